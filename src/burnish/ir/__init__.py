@@ -1,0 +1,14 @@
+"""An extensible SSA IR. It knows nothing of Python or NumPy: those are dialects."""
+
+from burnish.ir.builder import Builder, Rewriter
+from burnish.ir.core import Block, InvalidIR, Op, Region, Value
+from burnish.ir.fields import attribute, operand, operands, region, successor, successors
+from burnish.ir.function import FunctionDefinition, Module, clone_op, clone_region
+from burnish.ir.location import UNKNOWN, Location
+from burnish.ir.types import FloatType, IntType, RefType, Type, VectorType, f32, f64, i1, i8, i16, i32, i64, i128
+
+__all__ = [
+    "UNKNOWN", "Block", "Builder", "FloatType", "FunctionDefinition", "IntType", "InvalidIR", "Location", "Module",
+    "Op", "RefType", "Region", "Rewriter", "Type", "Value", "VectorType", "attribute", "clone_op", "clone_region",
+    "f32", "f64", "i1", "i8", "i16", "i32", "i64", "i128", "operand", "operands", "region", "successor", "successors",
+]  # fmt: skip

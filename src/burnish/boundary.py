@@ -1,0 +1,162 @@
+"""How Python objects become a compiled function's parameters, and how its results become objects again.
+
+A *form* describes an object in terms of IR values, which it takes in order. It is a nested tuple, so IR text holds it:
+
+    ("object", name)            the host object of that name; takes nothing
+    ("input", index)            the very object that `inputs[index]` found; takes nothing
+    ("python", kind)            a "bool" (i1), "int" (i64), "float" (f64) or "complex" (two f64)
+    ("numpy", dtype)            a NumPy scalar, with `dtype` as in `np.dtype(dtype)`; a complex one takes two values
+    ("array", dtype, rank, writeable)
+                                takes a buffer and then, on the way out of compiled code, an i1. That is true if this
+                                is its owner's own array (an argument, or a new array) and false if it is a view
+    ("tuple", name, *forms)     an instance of the host object `name`, which is `tuple`, `list` or a namedtuple class
+    ("choice", *forms)          takes an i64 that picks a form, and then the values of every form
+    ("again", index)            the same object as the array form with this index, counting array forms from the start
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from types import CellType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Form = tuple[Any, ...]
+
+
+class Argument(NamedTuple):
+    """Counted as in a vectorcall: the positional arguments, then the values of the keyword ones."""
+
+    position: int
+
+
+class Entry(NamedTuple):
+    """An item of a dict, such as a module's globals. It may be missing."""
+
+    namespace: dict[str, Any]
+    key: str
+
+
+class Cell(NamedTuple):
+    """The content of a closure cell. It may be missing."""
+
+    cell: CellType
+
+
+class Attribute(NamedTuple):
+    """An attribute of a fixed object, which holds a reference to it: a function's code or defaults, say."""
+
+    owner: Any
+    name: str
+
+
+class Item(NamedTuple):
+    """An item of the tuple that an earlier input found."""
+
+    input: int
+    position: int
+
+
+Source = Argument | Entry | Cell | Attribute | Item
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The source has nothing."""
+
+
+@dataclass(frozen=True)
+class Same:
+    """This very object."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Equal:
+    """An object of exactly this one's type that compares equal to it."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number of exactly this Python or NumPy type, which fills the parameters of its form. An int fits 64 bits."""
+
+    type: type
+    form: Form
+
+
+@dataclass(frozen=True)
+class TupleOf:
+    """A tuple of exactly this class and length. Later inputs look at its items."""
+
+    type: type
+    length: int
+
+
+@dataclass(frozen=True)
+class ArrayOf:
+    """An exact `ndarray` in native byte order of which `describe` says this. It fills one buffer parameter.
+
+    Where strides tie, any order that sorts them matches.
+    """
+
+    dtype: np.dtype[Any]
+    order: tuple[int, ...]
+    packing: str  # As in `burnish.dialects.buffers.BufferType`.
+    writeable: bool
+    broadcast: bool = False  # Whether an axis of more than one item has stride 0. If so, `order` is C's.
+
+    @staticmethod
+    def describe(array: np.ndarray[Any, Any]) -> ArrayOf:
+        flags, axes = array.flags, tuple(range(array.ndim))
+        if flags.c_contiguous or flags.f_contiguous:
+            return ArrayOf(array.dtype, axes if flags.c_contiguous else axes[::-1], "dense", flags.writeable)
+        strides = array.strides
+        broadcast = any(stride == 0 and extent > 1 for stride, extent in zip(strides, array.shape))
+        order = axes if broadcast else tuple(sorted(axes, key=lambda axis: -abs(strides[axis])))
+        packing = "rows" if strides[order[-1]] == array.itemsize else "strided"
+        return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast)
+
+
+Expectation = Missing | Same | Equal | Number | TupleOf | ArrayOf
+
+
+class Input(NamedTuple):
+    source: Source
+    expected: Expectation
+
+
+@dataclass
+class Signature:
+    """All that compiled code assumes about a call, apart from the `guard` ops at its start."""
+
+    positional: int
+    keywords: tuple[str, ...]
+    inputs: list[Input] = field(default_factory=list)  # Those that fill parameters do so in this order.
+    result: Form = ()
+    objects: dict[str, Any] = field(default_factory=dict)  # The host objects, by the names that forms and ops use.
+    # Pairs of array inputs whose spans of memory do not meet. An input paired with itself has no two items that meet.
+    apart: list[tuple[int, int]] = field(default_factory=list)
+    # The array inputs that may have been written by the time that a Python int overflows.
+    written_before_overflow: list[int] = field(default_factory=list)
+
+
+def spans_meet(a: np.ndarray[Any, Any], b: np.ndarray[Any, Any]) -> bool:
+    """The test that `Signature.apart` makes of two arrays. An empty array meets nothing."""
+    return bool(np.may_share_memory(a, b))
+
+
+def may_meet_itself(array: np.ndarray[Any, Any]) -> bool:
+    """The test that `Signature.apart` makes of one array: each stride must clear all that the narrower ones span."""
+    if array.flags.c_contiguous or array.flags.f_contiguous:
+        return False
+    span = array.itemsize
+    for axis in reversed(ArrayOf.describe(array).order):
+        stride, extent = abs(array.strides[axis]), array.shape[axis]
+        if extent > 1 and stride < span:
+            return True
+        span += stride * (extent - 1)
+    return False

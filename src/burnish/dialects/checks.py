@@ -1,0 +1,113 @@
+"""Ops that can end the call: with an error, or because the function was compiled for other inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from burnish.dialects import ints
+from burnish.ir import Builder, Op, Type, Value, attribute, i1, i64, operand, operands
+from burnish.ir.interfaces import Checks, Constants, Folds, HasInterval, Interval
+
+INT64: Interval = (-(2**63), 2**63 - 1)
+
+# The `error` of a check that fails where Python would go on with an integer wider than 64 bits.
+OVERFLOW = "int-overflow"
+
+
+class Check(Checks, Op, name="check"):
+    """Raise unless `ok`.
+
+    `error` is `OVERFLOW`, or names an exception class: a builtin or one of the program's host objects.
+    `message` is a `str.format` template for the details, which are `i64` or `f64`.
+    """
+
+    ok = operand(i1)
+    details = operands()
+    error = attribute(str)
+    message = attribute(str)
+    result_count = 0
+
+    def passes(self, intervals: Sequence[Interval | None]) -> bool:
+        return intervals[0] == (1, 1)
+
+
+class Guard(Checks, Op, name="guard"):
+    """Unless `ok`, this code is not for these inputs. Guards come first in the main function, before any effect."""
+
+    ok = operand(i1)
+    result_count = 0
+
+    def passes(self, intervals: Sequence[Interval | None]) -> bool:
+        return intervals[0] == (1, 1)
+
+
+class _CheckedInt(Checks, Folds, HasInterval, Op):
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return i64
+
+
+class WrapIndex(_CheckedInt, name="check.index"):
+    """`index`, counted from the end if negative. It raises IndexError unless the result is under `extent`."""
+
+    index = operand(i64)
+    extent = operand(i64)
+    axis = attribute(int)
+    error: ClassVar[str] = "IndexError"
+
+    @property
+    def message(self) -> str:
+        """A template for the two operands."""
+        return f"index {{}} is out of bounds for axis {self.axis} with size {{}}"
+
+    def fold(self, constants: Constants) -> Any:
+        index, extent = constants
+        return index % extent if None not in constants and -extent <= index < extent else None
+
+    def interval(self, intervals: Sequence[Any]) -> Interval | None:
+        return 0, max(intervals[1][1] - 1, 0)
+
+    def passes(self, intervals: Sequence[Any]) -> bool:
+        return bool(intervals[0][0] >= 0 and intervals[0][1] < intervals[1][0])
+
+    def unchecked(self, build: Builder) -> Sequence[Value]:
+        return (self.index,)
+
+
+class CheckedArithmetic(_CheckedInt):
+    """Arithmetic on Python ints. It fails with `OVERFLOW` if the result needs more than 64 bits."""
+
+    lhs = operand(i64)
+    rhs = operand(i64)
+    exact: ClassVar[type[ints.IntBinary]]
+    error: ClassVar[str] = OVERFLOW
+
+    def fold(self, constants: Constants) -> Any:
+        if None in constants:
+            return None
+        result = self.exact.evaluate(*constants)
+        return result if INT64[0] <= result <= INT64[1] else None
+
+    def interval(self, intervals: Sequence[Any]) -> Interval | None:
+        low, high = ints.corners(self.exact.evaluate, *intervals)
+        return min(max(low, INT64[0]), INT64[1]), max(min(high, INT64[1]), INT64[0])
+
+    def passes(self, intervals: Sequence[Any]) -> bool:
+        low, high = ints.corners(self.exact.evaluate, *intervals)
+        return INT64[0] <= low and high <= INT64[1]
+
+    def unchecked(self, build: Builder) -> Sequence[Value]:
+        return (build.value(self.exact(self.lhs, self.rhs)),)
+
+
+class CheckedAdd(CheckedArithmetic, name="check.add"):
+    exact = ints.ExactAdd
+
+
+class CheckedSub(CheckedArithmetic, name="check.sub"):
+    exact = ints.ExactSub
+
+
+class CheckedMul(CheckedArithmetic, name="check.mul"):
+    exact = ints.ExactMul

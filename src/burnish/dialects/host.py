@@ -1,0 +1,30 @@
+"""Calls from compiled code back into the Python process."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from burnish.ir import Op, attribute, operands
+from burnish.ir.interfaces import ANYTHING, Effect, HasEffects
+
+
+class HostCall(HasEffects, Op, name="host.call"):
+    """Call one of the program's host objects, which may raise and may write to the arrays that it is given.
+
+    `takes` is a form (see `burnish.boundary`) of the tuple of arguments, which the operands fill. `gives` is the form
+    of what comes back, which fills the results. It holds no choice, and its arrays are new and in C order.
+
+    Once buffers are lowered, the last `keep` operands are owners, and the returned object lives in the frame's slot
+    `slot`, exactly as for `mem.acquire`. Until then both are 0.
+    """
+
+    arguments = operands()
+    callee = attribute(str)
+    takes = attribute(tuple)
+    gives = attribute(tuple)
+    slot = attribute(int)
+    keep = attribute(int)
+    result_count = None
+
+    def effects(self) -> Sequence[Effect]:
+        return ANYTHING

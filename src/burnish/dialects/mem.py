@@ -1,0 +1,123 @@
+"""Raw memory and threads: what is left of buffers and parallel loops when a backend gets the function.
+
+A buffer that crosses a boundary (a parameter, a result, a host call) is spelled out as its data pointer, its owner,
+its extents and its strides in bytes. An owner is an opaque pointer that says who keeps the memory alive.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from burnish.ir import Op, Type, Value, attribute, i64, operand, operands, region
+from burnish.ir.interfaces import MAY_RAISE, Constants, Effect, Folds, HasEffects, Pure, reads, writes
+
+
+class PointerType(Type, name="ptr"):
+    __slots__ = ()
+
+
+ptr = PointerType()
+
+
+class _MakesPointer(Op):
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return ptr
+
+
+class Offset(Pure, Folds, _MakesPointer, name="mem.offset"):
+    """The address `index * scale` bytes further on. It need not be in bounds."""
+
+    base = operand(ptr)
+    index = operand(i64)
+    scale = attribute(int)
+
+    def fold(self, constants: Constants) -> Any:
+        return self.base if constants[1] == 0 else None
+
+
+class Load(HasEffects, Op, name="mem.load"):
+    """A scalar or a vector of numbers (never `i1`) from an address with any alignment.
+
+    Two accesses with different `zone`s never touch the same byte, unless a `mem.acquire` reuses it between them.
+    """
+
+    address = operand(ptr)
+    zone = attribute(int)
+
+    def effects(self) -> Sequence[Effect]:
+        return (reads(),)
+
+
+class Store(HasEffects, Op, name="mem.store"):
+    address = operand(ptr)
+    value = operand()
+    zone = attribute(int)
+    result_count = 0
+
+    def effects(self) -> Sequence[Effect]:
+        return (writes(),)
+
+
+class Table(Pure, _MakesPointer, name="mem.table"):
+    """The address of read-only numbers."""
+
+    element = attribute(Type)
+    values = attribute(tuple)
+
+
+class Stack(HasEffects, _MakesPointer, name="mem.stack"):
+    """Bytes in the frame of the function, or of the enclosing `thread.split`. Each run of the op gives the same ones."""
+
+    size = attribute(int)
+
+    def effects(self) -> Sequence[Effect]:
+        return (writes(),)  # Not pure, or two of one size would be merged.
+
+
+class Acquire(HasEffects, _MakesPointer, name="mem.acquire"):
+    """The owner of `size` bytes from a slot of the frame. It raises MemoryError if there are none to be had.
+
+    A slot keeps its memory from one acquisition to the next, and allocates only when that is too small. Acquiring
+    ends the life of what the slot gave before, except for the owners in `keep`, so the slot holds up to
+    `len(keep) + 1` blocks. Leaving the frame, by any way, releases every slot.
+    """
+
+    size = operand(i64)
+    keep = operands(ptr)
+    slot = attribute(int)
+    zeroed = attribute(bool)
+
+    def effects(self) -> Sequence[Effect]:
+        return (writes(), MAY_RAISE)
+
+
+class Release(HasEffects, Op, name="mem.release"):
+    """Give back a slot's memory before the frame ends."""
+
+    slot = attribute(int)
+    result_count = 0
+
+    def effects(self) -> Sequence[Effect]:
+        return (writes(),)
+
+
+class Data(Pure, _MakesPointer, name="mem.data"):
+    """Where the bytes of an acquired owner start, aligned for any vector."""
+
+    owner = operand(ptr)
+
+
+class Split(HasEffects, Op, name="thread.split"):
+    """Run the body, perhaps on several threads, on ranges `(begin, end)` that together cover 0 to `count` once.
+
+    Each `begin` is a multiple of `grain`. `work` estimates the cycles that all of it takes on one thread. The body may
+    use values from outside, and has a frame of its own. If ranges raise, the error of the lowest one is raised.
+    """
+
+    count = operand(i64)
+    work = operand(i64)
+    grain = attribute(int)
+    body = region()
+    result_count = 0

@@ -1,0 +1,342 @@
+"""Values, ops, blocks and regions.
+
+An op sits in an intrusive list, and a value knows its users, so every edit takes constant time.
+Nothing here checks what it is given: that is the verifier's job.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+from burnish.ir.fields import Schema
+from burnish.ir.location import UNKNOWN, Location
+from burnish.ir.types import Type
+
+OPS: dict[str, type[Op]] = {}
+_new = object.__new__
+
+
+class Value:
+    """The result of an op, the argument of a block, or an allocation (which has neither `op` nor `block`)."""
+
+    __slots__ = ("block", "constant", "name", "op", "type", "users")
+
+    def __init__(self, type: Type, op: Op | None = None, block: Block | None = None, name: str | None = None) -> None:
+        self.type = type
+        self.op = op
+        self.block = block
+        self.name = name
+        self.constant: Any = None  # Set on the result of a constant op.
+        self.users: dict[Op, int] = {}  # How many operands of each op are this value.
+
+    @property
+    def defining_block(self) -> Block | None:
+        return self.op.parent if self.op else self.block
+
+    @property
+    def index(self) -> int:
+        """The position among the op's results or the block's arguments."""
+        if self.op:
+            return self.op.results.index(self)
+        assert self.block
+        return self.block.arguments.index(self)
+
+    def replace_uses(self, new: Value) -> None:
+        if new is self:
+            return
+        for user, count in self.users.items():
+            user.operands = [new if operand is self else operand for operand in user.operands]
+            new.users[user] = new.users.get(user, 0) + count
+        self.users = {}
+
+    def __repr__(self) -> str:
+        origin = self.op.name if self.op else "argument"
+        return f"<{self.name or origin}{'' if self.constant is None else f' {self.constant}'}: {self.type}>"
+
+
+class _Declared(type):
+    """Gives every op class empty `__slots__`, so that declaring one need not."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], /, **options: Any) -> _Declared:
+        namespace.setdefault("__slots__", ())
+        return super().__new__(cls, name, bases, namespace, **options)
+
+
+class Interface(metaclass=_Declared):
+    """A mixin through which generic passes question an op. See `burnish.ir.interfaces`."""
+
+
+class Op(metaclass=_Declared):
+    """One operation. Subclass it with `name="dialect.op"` and fields from `burnish.ir.fields` to declare a kind.
+
+    `Kind(...)` takes the fields in their order of declaration, and `type=` or `types=` unless `infer_type` knows.
+    A successor takes two arguments: the block, then the operands forwarded to it. Regions are made empty.
+    """
+
+    __slots__ = ("attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results", "successors")  # fmt: skip
+
+    name: ClassVar[str]
+    schema: ClassVar[Schema]
+    result_count: ClassVar[int | None] = 1  # None stands for any number.
+    is_constant: ClassVar[bool] = False  # If so, the first attribute is the value of the one result.
+
+    operands: list[Value]  # The op's own, then those forwarded to each successor in turn. Edit through the methods.
+    results: list[Value]
+    attrs: tuple[Any, ...]  # In declaration order. Each is None, a bool, number, str, bytes, Type or tuple of those.
+    regions: Sequence[Region]
+    successors: Sequence[Block]
+    forwarded: Sequence[int]  # How many operands go to each successor.
+    location: Location
+    parent: Block | None
+    prev: Op | None
+    next: Op | None
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        cls.schema = Schema(cls)
+        if name:
+            cls.name = name
+            OPS[name] = cls
+
+    def __init__(
+        self, *fields: Any, type: Type | None = None, types: Sequence[Type] = (), location: Location = UNKNOWN
+    ) -> None:
+        operands, attrs, successors, forwarded = self.schema.split(fields)
+        if self.result_count == 1 and not types:
+            types = (type or self.infer_type(operands, attrs),)
+        self._fill(operands, types, attrs, location)
+        self.regions = [Region(self) for _ in self.schema.regions] or ()
+        self.successors = successors
+        self.forwarded = forwarded
+
+    @classmethod
+    def create(
+        cls, operands: Iterable[Value], types: Iterable[Type], attrs: tuple[Any, ...] = (), location: Location = UNKNOWN
+    ) -> Self:
+        """Build from raw parts, with empty regions and no successors."""
+        op = _new(cls)
+        op._fill(list(operands), types, attrs, location)
+        op.regions = [Region(op) for _ in cls.schema.regions] if cls.schema.regions else ()
+        op.successors = op.forwarded = ()
+        return op
+
+    def _fill(self, operands: list[Value], types: Iterable[Type], attrs: tuple[Any, ...], location: Location) -> None:
+        self.operands = operands
+        for operand in operands:
+            users = operand.users
+            users[self] = users.get(self, 0) + 1
+        self.results = [Value(type, self) for type in types]
+        self.attrs = attrs
+        self.location = location
+        self.parent = self.prev = self.next = None
+        if self.is_constant:
+            self.results[0].constant = attrs[0]
+
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        """The type of the one result, where operands and attributes settle it."""
+        raise TypeError(f"{cls.name} needs its result type")
+
+    def verify(self) -> None:
+        """Raise `InvalidIR` if something is wrong that the declared fields cannot express."""
+
+    @property
+    def result(self) -> Value:
+        return self.results[0]
+
+    @property
+    def parent_op(self) -> Op | None:
+        return self.parent.parent_op if self.parent else None
+
+    def key(self) -> tuple[Any, ...]:
+        """Equal for two ops without regions that compute the same thing from the same state."""
+        return (type(self), self.attrs, *self.operands, *[result.type for result in self.results])
+
+    def set_operand(self, index: int, value: Value) -> None:
+        self._release(self.operands[index])
+        self.operands[index] = value
+        value.users[self] = value.users.get(self, 0) + 1
+
+    def insert_operand(self, index: int, value: Value) -> None:
+        self.operands.insert(index, value)
+        value.users[self] = value.users.get(self, 0) + 1
+
+    def remove_operand(self, index: int) -> Value:
+        value = self.operands.pop(index)
+        self._release(value)
+        return value
+
+    def _release(self, value: Value) -> None:
+        if value.users[self] == 1:
+            del value.users[self]
+        else:
+            value.users[self] -= 1
+
+    def add_result(self, type: Type) -> Value:
+        self.results.append(Value(type, self))
+        return self.results[-1]
+
+    def detach(self) -> None:
+        """Take the op out of its block. It keeps its operands, ready to be inserted elsewhere."""
+        block = self.parent
+        if block is None:
+            return
+        if self.prev:
+            self.prev.next = self.next
+        else:
+            block.first = self.next
+        if self.next:
+            self.next.prev = self.prev
+        else:
+            block.last = self.prev
+        self.parent = self.prev = self.next = None
+
+    def erase(self) -> None:
+        """Remove the op and all that is inside it. Its results must have no user that stays."""
+        self.detach()
+        for op in self.walk() if self.regions else (self,):
+            for operand in op.operands:
+                operand.users.pop(op, None)
+            op.operands = []
+
+    def replace_with(self, values: Iterable[Value]) -> None:
+        for result, value in zip(self.results, values, strict=True):
+            result.replace_uses(value)
+        self.erase()
+
+    def walk(self) -> list[Op]:
+        """This op and every op inside it, parents first."""
+        found: list[Op] = [self]
+        for region in self.regions:
+            for block in region.blocks:
+                block.collect(found)
+        return found
+
+    def is_inside(self, other: Op) -> bool:
+        """Whether this is `other`, or sits at any depth in one of its regions."""
+        op: Op | None = self
+        while op is not None and op is not other:
+            op = op.parent_op
+        return op is other
+
+    def defines(self, value: Value) -> bool:
+        """Whether `value` is made at any depth in one of this op's regions."""
+        block = value.defining_block
+        owner = block.parent_op if block else None
+        return owner is not None and owner.is_inside(self)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.location}>"
+
+
+class Block:
+    """Arguments, then a list of ops that ends with a terminator."""
+
+    __slots__ = ("arguments", "first", "last", "name", "parent")
+
+    def __init__(self, types: Iterable[Type] = (), name: str | None = None) -> None:
+        self.arguments = [Value(type, None, self) for type in types]
+        self.name = name
+        self.first: Op | None = None
+        self.last: Op | None = None
+        self.parent: Region | None = None
+
+    def __iter__(self) -> Iterator[Op]:
+        """The ops in order. The current one may be erased or moved meanwhile."""
+        op = self.first
+        while op is not None:
+            following = op.next
+            yield op
+            op = following
+
+    def __reversed__(self) -> Iterator[Op]:
+        op = self.last
+        while op is not None:
+            preceding = op.prev
+            yield op
+            op = preceding
+
+    @property
+    def terminator(self) -> Op:
+        assert self.last is not None
+        return self.last
+
+    @property
+    def successors(self) -> Sequence[Block]:
+        return self.last.successors if self.last else ()
+
+    @property
+    def parent_op(self) -> Op | None:
+        return self.parent.parent if self.parent else None
+
+    def add_argument(self, type: Type, name: str | None = None) -> Value:
+        self.arguments.append(Value(type, None, self, name))
+        return self.arguments[-1]
+
+    def insert(self, op: Op, before: Op | None = None) -> None:
+        """Put a detached op before `before`, or at the end."""
+        previous = before.prev if before else self.last
+        op.parent, op.prev, op.next = self, previous, before
+        if previous:
+            previous.next = op
+        else:
+            self.first = op
+        if before:
+            before.prev = op
+        else:
+            self.last = op
+
+    def collect(self, found: list[Op]) -> list[Op]:
+        """Append every op in this block, at any depth and parents first. It recurses on nesting only."""
+        op = self.first
+        while op is not None:
+            found.append(op)
+            for region in op.regions:
+                for block in region.blocks:
+                    block.collect(found)
+            op = op.next
+        return found
+
+    def walk(self) -> list[Op]:
+        return self.collect([])
+
+
+class Region:
+    """The blocks that an op or a function owns. The first is the entry."""
+
+    __slots__ = ("blocks", "parent")
+
+    def __init__(self, parent: Op | None = None) -> None:
+        self.blocks: list[Block] = []
+        self.parent = parent
+
+    @property
+    def entry(self) -> Block:
+        return self.blocks[0]
+
+    def append(self, block: Block) -> Block:
+        block.parent = self
+        self.blocks.append(block)
+        return block
+
+    def predecessors(self) -> dict[Block, list[tuple[Op, int]]]:
+        """For each block, the edges into it: a terminator and the index of its successor."""
+        edges: dict[Block, list[tuple[Op, int]]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for index, successor in enumerate(block.successors):
+                edges[successor].append((block.terminator, index))
+        return edges
+
+    def walk(self) -> list[Op]:
+        found: list[Op] = []
+        for block in self.blocks:
+            block.collect(found)
+        return found
+
+
+class InvalidIR(Exception):
+    """The IR breaks a rule. `op` is where, when that is known."""
+
+    def __init__(self, message: str, op: Op | None = None) -> None:
+        super().__init__(f"{op.name}: {message}" if op else message)
+        self.op = op

@@ -1,0 +1,14 @@
+"""What the passes need to know about where the code will run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    vector_bytes: int = 0  # 0 for no vectors.
+    fma: bool = False
+    pointer_bits: int = 64
+    threads: bool = False
+    numpy: bool = False  # Whether compiled code can call NumPy.
