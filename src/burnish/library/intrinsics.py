@@ -6,7 +6,6 @@ it gives each primitive one machine operation.
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +13,8 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OUT_OF_LINE: set[Callable[..., Any]] = set()
+
+FUSED = True  # What `has_fma` answers uncompiled. Tests set it to run library code as either kind of target would.
 
 
 def out_of_line(function: Function) -> Function:
@@ -24,19 +25,29 @@ def out_of_line(function: Function) -> Function:
 
 def has_fma() -> bool:
     """Whether `mul_add` rounds once on this target. A compile-time constant."""
-    return True
+    return FUSED
 
 
 def mul_add(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` in the operands' promoted float type, rounded once if `has_fma()` and twice otherwise."""
     kind = np.result_type(a, b, c).type
     a, b, c = kind(a), kind(b), kind(c)
-    if not (has_fma() and math.isfinite(a) and math.isfinite(b) and math.isfinite(c)):
+    if not (has_fma() and math.isfinite(a) and math.isfinite(b)):
         return a * b + c
-    exact = Fraction(float(a)) * Fraction(float(b)) + Fraction(float(c))
-    if exact == 0 or abs(exact) > float(np.finfo(kind).max):
-        return a * b + c
-    return kind(float(exact))
+    if not math.isfinite(c):
+        return c
+    (a_top, a_bottom), (b_top, b_bottom), (c_top, c_bottom) = (x.as_integer_ratio() for x in (a, b, c))
+    top, bottom = a_top * b_top * c_bottom + c_top * a_bottom * b_bottom, a_bottom * b_bottom * c_bottom
+    if top == 0:
+        return a * b + c  # Exact too, and has the right sign.
+    if kind is np.float32:
+        # Round to odd at 53 bits, so that passing through float64 is not a second rounding.
+        excess = max(top.bit_length() - 53, 0)
+        top = ((top >> excess) | bool(top % (1 << excess))) << excess
+    try:
+        return kind(top / bottom)
+    except OverflowError:
+        return kind(math.inf if top > 0 else -math.inf)
 
 
 def select(condition: Any, if_true: Any, if_false: Any) -> Any:

@@ -1,0 +1,71 @@
+"""asin, acos, atan and atan2: a multiple of pi/4, plus an odd polynomial of an argument no larger than 1/2."""
+
+import numpy as np
+
+from burnish.library.elementary.arithmetic import Pair, Real, ordered_sum, polynomial
+from burnish.library.elementary.coefficients import ASIN, ATAN, QUARTER_PI_PARTS
+from burnish.library.intrinsics import mul_add, out_of_line, select
+
+
+def asin(x: Real) -> Real:
+    near_zero, t, z = _fold_sine(abs(x))
+    eighths = select(near_zero, 0.0, 2.0)
+    # Unlike `_angle`, keep the head's error: it counts double where the head is above 1 and the result below.
+    head, error = ordered_sum(eighths * QUARTER_PI_PARTS[0], t)
+    return np.copysign(head + mul_add(t * z, polynomial(z, ASIN), mul_add(eighths, QUARTER_PI_PARTS[1], error)), x)
+
+
+def acos(x: Real) -> Real:
+    near_zero, t, z = _fold_sine(abs(x))
+    sign = np.copysign(1.0, x)
+    return _angle(select(near_zero, 2.0, mul_add(sign, -2.0, 2.0)), -sign * t, z, ASIN)
+
+
+def atan(x: Real) -> Real:
+    eighths, top, bottom = _fold_slope(abs(x), np.float64(1.0))
+    t = top / bottom
+    return np.copysign(_angle(eighths, t, t * t, ATAN), x)
+
+
+def atan2(y: Real, x: Real) -> Real:
+    rise, run = abs(y), abs(x)
+    if rise + run == np.inf:
+        rise, run = _shrink(rise, run)
+    eighths, top, bottom = _fold_slope(rise, run)
+    sign = np.copysign(1.0, x)
+    t = sign * top / select(bottom == 0.0, 1.0, bottom)
+    return np.copysign(_angle(mul_add(sign, eighths - 2.0, 2.0), t, t * t, ATAN), y)
+
+
+def _angle(eighths: Real, t: Real, z: Real, terms: tuple[float, ...]) -> Real:
+    """eighths * pi/4 + t + t z P(z)."""
+    tail = mul_add(t * z, polynomial(z, terms), eighths * QUARTER_PI_PARTS[1])
+    return mul_add(eighths, QUARTER_PI_PARTS[0], t) + tail
+
+
+def _fold_sine(a: Real) -> tuple[Real, Real, Real]:
+    """Whether a <= 1/2, then t and z for `_angle`. Above 1/2, asin(a) = pi/2 - 2 asin(sqrt((1 - a) / 2))."""
+    near_zero = a <= 0.5
+    z = select(near_zero, a * a, mul_add(a, -0.5, 0.5))
+    return near_zero, select(near_zero, a, -2.0 * np.sqrt(z)), z
+
+
+def _fold_slope(rise: Real, run: Real) -> tuple[Real, Real, Real]:
+    """Turn a vector of the first quadrant back by 0, 1 or 2 eighths of a turn: that count, and the new rise and run.
+
+    The diagonal takes the slopes from 1/2 to 2, where `rise - run` is exact.
+    """
+    flat = rise + rise <= run
+    steep = rise > run + run
+    eighths = select(flat, 0.0, select(steep, 2.0, 1.0))
+    top = select(steep, 0.0, rise) - select(flat, 0.0, run)
+    bottom = select(flat, 0.0, rise) + select(steep, 0.0, run)
+    return eighths, top, bottom
+
+
+@out_of_line
+def _shrink(rise: Real, run: Real) -> Pair:
+    """A vector of the same direction whose components have a finite sum."""
+    if (rise == np.inf) | (run == np.inf):
+        return select(rise == np.inf, 1.0, 0.0), select(run == np.inf, 1.0, 0.0)
+    return rise * 0.5, run * 0.5
