@@ -22,7 +22,7 @@ class Cast(Pure, Folds, Op):
         raise NotImplementedError
 
     @staticmethod
-    def allows(source_bits: int, target_bits: int) -> bool:
+    def allows(source_bits: int, target_bits: int, /) -> bool:
         return True
 
     def fold(self, constants: Constants) -> Any:

@@ -43,6 +43,7 @@ class Const(Pure, Op, name="const"):
 class Undefined(Pure, Op, name="undefined"):
     """Some value of the type, on which the program's behaviour does not depend."""
 
+    is_undefined = True
     cost = 0
 
 

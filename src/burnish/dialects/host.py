@@ -25,6 +25,7 @@ class HostCall(HasEffects, Op, name="host.call"):
     slot = attribute(int)
     keep = attribute(int)
     result_count = None
+    makes_memory = True
 
     def effects(self) -> Sequence[Effect]:
         return ANYTHING

@@ -26,7 +26,7 @@ class IntBinary(SameType, HasInterval):
     lhs = operand(IntType)
     rhs = operand(IntType)
 
-    evaluate: ClassVar[Callable[[int, int], int]]  # On unbounded ints. `fold` wraps the answer.
+    evaluate: ClassVar[Any]  # A function of two unbounded ints. `fold` wraps the answer.
     unsigned: ClassVar[bool] = False
     identity: ClassVar[int | None] = None  # The right operand that gives back the left.
     absorbing: ClassVar[int | None] = None  # The right operand that is also the result.

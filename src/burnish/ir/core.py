@@ -74,12 +74,16 @@ class Op(metaclass=_Declared):
     A successor takes two arguments: the block, then the operands forwarded to it. Regions are made empty.
     """
 
-    __slots__ = ("attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results", "successors")  # fmt: skip
+    __slots__ = (
+        "attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results", "successors",
+    )  # fmt: skip
 
     name: ClassVar[str]
     schema: ClassVar[Schema]
     result_count: ClassVar[int | None] = 1  # None stands for any number.
     is_constant: ClassVar[bool] = False  # If so, the first attribute is the value of the one result.
+    is_undefined: ClassVar[bool] = False  # If so, the one result may be taken to be any value.
+    makes_memory: ClassVar[bool] = False  # If so, whatever memory the results reach is new, despite unknown effects.
 
     operands: list[Value]  # The op's own, then those forwarded to each successor in turn. Edit through the methods.
     results: list[Value]

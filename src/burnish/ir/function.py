@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from burnish.ir.core import Block, Op, Region, Value
+from burnish.ir.equivalence import is_equiv, is_identical
 from burnish.ir.types import RefType, Type
 
 
@@ -46,6 +47,14 @@ class FunctionDefinition:
         copy.allocations = [Value(allocation.type, name=allocation.name) for allocation in self.allocations]
         clone_region(self.body, copy.body, dict(zip(self.allocations, copy.allocations)))
         return copy
+
+    def is_identical(self, other: FunctionDefinition) -> bool:
+        """Whether the two are the same in everything but source locations."""
+        return is_identical(self, other)
+
+    def is_equiv(self, other: FunctionDefinition) -> bool:
+        """Whether the two differ at most in how their blocks, values and allocations are named and listed."""
+        return is_equiv(self, other)
 
 
 class Module:

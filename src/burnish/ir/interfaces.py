@@ -181,11 +181,30 @@ class Branches(Terminator):
             self.add_successor_operand(successor, value)
         self.successors = [block if index == successor else old for index, old in enumerate(self.successors)]
 
+    def edges(self) -> list[tuple[Block, list[Value]]]:
+        """Each successor with the operands forwarded to it."""
+        start = len(self.operands) - sum(self.forwarded)
+        edges = []
+        for block, count in zip(self.successors, self.forwarded):
+            edges.append((block, self.operands[start : start + count]))
+            start += count
+        return edges
+
+    def set_edges(self, edges: Sequence[tuple[Block, Sequence[Value]]]) -> None:
+        """Replace every successor and its operands at once, in time linear in their number."""
+        for _ in range(sum(self.forwarded)):
+            self.remove_operand(-1)
+        for _, values in edges:
+            for value in values:
+                self.insert_operand(len(self.operands), value)
+        self.successors = [block for block, _ in edges]
+        self.forwarded = [len(values) for _, values in edges]
+
     def verify_successor_operand_layout(self) -> None:
         if len(self.forwarded) != len(self.successors) or sum(self.forwarded) > len(self.operands):
             raise InvalidIR("the forwarded operands do not line up with the successors", self)
-        for index, block in enumerate(self.successors):
-            given = [value.type for value in self.successor_operands(index)]
+        for index, (block, values) in enumerate(self.edges()):
+            given = [value.type for value in values]
             wanted = [argument.type for argument in block.arguments]
             if given != wanted:
                 raise InvalidIR(f"successor {index} takes {wanted} but is given {given}", self)
@@ -214,11 +233,16 @@ class FoldsBranch(Branches):
     def fold_in_place(self, constants: Constants, rewriter: Rewriter) -> bool:
         """Become a plain jump if only one way is left, and say whether anything changed."""
         possible = self.possible_successors(constants)
-        ways = {(self.successors[index], *self.successor_operands(index)) for index in possible}
-        if len(ways) != 1 or len(self.successors) == 1:
+        edges = self.edges()
+        if not possible or is_jump(self) or any(edges[index] != edges[possible[0]] for index in possible):
             return False
-        rewriter.replace_with_jump(self, self.successors[possible[0]], self.successor_operands(possible[0]))
+        rewriter.replace_with_jump(self, *edges[possible[0]])
         return True
+
+
+def is_jump(op: Op) -> bool:
+    """Whether an op does nothing but go to one block."""
+    return len(op.successors) == 1 and len(op.operands) == op.forwarded[0] and not own_effects(op)
 
 
 class Channel(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 TYPES: dict[str, type[Type]] = {}
 _interned: dict[tuple[Any, ...], Any] = {}
@@ -25,7 +25,7 @@ class Type:
             instance = super().__new__(cls)
             for slot, parameter in zip(cls.__slots__, parameters, strict=True):
                 setattr(instance, slot, parameter)
-            instance = _interned.setdefault(key, instance)
+            instance = cast("Self", _interned.setdefault(key, instance))
         return instance
 
     @property

@@ -1,0 +1,14 @@
+"""Passes and analyses that know ops only through their interfaces, and the means to run them."""
+
+from burnish.passes.aliases import Aliases
+from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
+from burnish.passes.dce import dce
+from burnish.passes.manager import PASSES, Pass, PassContext, chain, function_pass, repeat
+from burnish.passes.mem2reg import mem2reg
+from burnish.passes.simplify_cfg import fold_branches, merge_blocks, remove_unreachable, simplify_cfg, skip_empty_blocks
+
+__all__ = [
+    "PASSES", "Aliases", "Dominators", "Pass", "PassContext", "chain", "dce", "fold_branches", "function_pass",
+    "mem2reg", "merge_blocks", "natural_loops", "remove_unreachable", "repeat", "reverse_postorder", "simplify_cfg",
+    "skip_empty_blocks",
+]  # fmt: skip

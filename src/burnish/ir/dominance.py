@@ -1,0 +1,99 @@
+"""Depth-first order and dominators, for a region's blocks or for any other graph.
+
+Method: Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001). Nothing recurses.
+Limit: quadratic if many nodes each join a shallow and a very deep branch of the tree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from burnish.ir.core import Block, Region
+
+Node = TypeVar("Node")
+
+
+def depth_first_order(start: Node, successors: Callable[[Node], Sequence[Node]]) -> list[Node]:
+    """The nodes that `start` reaches, in reverse postorder. Where there is a choice, first successors come first."""
+    order = []
+    seen = {start}
+    stack = [(start, reversed(successors(start)))]
+    while stack:
+        for node in stack[-1][1]:
+            if node not in seen:
+                seen.add(node)
+                stack.append((node, reversed(successors(node))))
+                break
+        else:
+            order.append(stack.pop()[0])
+    order.reverse()
+    return order
+
+
+def immediate_dominators(order: Sequence[Node], successors: Callable[[Node], Sequence[Node]]) -> dict[Node, Node]:
+    """The immediate dominator of every node but the first, given `depth_first_order` and kept in that order."""
+    number = {node: index for index, node in enumerate(order)}
+    sources: list[list[int]] = [[] for _ in order]
+    for index in reversed(range(len(order))):  # Deepest first, so that a long chain is climbed once.
+        for successor in successors(order[index]):
+            sources[number[successor]].append(index)
+    parent = [0] + [-1] * (len(order) - 1)
+    pending: Sequence[int] = range(1, len(order))
+    changed = True
+    while changed:
+        changed = False
+        for index in pending:
+            common = -1
+            for source in sources[index]:
+                if parent[source] < 0:
+                    continue
+                while source != common and common >= 0:
+                    if source > common:
+                        source = parent[source]
+                    else:
+                        common = parent[common]
+                common = source
+            if parent[index] != common:
+                parent[index] = common
+                changed = True
+        pending = [index for index in pending if len(sources[index]) > 1]
+    return {order[index]: order[parent[index]] for index in range(1, len(order))}
+
+
+def _successors(block: Block) -> Sequence[Block]:
+    return block.last.successors if block.last else ()
+
+
+def reverse_postorder(region: Region) -> list[Block]:
+    """The blocks that the entry reaches. Each comes after its predecessors, apart from those that close a loop."""
+    return depth_first_order(region.entry, _successors) if len(region.blocks) > 1 else list(region.blocks)
+
+
+class Dominators:
+    """The dominator tree of the blocks that a region's entry reaches. `order` is their reverse postorder."""
+
+    def __init__(self, region: Region) -> None:
+        self.order = reverse_postorder(region)
+        self.immediate = immediate_dominators(self.order, _successors) if len(self.order) > 1 else {}
+        self.children: dict[Block, list[Block]] = {block: [] for block in self.order}
+        for block, parent in self.immediate.items():
+            self.children[parent].append(block)
+        self._size = dict.fromkeys(self.order, 1)
+        for block, parent in reversed(self.immediate.items()):
+            self._size[parent] += self._size[block]
+        self._start = dict.fromkeys(self.order, 0)
+        for block, children in self.children.items():
+            start = self._start[block] + 1
+            for child in children:
+                self._start[child] = start
+                start += self._size[child]
+
+    def dominates(self, a: Block, b: Block) -> bool:
+        """Whether every path to `b` goes through `a`. A block dominates itself, and any that cannot be reached."""
+        start = self._start
+        return b not in start or (a in start and 0 <= start[b] - start[a] < self._size[a])
+
+    def preorder(self) -> list[Block]:
+        """The blocks, each followed at once by all that it dominates."""
+        return sorted(self.order, key=self._start.__getitem__)
