@@ -62,8 +62,8 @@ def test_edge_values(name, bits, fused):
     for arguments in itertools.product(edge_values(bits), repeat=2 if name in BINARY else 1):
         result, expected = call(name, bits, *arguments), FLOATS[bits](c_library(name, *arguments))
         if np.isfinite(expected) and expected != 0:
-            # Loose, since the reference has errors of its own.
-            assert math.isclose(result, expected, rel_tol=16 * np.finfo(expected).eps, abs_tol=5e-324), arguments
+            # Loose, since the reference has errors of its own: CPython's lgamma(-2.5) most of all.
+            assert math.isclose(result, expected, rel_tol=128 * np.finfo(expected).eps), arguments
         else:
             assert str(result) == str(expected), arguments
 
