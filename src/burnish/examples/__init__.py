@@ -1,0 +1,23 @@
+"""The programs that `burnish bench` compiles: ordinary Python and NumPy, tuned for no compiler."""
+
+from burnish.examples import (
+    black_scholes,
+    collatz,
+    gray_scott,
+    julia_set,
+    layer_norm,
+    lennard_jones,
+    nearest_station,
+    smith_waterman,
+)
+
+EXAMPLES = (
+    black_scholes.PROGRAM,
+    gray_scott.PROGRAM,
+    layer_norm.PROGRAM,
+    nearest_station.PROGRAM,
+    julia_set.PROGRAM,
+    smith_waterman.PROGRAM,
+    lennard_jones.PROGRAM,
+    collatz.PROGRAM,
+)
