@@ -72,6 +72,10 @@ def all_effects(op: Op) -> Sequence[Effect]:
     return [effect for inner in op.walk() for effect in own_effects(inner)]
 
 
+def may_write(op: Op) -> bool:
+    return any(effect.kind is EffectKind.WRITE for effect in all_effects(op))
+
+
 class Folds(_Mixin):
     """An op with one result that can sometimes be known without running it."""
 
@@ -142,6 +146,11 @@ class Terminator(HasEffects):
     """The last op of a block. One with no successors leaves the region, and its operands go to the region's owner."""
 
     result_count: ClassVar[int | None] = 0
+
+
+def is_return(op: Op) -> bool:
+    """Whether a terminator hands its operands to the region's owner. One that raises, or can take none, does not."""
+    return not op.successors and bool(op.schema.operands) and MAY_RAISE not in own_effects(op)
 
 
 class Branches(Terminator):

@@ -20,7 +20,12 @@ class Location(NamedTuple):
 
     def called_from(self, caller: Location) -> Location:
         """This place, reached through one more call on the outside."""
-        return self._replace(caller=self.caller.called_from(caller) if self.caller else caller)
+        places = [self]
+        while places[-1].caller:
+            places.append(places[-1].caller)
+        for place in reversed(places):
+            caller = Location(*place[:5], caller)
+        return caller
 
 
 UNKNOWN = Location("<unknown>", 0, 0)

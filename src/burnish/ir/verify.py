@@ -6,14 +6,14 @@ The structure of a whole function is checked before any op is asked about itself
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, cast
+from typing import Any
 
 from burnish.ir.core import Block, InvalidIR, Op, Region, Value
 from burnish.ir.dominance import Dominators
 from burnish.ir.equivalence import same_attribute
 from burnish.ir.fields import Constraint, operands, successors
 from burnish.ir.function import FunctionDefinition, Module
-from burnish.ir.interfaces import MAY_RAISE, Branches, Calls, Carries, Terminator
+from burnish.ir.interfaces import Branches, Calls, Carries, Terminator, is_return
 from burnish.ir.types import RefType, Type
 
 # Op classes (with their subclasses), op names such as "buf.load", and dialects such as "int".
@@ -129,7 +129,7 @@ class _Verifier:
             except (LookupError, AttributeError, AssertionError, TypeError, ValueError) as error:
                 raise InvalidIR(f"is malformed ({type(error).__name__}: {error})", op) from error
         for block in self.function.blocks:
-            self.leaving(cast(Terminator, block.last))
+            self.leaving(block.terminator)
 
     def define(self, value: Value) -> None:
         if value in self.visible:
@@ -246,11 +246,8 @@ class _Verifier:
             if given != wanted:
                 raise InvalidIR(f"{callee.name} is {wanted[0]} -> {wanted[1]}, not {given[0]} -> {given[1]}", op)
 
-    def leaving(self, op: Terminator) -> None:
-        """A terminator that raises, or that can take no operands, leaves without returning."""
-        if op.successors or not op.schema.operands or MAY_RAISE in op.effects():
-            return
-        if _types(op.operands) != self.function.result_types:
+    def leaving(self, op: Op) -> None:
+        if is_return(op) and _types(op.operands) != self.function.result_types:
             raise InvalidIR(f"{self.function.name} returns {self.function.result_types}, not {_types(op.operands)}", op)
 
 

@@ -3,12 +3,18 @@
 from burnish.passes.aliases import Aliases
 from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
 from burnish.passes.dce import dce
+from burnish.passes.gvn import gvn
+from burnish.passes.inline import inline
+from burnish.passes.licm import licm
+from burnish.passes.liveness import Liveness, free_values
 from burnish.passes.manager import PASSES, Pass, PassContext, chain, function_pass, repeat
 from burnish.passes.mem2reg import mem2reg
+from burnish.passes.ranges import ranges
+from burnish.passes.sccp import sccp
 from burnish.passes.simplify_cfg import fold_branches, merge_blocks, remove_unreachable, simplify_cfg, skip_empty_blocks
 
 __all__ = [
-    "PASSES", "Aliases", "Dominators", "Pass", "PassContext", "chain", "dce", "fold_branches", "function_pass",
-    "mem2reg", "merge_blocks", "natural_loops", "remove_unreachable", "repeat", "reverse_postorder", "simplify_cfg",
-    "skip_empty_blocks",
+    "PASSES", "Aliases", "Dominators", "Liveness", "Pass", "PassContext", "chain", "dce", "fold_branches",
+    "free_values", "function_pass", "gvn", "inline", "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges",
+    "remove_unreachable", "repeat", "reverse_postorder", "sccp", "simplify_cfg", "skip_empty_blocks",
 ]  # fmt: skip

@@ -12,11 +12,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from burnish.ir import FunctionDefinition, Op, Region, Value
-from burnish.ir.interfaces import Carries, Pure, Views, allocates, own_effects
+from burnish.ir import FunctionDefinition, Region, Value
+from burnish.ir.interfaces import Pure, Views, allocates, own_effects
 from burnish.passes.cfg import reverse_postorder
 from burnish.passes.manager import PassContext
-from burnish.passes.merges import Uses, argument_sources, channel_sources, used_values
+from burnish.passes.merges import Merges, used_values
 
 Pair = tuple[Value, Value]
 
@@ -29,8 +29,9 @@ class Aliases:
         self.overlapping = overlapping
         self._parameters = {parameter: index for index, parameter in enumerate(function.parameters)}
         self._roots: dict[Value, frozenset[Value]] = {}
+        self._unknown: set[Value] = set()  # Noted when a root is found, since its op may be erased later.
         self._answers: dict[Pair, bool] = {}
-        self._merges: dict[Op | Region, dict[Value, Uses]] = {}
+        self._merges = Merges()
         self._times: dict[Value, int] = {}
 
     @classmethod
@@ -50,6 +51,8 @@ class Aliases:
                     roots |= self._roots[each]
                 elif (inputs := self._inputs(each)) is None:
                     roots.add(each)
+                    if self.is_unknown(each):
+                        self._unknown.add(each)
                 else:
                     pending += [source for source in inputs if source not in seen]
                     seen.update(inputs)
@@ -78,18 +81,6 @@ class Aliases:
             answer = self._answers[a, b] = self._answers[b, a] = self._roots_meet(a, b) and self._meet(a, b)
         return answer
 
-    def _uses(self, value: Value) -> Uses | None:
-        """What a merge receives, or None for any other value."""
-        region = value.block.parent if value.block else None
-        owner: Op | Region | None = value.op
-        if region:
-            owner = region.parent if value.block is region.entry else region
-        if not isinstance(owner, (Carries, Region)):
-            return None
-        if value not in self._merges.get(owner, ()):
-            self._merges[owner] = argument_sources(owner) if isinstance(owner, Region) else channel_sources(owner)
-        return self._merges[owner].get(value)
-
     def _inputs(self, value: Value) -> Sequence[Value] | None:
         """The values whose memory this one may be, or None for a root."""
         op = value.op
@@ -99,7 +90,7 @@ class Aliases:
             if op.is_undefined:
                 return ()
             return [operand for operand in op.operands if type(operand.type) is type(value.type)] or None
-        uses = self._uses(value)
+        uses = self._merges.uses(value)
         return None if uses is None else used_values(uses)
 
     def _overlap(self, a: Value, b: Value) -> bool:
@@ -108,7 +99,7 @@ class Aliases:
 
     def _roots_meet(self, a: Value, b: Value) -> bool:
         ours, theirs = self.roots(a), self.roots(b)
-        if not ours.isdisjoint(theirs) or any(map(self.is_unknown, ours | theirs)):
+        if not ours.isdisjoint(theirs) or not self._unknown.isdisjoint(ours | theirs):
             return True
         parameters = self._parameters
         return any(self._overlap(x, y) for x in ours if x in parameters for y in theirs if y in parameters)
@@ -149,12 +140,7 @@ class Aliases:
         return [(source, b) for source in inputs]
 
     def _step_back_together(self, a: Value, b: Value) -> Sequence[Pair] | None:
-        ours, theirs = self._uses(a), self._uses(b)
-        if ours is None or theirs is None:
-            return () if self.is_new(a) and self.is_new(b) else None
-        if [op for op, _ in ours] != [op for op, _ in theirs]:
-            return None
-        return list(zip(used_values(ours), used_values(theirs)))
+        return () if self.is_new(a) and self.is_new(b) else self._merges.paired_sources(a, b)
 
     def _number(self) -> None:
         """Give each value a time that is later than those of the values in scope where it is defined."""

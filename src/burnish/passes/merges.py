@@ -34,6 +34,34 @@ def used_values(uses: Uses) -> list[Value]:
     return [op.operands[position] for op, position in uses]
 
 
+class Merges:
+    """Finds what a merge receives on demand. It holds positions, so it sees operands that were replaced since."""
+
+    def __init__(self) -> None:
+        self._uses: dict[Value, Uses | None] = {}
+
+    def uses(self, value: Value) -> Uses | None:
+        """What a merge receives, or None for any other value."""
+        if value not in self._uses:
+            owner: Op | Region | None = value.op
+            if value.block and (region := value.block.parent):
+                owner = region.parent if value.block is region.entry else region
+            if isinstance(owner, Region):
+                self._uses.update(argument_sources(owner))
+            elif isinstance(owner, Carries):
+                self._uses.update(channel_sources(owner))
+        return self._uses.setdefault(value, None)
+
+    def paired_sources(self, a: Value, b: Value) -> list[tuple[Value, Value]] | None:
+        """What two arguments of one block, or two results of one op, receive together. None for any other two."""
+        if a.op is not b.op or a.block is not b.block:
+            return None
+        ours, theirs = self.uses(a), self.uses(b)
+        if ours is None or theirs is None or [op for op, _ in ours] != [op for op, _ in theirs]:
+            return None
+        return list(zip(used_values(ours), used_values(theirs)))
+
+
 def trivial_merges(sources: Mapping[Value, Sequence[Value]]) -> dict[Value, Value]:
     """The merges that can only ever hold one other value, and that value.
 

@@ -1,0 +1,195 @@
+"""Compute or load each value once, and apply the ops' own folds.
+
+Method: one walk in dominance order with a scoped table. Each piece of memory has a version, which any write that may
+reach it ends, and a load is filed under that version. Merges that are replaced are left for `dce` to remove.
+Limits: ops with regions are never shared, and only the `MAX_TRACKED` latest pieces of memory have a version.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from burnish.ir import Block, Builder, FunctionDefinition, Op, Region, Value
+from burnish.ir.equivalence import same_attribute
+from burnish.ir.interfaces import (
+    Carries,
+    Checks,
+    Effect,
+    EffectKind,
+    Folds,
+    Loads,
+    Pure,
+    Stores,
+    Terminator,
+    all_effects,
+    may_write,
+    own_effects,
+)
+from burnish.passes.aliases import Aliases
+from burnish.passes.cfg import Dominators, natural_loops, reachable_predecessors
+from burnish.passes.congruence import redundant_merges
+from burnish.passes.manager import PassContext, function_pass
+from burnish.passes.merges import Merges
+
+MAX_TRACKED = 32  # Every write is compared with each of these.
+
+Versions = dict[Value | None, object]  # By memory value. None stands for all memory.
+
+
+@function_pass("gvn")
+def gvn(function: FunctionDefinition, context: PassContext) -> None:
+    _Numbering(function, context).region(function.body, {})
+
+
+def _common(states: Sequence[Versions]) -> Versions:
+    common = dict(states[0])
+    for state in states[1:]:
+        common = {memory: version for memory, version in common.items() if state.get(memory) is version}
+    return common
+
+
+def _version(memory: Value | None, versions: Versions) -> object:
+    if memory not in versions:
+        if len(versions) == MAX_TRACKED:
+            del versions[next(iter(versions))]
+        versions[memory] = object()
+    return versions[memory]
+
+
+def _runs_one_region(op: Op) -> bool:
+    """Whether an op runs at most one of its regions, once."""
+    if not isinstance(op, Carries) or op.repeats or len(op.regions) != 2:
+        return False
+    first, second = map(op.condition, op.regions)
+    return first is not None and second == (first[0], not first[1])
+
+
+class _Numbering:
+    def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
+        self.function = function
+        self.context = context
+        self.merges = Merges()
+        self.table: dict[tuple[Any, ...], Op] = {}  # Only ever added to or popped, so its length marks a scope.
+
+    @cached_property
+    def aliases(self) -> Aliases:
+        return Aliases.of(self.function, self.context)
+
+    def leave_scope(self, size: int) -> None:
+        for _ in range(len(self.table) - size):
+            self.table.popitem()
+
+    def region(self, region: Region, versions: Versions) -> None:
+        size = len(self.table)
+        if len(region.blocks) == 1:
+            self.block(region.entry, versions)
+        else:
+            self.graph(region, versions)
+        self.leave_scope(size)
+
+    def graph(self, region: Region, on_entry: Versions) -> None:
+        dominators = Dominators(region)
+        predecessors = reachable_predecessors(dominators.order)
+        loops: dict[Block, set[Block]] | None = None
+        on_exit: dict[Block, Versions] = {}
+        sizes: dict[Block, int] = {}
+        for block in dominators.preorder():
+            if block is region.entry:
+                versions = dict(on_entry)
+            else:
+                self.leave_scope(sizes[dominators.immediate[block]])
+                versions = _common([on_exit[source] for source in predecessors[block] if source in on_exit])
+            later = [source for source in predecessors[block] if source not in on_exit]
+            if later and versions:
+                loops = natural_loops(region, dominators) if loops is None else loops
+                if loops.get(block, set()).issuperset(later):
+                    self.overwrite((e for each in loops[block] for op in each for e in all_effects(op)), versions)
+                else:
+                    versions.clear()
+            self.block(block, versions)
+            on_exit[block], sizes[block] = versions, len(self.table)
+
+    def block(self, block: Block, versions: Versions) -> None:
+        if block.arguments:
+            self.merge(block.arguments, block.terminator)
+        for op in block:
+            if op.regions:
+                self.regions(op, versions)
+            elif isinstance(op, Folds) and self.fold(op):
+                pass
+            elif isinstance(op, Pure):
+                if op.commutative and id(op.operands[0]) > id(op.operands[1]):
+                    self.share(op, (type(op), op.attrs, *op.operands[::-1], op.results[0].type), "same-value")
+                else:
+                    self.share(op, op.key(), "same-value")
+            elif isinstance(op, Checks):
+                self.share(op, op.key(), "same-check")
+            else:
+                self.access(op, versions)
+
+    def merge(self, siblings: Sequence[Value], where: Op) -> None:
+        for merge, value in redundant_merges(siblings, self.merges):
+            merge.replace_uses(value)
+            self.context.fired("gvn", where, "same-merge")
+
+    def regions(self, op: Op, versions: Versions) -> None:
+        exclusive = _runs_one_region(op)
+        if versions:
+            self.overwrite(own_effects(op) if exclusive else all_effects(op), versions)
+        states = [dict(versions) for _ in op.regions]
+        for region, state in zip(op.regions, states):
+            self.region(region, state)
+        if exclusive:
+            kept = _common([versions, *states])
+            versions.clear()
+            versions.update(kept)
+        self.merge(op.results, op)
+
+    def fold(self, op: Folds) -> bool:
+        folded = op.fold([operand.constant for operand in op.operands])
+        if folded is None or folded is op.result or may_write(op):
+            return False
+        if not isinstance(folded, Value):
+            assert op.parent is not None
+            folded = Builder(op.parent, op, op.location).constant(folded, op.result.type)
+        op.replace_with([folded])
+        self.context.fired("gvn", op, "folded")
+        if folded.op and folded.op.is_constant:
+            self.share(folded.op, folded.op.key(), "same-value")
+        return True
+
+    def share(self, op: Op, key: tuple[Any, ...], how: str) -> None:
+        earlier = self.table.setdefault(key, op)
+        if earlier is not op and (not op.attrs or same_attribute(op.attrs, earlier.attrs)):
+            op.replace_with(earlier.results)
+            self.context.fired("gvn", op, how)
+
+    def access(self, op: Op, versions: Versions) -> None:
+        effects = own_effects(op)
+        if all(effect.kind is EffectKind.READ for effect in effects):
+            if isinstance(op, Loads):
+                self.load(op, versions)
+            elif not isinstance(op, Terminator):
+                self.share(op, (*op.key(), *[_version(effect.target, versions) for effect in effects]), "same-value")
+            return
+        if versions:
+            self.overwrite(effects, versions)
+        if isinstance(op, Stores):
+            place = op.place()
+            self.table.setdefault((_version(place[0], versions), *place), op)
+
+    def load(self, op: Loads, versions: Versions) -> None:
+        place = op.place()
+        earlier = self.table.setdefault((_version(place[0], versions), *place), op)
+        value = earlier.stored() if isinstance(earlier, Stores) else earlier.result
+        if earlier is not op and value.type is op.result.type:
+            op.replace_with([value])
+            self.context.fired("gvn", op, "stored-value" if isinstance(earlier, Stores) else "same-load")
+
+    def overwrite(self, effects: Iterable[Effect], versions: Versions) -> None:
+        for target in {effect.target for effect in effects if effect.kind is EffectKind.WRITE}:
+            for memory in list(versions):
+                if target is None or memory is None or self.aliases.may_alias(memory, target):
+                    del versions[memory]
