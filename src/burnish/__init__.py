@@ -1,0 +1,8 @@
+"""An optimizing compiler for ordinary Python and NumPy. The compiler itself is imported when it is first needed."""
+
+from burnish.errors import FallbackWarning, UnsupportedError
+from burnish.markers import prange
+from burnish.report import Report, explain
+from burnish.runtime.dispatcher import jit
+
+__all__ = ["FallbackWarning", "Report", "UnsupportedError", "explain", "jit", "prange"]

@@ -1,0 +1,1 @@
+"""What happens when a decorated function is called: choosing, compiling or giving up on a variant."""

@@ -1,0 +1,174 @@
+"""Rows for branches, loops and checks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from burnish.backends.native import layouts
+from burnish.backends.native.writer import Edge, Writer, row
+from burnish.dialects import cf, checks, core, flow
+from burnish.ir import Block, Region, i64
+from burnish.ir.interfaces import Branches
+
+OVERFLOWING = {checks.CheckedAdd: "sadd", checks.CheckedSub: "ssub", checks.CheckedMul: "smul"}
+
+
+def write_blocks(out: Writer, body: Region) -> None:
+    """Write the blocks that can be reached, each after those that dominate it. The entry's arguments are bound."""
+    blocks = _reverse_postorder(body.entry)
+    for block in blocks:
+        out.labels[block], out.edges[block] = out.fresh("b"), []
+    out.edges[body.entry].append((out.label, [out.names.get(value, "poison") for value in body.entry.arguments]))
+    out.do(f"br label %{out.labels[body.entry]}")
+    rejoined = {successor for block in blocks for successor in block.successors}
+    places = {}
+    for block in blocks:
+        out.start(out.labels[block])
+        if block in rejoined:
+            out.bind_fresh(block.arguments)
+            places[block] = out.reserve()
+        out.ops(block)
+        out.op(block.terminator)
+    for block, place in places.items():
+        out.lines[place] = out.phis(block.arguments, out.edges[block])
+    position = {block: index for index, block in enumerate(blocks)}
+    if any(position[successor] <= position[block] for block in blocks for successor in block.successors):
+        out.unit.looping.add(out.symbol)
+
+
+def _reverse_postorder(entry: Block) -> list[Block]:
+    finished, seen, path = [], {entry}, [(entry, reversed(entry.successors))]
+    while path:
+        successor = next((block for block in path[-1][1] if block not in seen), None)
+        if successor is None:
+            finished.append(path.pop()[0])
+        else:
+            seen.add(successor)
+            path.append((successor, reversed(successor.successors)))
+    return finished[::-1]
+
+
+def _jump(out: Writer, op: Branches, successor: int) -> None:
+    block = op.successors[successor]
+    out.edges[block].append(out.edge(op.successor_operands(successor)))
+    out.do(f"br label %{out.labels[block]}")
+
+
+def _fan_out(out: Writer, op: Branches, labels: Sequence[str]) -> None:
+    """Give each edge a block, since two edges to one successor may bring different values."""
+    for successor, label in enumerate(labels):
+        out.start(label)
+        _jump(out, op, successor)
+
+
+@row(cf.BranchOp)
+def branch(out: Writer, op: cf.BranchOp) -> None:
+    _jump(out, op, 0)
+
+
+@row(cf.CondBranchOp)
+def conditional_branch(out: Writer, op: cf.CondBranchOp) -> None:
+    labels = out.fresh("b"), out.fresh("b")
+    out.do(f"br i1 {out[op.condition]}, label %{labels[0]}, label %{labels[1]}")
+    _fan_out(out, op, labels)
+
+
+@row(cf.SwitchOp)
+def switch(out: Writer, op: cf.SwitchOp) -> None:
+    labels = [out.fresh("b") for _ in op.successors]
+    cases = " ".join(f"{op.value.type} {int(case)}, label %{label}" for case, label in zip(op.cases, labels[1:]))
+    out.do(f"switch {out.typed(op.value)}, label %{labels[0]} [{cases}]")
+    _fan_out(out, op, labels)
+
+
+@row(cf.Unreachable)
+def unreachable(out: Writer, op: cf.Unreachable) -> None:
+    out.do("unreachable")
+
+
+@row(core.Return)
+def return_(out: Writer, op: core.Return) -> None:
+    out.on_return(op.operands)
+
+
+@row(flow.If)
+def if_(out: Writer, op: flow.If) -> None:
+    first, second, join = out.fresh("b"), out.fresh("b"), out.fresh("b")
+    out.do(f"br i1 {out[op.condition_value]}, label %{first}, label %{second}")
+    edges = []
+    for label, arm in ((first, op.if_true), (second, op.if_false)):
+        out.start(label)
+        out.ops(arm)
+        edges.append(out.edge(arm.terminator.operands))
+        out.do(f"br label %{join}")
+    out.start(join)
+    out.bind_fresh(op.results)
+    out.do(out.phis(op.results, edges))
+
+
+@row(flow.For, flow.While)
+def loop(out: Writer, op: flow.Loop) -> None:
+    """A rotated loop: it tests once on the way in, and then at the bottom."""
+    head, end = out.fresh("b"), out.fresh("b")
+    leaving: list[Edge] = []
+    if isinstance(op, flow.For):
+        entering = out.edge([op.start, *op.initial])
+        leaving.append(out.edge(op.initial))
+        # A longer step could carry the counter past the largest integer, so it is tested before the step is added.
+        limit = out.intrinsic("ssub.sat", i64, out[op.stop], str(op.step)) if op.step > 1 else out[op.stop]
+        out.do(f"br i1 {out.let(f'icmp slt i64 {out[op.start]}, {out[op.stop]}')}, label %{head}, label %{end}")
+    else:
+        entering = out.edge(op.initial)
+        out.do(f"br label %{head}")
+    out.start(head)
+    out.bind_fresh(op.body.arguments)
+    place = out.reserve()
+    outer, out.loop = out.loop, op
+    out.ops(op.body)
+    out.loop = outer
+    leaving.append(out.edge(op.following))
+    go_on, following = out[op.go_on], leaving[-1][1]
+    if isinstance(op, flow.For):
+        index = out.let(f"add nsw i64 {out[op.index]}, {op.step}")
+        more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
+        go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
+        following = [index, *following]
+    out.do(f"br i1 {go_on}, label %{head}, label %{end}, !llvm.loop {out.unit.aligned_loop()}")
+    out.lines[place] = out.phis(op.body.arguments, [entering, (out.label, following)])
+    out.start(end)
+    out.bind_fresh(op.results)
+    out.do(out.phis(op.results, leaving))
+    out.unit.looping.add(out.symbol)
+
+
+@row(checks.Check)
+def check(out: Writer, op: checks.Check) -> None:
+    out.raise_unless(out[op.ok], op, op.error, op.message, op.details)
+
+
+@row(checks.Guard)
+def guard(out: Writer, op: checks.Guard) -> None:
+    out.leave_unless(out[op.ok], layouts.MISSED)
+
+
+@row(checks.WrapIndex)
+def wrap_index(out: Writer, op: checks.WrapIndex) -> str:
+    index, extent = out[op.index], out[op.extent]
+
+    def from_the_end() -> str:
+        wrapped = out.let(f"add i64 {index}, {extent}")
+        out.raise_unless(out.let(f"icmp ult i64 {wrapped}, {extent}"), op, op.error, op.message, op.operands)
+        return wrapped
+
+    if op.index.constant is not None and op.index.constant < 0:
+        return from_the_end()
+    return out.either(i64, out.let(f"icmp ult i64 {index}, {extent}"), lambda: index, from_the_end)
+
+
+@row(*OVERFLOWING)
+def checked_arithmetic(out: Writer, op: checks.CheckedAdd | checks.CheckedSub | checks.CheckedMul) -> str:
+    name = f"llvm.{OVERFLOWING[type(op)]}.with.overflow.i64"
+    pair = out.call(name, "{i64, i1}", ("i64", out[op.lhs]), ("i64", out[op.rhs]))
+    overflowed = out.let(f"extractvalue {{i64, i1}} {pair}, 1")
+    out.raise_unless(out.let(f"xor i1 {overflowed}, true"), op, op.error)
+    return out.let(f"extractvalue {{i64, i1}} {pair}, 0")

@@ -1,0 +1,187 @@
+"""Turn a lowered module into LLVM text: the kinds of function, and the ops that call them.
+
+Every function but a pure one gives a status (see `layouts`). Main is `i64 main(call, words, cells)`: it reads its
+parameters from `words` and leaves its results there. Its cells belong to the caller, who boxes the results before
+releasing them. The text holds no address, so it means the same in any process.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from burnish.backends.native import arithmetic, control, layouts, memory
+from burnish.backends.native.failures import Site
+from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
+from burnish.dialects import core, mem
+from burnish.dialects.host import HostCall
+from burnish.ir import FunctionDefinition, Module, Value
+from burnish.passes.manager import PassContext
+
+__all__ = ["MAIN", "Emitted", "arithmetic", "emit"]  # Importing `arithmetic` registers its rows.
+
+MAIN = "burnish_main"
+MAX_CALL_DEPTH = 10_000  # Past CPython's usual limit, and within a thread's usual stack.
+
+
+class Emitted(NamedTuple):
+    text: str
+    looping: set[str]  # The functions that have loops.
+    imports: set[str]  # The support functions that it calls.
+    sites: list[Site]
+    host_calls: list[HostCall]
+    word_count: int
+    cell_count: int
+
+
+def emit(module: Module, context: PassContext) -> Emitted:
+    unit, main = Unit(module, context), module.main
+    out = Writer(unit, MAIN, memory.plan_slots(main.blocks))
+    word_count = len(main.parameters)
+
+    def on_return(values: list[Value]) -> None:
+        nonlocal word_count
+        word_count = max(word_count, len(values))
+        out.store_words("%words", values)
+        out.leave(layouts.OK)
+
+    out.on_return = on_return
+    _clear_cells(out)
+    out.load_words("%words", main.parameters)
+    control.write_blocks(out, main.body)
+    _finish(out, f"i64 @{MAIN}(ptr noalias %call, ptr noalias %words, ptr %cells)", releases=False)
+    written = 0
+    while written < len(unit.callees):
+        (name, pure), symbol = list(unit.callees.items())[written]
+        (_write_pure if pure else _write_callee)(unit, module.functions[name], symbol)
+        written += 1
+    return Emitted(unit.text(), unit.looping, unit.imports, unit.sites, unit.host_calls, word_count, _cell_count(out))
+
+
+def _cell_count(out: Writer) -> int:
+    return sum(map(len, out.slots.values()))
+
+
+def _clear_cells(out: Writer) -> None:
+    if out.slots:
+        size = _cell_count(out) * layouts.WORD
+        out.call("llvm.memset.p0.i64", "void", ("ptr", "%cells"), ("i8", 0), ("i64", size), ("i1", "false"))
+
+
+def _open_frame(out: Writer) -> None:
+    out.allocas.append(f"%cells = alloca [{_cell_count(out)} x ptr]")
+    _clear_cells(out)
+
+
+def _finish(out: Writer, heading: str, releases: bool = True) -> None:
+    if out.exits:
+        out.start("exit")
+        status = out.let(phi("i64", out.exits, 0))
+        memory.release(out, range(_cell_count(out) if releases else 0))
+        out.do(f"ret i64 {status}")
+    out.finish(heading)
+
+
+def _parameters(out: Writer, values: Sequence[Value]) -> list[str]:
+    out.bind_fresh(values)
+    return [out.typed(value) for value in values]
+
+
+def _pack(out: Writer, values: Sequence[Value]) -> str:
+    """One structure of these values, with its type."""
+    kind, packed = aggregate([value.type for value in values]), "poison"
+    for index, value in enumerate(values):
+        packed = out.let(f"insertvalue {kind} {packed}, {out.typed(value)}, {index}")
+    return f"{kind} {packed}"
+
+
+def _unpack(out: Writer, packed: str, values: Sequence[Value]) -> None:
+    kind = aggregate([value.type for value in values])
+    for index, value in enumerate(values):
+        out.names[value] = out.let(f"extractvalue {kind} {packed}, {index}")
+
+
+def _fields(out: Writer, record: str, values: Sequence[Value]) -> list[tuple[Value, str]]:
+    """Each value, with its address in a structure that holds them all."""
+    kind = aggregate([value.type for value in values])
+    addresses = [out.let(f"getelementptr {kind}, ptr {record}, i32 0, i32 {index}") for index in range(len(values))]
+    return list(zip(values, addresses))
+
+
+def _store_record(out: Writer, record: str, values: Sequence[Value]) -> None:
+    for value, address in _fields(out, record, values):
+        out.do(f"store {out.typed(value)}, ptr {address}, align 1")
+
+
+def _load_record(out: Writer, record: str, values: Sequence[Value]) -> None:
+    for value, address in _fields(out, record, values):
+        out.names[value] = out.let(f"load {spell(value.type)}, ptr {address}, align 1")
+
+
+def _write_pure(unit: Unit, function: FunctionDefinition, symbol: str) -> None:
+    out = Writer(unit, symbol, {})
+    parameters = ", ".join(_parameters(out, function.parameters))
+    out.on_return = lambda values: out.do(f"ret {_pack(out, values)}")
+    control.write_blocks(out, function.body)
+    out.finish(f"internal {aggregate(function.result_types)} @{symbol}({parameters}) noinline willreturn memory(none)")
+
+
+def _write_callee(unit: Unit, function: FunctionDefinition, symbol: str) -> None:
+    out = Writer(unit, symbol, memory.plan_slots(function.blocks), "%depth")
+    parameters = ", ".join(["ptr %call", "ptr noalias %results", "i64 %depth", *_parameters(out, function.parameters)])
+
+    def on_return(values: list[Value]) -> None:
+        _store_record(out, "%results", values)
+        out.leave(layouts.OK)
+
+    out.on_return = on_return
+    _open_frame(out)
+    control.write_blocks(out, function.body)
+    _finish(out, f"internal i64 @{symbol}({parameters})")
+
+
+def _symbol(unit: Unit, op: core.Call) -> str:
+    return unit.callees.setdefault((op.callee, isinstance(op, core.PureCall)), f"function{len(unit.callees)}")
+
+
+@row(core.PureCall)
+def pure_call(out: Writer, op: core.PureCall) -> None:
+    kind = aggregate([result.type for result in op.results])
+    packed = out.let(f"call {kind} @{_symbol(out.unit, op)}({', '.join(map(out.typed, op.operands))})")
+    _unpack(out, packed, op.results)
+
+
+@row(core.Call)
+def call(out: Writer, op: core.Call) -> None:
+    depth = out.let(f"add i64 {out.depth}, 1")
+    shallow = out.let(f"icmp ult i64 {depth}, {MAX_CALL_DEPTH}")
+    out.raise_unless(shallow, op, "RecursionError", "maximum recursion depth exceeded")
+    results = out.alloca(aggregate([result.type for result in op.results]))
+    arguments = ", ".join(["ptr %call", f"ptr {results}", f"i64 {depth}", *map(out.typed, op.operands)])
+    out.propagate(out.let(f"call i64 @{_symbol(out.unit, op)}({arguments})"))
+    _load_record(out, results, op.results)
+
+
+@row(mem.Split)
+def split(out: Writer, op: mem.Split) -> None:
+    """The body becomes a function of its own, which finds the values that it needs from outside in a structure."""
+    inner = op.body.walk()
+    inside = set(inner)
+    used = dict.fromkeys(value for each in inner for value in each.operands)
+    outside = [value for value in used if value.op not in inside and value in out.names]
+    captured = [value for value in outside if out[value].startswith("%")]
+
+    body = Writer(out.unit, f"{out.symbol}.{out.fresh('part')}", memory.plan_slots([op.body]))
+    body.names.update({value: out[value] for value in outside})
+    bounds = ", ".join(_parameters(body, op.body.arguments))
+    _open_frame(body)
+    _load_record(body, "%captured", captured)
+    body.ops(op.body)
+    body.leave(layouts.OK)
+    _finish(body, f"internal i64 @{body.symbol}(ptr noalias %call, ptr noalias %captured, {bounds})")
+
+    record = out.alloca(aggregate([value.type for value in captured]))
+    _store_record(out, record, captured)
+    job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", record)
+    out.propagate(out.call("split", "i64", *job, ("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain)))
+    out.unit.context.emitted("threads", op, "thread-pool")

@@ -1,0 +1,120 @@
+"""The structures that Python and native code both read. Every offset that native code uses comes from here.
+
+The first group mirrors the headers of CPython (64-bit, with a GIL) and NumPy 2, as far as the last field that is used.
+"""
+
+from __future__ import annotations
+
+from ctypes import Structure, c_char, c_int, c_int64, c_uint8, c_void_p
+from typing import Any
+
+WORD = 8
+MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
+
+# What compiled code returns. A positive status is the number of the failure site, counting from 1.
+OK, MISSED, RAISED = 0, -1, -2
+
+C_CONTIGUOUS, F_CONTIGUOUS, OWNDATA, WRITEABLE = 0x1, 0x2, 0x4, 0x400
+
+STRUCTURES: dict[str, Any] = {}
+_HEAD = {"references": c_int64, "type": c_void_p}
+_GAP = c_char * 128  # Keeps what different threads write on different cache lines.
+
+
+def _structure(name: str, /, **fields: Any) -> Any:
+    STRUCTURES[name] = type(name, (Structure,), {"_fields_": list(fields.items())})
+    return STRUCTURES[name]
+
+
+Object = _structure("Object", **_HEAD, content=c_void_p)  # A number's value, a cell's object or a ctypes buffer.
+Tuple = _structure("Tuple", **_HEAD, length=c_int64, _rest=c_char * (tuple.__basicsize__ - 3 * WORD), items=c_void_p)
+Array = _structure(
+    "Array", **_HEAD, data=c_void_p, rank=c_int, extents=c_void_p, strides=c_void_p, base=c_void_p, dtype=c_void_p,
+    flags=c_int, weak_references=c_void_p, buffer_info=c_void_p, mem_handler=c_void_p,
+)  # fmt: skip
+MethodDefinition = _structure("MethodDefinition", name=c_void_p, function=c_void_p, flags=c_int, doc=c_void_p)
+MemoryHandler = _structure(
+    "MemoryHandler", name=c_char * 127, version=c_uint8, context=c_void_p,
+    malloc=c_void_p, calloc=c_void_p, realloc=c_void_p, free=c_void_p,
+)  # fmt: skip
+
+# The header of memory that compiled code allocated.
+Block = _structure(
+    "Block",
+    holders=c_int64,  # A slot, and each NumPy array that will free it.
+    capacity=c_int64,
+    size=c_int64,  # How much of the capacity was last asked for.
+    array=c_void_p,  # The NumPy array that is the whole of it, if there is one. Borrowed.
+    origin=c_void_p,  # What malloc or mmap gave.
+    mapped=c_int64,  # The length of the mapping, or 0 after malloc.
+    older=c_void_p,  # The next block in the cache.
+    _unused=c_int64,
+    data=c_char * 0,
+)
+
+# One for the process.
+Shared = _structure(
+    "Shared",
+    split=c_void_p,  # Shares work out, or first starts the pool.
+    pool=c_void_p,
+    resting=c_int64,  # Tells idle workers not to spin.
+    _gap=_GAP,
+    harmless_errstate=c_void_p,
+    allocations=c_int64,
+    frees=c_int64,
+    cache=c_void_p,  # The most recently freed large block.
+    cache_lock=c_int64,
+)
+
+# One `boundary.Input`. `find` and `match` are functions of matching.ll, and each reads the fields that it needs.
+Input = _structure(
+    "Input", find=c_void_p, holder=c_void_p, key=c_void_p, parent=c_int64, position=c_int64,
+    match=c_void_p, type=c_void_p, expected=c_void_p, word=c_int64, count=c_int64, size=c_int64,
+    flags_mask=c_int64, flags=c_int64, order=c_void_p, rows=c_int64, broadcast=c_int64, distinct=c_int64,
+)  # fmt: skip
+
+# What an input found: a borrowed object and, for an array, the addresses that it spans.
+Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64)
+
+# One `boundary.Form`. `box` is a function of boxing.ll, and `word` is where the form's values start.
+Form = _structure(
+    "Form", box=c_void_p, object=c_void_p, word=c_int64, count=c_int64, size=c_int64, flags=c_int64, children=c_void_p
+)
+
+HostCall = _structure(
+    "HostCall", callee=c_void_p, takes=c_void_p, gives=c_void_p, gives_count=c_int64, conform=c_void_p
+)
+
+Variant = _structure(
+    "Variant",
+    positional=c_int64,
+    keywords=c_void_p,
+    inputs=c_void_p,
+    input_count=c_int64,
+    apart=c_void_p,  # Pairs of input numbers.
+    apart_count=c_int64,
+    word_count=c_int64,  # Enough for the parameters, and for the results that replace them.
+    cell_count=c_int64,
+    main=c_void_p,
+    result=c_void_p,
+    kept=c_void_p,  # The form of what must be held, or copied, for the length of the call. It may be null.
+    host_calls=c_void_p,
+    on_failure=c_void_p,
+    function=c_void_p,
+    previous=c_void_p,
+)
+
+# One call in progress. A failing check leaves the values for its message in `details`.
+Call = _structure("Call", variant=c_void_p, found=c_void_p, details=c_int64 * MAX_DETAILS)
+
+# One for each thread. The chunks from `next` to `end` are those of its share that nobody has claimed.
+Worker = _structure(
+    "Worker", next=c_int64, end=c_int64, asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64, _gap=_GAP
+)
+
+Pool = _structure(
+    "Pool", busy=c_int64, threads=c_int64, _gap=_GAP,
+    state=c_int64, _second_gap=_GAP,
+    body=c_void_p, captured=c_void_p, count=c_int64, grain=c_int64, chunks=c_int64, team=c_int64, workers=c_void_p,
+    failed_at=c_int64, status=c_int64, call=c_void_p, failure_lock=c_int64,
+)  # fmt: skip

@@ -1,0 +1,272 @@
+"""Writing the LLVM text of one function. The rows that say what each op becomes are written against this."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+from burnish.backends.native import layouts
+from burnish.backends.native.failures import Site
+from burnish.dialects.floats import rounded
+from burnish.dialects.host import HostCall
+from burnish.dialects.mem import ptr
+from burnish.ir import Block, FloatType, IntType, InvalidIR, Module, Op, Type, Value, VectorType, i1
+from burnish.passes.manager import PassContext
+
+# A row writes an op's instructions. It gives the text of the op's one result, or else binds the results itself.
+Row = Callable[["Writer", Any], str | None]
+SomeRow = TypeVar("SomeRow", bound=Row)
+ROWS: dict[type[Op], Row] = {}
+
+Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the values that it brings.
+
+LIKELY = "!prof !0"
+_FIXED_METADATA = ['!{!"branch_weights", i32 2000, i32 1}', '!{!"zones"}', '!{!"llvm.loop.align", i32 32}']
+
+
+def row(*kinds: type[Op]) -> Callable[[SomeRow], SomeRow]:
+    def register(emit: SomeRow) -> SomeRow:
+        ROWS.update(dict.fromkeys(kinds, emit))
+        return emit
+
+    return register
+
+
+@cache
+def spell(kind: Type) -> str:
+    if isinstance(kind, VectorType):
+        return f"<{kind.lanes} x {spell(kind.element)}>"
+    if isinstance(kind, FloatType):
+        return "double" if kind.bits == 64 else "float"
+    if isinstance(kind, IntType) or kind is ptr:
+        return repr(kind)
+    raise InvalidIR(f"the native backend has no type for {kind}")
+
+
+def literal(number: Any, kind: Type) -> str:
+    if isinstance(kind, VectorType):
+        return f"splat ({spell(kind.element)} {literal(number, kind.element)})"
+    if isinstance(kind, FloatType):
+        return f"0x{struct.pack('>d', rounded(number, kind)).hex()}"
+    return "null" if kind is ptr else str(int(number))
+
+
+def aggregate(kinds: Sequence[Type]) -> str:
+    return f"{{{', '.join(map(spell, kinds))}}}"
+
+
+@dataclass
+class Unit:
+    """What the functions of one LLVM module share."""
+
+    module: Module
+    context: PassContext
+    definitions: list[str] = field(default_factory=list)
+    declarations: dict[str, str] = field(default_factory=dict)
+    metadata: list[str] = field(default_factory=_FIXED_METADATA.copy)
+    imports: set[str] = field(default_factory=set)  # The support functions that it calls.
+    looping: set[str] = field(default_factory=set)  # The functions that have loops.
+    sites: list[Site] = field(default_factory=list)
+    host_calls: list[HostCall] = field(default_factory=list)
+    callees: dict[tuple[str, bool], str] = field(default_factory=dict)  # Symbols, by name and purity.
+    _zones: dict[int, str] = field(default_factory=dict)
+    _tables: dict[str, str] = field(default_factory=dict)
+
+    def node(self, content: str) -> str:
+        self.metadata.append(content)
+        return f"!{len(self.metadata) - 1}"
+
+    def zone(self, zone: int) -> str:
+        """A TBAA tag. Zones are sibling types, so no two alias."""
+        if zone not in self._zones:
+            kind = self.node(f'!{{!"zone {zone}", !1, i64 0}}')
+            self._zones[zone] = self.node(f"!{{{kind}, {kind}, i64 0}}")
+        return self._zones[zone]
+
+    def aligned_loop(self) -> str:
+        return self.node(f"distinct !{{!{len(self.metadata)}, !2}}")
+
+    def table(self, content: str) -> str:
+        if content not in self._tables:
+            self._tables[content] = f"@table{len(self._tables)}"
+            self.definitions.append(f"{self._tables[content]} = private unnamed_addr constant {content}, align 64")
+        return self._tables[content]
+
+    def text(self) -> str:
+        nodes = [f"!{number} = {content}" for number, content in enumerate(self.metadata)]
+        return "\n".join([*self.declarations.values(), *self.definitions, *nodes])
+
+
+class Writer:
+    """One function. Unless it is pure it has `%call`, a `layouts.Call`, and leaves through `leave` with a status."""
+
+    def __init__(self, unit: Unit, symbol: str, slots: dict[int, range], depth: str = "0") -> None:
+        self.unit = unit
+        self.symbol = symbol
+        self.slots = slots  # The cells of each slot, which start at `%cells`.
+        self.depth = depth  # How many calls deep the function runs.
+        self.names: dict[Value, str] = {}
+        self.allocas: list[str] = []
+        self.lines: list[str] = []
+        self.label = "start"
+        self.cold: list[str] = []
+        self.exits: list[Edge] = []
+        self.labels: dict[Block, str] = {}
+        self.edges: dict[Block, list[Edge]] = {}
+        self.on_return: Callable[[list[Value]], None] = lambda values: None
+        self.loop: Op | None = None  # The innermost one around what is being written.
+        self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
+        self._count = 0
+
+    def fresh(self, prefix: str = "%v") -> str:
+        self._count += 1
+        return f"{prefix}{self._count}"
+
+    def __getitem__(self, value: Value) -> str:
+        return self.names[value]
+
+    def typed(self, value: Value) -> str:
+        return f"{spell(value.type)} {self.names[value]}"
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(instruction)
+
+    def let(self, instruction: str) -> str:
+        self._count += 1
+        self.lines.append(f"%v{self._count} = {instruction}")
+        return f"%v{self._count}"
+
+    def alloca(self, kind: str, alignment: int = 8) -> str:
+        name = self.fresh()
+        self.allocas.append(f"{name} = alloca {kind}, align {alignment}")
+        return name
+
+    def ops(self, block: Block) -> None:
+        """Write all of a block but its terminator."""
+        for op in block:
+            if op is not block.last:
+                self.op(op)
+
+    def op(self, op: Op) -> None:
+        emit = ROWS.get(type(op))
+        if emit is None:
+            raise InvalidIR("the native backend cannot emit this", op)
+        before = len(self.lines)
+        text = emit(self, op)
+        if text is not None:
+            self.names[op.results[0]] = text
+        if self.loop not in self.vectorized and len(self.lines) > before and _computes_vectors(op):
+            self.vectorized.add(self.loop)
+            self.unit.context.emitted("simd", self.loop or op, "vector-loop" if self.loop else "vector-code")
+
+    def start(self, label: str) -> None:
+        self.label = label
+        self.lines.append(f"{label}:")
+
+    def reserve(self) -> int:
+        """A line to fill in later."""
+        self.lines.append("")
+        return len(self.lines) - 1
+
+    def bind_fresh(self, values: Sequence[Value]) -> None:
+        self.names.update({value: self.fresh() for value in values})
+
+    def phis(self, values: Sequence[Value], edges: Sequence[Edge]) -> str:
+        """The instructions that define `values` from what each edge brings."""
+        return "\n".join(
+            f"{self[value]} = {phi(spell(value.type), edges, index)}" for index, value in enumerate(values)
+        )
+
+    def edge(self, values: Sequence[Value]) -> Edge:
+        return self.label, [self.names[value] for value in values]
+
+    def either(self, kind: Type, likely: str, usual: Callable[[], str], rare: Callable[[], str]) -> str:
+        """The value that one of two pieces of code computes."""
+        first, second, join = self.fresh("b"), self.fresh("b"), self.fresh("b")
+        self.do(f"br i1 {likely}, label %{first}, label %{second}, {LIKELY}")
+        edges = []
+        for label, compute in ((first, usual), (second, rare)):
+            self.start(label)
+            value = compute()
+            edges.append((self.label, [value]))
+            self.do(f"br label %{join}")
+        self.start(join)
+        return self.let(phi(spell(kind), edges, 0))
+
+    def call(self, name: str, result: str, *arguments: tuple[str, object], attributes: str = "nounwind") -> str:
+        """Call a function from outside the module. Each argument is a type and a value."""
+        if name not in self.unit.declarations:
+            parameters = ", ".join(kind for kind, _ in arguments)
+            self.unit.declarations[name] = f"declare {result} @{name}({parameters}) {attributes}"
+            if not name.startswith("llvm."):
+                self.unit.imports.add(name)
+        instruction = f"call {result} @{name}({', '.join(f'{kind} {value}' for kind, value in arguments)})"
+        if result != "void":
+            return self.let(instruction)
+        self.do(instruction)
+        return ""
+
+    def intrinsic(self, name: str, kind: Type, *values: str, flag: bool = False) -> str:
+        """Call an intrinsic whose operands and result have one type. `flag` adds a last operand that is false."""
+        suffix = f"v{kind.lanes}{kind.element}" if isinstance(kind, VectorType) else repr(kind)
+        arguments = [(spell(kind), value) for value in values] + [("i1", "false")] * flag
+        return self.call(f"llvm.{name}.{suffix}", spell(kind), *arguments)
+
+    def word(self, base: str, index: int) -> str:
+        return self.let(f"getelementptr i64, ptr {base}, i64 {index}") if index else base
+
+    def store_words(self, base: str, values: Sequence[Value], first: int = 0) -> None:
+        """Put each scalar at the start of a word of its own, an `i1` as a byte."""
+        for index, value in enumerate(values, first):
+            stored = f"i8 {self.let(f'zext i1 {self[value]} to i8')}" if value.type is i1 else self.typed(value)
+            self.do(f"store {stored}, ptr {self.word(base, index)}")
+
+    def load_words(self, base: str, values: Sequence[Value]) -> None:
+        for index, value in enumerate(values):
+            if value.users:
+                loaded = self.let(
+                    f"load {'i8' if value.type is i1 else spell(value.type)}, ptr {self.word(base, index)}"
+                )
+                self.names[value] = self.let(f"icmp ne i8 {loaded}, 0") if value.type is i1 else loaded
+
+    def leave(self, status: object) -> None:
+        self.exits.append((self.label, [str(status)]))
+        self.do("br label %exit")
+
+    def leave_unless(self, ok: str, status: object, details: Sequence[Value] = ()) -> None:
+        passed, failed = self.fresh("b"), self.fresh("b")
+        self.do(f"br i1 {ok}, label %{passed}, label %{failed}, {LIKELY}")
+        hot, self.lines = self.lines, self.cold
+        self.start(failed)
+        self.store_words("%call", details, layouts.Call.details.offset // layouts.WORD)
+        self.leave(status)
+        self.lines = hot
+        self.start(passed)
+
+    def raise_unless(
+        self, ok: str, op: Op, error: str | None, message: str = "", details: Sequence[Value] = ()
+    ) -> None:
+        if len(details) > layouts.MAX_DETAILS:
+            raise InvalidIR("has too many details", op)
+        kinds = "".join("d" if isinstance(value.type, FloatType) else "q" for value in details)
+        self.unit.sites.append(Site(op.location, error, message, kinds))
+        self.leave_unless(ok, len(self.unit.sites), details)
+
+    def propagate(self, status: str) -> None:
+        self.leave_unless(self.let(f"icmp eq i64 {status}, {layouts.OK}"), status)
+
+    def finish(self, heading: str) -> None:
+        body = "\n".join([*self.allocas, *self.lines, *self.cold])
+        self.unit.definitions.append(f"define {heading} nounwind {{\nstart:\n{body}\n}}")
+
+
+def phi(kind: str, edges: Sequence[Edge], index: int) -> str:
+    return f"phi {kind} {', '.join(f'[{values[index]}, %{label}]' for label, values in edges)}"
+
+
+def _computes_vectors(op: Op) -> bool:
+    values = op.results or op.operands
+    return not op.regions and bool(values) and type(values[-1].type) is VectorType
