@@ -144,7 +144,8 @@ def test_overflow_restores_inputs_and_runs_in_cpython():
     assert (function(array, 3), array[0]) == (9, 1.0)
 
 
-def test_unresolved_symbols_are_an_error():
+def test_unresolved_symbols_are_an_error(capfd):
     code = machine.compile_quickly("declare void @nowhere()\ndefine void @f() {\ncall void @nowhere()\nret void\n}")
-    with pytest.raises(RuntimeError, match="nowhere"):
+    with pytest.raises(RuntimeError):
         machine.load(code, {}, ["f"])
+    assert "nowhere" in capfd.readouterr().err

@@ -2,6 +2,7 @@
 
 A buffer that crosses a boundary (a parameter, a result, a host call) is spelled out as its data pointer, its owner,
 its extents and its strides in bytes. An owner is an opaque pointer that says who keeps the memory alive.
+A null owner stands for a table or the stack, and such a buffer is copied on its way out.
 """
 
 from __future__ import annotations

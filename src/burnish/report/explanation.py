@@ -55,10 +55,10 @@ def explain(function: Callable[..., Any], /, *args: Any, backend: str | None = N
     A decorated function brings its options, and the fallbacks that its calls have taken so far.
     """
     if isinstance(function, MethodType):
-        function, args = function.__func__, (function.__self__, *args)
+        args, function = (function.__self__, *args), function.__func__
     options, taken = Options(), []
     if isinstance(function, Dispatcher):
-        function, options, taken = function.py_func, function.options, function.fallbacks
+        options, taken, function = function.options, function.fallbacks, function.py_func
     if backend is not None:
         options = options._replace(backend=check_backend(backend))
     trace = BackendOptimizationTrace(options.backend)

@@ -6,11 +6,12 @@ before, and the first passes it to `_miss`, so Python code runs only when no var
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import os
 import sys
 import warnings
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from burnish.boundary import Signature
 
 MAX_VARIANTS = 64
+
+_TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 
 Function = Callable[..., Any]
 
@@ -45,14 +48,14 @@ class Dispatcher(functools.partial[Any]):
         self.options = options
         self.signatures: list[Signature] = []  # One for each variant, oldest first.
         self.fallbacks: list[Fallback] = []  # Each cause that has sent a call to CPython.
-        self._refused: set[Hashable] = set()
+        self._refused: set[object] = set()
         if os.environ.get("BURNISH_DISABLE") != "1":
             self._send_calls_to(self._miss)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
-    def __reduce__(self) -> str:  # type: ignore[override]
+    def __reduce__(self) -> str:
         return self.__qualname__  # Pickled and copied by name, as a function is.
 
     def __repr__(self) -> str:
@@ -107,6 +110,17 @@ class Dispatcher(functools.partial[Any]):
             warnings.warn(str(error), FallbackWarning, stacklevel=_levels_to_user())
 
 
+def _inherit_vectorcall(kind: type) -> None:
+    """Let calls reach `partial`'s fast path with no tuple of arguments, as they do by themselves from CPython 3.12."""
+    flags = ctypes.c_ulong.from_address(id(kind) + _TP_FLAGS_OFFSET)
+    if flags.value == kind.__flags__:
+        flags.value |= _TPFLAGS_HAVE_VECTORCALL
+
+
+if sys.version_info < (3, 12):
+    _inherit_vectorcall(Dispatcher)
+
+
 def _levels_to_user() -> int:
     """The `stacklevel` that names the nearest frame outside burnish."""
     frame, level = sys._getframe(1), 1
@@ -115,7 +129,7 @@ def _levels_to_user() -> int:
     return level
 
 
-def _type_key(value: Any) -> Hashable:
+def _type_key(value: Any) -> object:
     """What is remembered of an argument when a call is refused."""
     if type(value) is np.ndarray:
         return value.dtype, value.ndim, value.flags.writeable

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from burnish.backends.native import layouts
 from burnish.backends.native.writer import Edge, Writer, row
 from burnish.dialects import cf, checks, core, flow
-from burnish.ir import Block, Region, i64
+from burnish.ir import Region, i64
 from burnish.ir.interfaces import Branches
+from burnish.passes import reverse_postorder
 
 OVERFLOWING = {checks.CheckedAdd: "sadd", checks.CheckedSub: "ssub", checks.CheckedMul: "smul"}
 
 
 def write_blocks(out: Writer, body: Region) -> None:
     """Write the blocks that can be reached, each after those that dominate it. The entry's arguments are bound."""
-    blocks = _reverse_postorder(body.entry)
+    blocks = reverse_postorder(body)
     for block in blocks:
         out.labels[block], out.edges[block] = out.fresh("b"), []
     out.edges[body.entry].append((out.label, [out.names.get(value, "poison") for value in body.entry.arguments]))
@@ -34,18 +35,6 @@ def write_blocks(out: Writer, body: Region) -> None:
     position = {block: index for index, block in enumerate(blocks)}
     if any(position[successor] <= position[block] for block in blocks for successor in block.successors):
         out.unit.looping.add(out.symbol)
-
-
-def _reverse_postorder(entry: Block) -> list[Block]:
-    finished, seen, path = [], {entry}, [(entry, reversed(entry.successors))]
-    while path:
-        successor = next((block for block in path[-1][1] if block not in seen), None)
-        if successor is None:
-            finished.append(path.pop()[0])
-        else:
-            seen.add(successor)
-            path.append((successor, reversed(successor.successors)))
-    return finished[::-1]
 
 
 def _jump(out: Writer, op: Branches, successor: int) -> None:

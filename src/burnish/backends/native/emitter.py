@@ -16,7 +16,7 @@ from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, sp
 from burnish.dialects import core, mem
 from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Module, Value
-from burnish.passes.manager import PassContext
+from burnish.passes import PassContext, free_values
 
 __all__ = ["MAIN", "Emitted", "arithmetic", "emit"]  # Importing `arithmetic` registers its rows.
 
@@ -165,10 +165,7 @@ def call(out: Writer, op: core.Call) -> None:
 @row(mem.Split)
 def split(out: Writer, op: mem.Split) -> None:
     """The body becomes a function of its own, which finds the values that it needs from outside in a structure."""
-    inner = op.body.walk()
-    inside = set(inner)
-    used = dict.fromkeys(value for each in inner for value in each.operands)
-    outside = [value for value in used if value.op not in inside and value in out.names]
+    outside = free_values(op.body)
     captured = [value for value in outside if out[value].startswith("%")]
 
     body = Writer(out.unit, f"{out.symbol}.{out.fresh('part')}", memory.plan_slots([op.body]))

@@ -5,7 +5,7 @@ The first group mirrors the headers of CPython (64-bit, with a GIL) and NumPy 2,
 
 from __future__ import annotations
 
-from ctypes import Structure, c_char, c_int, c_int64, c_uint8, c_void_p
+from ctypes import Structure, c_char, c_char_p, c_int, c_int64, c_uint8, c_void_p
 from typing import Any
 
 WORD = 8
@@ -32,7 +32,7 @@ Array = _structure(
     "Array", **_HEAD, data=c_void_p, rank=c_int, extents=c_void_p, strides=c_void_p, base=c_void_p, dtype=c_void_p,
     flags=c_int, weak_references=c_void_p, buffer_info=c_void_p, mem_handler=c_void_p,
 )  # fmt: skip
-MethodDefinition = _structure("MethodDefinition", name=c_void_p, function=c_void_p, flags=c_int, doc=c_void_p)
+MethodDefinition = _structure("MethodDefinition", name=c_char_p, function=c_void_p, flags=c_int, doc=c_void_p)
 MemoryHandler = _structure(
     "MemoryHandler", name=c_char * 127, version=c_uint8, context=c_void_p,
     malloc=c_void_p, calloc=c_void_p, realloc=c_void_p, free=c_void_p,

@@ -45,7 +45,7 @@ def _machine(effort: int) -> Any:
 @cache
 def _linker() -> Any:
     # JITLink keeps the sections of one object together, which the small code model needs.
-    return llvm.create_lljit_compiler(_machine(0), use_jit_link=True, suppress_errors=True)
+    return llvm.create_lljit_compiler(_machine(0), use_jit_link=True)
 
 
 def _run_passes(function: Any, has_loops: bool) -> None:
@@ -99,7 +99,8 @@ def assembly(text: str, looping: Collection[str]) -> str:
 def load(code: bytes, imports: Mapping[str, int], exports: Iterable[str]) -> Any:
     """Link an object file, or raise RuntimeError if it needs a symbol that neither `imports` nor the process has.
 
-    The result maps each export to its address, and the code lives as long as the result does.
+    LLVM names the missing symbols on standard error. The result maps each export to its address, and the code
+    lives as long as the result does.
     """
     library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
     for name, address in imports.items():

@@ -118,7 +118,7 @@ class Tables:
     def node(self, boxer: str, children: Sequence[int] = (), **fields: int | None) -> int:
         """One `layouts.Form`."""
         if children:
-            fields.update(count=len(children), children=self.array(ctypes.c_void_p, children))  # type: ignore[arg-type]
+            fields.update(count=len(children), children=self.array(ctypes.c_void_p, children))
         return self.table(layouts.Form(box=self.functions[f"box_{boxer}"], **fields))
 
     def tuple_node(self, children: Sequence[int], convert: Callable[[Any], Any] | None = None) -> int:

@@ -110,6 +110,5 @@ class Variant:
 
 @cache
 def _method_definition() -> int:
-    name = ctypes.cast(immortal(b"compiled"), ctypes.c_void_p)
-    definition = layouts.MethodDefinition(name, core.functions()["enter"], _METH_FASTCALL_KEYWORDS)
+    definition = layouts.MethodDefinition(b"compiled", core.functions()["enter"], _METH_FASTCALL_KEYWORDS)
     return ctypes.addressof(immortal(definition))
