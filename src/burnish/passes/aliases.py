@@ -99,10 +99,10 @@ class Aliases:
 
     def _roots_meet(self, a: Value, b: Value) -> bool:
         ours, theirs = self.roots(a), self.roots(b)
-        if not ours.isdisjoint(theirs) or not self._unknown.isdisjoint(ours | theirs):
+        if not (ours.isdisjoint(theirs) and self._unknown.isdisjoint(ours) and self._unknown.isdisjoint(theirs)):
             return True
-        parameters = self._parameters
-        return any(self._overlap(x, y) for x in ours if x in parameters for y in theirs if y in parameters)
+        given = ours.intersection(self._parameters)
+        return bool(given) and any(self._overlap(x, y) for x in given for y in theirs if y in self._parameters)
 
     def _meet(self, a: Value, b: Value) -> bool:
         """A pair that comes up again is taken to be apart, which is induction over the iterations of a loop."""

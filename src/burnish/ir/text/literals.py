@@ -88,7 +88,8 @@ class LiteralParser(Tokens):
         if kind in (IntType, FloatType):
             self.fail(f"write the width in the name, as in `{name[0]}64`", start)
         if len(parameters) != len(kind.__slots__):
-            self.fail(f"the type is written `{name}{f'<{_listed(kind.__slots__)}>' * bool(kind.__slots__)}`", start)
+            form = f"{name}<{', '.join(kind.__slots__)}>" if kind.__slots__ else name
+            self.fail(f"the type is written `{form}`", start)
         return kind(*parameters)
 
     def types(self) -> list[Type]:
@@ -116,7 +117,3 @@ class LiteralParser(Tokens):
 
         nearest = get_close_matches(name, known, n=1)
         self.fail(f"there is no {what} `{name}`" + (f"; the nearest is `{nearest[0]}`" if nearest else ""))
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(names)

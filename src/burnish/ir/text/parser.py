@@ -22,8 +22,8 @@ _AFTER_FIELDS = frozenset([NEWLINE, END, ":", "{", "}", "at"])
 Edge = tuple[Block, list[Value]]
 
 
-def parse_module(text: str, file: str = "<ir>", verified: bool = True) -> Module:
-    """`file` names the text in errors."""
+def parse_module(text: str, file: str = "<ir>", verified: bool = True, locate: bool = False) -> Module:
+    """`file` names the text in errors. With `locate`, an op with no location gets its own place in the text."""
     parser = _Parser(text, file)
     try:
         module = parser.module()
@@ -33,6 +33,11 @@ def parse_module(text: str, file: str = "<ir>", verified: bool = True) -> Module
         parser.fail(str(error), parser.starts.get(error.op, 0))
     except RecursionError:
         parser.fail("this is nested too deeply")
+    if locate:
+        places = parser.places()
+        for op, start in parser.starts.items():
+            if op and op.location is UNKNOWN:
+                op.location = places[start]
     return module
 
 
@@ -226,6 +231,8 @@ class _Parser(LiteralParser):
             else:
                 self.named_attribute(kind, attrs)
             more = self.accept(",")
+        if self.token not in _AFTER_FIELDS:
+            self.unexpected("`,` or the end of the line")
         for _, values in edges:
             operands += values
         declared = kind.schema.attributes

@@ -6,8 +6,9 @@ A token is just its text. Where it lies is worked out only when an error needs i
 from __future__ import annotations
 
 import re
-from itertools import islice
 from typing import NoReturn
+
+from burnish.ir.location import Location
 
 NEWLINE, END = "\n", ""
 
@@ -29,20 +30,19 @@ _TOKEN = re.compile(
 
 
 class ParseError(ValueError):
-    """The text is not IR. `line` and `column` count from 1."""
+    """The text is not IR. `location` is the token at fault."""
 
-    def __init__(self, reason: str, file: str, line: int, column: int, source_line: str, width: int) -> None:
-        super().__init__(reason, file, line, column, source_line, width)
-        self.reason, self.file, self.line, self.column = reason, file, line, column
-        self.source_line, self.width = source_line, width
+    def __init__(self, reason: str, location: Location, source_line: str) -> None:
+        super().__init__(reason, location, source_line)
+        self.reason = reason
+        self.location = location
+        self.source_line = source_line
 
     def __str__(self) -> str:
+        place = self.location
         shown = "".join(letter if letter.isprintable() else " " for letter in self.source_line)
-        return (
-            f"{self.file}:{self.line}:{self.column}: error: {self.reason}\n"
-            f"{self.line:5} | {shown}\n"
-            f"{'':5} | {' ' * (self.column - 1)}{'^' * self.width}"
-        )
+        carets = " " * (place.column - 1) + "^" * max(place.end_column - place.column, 1)
+        return f"{place}: error: {self.reason}\n{place.line:5} | {shown}\n{'':5} | {carets}"
 
 
 class Tokens:
@@ -76,17 +76,23 @@ class Tokens:
         while self.token == NEWLINE:
             self.take()
 
+    def places(self) -> list[Location]:
+        """Where each token is."""
+        places, line, before_line = [], 1, -1
+        for match in _TOKEN.finditer(self.text):
+            places.append(Location(self.file, line, match.start(1) - before_line, match.end(1) - before_line))
+            if match[1] == NEWLINE:
+                line, before_line = line + 1, match.start(1)
+        return places
+
     def unexpected(self, wanted: str) -> NoReturn:
         self.fail(f"expected {wanted}, but found {_describe(self.token)}")
 
     def fail(self, reason: str, position: int | None = None) -> NoReturn:
         """Raise an error at the token with this index, or else at the next one."""
-        match = next(islice(_TOKEN.finditer(self.text), self.position if position is None else position, None), None)
-        start, stop = match.span(1) if match else (len(self.text), len(self.text))
-        line_start = self.text.rfind("\n", 0, start) + 1
-        source_line = self.text[line_start:].partition("\n")[0].rstrip()
-        line = self.text.count("\n", 0, start) + 1
-        raise ParseError(reason, self.file, line, start - line_start + 1, source_line, max(stop - start, 1)) from None
+        places = self.places()
+        place = places[min(self.position if position is None else position, len(places) - 1)]
+        raise ParseError(reason, place, self.text.split("\n")[place.line - 1].rstrip()) from None
 
 
 def _describe(token: str) -> str:

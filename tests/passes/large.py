@@ -1,0 +1,94 @@
+"""Text of large functions, in the shapes that tempt a pass to recurse or to take quadratic time."""
+
+BUFFER = 'buffer<i64, 1, (0,), "dense">'
+ACCESS = "part=0, along=0, step=1"
+
+
+def _function(lines, result):
+    head = f"func @f(%x0: i64, %c: i1, %a: {BUFFER}) -> i64 {{\nalloc %v: ref<i64>\n%one = const 1 : i64"
+    return "\n".join([head, *lines, f"return {result}", "}"])
+
+
+def arithmetic(count):
+    lines = [f"%x{i + 1} = {('int.add', 'int.xor', 'check.add')[i % 3]} %x{i}, %x{i // 2}" for i in range(count)]
+    return _function(lines, f"%x{count}")
+
+
+def constants(count):
+    lines = ["%k0 = const 0 : i64", *(f"%k{i + 1} = int.add %k{i}, %one" for i in range(count))]
+    return _function(lines, f"%k{count}")
+
+
+def many_buffers(count):
+    lines = [
+        f"%b{i} = buf.alloc %one, True : {BUFFER}\nbuf.store %b{i}, %x{i}, %one, {ACCESS}\n"
+        f"%x{i + 1} = buf.load %b{i}, %one, {ACCESS} : i64"
+        for i in range(count // 3)
+    ]
+    return _function(lines, f"%x{count // 3}")
+
+
+def views(count):
+    lines = [f"%b0 = buf.alloc %one, True : {BUFFER}"]
+    lines += [
+        f"%b{i + 1} = buf.view %b{i}, %one, %one, %one : {BUFFER}\nbuf.store %b{i + 1}, %x0, %one, {ACCESS}"
+        for i in range(count // 2)
+    ]
+    return _function(lines, "%x0")
+
+
+def counted_loops(count):
+    lines = ["%yes = const 1 : i1"]
+    lines += [
+        f"%x{i + 1} = flow.for %one, %x0, %x{i}, step=1, independent=False : i64 {{\n^(%i{i}: i64, %s{i}: i64):\n"
+        f"%m{i} = int.mul %x{i}, %x0\n%t{i} = int.add %s{i}, %m{i}\nflow.continue %yes, %t{i}\n}}"
+        for i in range(count // 4)
+    ]
+    return _function(lines, f"%x{count // 4}")
+
+
+def jumps(count):
+    return _function([f"cf.br ^b{i}(%x{i})\n^b{i}(%x{i + 1}: i64):" for i in range(count)], f"%x{count}")
+
+
+def diamonds(count):
+    lines = [
+        f"cf.cond_br %c, ^a{i}, ^b{i}\n^a{i}:\n%l{i} = local.load %v\n%m{i} = int.add %l{i}, %one\n"
+        f"local.store %v, %m{i}\ncf.br ^b{i}\n^b{i}:"
+        for i in range(count // 2)
+    ]
+    return _function(["local.store %v, %x0", *lines, "%r = local.load %v"], "%r")
+
+
+def natural_loops(count):
+    lines = [
+        f"cf.cond_br %c, ^h{i}(%x{i}), ^e{i}(%x{i})\n^h{i}(%s{i}: i64):\n%m{i} = int.mul %x{i}, %x0\n"
+        f"%t{i} = int.add %s{i}, %m{i}\ncf.cond_br %c, ^h{i}(%t{i}), ^e{i}(%t{i})\n^e{i}(%x{i + 1}: i64):"
+        for i in range(count // 2)
+    ]
+    return _function(lines, f"%x{count // 2}")
+
+
+def early_exits(count):
+    """Each branch is settled only once the one before it is."""
+    lines = [f"cf.cond_br %k{i}, ^b{i}(%k{i}), ^out(%x0)\n^b{i}(%k{i + 1}: i1):" for i in range(count)]
+    return _function(["%k0 = const 1 : i1", *lines, "cf.br ^out(%one)\n^out(%r: i64):"], "%r")
+
+
+def switch(count):
+    cases = ", ".join(map(str, range(count)))
+    lines = [f"cf.switch %x0, ({cases}), ^out, {', '.join(f'^b{i}' for i in range(count))}"]
+    lines += [f"^b{i}:\n{'local.store %v, %one' * (i % 2)}\ncf.br ^out" for i in range(count)]
+    return _function(["local.store %v, %x0", *lines, "^out:\n%r = local.load %v"], "%r")
+
+
+def calls(count):
+    lines = [f'%x{i + 1} = call "g", %x{i}, %c : i64' for i in range(count // 4)]
+    callee = "func @g(%x: i64, %c: i1) -> i64 {\ncf.cond_br %c, ^a, ^b\n^a:\nreturn %x\n^b:\nreturn %x\n}"
+    return _function(lines, f"%x{count // 4}") + "\n" + callee
+
+
+SHAPES = [
+    arithmetic, constants, many_buffers, views, counted_loops, jumps, diamonds, natural_loops, early_exits, switch,
+    calls,
+]  # fmt: skip
