@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from burnish.ir import InvalidIR, Op, Type, Value, attribute, i64, operand, operands
+from burnish.ir import InvalidIR, Op, Type, Value, attribute, i1, i64, operand, operands
 from burnish.ir.interfaces import (
     Effect,
     HasEffects,
@@ -84,6 +84,32 @@ class View(Pure, Views, Op, name="buf.view"):
 
     def viewed(self) -> Value:
         return self.base
+
+
+class Shaped(Pure, Views, Op, name="buf.shaped"):
+    """The same buffer, whose extents are known to be these values."""
+
+    base = operand(BufferType)
+    shape = operands(i64)
+    cost = 0
+
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return operands[0].type
+
+    def viewed(self) -> Value:
+        return self.base
+
+
+class SameOwner(Pure, Op, name="buf.same_owner"):
+    """Whether two buffers are kept alive by the same array."""
+
+    lhs = operand(BufferType)
+    rhs = operand(BufferType)
+
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return i1
 
 
 class _Property(Pure, Op):

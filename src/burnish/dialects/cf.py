@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from burnish.ir import IntType, InvalidIR, Op, attribute, i1, operand, successor, successors
 from burnish.ir.builder import materializers
-from burnish.ir.interfaces import Constants, FoldsBranch
+from burnish.ir.interfaces import Constants, FoldsBranch, Terminator
 
 
 class BranchOp(FoldsBranch, Op, name="cf.br"):
@@ -47,6 +47,10 @@ class SwitchOp(FoldsBranch, Op, name="cf.switch"):
         if constants[0] is None:
             return range(len(self.successors))
         return (self.cases.index(constants[0]) + 1,) if constants[0] in self.cases else (0,)
+
+
+class Unreachable(Terminator, Op, name="cf.unreachable"):
+    """Ends a block in which an earlier op always raises."""
 
 
 materializers.jump = BranchOp

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from burnish.ir import InvalidIR, Op, Region, Rewriter, Value, attribute, i1, i64, operand, operands, region
-from burnish.ir.interfaces import Carries, Channel, Constants, Terminator
+from burnish.ir.interfaces import Branches, Carries, Channel, Constants, Terminator
 
 
 class Yield(Terminator, Op, name="flow.yield"):
@@ -127,3 +128,12 @@ class For(Loop, name="flow.for"):
             return False
         rewriter.replace(self, self.initial)
         return True
+
+
+class Iterates(Branches):
+    """Ends the header of a loop over items, as a CFG. Its operands are the source of the items and the current one.
+
+    The op before it makes that item. The first successor is the body, and the second follows the last item.
+    """
+
+    loop: ClassVar[type[Loop]]  # The same loop as a region: it takes the source, and its body takes the item.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from burnish.dialects.buffers import BufferType
 from burnish.ir import Op, attribute, operands
-from burnish.ir.interfaces import ANYTHING, Effect, HasEffects
+from burnish.ir.interfaces import ANYTHING, MAY_RAISE, Effect, HasEffects, allocates, reads
 
 
 class HostCall(HasEffects, Op, name="host.call"):
@@ -29,3 +30,11 @@ class HostCall(HasEffects, Op, name="host.call"):
 
     def effects(self) -> Sequence[Effect]:
         return ANYTHING
+
+
+class HostCompute(HostCall, name="host.compute"):
+    """A host call that writes to none of its arguments. It becomes a plain one when buffers are lowered."""
+
+    def effects(self) -> Sequence[Effect]:
+        given = [reads(value) for value in self.operands if isinstance(value.type, BufferType)]
+        return [*given, *(allocates(value) for value in self.results if isinstance(value.type, BufferType)), MAY_RAISE]

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from burnish.ir import Op, Type, Value, attribute, i64, operand, operands, region
+from burnish.ir import Op, Type, Value, attribute, i1, i64, operand, operands, region
 from burnish.ir.interfaces import MAY_RAISE, Constants, Effect, Folds, HasEffects, Pure, reads, writes
 
 
@@ -36,6 +36,15 @@ class Offset(Pure, Folds, _MakesPointer, name="mem.offset"):
 
     def fold(self, constants: Constants) -> Any:
         return self.base if constants[1] == 0 else None
+
+
+class Same(Pure, Op, name="mem.same"):
+    lhs = operand(ptr)
+    rhs = operand(ptr)
+
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return i1
 
 
 class Load(HasEffects, Op, name="mem.load"):
@@ -69,7 +78,7 @@ class Table(Pure, _MakesPointer, name="mem.table"):
 
 
 class Stack(HasEffects, _MakesPointer, name="mem.stack"):
-    """Bytes in the frame of the function, or of the enclosing `thread.split`. Each run of the op gives the same ones."""
+    """Bytes in the frame of the function, or of the enclosing `thread.split`. Every run gives the same ones."""
 
     size = attribute(int)
 

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from burnish.specialize.registry import OUT_OF_LINE
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OUT_OF_LINE: set[Callable[..., Any]] = set()
 
 FUSED = True  # What `has_fma` answers uncompiled. Tests set it to run library code as either kind of target would.
 
@@ -69,3 +70,8 @@ def lookup(table: tuple[Any, ...], index: Any) -> Any:
     """An entry of a constant tuple, with no bounds check: a float64 from floats, a uint64 from ints."""
     entry = table[index]
     return np.float64(entry) if isinstance(entry, float) else np.uint64(entry)
+
+
+def make_complex(real: Any, imaginary: Any) -> Any:
+    """The NumPy complex number with these parts, in their promoted precision."""
+    return np.result_type(real, imaginary, np.complex64).type(complex(real, imaginary))

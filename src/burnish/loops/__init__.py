@@ -1,0 +1,6 @@
+"""Array operations and the user's counted loops become one loop form, which is then vectorized and split up."""
+
+from burnish.loops.nests import lower_nests
+from burnish.loops.schedule import schedule
+
+__all__ = ["lower_nests", "schedule"]

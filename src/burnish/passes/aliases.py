@@ -78,7 +78,7 @@ class Aliases:
             return True
         answer = self._answers.get((a, b))
         if answer is None:
-            answer = self._answers[a, b] = self._answers[b, a] = self._roots_meet(a, b) and self._meet(a, b)
+            answer = self._answers[a, b] = self._answers[b, a] = self.may_share_roots(a, b) and self._meet(a, b)
         return answer
 
     def _inputs(self, value: Value) -> Sequence[Value] | None:
@@ -97,7 +97,8 @@ class Aliases:
         i, j = self._parameters[a], self._parameters[b]
         return self.overlapping is None or (i, j) in self.overlapping or (j, i) in self.overlapping
 
-    def _roots_meet(self, a: Value, b: Value) -> bool:
+    def may_share_roots(self, a: Value, b: Value) -> bool:
+        """Whether two values may ever reach the same memory, even at different times."""
         ours, theirs = self.roots(a), self.roots(b)
         if not (ours.isdisjoint(theirs) and self._unknown.isdisjoint(ours) and self._unknown.isdisjoint(theirs)):
             return True

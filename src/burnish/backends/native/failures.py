@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from types import TracebackType
 from typing import Any, NamedTuple
 
-from burnish.dialects.checks import OVERFLOW
+from burnish.dialects.checks import OVERFLOW, TOO_WIDE
 from burnish.errors import UnsupportedError
 from burnish.ir import Location
 
@@ -33,7 +33,8 @@ def host_object(objects: Mapping[str, Any], name: str) -> Any:
 def exception_for(site: Site, details_address: int, objects: Mapping[str, Any]) -> BaseException:
     if site.error == OVERFLOW:
         hint = "use a NumPy integer if it should wrap, or a float if it may round"
-        return UnsupportedError("a Python int needs more than 64 bits", site.location, hint)
+        reason = site.message or TOO_WIDE
+        return UnsupportedError(reason, site.location, hint if reason == TOO_WIDE else "use a NumPy scalar")
     assert site.error is not None
     details = struct.unpack(site.details, ctypes.string_at(details_address, struct.calcsize(site.details)))
     kind: type[BaseException] = host_object(objects, site.error)

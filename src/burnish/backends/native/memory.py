@@ -50,6 +50,11 @@ def offset(out: Writer, op: mem.Offset) -> str:
     return out.let(f"getelementptr i8, ptr {out[op.base]}, i64 {out.let(f'mul i64 {out[op.index]}, {op.scale}')}")
 
 
+@row(mem.Same)
+def same(out: Writer, op: mem.Same) -> str:
+    return out.let(f"icmp eq {out.typed(op.lhs)}, {out[op.rhs]}")
+
+
 @row(mem.Load)
 def load(out: Writer, op: mem.Load) -> str:
     return out.let(f"load {spell(op.result.type)}, ptr {out[op.address]}, align 1, !tbaa {out.unit.zone(op.zone)}")

@@ -1,0 +1,218 @@
+"""Compute each item of an array value where it is read, and drop the array.
+
+A map whose result is only ever loaded is replaced, at each load, by a copy of its body. Maps are taken last to first,
+so every op is copied once, straight into the loop where it ends up. That is legal unless the map's inputs may be
+written first. A store in the very loop that reads is no obstacle if it touches only the item just read, or none that is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from burnish.arrays.masks import over_mask
+from burnish.arrays.overwrites import rename_overwritten
+from burnish.dialects import arrays, buffers, flow
+from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
+from burnish.ir.interfaces import EffectKind, Pure, all_effects
+from burnish.passes.accesses import Accesses
+from burnish.passes.manager import PassContext, function_pass
+from burnish.passes.prover import Prover
+
+# How many cycles of work per item may be repeated to save a temporary. Within one loop, the loads are in cache.
+REPEAT_ACROSS_LOOPS, REPEAT_WITHIN_LOOP, REPEAT_UNDER_BROADCAST = 12, 48, 2
+LOOP_COST = 50
+
+
+class Site(NamedTuple):
+    """Loads of one item in one block: of each part, and perhaps several times."""
+
+    loads: list[buffers.Load]
+    path: list[Op]  # The ops around the loads, from the one in the producer's block inwards, and last the first load.
+
+
+@function_pass("fuse")
+def fuse(function: FunctionDefinition, context: PassContext) -> None:
+    rename_overwritten(function.entry, Prover.of(function), context)
+    producers = [op for op in function.walk() if isinstance(op, arrays.Map | arrays.Nonzero)]
+    if not producers:
+        return
+    fuser = _Fuser(function, context, producers)
+    for producer in reversed(producers):
+        if producer.parent is not None:
+            fuser.fuse_nonzero(producer) if isinstance(producer, arrays.Nonzero) else fuser.fuse_map(producer)
+
+
+class _Fuser:
+    def __init__(self, function: FunctionDefinition, context: PassContext, producers: Sequence[arrays.Nest]) -> None:
+        self.context = context
+        self.accesses = Accesses(function, context)
+        self._writes: dict[Op, list[Value | None]] = {}
+        self.costs: dict[Op, int] = {}  # Of one item, with the producers that serve this op alone.
+        for producer in producers:
+            self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
+
+    def _cost(self, op: Op, owner: Op) -> int:
+        if isinstance(op, buffers.Load):
+            source = op.buffer.op
+            private = source in self.costs and op.part == 0 and all(user.is_inside(owner) for user in op.buffer.users)
+            return self.costs[source] if private and source else 1
+        if isinstance(op, Pure):
+            return 0 if op.name.startswith("index.") else op.cost
+        return LOOP_COST if isinstance(op, flow.Loop | arrays.Nest) else 0
+
+    def fuse_map(self, producer: arrays.Nest) -> None:
+        users = list(producer.result.users)
+        if not all(isinstance(user, buffers.Load) for user in users):
+            return
+        sites = self._sites(producer, users)
+        obstacle = self._too_costly(producer, sites) or next(
+            filter(None, (self._overwritten(producer, site.path) for site in sites)), None
+        )
+        copies = [] if obstacle else [self._copy(producer, site.loads[0].subscripts, site.loads[0]) for site in sites]
+        for site, (ops, _) in zip(sites, copies):
+            obstacle = obstacle or self._hazard(ops, site.path)
+        if obstacle:
+            for ops, _ in copies:
+                for op in reversed(ops):
+                    op.erase()
+            self.context.declined("fuse", producer, *obstacle)
+            return
+        for site, (_, parts) in zip(sites, copies):
+            for load in site.loads:
+                load.replace_with([parts[load.part]])
+        if sites:
+            consumer = next((op for op in sites[0].path if isinstance(op, arrays.Nest)), sites[0].path[-1])
+            self.context.fired("fuse", producer, f"into-{consumer.name.partition('.')[2]}")
+        producer.erase()
+
+    def _sites(self, producer: Op, loads: Sequence[Op]) -> list[Site]:
+        groups: dict[tuple[object, ...], list[buffers.Load]] = {}
+        for load in loads:
+            assert isinstance(load, buffers.Load)
+            groups.setdefault((load.parent, *map(self.accesses.prover.affine, load.subscripts)), []).append(load)
+        sites = []
+        for group in groups.values():
+            if len(group) > 1:
+                members = set(group)
+                group = [op for op in group[0].parent or () if op in members]  # type: ignore[misc]
+            sites.append(Site(group, _path(group[0], producer.parent)))
+        return sites
+
+    def _too_costly(self, producer: arrays.Nest, sites: Sequence[Site]) -> tuple[str, str] | None:
+        cost = self.costs[producer]
+        if any(isinstance(op, flow.Loop) for site in sites for op in site.path):
+            if cost > REPEAT_UNDER_BROADCAST or any(isinstance(op, buffers.Load) for op in producer.body.walk()):
+                return "used-in-loop", "the result is read inside a loop, which would compute it again and again"
+        if cost > REPEAT_UNDER_BROADCAST and any(map(self._is_broadcast, sites)):
+            return "broadcast", "the result is broadcast, so each item would be computed many times"
+        loops = {site.path[0] for site in sites if len(site.path) > 1}
+        repeats = sum(len(site.path) > 1 for site in sites) - 1
+        if repeats * cost > (REPEAT_WITHIN_LOOP if len(loops) == 1 else REPEAT_ACROSS_LOOPS):
+            return (
+                "result-used-twice",
+                "the result is used more than once, and is cheaper to keep than to compute again",
+            )
+        return None
+
+    def _is_broadcast(self, site: Site) -> bool:
+        used: set[Value] = set()
+        pending = list(site.loads[0].subscripts)
+        while pending:
+            value = pending.pop()
+            if value not in used and site.path[0].defines(value):
+                used.add(value)
+                pending += value.op.operands if value.op else ()
+        return any(
+            index not in used and self.accesses.prover.interval(extent)[1] > 1
+            for nest in site.path
+            if isinstance(nest, arrays.Nest)
+            for index, extent in zip(nest.body.arguments, nest.box)
+        )
+
+    def _overwritten(self, producer: arrays.Nest, path: Sequence[Op]) -> tuple[str, str] | None:
+        """Whether an input may change between the producer and the end of a path."""
+        inputs = {op.buffer for op in producer.body.walk() if isinstance(op, buffers.Load)}
+        for op in _between(producer, path) if inputs else ():
+            if op not in self._writes:
+                self._writes[op] = [effect.target for effect in all_effects(op) if effect.kind is EffectKind.WRITE]
+            for target in self._writes[op]:
+                if target is None or any(self.accesses.aliases.may_alias(target, each) for each in inputs):
+                    return (
+                        "input-overwritten",
+                        f"an input may be overwritten on line {op.location.line}, before the result is used",
+                    )
+        return None
+
+    def _hazard(self, copied: Sequence[Op], path: Sequence[Op]) -> tuple[str, str] | None:
+        """Whether code that has been copied into a nest may read an item that the nest has already stored."""
+        accesses = self.accesses
+        for nest in (op for op in path if isinstance(op, arrays.Each)):
+            loads = [load for op in copied for load in op.walk() if isinstance(load, buffers.Load)]
+            for store in (op for op in nest.body.walk() if isinstance(op, buffers.Store)):
+                for load in (load for load in loads if accesses.aliases.may_alias(load.buffer, store.buffer)):
+                    if not accesses.comparable(load, store):
+                        return "may-overlap", "an input may share memory with the destination"
+                    if not (accesses.same_item(load, store) or accesses.always_apart(load, store, nest)):
+                        return "overlap", "the statement reads items of its destination that it also writes"
+        return None
+
+    def _copy(self, producer: arrays.Nest, indices: Sequence[Value], before: Op) -> tuple[list[Op], list[Value]]:
+        """Put the producer's body in front of an op. Gives the new ops, and what they yield."""
+        mapping = dict(zip(producer.body.arguments, indices))
+        ops = [clone_op(op, mapping) for op in producer.body if op is not producer.body.last]
+        assert before.parent is not None
+        for op in ops:
+            before.parent.insert(op, before)
+        return ops, [mapping.get(value, value) for value in producer.yielded]
+
+    def fuse_nonzero(self, producer: arrays.Nonzero) -> None:
+        """A loop over the items that a mask selects becomes one over all of them, with a test."""
+        for nest in dict.fromkeys(user.parent_op for user in producer.result.users):
+            if not isinstance(nest, arrays.Each | arrays.Reduce) or not self._only_selects(nest, producer):
+                continue
+            path = _path(nest, producer.parent)
+            if any(isinstance(op, flow.Loop) for op in path) or self._overwritten(producer, path):
+                continue
+            mask = [op.buffer for op in producer.body.walk() if isinstance(op, buffers.Load)]
+            stored = [op.buffer for op in nest.body.walk() if isinstance(op, buffers.Store)]
+            if not any(self.accesses.aliases.may_alias(a, b) for a in mask for b in stored):
+                self.context.fired("fuse", nest, "mask-without-compaction")
+                over_mask(nest, producer)
+        if not producer.result.users:
+            count = producer.operands[-1]
+            producer.erase()
+            if not count.users and count.op:
+                count.op.erase()
+
+    def _only_selects(self, nest: arrays.Nest, producer: arrays.Nonzero) -> bool:
+        """Whether a nest runs over exactly the selected items, and does not care which of them it is at."""
+        if nest.operands != producer.operands[-1:] or (isinstance(nest, arrays.Reduce) and nest.kept):
+            return False
+        index = nest.body.arguments[0]
+        lookups = {user for user in producer.result.users if user.is_inside(nest)}
+        return lookups == set(index.users) and all(
+            isinstance(op, buffers.Load) and op.subscripts[1] is index for op in lookups
+        )
+
+
+def _path(op: Op, block: Block | None) -> list[Op]:
+    path = [op]
+    while path[-1].parent is not block:
+        parent = path[-1].parent_op
+        assert parent is not None
+        path.append(parent)
+    return path[::-1]
+
+
+def _between(producer: Op, path: Sequence[Op]) -> Iterator[Op]:
+    """The ops that may run after the producer and before the end of the path, apart from those of a nest on it."""
+    for step in path:
+        op = step.prev
+        while op is not None and op is not producer:
+            yield op
+            op = op.prev
+        if isinstance(step, flow.Loop):
+            yield step
+        if isinstance(step, flow.Loop | arrays.Nest):
+            return

@@ -1,0 +1,97 @@
+"""The state of one function's translation: its blocks, its variables and its place in the source."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field
+from typing import Any
+
+from burnish.dialects import py
+from burnish.dialects.cf import BranchOp, CondBranchOp
+from burnish.dialects.core import LocalLoad, LocalStore
+from burnish.frontend.scopes import Scope
+from burnish.frontend.source import Source
+from burnish.ir import Block, Builder, FunctionDefinition, Location, Op, Value
+
+
+@dataclass(eq=False)
+class Routine:
+    """A Python function as untyped IR, with what a call to it needs to know."""
+
+    function: FunctionDefinition
+    arguments: ast.arguments
+    scope: Scope
+    location: Location
+    nested: list[Routine] = field(default_factory=list)
+
+
+class Emitter(Builder):
+    def __init__(self, source: Source, enclosing: frozenset[str]) -> None:
+        self.source = source
+        self.name: str = getattr(source.node, "name", "<lambda>")
+        self.scope = scope = Scope(source.node, enclosing)
+        self.function = FunctionDefinition(self.name, [py.obj] * len(scope.parameters), [py.obj])
+        super().__init__(self.function.entry, None, self.locate(source.node))
+        self.routine = Routine(self.function, source.node.args, scope, self.location)
+        self.variables = {name: self.function.allocate(name, py.obj) for name in scope.locals}
+        self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
+        self.deleted = {
+            target.id
+            for statement in ast.walk(source.node)
+            if isinstance(statement, ast.Delete)
+            for target in ast.walk(statement)
+            if isinstance(target, ast.Name)
+        }
+        unbound = self.value(py.Unbound())
+        for name in scope.locals:
+            if name not in scope.parameters:
+                self.insert(LocalStore(self.variables[name], unbound))
+        for name, parameter in zip(scope.parameters, self.function.parameters):
+            parameter.name = name
+            self.store(name, parameter)
+
+    def locate(self, node: ast.expr | ast.stmt) -> Location:
+        start = node.col_offset
+        line = self.source.lines[node.lineno - 1]
+        end = node.end_col_offset if node.end_lineno == node.lineno else None
+        if not line.isascii():  # The tree counts bytes.
+            start = len(line.encode()[:start].decode())
+            end = end and len(line.encode()[:end].decode())
+        return Location(self.source.file, node.lineno, start + 1, (end or len(line.rstrip())) + 1, self.name)
+
+    def at(self, node: ast.expr | ast.stmt, op: Op) -> Value:
+        """Insert an op with one result, placed at `node`."""
+        op.location = self.locate(node)
+        return self.value(op)
+
+    def literal(self, value: Any) -> Value:
+        return self.value(py.Literal(value))
+
+    def refuse(self, node: ast.expr | ast.stmt, what: str) -> Value:
+        return self.at(node, py.Refused(what))
+
+    def load(self, node: ast.Name) -> Value:
+        name = node.id
+        if name in self.variables:
+            value = self.value(LocalLoad(self.variables[name]))
+            return value if name in self.assigned else self.at(node, py.Bound(value, name))
+        return self.at(node, py.LoadCell(name) if name in self.scope.cells else py.Global(name))
+
+    def store(self, name: str, value: Value) -> None:
+        if name in self.variables:
+            self.insert(LocalStore(self.variables[name], value))
+            if name not in self.deleted:
+                self.assigned.add(name)
+        elif name in self.scope.cells:
+            self.insert(py.StoreCell(name, value))
+        else:
+            self.insert(py.Refused(f"assigning to the global `{name}`"))
+
+    def new_block(self) -> Block:
+        return self.function.body.append(Block())
+
+    def jump(self, target: Block, *values: Value) -> None:
+        self.insert(BranchOp(target, values))
+
+    def branch(self, condition: Value, if_true: Block, if_false: Block) -> None:
+        self.insert(CondBranchOp(condition, if_true, (), if_false, ()))

@@ -1,0 +1,52 @@
+"""Which names a function binds, and which of those its nested functions can see."""
+
+from __future__ import annotations
+
+import ast
+
+from burnish.frontend.source import FunctionNode
+
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+
+class Scope:
+    def __init__(self, node: FunctionNode, enclosing: frozenset[str]) -> None:
+        """`enclosing` holds the variables of the functions around this one."""
+        self.parameters = [argument.arg for argument in parameters_of(node.args)]
+        self.is_generator = False
+        bound = dict.fromkeys(self.parameters)
+        mentioned_inside: set[str] = set()
+        declared_global: set[str] = set()
+        declared_nonlocal: set[str] = set()
+        work: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
+        for child in work:
+            if isinstance(child, ast.Name):
+                if not isinstance(child.ctx, ast.Load):
+                    bound[child.id] = None
+                continue
+            if isinstance(child, ast.FunctionDef | ast.Lambda | Comprehension):
+                mentioned_inside.update(name.id for name in ast.walk(child) if isinstance(name, ast.Name))
+                if isinstance(child, ast.FunctionDef):
+                    bound[child.name] = None
+                continue
+            if isinstance(child, ast.alias):
+                bound[child.asname or child.name.partition(".")[0]] = None
+            elif isinstance(child, ast.Global):
+                declared_global.update(child.names)
+            elif isinstance(child, ast.Nonlocal):
+                declared_nonlocal.update(child.names)
+            elif isinstance(child, ast.Yield | ast.YieldFrom):
+                self.is_generator = True
+            elif isinstance(name := getattr(child, "name", None), str):  # A class, or a handler's or a pattern's name.
+                bound[name] = None
+            work.extend(ast.iter_child_nodes(child))
+        own = [name for name in bound if name not in declared_global and name not in declared_nonlocal]
+        self.own_cells = [name for name in own if name in mentioned_inside]
+        self.locals = [name for name in own if name not in mentioned_inside]
+        self.cells = (enclosing - declared_global).difference(self.locals).union(self.own_cells)
+
+
+def parameters_of(arguments: ast.arguments) -> list[ast.arg]:
+    """Positional, then keyword-only, then `*args`, then `**kwargs`."""
+    starred = [argument for argument in (arguments.vararg, arguments.kwarg) if argument]
+    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]

@@ -1,0 +1,49 @@
+"""Storing into a whole view. The value is read in full before anything is written; fusion drops the copy if it can."""
+
+from __future__ import annotations
+
+from burnish.library import nests
+from burnish.library.coercion import as_array, as_item, is_sequence
+from burnish.specialize import Specializer, views
+from burnish.specialize.numbers import cast
+from burnish.specialize.values import Abstract, Array, DType, Scalar
+
+
+def require_writeable(cx: Specializer, array: Array, what: str = "assignment destination") -> None:
+    if not array.writeable:
+        cx.fail(ValueError, f"{what} is read-only")
+
+
+def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
+    """Store a scalar, or an array of the target's shape that does not share its memory."""
+
+    def store(indices: nests.Indices) -> None:
+        item = source if isinstance(source, Scalar) else views.load(cx, source, indices)
+        views.store(cx, target, indices, cast(cx, item, target.dtype))
+
+    nests.for_each(cx, target.shape, views.memory_order(cx, target), store)
+
+
+def snapshot(cx: Specializer, value: Abstract, dtype: DType, rank: int) -> Array | Scalar:
+    """A value that is about to be stored into `rank` axes, where no store can change it."""
+    if is_sequence(value):
+        array = as_array(cx, value, dtype)
+    elif isinstance(value, Array) and value.rank:
+        if value.dtype.kind == "c" and dtype.kind not in "cb":
+            cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+        array = nests.copy_of(cx, value, dtype)
+    else:
+        return as_item(cx, value, dtype)
+    spare = max(array.rank - rank, 0)
+    for extent in array.shape[:spare]:
+        cx.expect("eq", extent, 1, ValueError, f"could not broadcast an array of {array.rank} axes to {rank}")
+    return views.view_of(cx, array, array.shape[spare:], array.moves[spare:])
+
+
+def assign(cx: Specializer, target: Array, value: Abstract) -> None:
+    """`target[...] = value`."""
+    require_writeable(cx, target)
+    if isinstance(value, Array) and nests.identity_of(value) == nests.identity_of(target):
+        return  # The second half of `a[i:j] += b`.
+    source = snapshot(cx, value, target.dtype, target.rank)
+    store_new(cx, target, nests.broadcast_to(cx, source, target.shape, True) if isinstance(source, Array) else source)

@@ -1,0 +1,196 @@
+"""How NumPy takes in Python objects: as dtypes, as items to store, as operands and as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import casts, floats
+from burnish.dialects.checks import INT64, TOO_WIDE
+from burnish.ir import Value, i64
+from burnish.library import nests
+from burnish.specialize import Specializer, views
+from burnish.specialize.numbers import cast, number
+from burnish.specialize.values import (
+    INT,
+    Abstract,
+    Array,
+    Constant,
+    DType,
+    List,
+    Record,
+    Scalar,
+    Union,
+    is_none,
+    is_supported,
+    is_tuple,
+    tuple_of,
+)
+
+
+def supported(cx: Specializer, dtype: DType) -> DType:
+    if not is_supported(dtype):
+        cx.refuse(f"this gives {dtype}, which cannot be compiled", "convert the operands with `astype` first")
+    return np.dtype(dtype.str)
+
+
+def as_dtype(cx: Specializer, value: Abstract, default: Any = None) -> DType:
+    spec = default if is_none(value) else cx.static(value, "a dtype")
+    try:
+        return supported(cx, np.dtype(spec))
+    except TypeError as error:
+        cx.fail_like(error)
+
+
+def is_big_int(value: Abstract) -> bool:
+    return isinstance(value, Constant) and type(value.value) is int
+
+
+def is_sequence(value: Abstract) -> bool:
+    return isinstance(value, List) or is_tuple(value) or (isinstance(value, Record) and value.kind is range)
+
+
+def as_shape(cx: Specializer, value: Abstract) -> tuple[Value, ...]:
+    several = is_sequence(value) or (isinstance(value, Array) and value.rank == 1)
+    return tuple(cx.as_index(item) for item in (cx.items(value) if several else (value,)))
+
+
+def as_axis(cx: Specializer, value: Abstract | int, rank: int) -> int:
+    axis = value if isinstance(value, int) else cx.static(value, "an axis")
+    if not isinstance(axis, int | np.integer):
+        cx.fail(TypeError, f"'{type(axis).__name__}' object cannot be interpreted as an integer")
+    if not -rank <= axis < rank:
+        cx.fail(np.exceptions.AxisError, f"axis {axis} is out of bounds for array of dimension {rank}")
+    return int(axis % rank)
+
+
+def as_axes(cx: Specializer, value: Abstract, rank: int) -> tuple[int, ...]:
+    """The axes that an `axis=` argument names. None names them all."""
+    if is_none(value):
+        return tuple(range(rank))
+    axes = tuple(as_axis(cx, item, rank) for item in (cx.items(value) if is_sequence(value) else (value,)))
+    if len(set(axes)) != len(axes):
+        cx.fail(ValueError, "duplicate value in 'axis'")
+    return axes
+
+
+def float_to_int(cx: Specializer, value: Value) -> Value:
+    """`int(x)`, with Python's errors."""
+    cx.require(cx.make(floats.Compare("eq", value, value)), ValueError, "cannot convert float NaN to integer")
+    size = cx.apply(floats.Abs, value)
+
+    def is_under(limit: float) -> Value:
+        return cx.make(floats.Compare("lt", size, cx.constant(limit, value.type)))
+
+    cx.require(is_under(np.inf), OverflowError, "cannot convert float infinity to integer")
+    cx.only_if(is_under(2.0**63), TOO_WIDE)
+    return cx.cast(casts.FloatToInt, value, i64)
+
+
+def require_fits(cx: Specializer, value: Value, dtype: DType) -> None:
+    limits = np.iinfo(dtype)
+    low, high = max(limits.min, INT64[0]), min(limits.max, INT64[1])
+    if not cx.within(cx.affine(value), low, high):
+        ok = cx.both(cx.compare("ge", value, low), cx.compare("le", value, high))
+        cx.require(ok, OverflowError, f"Python integer {{}} out of bounds for {dtype}", value)
+
+
+def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
+    """What `array[i] = value` stores. A number goes by way of a Python int if it is Python's, or the dtype is signed."""
+    if isinstance(value, Union):
+        return cx.cases(value, lambda option: as_item(cx, option, dtype))  # type: ignore[return-value]
+    if isinstance(value, Array):
+        if value.rank:
+            cx.refuse("storing an array into one item cannot be compiled", "take its item with `[0]` or `.item()`")
+        return cast(cx, views.load(cx, value, ()), dtype)
+    if is_big_int(value):
+        try:
+            return number(cx, np.array(cx.static(value, "an int"), dtype)[()])
+        except OverflowError as error:
+            cx.fail_like(error)
+    if not isinstance(value, Scalar):
+        cx.refuse(f"using {value.describe()} as a number of dtype {dtype} cannot be compiled")
+    source = value.dtype
+    if source.kind == "c" and dtype.kind not in "cb":
+        if value.python:
+            cx.fail(TypeError, f"a complex number cannot be converted to {dtype}")
+        cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+    if dtype.kind == "i" or (dtype.kind == "u" and value.python):
+        if source.kind == "f":
+            value = Scalar(INT, (float_to_int(cx, value.value),), True)
+        elif source == np.uint64:
+            cx.require(cx.compare("ge", value.value, 0), OverflowError, "Python int too large to convert to C long")
+        if not np.can_cast(source, dtype):
+            require_fits(cx, cast(cx, value, INT).value, dtype)
+    return cast(cx, value, dtype)
+
+
+def as_operand(cx: Specializer, value: Abstract) -> Array | Scalar:
+    """An array, or a scalar that keeps its weakness."""
+    return value if isinstance(value, Array | Scalar) else as_array(cx, value)
+
+
+def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Array:
+    """`np.asarray(value, dtype)`."""
+    if isinstance(value, Array):
+        return value if dtype is None or dtype == value.dtype else nests.copy_of(cx, value, dtype)
+    if isinstance(value, Record) and value.kind is range:
+        return as_array(cx, cx.use(np.arange, *value.items), dtype)
+    if is_big_int(value) and dtype is None:
+        dtype = supported(cx, np.asarray(cx.static(value, "an int")).dtype)
+    leaves: list[tuple[tuple[int, ...], Abstract]] = []
+    shape = _discover(cx, value, (), leaves)
+    dtype = dtype or _common_dtype(cx, [leaf for _, leaf in leaves])
+    if not shape:
+        return nests.array_of(cx, as_item(cx, value, dtype))
+    array = nests.allocate(cx, shape, nests.c_order(len(shape)), dtype)
+    for position, leaf in leaves:
+        if isinstance(leaf, Array) and leaf.rank:
+            cx.operate("setitem", array, cx.lift(position), leaf)
+        else:
+            views.store(cx, array, [cx.constant(index) for index in position], as_item(cx, leaf, dtype))
+    return array
+
+
+def _discover(
+    cx: Specializer, value: Abstract, position: tuple[int, ...], leaves: list[tuple[tuple[int, ...], Abstract]]
+) -> Sequence[Value]:
+    """The shape of nested sequences. What they hold is added to `leaves`."""
+    if not is_sequence(value):
+        leaves.append((position, value))
+        return value.shape if isinstance(value, Array) else ()
+    shapes = [_discover(cx, item, (*position, index), leaves) for index, item in enumerate(cx.items(value))]
+    ragged = "setting an array element with a sequence: the requested array has an inhomogeneous shape"
+    for shape in shapes[1:]:
+        if len(shape) != len(shapes[0]):
+            cx.fail(ValueError, ragged)
+        for a, b in zip(shape, shapes[0]):
+            cx.expect("eq", a, b, ValueError, ragged)
+    return (cx.constant(len(shapes)), *(shapes[0] if shapes else ()))
+
+
+def _common_dtype(cx: Specializer, leaves: Sequence[Abstract]) -> DType:
+    certain, possible = [], []
+    for leaf in leaves:
+        options = cx.options(leaf)
+        if not all(isinstance(option, Array | Scalar) for option in options):
+            cx.refuse(f"an array of {leaf.describe()} cannot be compiled")
+        dtypes = list(dict.fromkeys(option.dtype for option in options))  # type: ignore[attr-defined]
+        possible += dtypes
+        certain.append(dtypes)
+    widest = np.result_type(*possible) if possible else np.dtype(float)
+    sure = [dtypes[0] for dtypes in certain if len(dtypes) == 1]
+    if len(sure) < len(certain) and not (sure and np.result_type(*sure) == widest):
+        cx.refuse("the dtype of this array depends on the path that led here", "give it a `dtype`")
+    return supported(cx, widest)
+
+
+def weak_example(value: Array | Scalar) -> Any:
+    """Something that NumPy promotes as it would this operand."""
+    return value.python_type() if isinstance(value, Scalar) and value.python else value.dtype
+
+
+def shape_tuple(shape: Sequence[Value]) -> Record:
+    return tuple_of(Scalar(INT, (extent,), True) for extent in shape)

@@ -1,0 +1,224 @@
+"""Builtins that convert, test or choose between numbers, and NumPy's scalar types as functions."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import floats, ints
+from burnish.library import sequence_formulas
+from burnish.library.coercion import as_array, as_dtype, as_item, float_to_int, is_big_int, is_sequence
+from burnish.specialize import Specializer, views
+from burnish.specialize.numbers import cast, is_nonzero
+from burnish.specialize.registry import MethodOf, implements, primitive
+from burnish.specialize.values import (
+    COMPLEX,
+    FLOAT,
+    INT,
+    NONE,
+    Abstract,
+    Array,
+    Constant,
+    Local,
+    Scalar,
+    is_none,
+    python_bool,
+    python_int,
+    tuple_of,
+)
+
+
+def at_compile_time(function: Callable[..., Any]) -> Callable[..., Abstract]:
+    """A primitive that calls a function with no effects, on arguments that must be known."""
+
+    def call(cx: Specializer, *arguments: Abstract) -> Abstract:
+        known = [cx.static(argument, f"an argument of `{function.__name__}`") for argument in arguments]
+        try:
+            return cx.lift(function(*known))
+        except (ValueError, TypeError, OverflowError) as error:
+            cx.fail_like(error)
+
+    return call
+
+
+for _function in (np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, issubclass):
+    primitive(_function)(at_compile_time(_function))
+for _name in ("lower", "upper", "startswith", "endswith"):
+    primitive(MethodOf(str, _name))(at_compile_time(getattr(str, _name)))
+
+
+@primitive(np.result_type)
+def result_type(cx: Specializer, *operands: Abstract) -> Abstract:
+    def example(value: Abstract) -> Any:
+        if isinstance(value, Scalar) and value.python:
+            return value.python_type()
+        return value.dtype if isinstance(value, Array | Scalar) else cx.static(value, "a dtype")
+
+    return Constant(np.result_type(*map(example, operands)))
+
+
+def real_number(cx: Specializer, value: Abstract) -> Scalar:
+    """A value as `float()`, `int()` and `math` take it."""
+    if isinstance(value, Array) and not value.rank:
+        value = views.load(cx, value, ())
+    if is_big_int(value):
+        value = at_compile_time(float)(cx, value)
+    if value.python_type is complex or is_none(value):
+        cx.fail(TypeError, f"must be a real number, not {value.describe()}")
+    if not isinstance(value, Scalar) or value.dtype.kind == "c":
+        cx.refuse(f"using {value.describe()} as a real number cannot be compiled")
+    return value
+
+
+@primitive(bool, operator.truth)
+def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
+    if isinstance(value, Array):
+        message = "The truth value of an array with {} elements is ambiguous. Use a.any() or a.all()"
+        size = cx.product(value.shape)
+        cx.expect("eq", size, 1, ValueError, message, size)
+        value = views.load(cx, value, [cx.constant(0)] * value.rank)
+    if isinstance(value, Scalar):
+        return python_bool(is_nonzero(cx, value))
+    if is_sequence(value):
+        return cx.use(bool, cx.use(len, value))  # type: ignore[no-any-return]
+    if isinstance(value, Constant) and (value.value is None or isinstance(value.value, str | bytes | int)):
+        return cx.lift(bool(value.value))
+    if isinstance(value, Constant | Local) and not any(
+        hasattr(value.python_type, name) for name in ("__bool__", "__len__")
+    ):
+        return cx.lift(True)
+    cx.refuse(f"the truth of {value.describe()} cannot be compiled")
+
+
+@primitive(int)
+def int_(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Constant):
+        return at_compile_time(int)(cx, value)
+    number = real_number(cx, value)
+    if number.dtype.kind == "f":
+        if number.known is not None:
+            return at_compile_time(int)(cx, number)
+        return python_int(float_to_int(cx, number.value))
+    return cast(cx, number, INT, python=True) if number.dtype.kind == "b" else python_int(cx.as_index(number))
+
+
+@primitive(operator.index)
+def index(cx: Specializer, value: Abstract) -> Abstract:
+    return python_int(cx.as_index(value))
+
+
+@primitive(float)
+def float_(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Constant):
+        return at_compile_time(float)(cx, value)
+    return cast(cx, real_number(cx, value), FLOAT, python=True)
+
+
+@primitive(complex)
+def complex_(cx: Specializer, real: Abstract, imag: Abstract | None = None) -> Abstract:
+    if imag is None and isinstance(real, Scalar):
+        return cast(cx, real, COMPLEX, python=True)
+    parts = [cast(cx, real_number(cx, part), FLOAT).value for part in (real, imag or cx.lift(0))]
+    return Scalar(COMPLEX, tuple(parts), True)
+
+
+def _scalar_type(kind: type) -> Callable[..., Abstract]:
+    def convert(cx: Specializer, value: Abstract) -> Abstract:
+        dtype = as_dtype(cx, Constant(kind))
+        if isinstance(value, Scalar) and not value.python and (value.dtype.kind != "c" or dtype.kind in "cb"):
+            if value.dtype.kind != "f" or dtype.kind != "i":
+                return cast(cx, value, dtype)
+        if is_sequence(value) or (isinstance(value, Array) and value.rank):
+            return as_array(cx, value, dtype)
+        return as_item(cx, value, dtype)
+
+    return convert
+
+
+for _code in "?bBhHiIlLqQfdFD":
+    primitive(np.dtype(_code).type)(_scalar_type(np.dtype(_code).type))
+
+
+@primitive(type)
+def type_(cx: Specializer, value: Abstract) -> Abstract:
+    return Constant(value.python_type)
+
+
+@primitive(isinstance)
+def isinstance_(cx: Specializer, value: Abstract, kinds: Abstract) -> Abstract:
+    return cx.lift(issubclass(value.python_type, cx.static(kinds, "a class")))
+
+
+@primitive(np.isscalar)
+def isscalar(cx: Specializer, value: Abstract) -> Abstract:
+    return cx.lift(isinstance(value, Scalar) or value.python_type in (int, str, bytes))
+
+
+def _chooser(better: Callable[[Any, Any], Any]) -> Callable[..., Abstract]:
+    def pair(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
+        if isinstance(a, Scalar) and isinstance(b, Scalar) and a.python_type is b.python_type and a.dtype.kind == "i":
+            if a.dtype == INT:
+                value = (cx.minimum if better is operator.lt else cx.maximum)(a.value, b.value)
+            else:
+                value = cx.apply(ints.Min if better is operator.lt else ints.Max, a.value, b.value)
+            return Scalar(a.dtype, (value,), a.python)
+        return cx.branch(cx.truth(cx.use(better, b, a)), lambda: b, lambda: a)
+
+    def choose(cx: Specializer, *values: Abstract, key: Abstract = NONE) -> Abstract:
+        if len(values) > 1 and is_none(key):
+            return reduce(partial(pair, cx), values)
+        items = values[0] if len(values) == 1 else tuple_of(values)
+        return cx.use(sequence_formulas.extreme, better, items, key)  # type: ignore[no-any-return]
+
+    return choose
+
+
+primitive(min, takes_unions=True)(_chooser(operator.lt))
+primitive(max, takes_unions=True)(_chooser(operator.gt))
+
+
+@primitive(sum)
+def sum_(cx: Specializer, items: Abstract, /, start: Abstract | None = None) -> Abstract:
+    total: Abstract = cx.use(sequence_formulas.total, items, start or 0)
+    if sys.version_info >= (3, 12) and any(option.python_type in (float, complex) for option in cx.options(total)):
+        cx.refuse("Python's compensated `sum` of floats cannot be compiled", "use `np.sum`, or a loop")
+    return total
+
+
+@primitive(round)
+def round_(cx: Specializer, number: Abstract, ndigits: Abstract = NONE) -> Abstract:
+    value = real_number(cx, number)
+    if isinstance(number, Array) or (value.python and not is_none(ndigits)):
+        cx.refuse("`round` of a Python number to some digits cannot be compiled", "use `np.round`")
+    if not is_none(ndigits):
+        return cx.use(np.round, value, ndigits)  # type: ignore[no-any-return]
+    if value.dtype.kind == "f":
+        value = Scalar(value.dtype, (cx.apply(floats.Rint, value.value),))
+    return int_(cx, value)
+
+
+@implements(divmod)
+def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
+    return a // b, a % b
+
+
+@implements(pow)
+def pow_(base: Any, exp: Any) -> Any:
+    return base**exp
+
+
+def _bits(kind: type[ints.BitCount]) -> Callable[..., Abstract]:
+    def count(cx: Specializer, value: Scalar) -> Abstract:
+        number = cx.as_index(value)
+        return python_int(cx.apply(kind, cx.apply(ints.Max, number, cx.apply(ints.Sub, cx.constant(0), number))))
+
+    return count
+
+
+primitive(MethodOf("number", "bit_length"))(_bits(ints.BitLength))
+primitive(MethodOf("number", "bit_count"))(_bits(ints.Popcount))

@@ -1,0 +1,139 @@
+"""Python's operators, sent on by the types of their operands."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import buffers
+from burnish.library import indexing, python_numbers, sequences, ufuncs
+from burnish.library.coercion import is_big_int
+from burnish.specialize import Specializer
+from burnish.specialize.numbers import cast
+from burnish.specialize.registry import primitive
+from burnish.specialize.values import (
+    FLOAT,
+    Abstract,
+    Array,
+    Constant,
+    List,
+    Scalar,
+    is_none,
+    python_bool,
+    same_constant,
+)
+
+UFUNCS: dict[str, np.ufunc] = {
+    "add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide, "floordiv": np.floor_divide,
+    "mod": np.remainder, "pow": np.power, "lshift": np.left_shift, "rshift": np.right_shift, "and_": np.bitwise_and,
+    "or_": np.bitwise_or, "xor": np.bitwise_xor, "neg": np.negative, "pos": np.positive, "invert": np.invert,
+    "abs": np.absolute, "eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal, "gt": np.greater,
+    "ge": np.greater_equal,
+}  # fmt: skip
+
+
+def _is_python_number(value: Abstract) -> bool:
+    return (isinstance(value, Scalar) and value.python) or is_big_int(value)
+
+
+def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
+    first, last = operands[0], operands[-1]
+    if isinstance(first, Scalar) and first.python_type is complex and last.python_type is np.float64:
+        assert isinstance(last, Scalar)  # A float64 is a Python float, so the complex number on the left takes it.
+        operands = first, cast(cx, last, FLOAT, python=True)
+    if all(map(_is_python_number, operands)):
+        return _on_python_numbers(cx, function, list(operands))
+    has_array = any(isinstance(operand, Array) for operand in operands)
+    if has_array or all(isinstance(operand, Scalar) or is_big_int(operand) for operand in operands):
+        if function == "pow" and isinstance(first, Array) and last.python_type is int and _known(last) == 2:
+            return ufuncs.apply(cx, np.square, [first])  # type: ignore[no-any-return]
+        return ufuncs.apply(cx, UFUNCS[function], operands, scalar_math=not has_array)  # type: ignore[no-any-return]
+    return sequences.operate(cx, function, *operands)
+
+
+def _known(value: Abstract) -> Any:
+    return value.known if isinstance(value, Scalar) else value.value if isinstance(value, Constant) else None
+
+
+def _on_python_numbers(cx: Specializer, function: str, operands: list[Abstract]) -> Abstract:
+    known = [_known(operand) for operand in operands]
+    if all(value is not None for value in known) and (folded := python_numbers.fold(cx, function, known)):
+        return folded
+    if any(map(is_big_int, operands)):
+        if function in ("eq", "ne", "lt", "le", "gt", "ge") or not any(each.python_type is float for each in operands):
+            cx.refuse("an int constant here needs more than 64 bits")
+        operands = [cx.lift(float(value)) if is_big_int(each) else each for each, value in zip(operands, known)]
+    return python_numbers.operate(cx, function, UFUNCS[function], *operands)  # type: ignore[arg-type]
+
+
+def _plain(function: str) -> Callable[..., Abstract]:
+    return lambda cx, *operands: arithmetic(cx, function, *operands)
+
+
+def _in_place(function: str) -> Callable[..., Abstract]:
+    def update(cx: Specializer, target: Abstract, value: Abstract) -> Abstract:
+        if isinstance(target, Array):
+            return ufuncs.apply(cx, UFUNCS[function], [target, value], target)  # type: ignore[no-any-return]
+        if isinstance(target, List):
+            return sequences.update_list(cx, function, target, value)
+        return arithmetic(cx, function, target, value)
+
+    return update
+
+
+for _function in UFUNCS:
+    primitive(getattr(operator, _function))(_plain(_function))
+    if _updating := getattr(operator, "i" + _function.rstrip("_"), None):
+        primitive(_updating)(_in_place(_function))
+primitive(abs)(_plain("abs"))
+
+
+@primitive(operator.not_, takes_unions=True)
+def not_(cx: Specializer, value: Abstract) -> Abstract:
+    return python_bool(cx.negate(cx.truth(value)))
+
+
+@primitive(operator.is_)
+def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
+    if a.python_type is not b.python_type:
+        return cx.lift(False)
+    if isinstance(a, Scalar) and a.dtype.kind == "b":
+        return python_bool(cx.truth(arithmetic(cx, "eq", a, b)))
+    if isinstance(a, Constant) and isinstance(b, Constant) and not isinstance(a.value, str | bytes | int):
+        return cx.lift(same_constant(a.value, b.value))
+    if isinstance(a, List) or (a is b and not isinstance(a, Scalar)):
+        return cx.lift(a is b)
+    if isinstance(a, Array) and isinstance(b, Array):
+        if a.born or b.born or (a.dtype, a.rank) != (b.dtype, b.rank):
+            return cx.lift(False)
+        if a.whole.constant or b.whole.constant:
+            return python_bool(cx.both(a.whole, b.whole, cx.make(buffers.SameOwner(a.buffer, b.buffer))))
+    cx.refuse(f"whether two of {a.describe()} are the same object cannot be compiled", "compare with `==`")
+
+
+@primitive(operator.is_not)
+def is_not(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
+    return not_(cx, is_(cx, a, b))
+
+
+@primitive(operator.getitem)
+def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
+    if isinstance(container, Array):
+        return indexing.get_item(cx, container, key)
+    if isinstance(container, Constant) and (container.value is np.mgrid or container.value is np.ogrid):
+        return cx.use(type(container.value), key)  # type: ignore[no-any-return]
+    if is_none(container) or _is_python_number(container):
+        cx.fail(TypeError, f"'{container.python_type.__name__}' object is not subscriptable")
+    return sequences.get_item(cx, container, key)
+
+
+@primitive(operator.setitem, takes_unions=True)
+def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
+    def store(found: Any) -> Abstract:
+        module = indexing if isinstance(found[0], Array) else sequences
+        return module.set_item(cx, *found, value)  # type: ignore[no-any-return]
+
+    return cx.all_cases([container, key], store)

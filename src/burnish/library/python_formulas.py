@@ -1,0 +1,94 @@
+"""The parts of Python's own arithmetic that take more than a few ops."""
+
+from typing import Any
+
+import numpy as np
+
+from burnish.library.intrinsics import out_of_line, select
+
+Number = Any
+
+
+def require_finite(result: Number, a: Number, b: Number, message: str) -> None:
+    """Python raises where finite operands give an infinite result."""
+    if np.isinf(result) & np.isfinite(a) & np.isfinite(b):
+        raise OverflowError(message)
+
+
+def has_real_power(x: Number, y: Number) -> Number:
+    return ~((x < 0) & (x > -np.inf) & (np.floor(y) < y))
+
+
+def float_power(x: Number, y: Number) -> float:
+    if (x == 0) & (y < 0) & (y > -np.inf):
+        raise ZeroDivisionError("0.0 cannot be raised to a negative power")
+    result = x**y
+    require_finite(result, x, y, "Numerical result out of range")
+    return float(result)
+
+
+def complex_power(x: Number, y: Number) -> complex:
+    if (x == 0) & ((y.imag != 0) | (y.real < 0)):
+        raise ZeroDivisionError("0.0 to a negative or complex power")
+    result = x**y
+    if np.isinf(result):
+        raise OverflowError("complex exponentiation")
+    return complex(result)
+
+
+def int_power(base: int, exponent: int) -> int:
+    result = base if exponent & 1 else 1
+    while exponent > 1:
+        exponent >>= 1
+        base *= base
+        if exponent & 1:
+            result *= base
+    return result
+
+
+def divide_ints(a: int, b: int) -> float:
+    x, y = np.float64(a), np.float64(b)
+    if (abs(x) >= 2.0**53) | (abs(y) >= 2.0**53):
+        size = _divide_large(np.uint64(abs(np.int64(a))), np.uint64(abs(np.int64(b))))
+        return float(np.copysign(size, x / y))
+    return float(x / y)
+
+
+@out_of_line
+def _divide_large(a: Number, b: Number) -> Number:
+    """The correctly rounded quotient: long division to 62 bits, with the last bit set if anything is left over."""
+    quotient, rest, scale = a // b, a % b, np.float64(1.0)
+    while (quotient < 2**61) & (rest != 0):
+        rest = rest << 1
+        quotient = (quotient << 1) | np.uint64(rest >= b)
+        rest = select(rest >= b, rest - b, rest)
+        scale = scale * 0.5
+    return np.float64(quotient | np.uint64(rest != 0)) * scale
+
+
+def wide_modulo(high: Number, low: Number, modulus: Number) -> Number:
+    """`(high * 2**64 + low) % modulus`, where `low` counts as unsigned."""
+    if high == low >> 63:
+        return low % modulus
+    size = np.uint64(abs(modulus))
+    top = np.uint64(abs(high)) % size
+    top = select((high < 0) & (top != 0), size - top, top)
+    rest = _remainder_of_two_words(top, np.uint64(low), size)
+    return np.int64(select((modulus < 0) & (rest != 0), rest - size, rest))
+
+
+@out_of_line
+def _remainder_of_two_words(high: Number, low: Number, divisor: Number) -> Number:
+    """Schoolbook division in base 2**32 (Knuth's algorithm D), for `high < divisor`."""
+    shift = np.uint64(0)
+    for step in (32, 16, 8, 4, 2, 1):
+        shift = select((divisor << shift) >> (64 - step) == 0, shift + step, shift)
+    divisor = divisor << shift
+    high = (high << shift) | (low >> (64 - shift))
+    low = low << shift
+    for digit in (low >> 32, low & 0xFFFFFFFF):
+        guess, rest = high // (divisor >> 32), high % (divisor >> 32)
+        while (rest >> 32 == 0) & ((guess >> 32 != 0) | (guess * (divisor & 0xFFFFFFFF) > ((rest << 32) | digit))):
+            guess, rest = guess - 1, rest + (divisor >> 32)
+        high = ((high << 32) | digit) - guess * divisor
+    return high >> shift

@@ -1,0 +1,195 @@
+"""Arithmetic on Python's own bools, ints, floats and complex numbers, which raise where NumPy's would not."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import casts, checks, floats, ints
+from burnish.dialects.checks import INT64, TOO_WIDE
+from burnish.ir import Value, f64, i1, i64, i128
+from burnish.library import python_formulas
+from burnish.library.elements import COMPARISONS, compare, element
+from burnish.specialize import Specializer
+from burnish.specialize.numbers import cast, is_nonzero
+from burnish.specialize.values import COMPLEX, FLOAT, INT, Abstract, Scalar, python_bool, python_int
+
+EXACT_IN_FLOAT = 2**53
+MAX_FOLDED_EXPONENT = 4096
+
+_BITWISE = {"and_": ints.And, "or_": ints.Or, "xor": ints.Xor}
+_WRAPPING = {checks.CheckedAdd: ints.Add, checks.CheckedSub: ints.Sub, checks.CheckedMul: ints.Mul}
+
+
+def fold(cx: Specializer, function: str, operands: list[Any]) -> Abstract | None:
+    """The result for constant operands, from Python itself."""
+    if function in ("pow", "lshift") and isinstance(operands[1], int) and operands[1] > MAX_FOLDED_EXPONENT:
+        return None
+    try:
+        return cx.lift(getattr(operator, function)(*operands))
+    except (ArithmeticError, TypeError, ValueError) as error:
+        cx.fail_like(error)
+
+
+def operate(cx: Specializer, function: str, ufunc: np.ufunc, *operands: Scalar) -> Abstract:
+    try:  # Python says whether these types allow it at all.
+        getattr(operator, function)(*(operand.python_type(1) for operand in operands))
+    except TypeError as error:
+        cx.fail_like(error)
+    kinds = {operand.dtype.kind for operand in operands}
+    name = ufunc.__name__
+    if name in COMPARISONS:
+        return python_bool(_compare(cx, COMPARISONS[name], *operands))
+    if kinds == {"b"} and function in _BITWISE:
+        return python_bool(cx.apply(_BITWISE[function], *(operand.value for operand in operands)))
+    if kinds <= {"b", "i"}:
+        return _on_ints(cx, function, *(cast(cx, operand, INT).value for operand in operands))
+    if function == "pow":
+        return _power(cx, *operands)
+    items = [cast(cx, operand, COMPLEX if "c" in kinds else FLOAT) for operand in operands]
+    if function in ("truediv", "floordiv", "mod"):
+        divisor = operands[1]
+        nonzero = _nonzero_int(cx, divisor.value) if divisor.dtype == INT else is_nonzero(cx, divisor)
+        cx.require(nonzero, ZeroDivisionError, "division by zero")
+    result: Scalar = element(cx, name, *items)
+    if function == "abs" and "c" in kinds:
+        cx.use(python_formulas.require_finite, result, items[0], items[0], "absolute value too large")
+    return cast(cx, result, result.dtype, python=True)
+
+
+def _nonzero_int(cx: Specializer, value: Value) -> Value:
+    return cx.constant(1, i1) if cx.ensures(cx.affine(value) - 1) else cx.compare("ne", value, 0)
+
+
+def _is_exact_in_float(cx: Specializer, value: Value) -> bool:
+    return cx.within(cx.affine(value), -EXACT_IN_FLOAT, EXACT_IN_FLOAT)
+
+
+def _compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
+    kinds = a.dtype.kind + b.dtype.kind
+    if kinds in ("fi", "ci"):
+        return _compare(cx, ints.SWAPPED[predicate], b, a)
+    dtype = np.result_type(a.dtype, b.dtype, INT)
+    rounded, other = cast(cx, a, dtype), cast(cx, b, dtype)
+    roughly = compare(cx, predicate, rounded, other)
+    if kinds not in ("if", "ic") or _is_exact_in_float(cx, a.value):
+        return roughly
+    # Where the int rounds to the float, they are compared as ints. The one such float that is no int64 is 2**63.
+    beyond = cx.make(floats.Compare("ge", other.value, cx.constant(2.0**63, f64)))
+    exactly = cx.compare(predicate, a.value, cx.cast(casts.FloatToInt, other.value, i64))
+    exactly = cx.select(beyond, cx.constant(ints.PREDICATES[predicate](0, 1), exactly.type), exactly)
+    return cx.select(compare(cx, "eq", rounded, other), exactly, roughly)
+
+
+def add(cx: Specializer, a: Value, b: Value, sign: int = 1) -> Value:
+    form = cx.affine(a).plus(cx.affine(b), sign)
+    if cx.within(form, *INT64):
+        return cx.index(form)
+    return cx.apply(checks.CheckedAdd if sign > 0 else checks.CheckedSub, a, b)
+
+
+def multiply(cx: Specializer, a: Value, b: Value) -> Value:
+    return cx.exact_product(a, b) or cx.apply(checks.CheckedMul, a, b)
+
+
+def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -> Abstract:
+    zero = cx.constant(0)
+    if b is None:
+        if function == "invert":
+            return python_int(cx.sub(-1, a))
+        if function == "pos" or (function == "abs" and cx.proves(cx.affine(a))):
+            return python_int(a)
+        negated = add(cx, zero, a, -1)
+        return python_int(negated if function == "neg" else cx.apply(ints.Max, a, negated))
+    if function in ("add", "sub"):
+        return python_int(add(cx, a, b, 1 if function == "add" else -1))
+    if function == "mul":
+        return python_int(multiply(cx, a, b))
+    if function == "and_":  # Under a mask that is not negative, the bits that overflowed do not matter.
+        a, b = (_low_bits(cx, x) if cx.interval(mask)[0] >= 0 and x is not mask else x for x, mask in ((a, b), (b, a)))
+    if function in _BITWISE:
+        return python_int(cx.apply(_BITWISE[function], a, b))
+    if function in ("lshift", "rshift"):
+        cx.expect("ge", b, 0, ValueError, "negative shift count")
+        if function == "rshift":
+            return python_int(cx.apply(ints.Shr, a, b))
+        if not cx.ensures(-cx.affine(b) + 62):
+            cx.only_if(cx.either(cx.compare("le", b, 62), cx.compare("eq", a, 0)), TOO_WIDE)
+        return python_int(multiply(cx, a, cx.apply(ints.Shl, cx.constant(1), cx.minimum(b, 62))))
+    if function == "pow":
+        return _int_power(cx, a, b)
+    cx.require(
+        _nonzero_int(cx, b),
+        ZeroDivisionError,
+        "division by zero" if function == "truediv" else "integer division or modulo by zero",
+    )
+    if function == "mod":
+        return python_int(_modulo(cx, a, b))
+    if function == "floordiv":
+        cx.only_if(cx.either(cx.compare("ne", a, INT64[0]), cx.compare("ne", b, -1)), TOO_WIDE)
+        return python_int(cx.floordiv(a, b))
+    if _is_exact_in_float(cx, a) and _is_exact_in_float(cx, b):
+        return Scalar(FLOAT, (cx.apply(floats.Div, *(cx.cast(casts.IntToFloat, x, f64) for x in (a, b))),), True)
+    return cx.use(python_formulas.divide_ints, python_int(a), python_int(b))  # type: ignore[no-any-return]
+
+
+def _low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
+    """The same low 64 bits, from ops that wrap. The checked ones die unless something else needs them."""
+    op = value.op
+    if depth and op and (type(op) in _WRAPPING or type(op) in _BITWISE.values()):
+        kind = _WRAPPING.get(type(op), type(op))  # type: ignore[call-overload]
+        return cx.apply(kind, *(_low_bits(cx, operand, depth - 1) for operand in op.operands))
+    return value
+
+
+def _widened(cx: Specializer, value: Value, sums: int = 2) -> Value:
+    """The value in 128 bits. A sum of a few products of 64-bit ints is worked out there, where it cannot overflow."""
+    op = value.op
+    if isinstance(op, checks.CheckedMul):
+        return cx.apply(ints.Mul, *(cx.cast(casts.SignExtend, operand, i128) for operand in op.operands))
+    if sums and isinstance(op, checks.CheckedArithmetic):
+        wide = [isinstance(operand.op, checks.CheckedArithmetic) for operand in op.operands]
+        # Only one side may hold a product: two of the largest would not fit together.
+        a = _widened(cx, op.lhs, sums - 1)
+        b = cx.cast(casts.SignExtend, op.rhs, i128) if wide[0] else _widened(cx, op.rhs, sums - 1)
+        return cx.apply(_WRAPPING[type(op)], a, b)
+    return cx.cast(casts.SignExtend, value, i128)
+
+
+def _modulo(cx: Specializer, a: Value, b: Value) -> Value:
+    if not isinstance(a.op, checks.CheckedArithmetic):
+        return cx.apply(ints.Mod, a, b)
+    if b.constant is not None and b.constant > 0 and b.constant.bit_count() == 1:
+        return cx.apply(ints.And, _low_bits(cx, a), cx.constant(b.constant - 1))
+    wide = _widened(cx, a)
+    low, high = (cx.cast(casts.Truncate, part, i64) for part in (wide, cx.apply(ints.Shr, wide, cx.constant(64, i128))))
+    result = cx.use(python_formulas.wide_modulo, *(Scalar(INT, (value,)) for value in (high, low, b)))
+    # Says nothing new, but lets the analyses see the range.
+    return (
+        cx.apply(ints.Max, cx.apply(ints.Min, result.value, cx.sub(b, 1)), cx.constant(0))
+        if cx.proves(cx.affine(b) - 1)
+        else result.value
+    )  # type: ignore[no-any-return]
+
+
+def _int_power(cx: Specializer, base: Value, exponent: Value) -> Abstract:
+    if exponent.constant is not None and 0 <= exponent.constant <= 8:
+        result = cx.constant(1)
+        for _ in range(exponent.constant):
+            result = multiply(cx, result, base)
+        return python_int(result)
+    operands = python_int(base), python_int(exponent)
+    whole = cx.constant(1, i1) if cx.ensures(cx.affine(exponent)) else cx.compare("ge", exponent, 0)
+    return cx.branch(whole, lambda: cx.use(python_formulas.int_power, *operands), lambda: _power(cx, *operands))
+
+
+def _power(cx: Specializer, base: Scalar, exponent: Scalar) -> Abstract:
+    if "c" in (base.dtype.kind, exponent.dtype.kind):
+        return cx.use(python_formulas.complex_power, cast(cx, base, COMPLEX), cast(cx, exponent, COMPLEX))  # type: ignore[no-any-return]
+    x, y = cast(cx, base, FLOAT), cast(cx, exponent, FLOAT)
+    if exponent.dtype.kind == "f":
+        real = cx.use(python_formulas.has_real_power, x, y)
+        cx.only_if(real.value, "a negative float to a fractional power is complex")
+    return cx.use(python_formulas.float_power, x, y)  # type: ignore[no-any-return]

@@ -1,0 +1,342 @@
+"""Tuples, ranges, strings, lists of known length, and the builtins that iterate."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from string import Formatter
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import ints
+from burnish.ir import Value, i1
+from burnish.library import indexing, python_numbers, sequence_formulas
+from burnish.library.coercion import is_sequence
+from burnish.markers import prange
+from burnish.specialize import Specializer, views
+from burnish.specialize.numbers import cast
+from burnish.specialize.registry import MethodOf, primitive
+from burnish.specialize.values import (
+    FINISHED,
+    FLOAT,
+    INT,
+    NONE,
+    Abstract,
+    Array,
+    Constant,
+    Consumer,
+    Iterator,
+    List,
+    Record,
+    Scalar,
+    Text,
+    is_none,
+    is_tuple,
+    python_int,
+    tuple_of,
+)
+
+MAX_WRITTEN_OUT = 32  # A loop over a longer tuple of one type stays a loop.
+
+
+def _holds_items(value: Abstract) -> bool:
+    return isinstance(value, List) or is_tuple(value)
+
+
+def _like(cx: Specializer, model: Abstract, items: Sequence[Abstract]) -> Abstract:
+    return List(cx.new_cell(tuple_of(items))) if isinstance(model, List) else tuple_of(items)
+
+
+def contents(cx: Specializer, value: Abstract) -> list[Abstract]:
+    if isinstance(value, List) and not isinstance(cx.state[value.cell], Record):
+        cx.refuse("a list whose length changes in a loop or a branch cannot be compiled", "fill an array instead")
+    return list(cx.items(value))
+
+
+def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
+    """An operator on what are not all numbers."""
+    a, b = operands[0], operands[-1]
+    if all(isinstance(each, Constant) and _is_value(each.value) for each in operands):
+        return python_numbers.fold(cx, function, [cx.static(each, "an operand") for each in operands]) or NONE
+    if _holds_items(a) and _holds_items(b) and isinstance(a, List) == isinstance(b, List):
+        if function == "add":
+            return _like(cx, a, contents(cx, a) + contents(cx, b))
+        if function in ("eq", "ne", "lt", "le", "gt", "ge"):
+            rows = [tuple_of(contents(cx, each)) for each in (a, b)]
+            return cx.use(sequence_formulas.compare, getattr(operator, function), *rows)  # type: ignore[no-any-return]
+    if function == "mul" and int in (a.python_type, b.python_type) and (_holds_items(a) or _holds_items(b)):
+        items, count = (a, b) if _holds_items(a) else (b, a)
+        if isinstance(count, Scalar) and count.known is not None and count.known <= MAX_WRITTEN_OUT:
+            return _like(cx, items, contents(cx, items) * count.known)
+    kinds = {each.python_type for each in operands}
+    if type(None) in kinds or (str in kinds and len(kinds) > 1 and function in ("eq", "ne")):
+        if function in ("eq", "ne"):
+            return cx.lift(function == "ne")
+        cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")
+    cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
+
+
+def _is_value(value: Any) -> bool:
+    """Whether operators on it always give the same answer, and do nothing else."""
+    return value is None or type(value) in (str, bytes, int) or isinstance(value, np.dtype | type)
+
+
+def update_list(cx: Specializer, function: str, target: List, value: Abstract) -> Abstract:
+    if function != "add":
+        cx.refuse("this operator on a list cannot be compiled")
+    extend(cx, target, value)
+    return target
+
+
+def _pick(cx: Specializer, items: Sequence[Abstract], index: Value, first: int = 0) -> Abstract:
+    """`items[index - first]`, for an index that is in range."""
+    if index.constant is not None or len(items) == 1:
+        return items[0 if len(items) == 1 else index.constant - first]
+    half = len(items) // 2
+    lower, upper = partial(_pick, cx, items[:half], index, first), partial(_pick, cx, items[half:], index, first + half)
+    return cx.branch(cx.compare("lt", index, first + half), lower, upper)
+
+
+def _position(cx: Specializer, key: Abstract, count: int, kind: str) -> Value:
+    index = cx.as_index(key, TypeError, f"{kind} indices must be integers or slices")
+    if not cx.within(cx.affine(index), -count, count - 1):
+        inside = cx.both(cx.compare("ge", index, -count), cx.compare("lt", index, count), cx.constant(count > 0, i1))
+        cx.require(inside, IndexError, f"{kind} index out of range")
+    return cx.select(cx.compare("lt", index, 0), cx.add(index, count), index)
+
+
+def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
+    if isinstance(container, Constant) and isinstance(container.value, str):
+        return python_numbers.fold(cx, "getitem", [container.value, cx.static(key, "a string's index")]) or NONE
+    if not _holds_items(container):
+        cx.refuse(f"indexing {container.describe()} cannot be compiled")
+    items = contents(cx, container)
+    if indexing.is_slice(key):
+        return _like(cx, container, items[cx.static(key, "a slice of a tuple or a list")])
+    index = _position(cx, key, len(items), container.python_type.__name__)
+    if (
+        index.constant is None
+        and len({item.describe() for item in items}) > 1
+        and (pinned := cx.pinned(index)) is not None
+    ):
+        return items[pinned]
+    return _pick(cx, items, index)
+
+
+def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
+    if is_tuple(container) or isinstance(container, Scalar) or is_none(container):
+        cx.fail(TypeError, f"'{container.python_type.__name__}' object does not support item assignment")
+    if not isinstance(container, List) or indexing.is_slice(key):
+        cx.refuse(f"this assignment into {container.describe()} cannot be compiled")
+    items = contents(cx, container)
+    index = _position(cx, key, len(items), "list assignment")
+    chosen = [
+        cx.branch(cx.compare("eq", index, at), lambda: value, partial(items.__getitem__, at))
+        for at in range(len(items))
+    ]
+    return _replace_items(cx, container, chosen)
+
+
+def _replace_items(cx: Specializer, target: List, items: Sequence[Abstract]) -> Abstract:
+    if any(cx.state.get(cell, FINISHED) is not FINISHED for cell in target.iterators):
+        cx.refuse("changing a list while iterating over it cannot be compiled")
+    cx.state[target.cell] = tuple_of(items)
+    return NONE
+
+
+@primitive(MethodOf(list, "append"), takes_unions=True)
+def append(cx: Specializer, target: List, item: Abstract) -> Abstract:
+    return extend(cx, target, tuple_of([item]))
+
+
+@primitive(MethodOf(list, "extend"))
+def extend(cx: Specializer, target: List, items: Abstract) -> Abstract:
+    return _replace_items(cx, target, contents(cx, target) + contents(cx, items))
+
+
+@primitive(tuple)
+def tuple_(cx: Specializer, items: Abstract = Record(tuple, ())) -> Abstract:
+    return tuple_of(contents(cx, items))
+
+
+@primitive(list)
+def list_(cx: Specializer, items: Abstract = Record(tuple, ())) -> Abstract:
+    return List(cx.new_cell(tuple_(cx, items)))
+
+
+@primitive(slice)
+def slice_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step: Abstract = NONE) -> Abstract:
+    return Record(slice, (NONE, first, NONE) if stop is None else (first, stop, step))
+
+
+@primitive(range, prange, takes_unions=True)
+def range_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step: Abstract | None = None) -> Abstract:
+    parts = [cx.as_index(part) for part in (first, stop, step) if part is not None]
+    parts = [cx.constant(0), *parts] if stop is None else parts
+    parts = [*parts, cx.constant(1)][:3]
+    if not cx.ensures(cx.affine(parts[2]) - 1):
+        cx.require(cx.compare("ne", parts[2], 0), ValueError, "range() arg 3 must not be zero")
+    return Record(range, tuple(map(python_int, parts)))
+
+
+def _range_count(cx: Specializer, start: Value, stop: Value, step: Value) -> Value:
+    """How many items a range has, or some number that is not positive if it has none."""
+
+    def count(near: Value, far: Value, size: Value) -> Value:
+        distance = python_numbers.add(cx, far, near, -1)
+        return (
+            distance
+            if size.constant == 1
+            else cx.add(cx.floordiv(python_numbers.add(cx, distance, cx.constant(-1)), size), 1)
+        )
+
+    forward = cx.compare("gt", step, 0)
+    if forward.constant:
+        return count(start, stop, step)
+    backward = count(stop, start, python_numbers.add(cx, cx.constant(0), step, -1))
+    return backward if forward.constant == 0 else cx.select(forward, count(start, stop, step), backward)
+
+
+@primitive(len)
+def length(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Array) and value.rank:
+        return python_int(value.shape[0])
+    if isinstance(value, Record) and value.kind is range:
+        return python_int(cx.maximum(_range_count(cx, *map(cx.as_index, value.items)), 0))
+    if isinstance(value, Constant) and isinstance(value.value, str | bytes):
+        return cx.lift(len(value.value))
+    if isinstance(value, Array | Scalar) or is_none(value):
+        cx.fail(TypeError, f"{value.describe()} has no len()")
+    if not _holds_items(value):
+        cx.refuse(f"the length of {value.describe()} cannot be compiled")
+    return cx.lift(len(contents(cx, value)))
+
+
+@primitive(iter)
+def iter_(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Iterator):
+        return value
+    if isinstance(value, Array) and value.rank:
+        return cx.indexed(value.shape[0], partial(_row, cx, value))
+    if isinstance(value, Record) and value.kind is range:
+        start, stop, step = map(cx.as_index, value.items)
+        if step.constant == 1:
+            made = cx.indexed(stop, python_int)
+            made.start = start
+            return made
+        return cx.indexed(_range_count(cx, start, stop, step), partial(_range_item, cx, start, stop, step))
+    if _holds_items(value):
+        items = contents(cx, value)
+        alike = len(items) > MAX_WRITTEN_OUT and all(isinstance(item, Scalar) for item in items)
+        made = cx.indexed(cx.constant(len(items)), partial(_pick, cx, items), fixed=not alike)
+        if isinstance(value, List):
+            value.iterators.append(made.fresh)
+        return made
+    if isinstance(value, Array | Scalar) or is_none(value):
+        cx.fail(TypeError, f"{value.describe()} is not iterable")
+    cx.refuse(f"iterating over {value.describe()} cannot be compiled")
+
+
+def _row(cx: Specializer, array: Array, index: Value) -> Abstract:
+    origin = views.subscripts(cx, array, [index])
+    row = views.view_of(cx, array, array.shape[1:], array.moves[1:], origin)
+    return row if row.rank else views.load(cx, row, ())
+
+
+def _range_item(cx: Specializer, start: Value, stop: Value, step: Value, index: Value) -> Abstract:
+    if step.constant is not None:
+        return python_int(cx.add(start, cx.mul(index, step)))
+    item = cx.apply(ints.Add, start, cx.apply(ints.Mul, index, step))
+    if cx.proves(cx.affine(step) - 1):
+        cx.assume(cx.difference(item, start))
+        cx.assume(cx.difference(stop, item) - 1)
+    return python_int(item)
+
+
+def _from_zero(cx: Specializer, iterator: Iterator) -> tuple[Value, Callable[[Value], Abstract]]:
+    """The number of items, and the item at each position from 0."""
+    start, stop, item = iterator.start, iterator.stop, iterator.item
+    if not (start and stop and item):
+        cx.refuse("a generator cannot be compiled here", "loop over it directly")
+    return python_numbers.add(cx, stop, start, -1), lambda index: item(cx.add(start, index))
+
+
+@primitive(enumerate)
+def enumerate_(cx: Specializer, iterable: Abstract, start: Abstract | None = None) -> Abstract:
+    source, first = cx.iterator(iterable), cx.as_index(start) if start else cx.constant(0)
+    if not source.drive:
+        count, item = _from_zero(cx, source)
+        pair = lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)])  # noqa: E731
+        return cx.indexed(count, pair, source.fixed)
+
+    def drive(consume: Consumer) -> None:
+        counter = cx.new_cell(python_int(first))
+
+        def numbered(value: Abstract) -> Value:
+            number, cx.state[counter] = cx.state[counter], cx.operate("add", cx.state[counter], cx.lift(1))
+            return consume(tuple_of([number, value]))
+
+        cx.drive(source, numbered)
+
+    return cx.generator(drive)
+
+
+@primitive(zip)
+def zip_(cx: Specializer, *iterables: Abstract) -> Abstract:
+    sources = [cx.iterator(iterable) for iterable in iterables]
+    if any(isinstance(iterable, Iterator) for iterable in iterables) and len(set(map(id, iterables))) < len(iterables):
+        cx.refuse("zipping an iterator with itself cannot be compiled")
+    parts = [_from_zero(cx, source) for source in sources]
+    count = parts[0][0] if parts else cx.constant(0)
+    for other, _ in parts[1:]:
+        count = cx.least(count, other)
+    fixed = any(source.fixed for source in sources)
+    return cx.indexed(count, lambda at: tuple_of([item(at) for _, item in parts]), fixed)
+
+
+@primitive(reversed)
+def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
+    if not (is_sequence(sequence) or isinstance(sequence, Array)):
+        cx.refuse(f"reversing {sequence.describe()} cannot be compiled")
+    source = cx.iterator(sequence)
+    count, item = _from_zero(cx, source)
+    return cx.indexed(count, lambda at: item(cx.sub(cx.sub(count, 1), at)), source.fixed)
+
+
+@primitive(operator.contains)
+def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
+    if isinstance(container, Constant) and isinstance(container.value, str):
+        return python_numbers.fold(cx, "contains", [container.value, cx.static(item, "a substring")]) or NONE
+    if isinstance(container, Array):
+        return cx.use(bool, cx.use(np.any, cx.operate("eq", container, item)))  # type: ignore[no-any-return]
+    if not (isinstance(item, Constant) or (isinstance(item, Scalar) and item.dtype.kind in "biu")):
+        cx.refuse(
+            f"looking for {item.describe()} with `in` cannot be compiled", "compare with `==`"
+        )  # NaN is found by identity.
+    return cx.use(sequence_formulas.contains, container, item)  # type: ignore[no-any-return]
+
+
+@primitive(str.format, MethodOf(str, "format"), takes_unions=True)
+def format_(cx: Specializer, template: Constant, *values: Abstract) -> Abstract:
+    """Only what a run-time error message can hold: text, ints and floats."""
+    text, details, rest = "", [], list(values)
+    for literal, name, specification, conversion in Formatter().parse(template.value):
+        text += literal.replace("{", "{{").replace("}", "}}")
+        if name is None:
+            continue
+        if name or not rest:
+            cx.refuse("a format with numbered or named fields cannot be compiled")
+        value, field = rest.pop(0), f"{{{f'!{conversion}' if conversion else ''}:{specification}}}"
+        if isinstance(value, Constant) and _is_value(value.value):
+            text += field.format(value.value).replace("{", "{{").replace("}", "}}")
+        elif isinstance(value, Scalar) and value.dtype in (INT, FLOAT, np.int32) and (value.python or not conversion):
+            text += field
+            details.append(cast(cx, value, FLOAT if value.dtype == FLOAT else INT).value)
+        elif isinstance(value, Record) and value.kind is tuple and all(item.python_type is int for item in value.items):
+            text += f"({', '.join(['{}'] * len(value.items))}{',' * (len(value.items) == 1)})"
+            details += map(cx.as_index, value.items)
+        else:
+            cx.refuse(f"formatting {value.describe()} cannot be compiled")
+    return Text(cx.scopes[-1].block, text, tuple(details)) if details else Constant(text.format())

@@ -1,0 +1,277 @@
+"""Views of an array with another shape, or with its axes in another order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects import buffers
+from burnish.ir import Value, i1
+from burnish.library import indexing, nests, python_numbers
+from burnish.library.attributes import methods
+from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
+from burnish.specialize import Specializer, views
+from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
+from burnish.specialize.values import NONE, Abstract, Array, Record, is_none, tuple_of, typed_buffer
+
+
+@intrinsic
+def axis_index(cx: Specializer, axis: Abstract, rank: Abstract) -> Abstract:
+    """An axis as a constant that counts from the start."""
+    return cx.lift(as_axis(cx, axis, cx.static(rank, "a rank")))
+
+
+@intrinsic
+def axis_tuple(cx: Specializer, axis: Abstract, rank: Abstract) -> Abstract:
+    return cx.lift(as_axes(cx, axis, cx.static(rank, "a rank")))
+
+
+@primitive(np.transpose, np.permute_dims)
+def transpose(cx: Specializer, a: Abstract, axes: Abstract = NONE) -> Array:
+    array = as_array(cx, a)
+    order = as_axes(cx, axes, array.rank)
+    if len(order) != array.rank:
+        cx.fail(ValueError, "axes don't match array")
+    return views.transposed(cx, array, order[::-1] if is_none(axes) else order)
+
+
+@primitive(MethodOf(np.ndarray, "transpose"))
+def transpose_method(cx: Specializer, a: Array, *axes: Abstract) -> Array:
+    return transpose(cx, a, tuple_of(axes) if len(axes) > 1 else axes[0] if axes else NONE)
+
+
+@primitive(np.swapaxes, MethodOf(np.ndarray, "swapaxes"))
+def swapaxes(cx: Specializer, a: Abstract, axis1: Abstract, axis2: Abstract) -> Array:
+    array = as_array(cx, a)
+    first, second = (as_axis(cx, axis, array.rank) for axis in (axis1, axis2))
+    return views.transposed(cx, array, [{first: second, second: first}.get(axis, axis) for axis in range(array.rank)])
+
+
+@primitive(np.moveaxis)
+def moveaxis(cx: Specializer, a: Abstract, source: Abstract, destination: Abstract) -> Array:
+    array = as_array(cx, a)
+    sources, destinations = (as_axes(cx, axes, array.rank) for axes in (source, destination))
+    if len(sources) != len(destinations):
+        cx.fail(ValueError, "`source` and `destination` arguments must have the same number of elements")
+    moved, rest = dict(zip(destinations, sources)), (axis for axis in range(array.rank) if axis not in sources)
+    return views.transposed(cx, array, [moved[axis] if axis in moved else next(rest) for axis in range(array.rank)])
+
+
+@primitive(np.expand_dims)
+def expand_dims(cx: Specializer, a: Abstract, axis: Abstract) -> Array:
+    array = as_array(cx, a)
+    rank = array.rank + (len(cx.items(axis)) if is_sequence(axis) else 1)
+    added = as_axes(cx, axis, rank)
+    return indexing.basic_view(
+        cx, array, cx.items(cx.lift(tuple(None if at in added else slice(None) for at in range(rank))))
+    )[0]
+
+
+@primitive(np.squeeze, MethodOf(np.ndarray, "squeeze"))
+def squeeze(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Array:
+    array = as_array(cx, a)
+    dropped = []
+    for at in as_axes(cx, axis, array.rank):
+        if not is_none(axis):
+            cx.expect(
+                "eq",
+                array.shape[at],
+                1,
+                ValueError,
+                "cannot select an axis to squeeze out which has size not equal to one",
+            )
+        elif (single := cx.pinned(cx.compare("eq", array.shape[at], 1))) is None:
+            cx.refuse("the rank of this `squeeze` depends on the data", "name the `axis`")
+        elif not single:
+            continue
+        dropped.append(at)
+    kept = [at for at in range(array.rank) if at not in dropped]
+    return views.transposed(cx, array, kept) if dropped else array
+
+
+@implements(np.flip)
+def flip(m: Any, axis: Any = None) -> Any:
+    m = np.asarray(m)
+    axes = axis_tuple(axis, m.ndim)
+    return m[tuple(slice(None, None, -1 if at in axes else 1) for at in range(m.ndim))]
+
+
+@primitive(np.broadcast_to)
+def broadcast_to(cx: Specializer, array: Abstract, shape: Abstract) -> Array:
+    extents, source = as_shape(cx, shape), as_array(cx, array)
+    nests.check_size(cx, extents, source.dtype)
+    view = nests.broadcast_to(cx, source, extents, checked=True)
+    view.writeable = False
+    return view
+
+
+@primitive(np.broadcast_shapes)
+def broadcast_shapes(cx: Specializer, *shapes: Abstract) -> Record:
+    return shape_tuple(nests.broadcast_shapes(cx, [as_shape(cx, shape) for shape in shapes]))
+
+
+@primitive(np.diagonal, MethodOf(np.ndarray, "diagonal"))
+def diagonal(cx: Specializer, a: Abstract, offset: Abstract | None = None) -> Array:
+    array, shift = as_array(cx, a), cx.as_index(offset) if offset else cx.constant(0)
+    if array.rank < 2:
+        cx.fail(ValueError, "diag requires an array of at least two dimensions")
+    shift = cx.minimum(cx.maximum(shift, cx.sub(0, array.shape[0])), array.shape[1])
+    first = [cx.maximum(cx.sub(0, shift), 0), cx.maximum(shift, 0)]
+    count = cx.least(*(cx.sub(extent, start) for extent, start in zip(array.shape, first)))
+    moves = (*array.moves[2:], array.moves[0] + array.moves[1])
+    view = views.view_of(cx, array, (*array.shape[2:], count), moves, views.subscripts(cx, array, first))
+    view.writeable = False
+    return view
+
+
+def _completed(cx: Specializer, shape: Sequence[Value], size: Value) -> list[Value]:
+    """A new shape with its negative extent worked out, checked against the size."""
+    message = "cannot reshape array of size {} into that shape"
+    unknown = [cx.constant(0) if cx.ensures(cx.affine(extent)) else cx.compare("lt", extent, 0) for extent in shape]
+    unknown = [cx.constant(0, i1) if flag.constant == 0 else flag for flag in unknown]
+    known = cx.constant(1)
+    seen = cx.constant(0, i1)
+    for extent, flag in zip(shape, unknown):
+        cx.require(cx.negate(cx.both(seen, flag)), ValueError, "can only specify one unknown dimension")
+        seen = cx.either(seen, flag)
+        known = python_numbers.multiply(cx, known, cx.select(flag, 1, extent))
+    if seen.constant == 0:
+        cx.expect("eq", known, size, ValueError, message, size)
+        return list(shape)
+    cx.expect("ge", known, cx.select(seen, 1, 0), ValueError, message, size)
+    missing = _quotient(cx, size, known)
+    cx.expect("eq", cx.mul(cx.select(seen, missing, 1), known), size, ValueError, message, size)
+    return [cx.select(flag, missing, extent) for extent, flag in zip(shape, unknown)]
+
+
+def _quotient(cx: Specializer, size: Value, known: Value) -> Value:
+    return cx.constant(1) if size is known else cx.floordiv(size, known)
+
+
+def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
+    """A view where the strides allow one, as NumPy decides it, and otherwise a copy."""
+    old = [axis for axis in range(array.rank) if not views.is_one(cx, array.shape[axis])]
+    new = [axis for axis, extent in enumerate(shape) if not views.is_one(cx, extent)]
+    if len(old) == len(new) and all(cx.affine(array.shape[a]) == cx.affine(shape[b]) for a, b in zip(old, new)):
+        moves = dict(zip(new, (array.moves[axis] for axis in old)))
+        return views.view_of(cx, array, shape, [moves.get(axis, ()) for axis in range(len(shape))])
+    order = nests.c_order(len(shape))
+    spans = [cx.product(shape[axis + 1 :]) for axis in order]
+
+    def view(source: Array, strides: Sequence[Value], packing: str) -> Array:
+        layout = typed_buffer(array.dtype, order, packing)
+        buffer = cx.make(buffers.View(source.buffer, views.byte_offset(cx, source), (*shape, *strides), type=layout))
+        return views.array_over(cx, buffer, array.dtype, False, source.writeable)
+
+    def of_dense(source: Array) -> Array:
+        return view(source, [cx.mul(span, array.dtype.itemsize) for span in spans], buffers.DENSE)
+
+    if views.is_dense(cx, array, nests.c_order(array.rank)):
+        return of_dense(array)
+
+    # Going outwards, each old axis either continues the run of items inside it, or starts a new run. There is a view
+    # if each new run starts where a new axis does. An axis then takes its stride from the run that it starts in.
+    possible, inner_items = cx.constant(1, i1), cx.constant(1)
+    expected = views.stride(cx, array, old[-1])
+    strides = [cx.mul(span, expected) for span in spans]
+    for axis in reversed(old):
+        extent, stride = array.shape[axis], views.stride(cx, array, axis)
+        single = cx.compare("eq", extent, 1)
+        starts_axis = cx.either(
+            *(cx.compare("eq", span, inner_items) for span in spans), cx.compare("eq", inner_items, 1)
+        )
+        possible = cx.both(possible, cx.either(single, cx.compare("eq", stride, expected), starts_axis))
+        strides = [
+            cx.select(
+                cx.either(single, cx.compare("lt", span, inner_items)),
+                found,
+                cx.mul(cx.floordiv(span, inner_items), stride),
+            )
+            for span, found in zip(spans, strides)
+        ]
+        expected = cx.select(single, expected, cx.mul(stride, extent))
+        inner_items = cx.mul(inner_items, extent)
+    possible = cx.either(possible, cx.compare("eq", inner_items, 0))
+    if (decided := cx.decide(possible)) is not None:
+        possible = cx.constant(decided, i1)
+    return cx.branch(
+        possible,
+        lambda: view(array, strides, buffers.STRIDED if shape else buffers.DENSE),
+        lambda: of_dense(nests.copy_of(cx, array, order=nests.c_order(array.rank))),
+    )
+
+
+@primitive(np.reshape)
+def reshape(cx: Specializer, a: Abstract, /, shape: Abstract) -> Abstract:
+    array = as_array(cx, a)
+    return reshaped(cx, array, _completed(cx, as_shape(cx, shape), cx.product(array.shape)))  # type: ignore[no-any-return]
+
+
+@primitive(*methods("reshape"))
+def reshape_method(cx: Specializer, a: Abstract, first: Abstract, *more: Abstract) -> Abstract:
+    return reshape(cx, a, tuple_of((first, *more)) if more else first)
+
+
+def _is_contiguous(cx: Specializer, array: Array, order: nests.Order) -> Value:
+    """NumPy's flag, to which an axis of one item and an empty array say nothing."""
+    if views.is_dense(cx, array, order):
+        return cx.constant(1, i1)
+    tests, expected = [], cx.constant(array.dtype.itemsize)
+    for axis in reversed(order):
+        extent = array.shape[axis]
+        tests.append(cx.either(cx.compare("eq", extent, 1), cx.compare("eq", views.stride(cx, array, axis), expected)))
+        expected = cx.mul(expected, extent)
+    flag = cx.either(cx.both(*tests), cx.compare("eq", expected, 0))
+    decided = cx.decide(flag)
+    return flag if decided is None else cx.constant(decided, i1)
+
+
+def contiguous(cx: Specializer, array: Array, order: nests.Order) -> Any:
+    """The array itself if it lies in this order with no gaps, and otherwise a copy that does."""
+
+    def itself() -> Array:
+        if views.is_dense(cx, array, order):
+            return array
+        buffer = views.as_buffer(cx, array, typed_buffer(array.dtype, order, buffers.DENSE))
+        return views.array_over(cx, buffer, array.dtype, array.whole, array.writeable)
+
+    return cx.branch(_is_contiguous(cx, array, order), itself, lambda: nests.copy_of(cx, array, order=order))
+
+
+@primitive(np.ravel, *methods("ravel"))
+def ravel(cx: Specializer, a: Abstract) -> Abstract:
+    array = as_array(cx, a)
+    dense = contiguous(cx, array, nests.c_order(array.rank))
+    return cx.cases(dense, lambda option: reshaped(cx, option, [cx.product(array.shape)]))  # type: ignore[arg-type]
+
+
+@implements(*methods("flatten"))
+def flatten(a: Any) -> Any:
+    return np.array(a, order="C").reshape(a.size)
+
+
+def _in_order(step: int) -> Any:
+    def convert(cx: Specializer, a: Abstract, dtype: Abstract = NONE) -> Abstract:
+        array = cx.use(np.asarray, a, dtype)
+        array = array if array.rank else reshaped(cx, array, [cx.constant(1)])
+        return contiguous(cx, array, nests.c_order(array.rank)[::step])  # type: ignore[no-any-return]
+
+    return convert
+
+
+primitive(np.ascontiguousarray)(_in_order(1))
+primitive(np.asfortranarray)(_in_order(-1))
+
+
+@implements(np.atleast_1d)
+def atleast_1d(a: Any, /) -> Any:
+    a = np.asarray(a)
+    return a if a.ndim else a[None]
+
+
+@implements(np.atleast_2d)
+def atleast_2d(a: Any, /) -> Any:
+    a = atleast_1d(a)
+    return a if a.ndim > 1 else a[None]

@@ -1,0 +1,297 @@
+"""Decide whether a loop can run in vector lanes, how many, and what that would gain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from burnish.dialects import buffers, casts, checks, floats, flow, ints
+from burnish.dialects.buffers import Access, BufferType, buffer_type
+from burnish.dialects.core import PureCall, Select
+from burnish.ir import Block, FloatType, Op, Value, i1, i64
+from burnish.ir.interfaces import Checks, Pure
+from burnish.loops.dependence import Obstacle, memory_dependence, ordered_sum, reduction_kind
+from burnish.passes.accesses import Accesses
+from burnish.passes.affine import Affine
+from burnish.passes.manager import PassContext
+
+INNER_TRIPS = 16  # What an inner loop is taken to run for.
+MIN_GAIN = 1.25
+ADD_LATENCY = 3
+MAX_INTERLEAVED_OPS = 48
+
+
+def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] = ()) -> set[Value]:
+    """The values that may differ between lanes, given that the seeds do and the `fixed` ones do not."""
+    varying, stays = set(seeds), set(fixed)
+    pending = list(varying)
+    while pending:
+        value = pending.pop()
+        for user in value.users:
+            owner = user.parent_op if isinstance(user, flow.Yield | flow.Continue) else user
+            if user is block.last or owner is None:
+                continue
+            if isinstance(owner, flow.If | flow.Loop):
+                steers = value is (owner.condition_value if isinstance(owner, flow.If) else owner.go_on)
+                found = [
+                    target
+                    for channel in owner.channels()
+                    if steers or any(op.operands[at] is value for op, at in channel.sources)
+                    for target in channel.targets
+                ]
+            else:
+                found = user.results
+            fresh = [target for target in found if target not in varying and target not in stays]
+            varying.update(fresh)
+            pending += fresh
+    return varying
+
+
+@dataclass
+class Plan:
+    loop: flow.For
+    varying: set[Value]
+    lanes: int = 1
+    gain: float = 1
+    reductions: dict[Value, str] = field(default_factory=dict)  # Each lane keeps a total of its own.
+    ordered: set[Op] = field(default_factory=set)  # These steps take the lanes one by one.
+    linear: dict[Access, list[Affine]] = field(default_factory=dict)  # Subscripts in terms of the index.
+    contiguous: dict[Access, tuple[int, int]] = field(default_factory=dict)  # The axis and the step.
+    unsafe: set[Access] = field(default_factory=set)  # Possibly out of range in a lane that is switched off.
+    stretches: set[Value] = field(default_factory=set)  # Broadcast factors, which must be 1 for vectors to be used.
+    may_fail: bool = False
+
+
+def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
+    if loop.go_on.constant != 1:
+        return Obstacle("early-exit", "the loop can end early")
+    ops = loop.body.walk()
+    for op in ops:
+        if not isinstance(op, Pure | Checks | Access | PureCall | flow.If | flow.Loop | flow.Yield | flow.Continue):
+            return Obstacle("not-arithmetic", f"line {op.location.line} makes an array or calls NumPy")
+    reductions, ordered = {}, set()
+    for carried in loop.carried:
+        if kind := reduction_kind(loop, carried, context.fastmath):
+            reductions[carried] = kind
+        elif step := ordered_sum(loop, carried):
+            ordered.add(step)
+        else:
+            return Obstacle("carried-value", "a variable depends on its value from the iteration before")
+    varying = varying_values(loop.body, [loop.index, *reductions], [step.result for step in ordered])
+    plan = Plan(loop, varying, reductions=reductions, ordered=ordered)
+    planner = _Planner(plan, accesses)
+    obstacle = (
+        memory_dependence(loop, accesses, in_lockstep=True)
+        or planner.examine(loop.body, False)
+        or planner.order_checks(ops)
+    )
+    if obstacle:
+        return obstacle
+
+    data = [
+        value.type
+        for op in ops
+        for value in (op.results if not isinstance(op, buffers.Store) else [op.value])
+        if _is_data(op, value, varying)
+    ]
+    widest = max((max(type.scalar.bits, 8) for type in [*data, *(value.type for value in reductions)]), default=64)
+    plan.lanes = context.target.vector_bytes * 8 // widest
+    scalar, vector = planner.costs(loop.body)
+    chain = ADD_LATENCY * bool(ordered or any(isinstance(value.type, FloatType) for value in reductions))
+    plan.gain = max(scalar, chain) * plan.lanes / max(vector, chain * plan.lanes * bool(ordered), 1)
+    if plan.gain < MIN_GAIN:
+        if ordered:
+            return Obstacle("float-order", "a float sum must be added in order; `fastmath=True` or `np.sum` lifts that")
+        return Obstacle("no-gain", "its items are not side by side in memory, so vectors would be no faster")
+    count = accesses.prover.bounds(accesses.prover.difference(loop.stop, loop.start))[1]
+    if (
+        (reductions or any(isinstance(op, flow.Loop) for op in ops))
+        and len(ops) <= MAX_INTERLEAVED_OPS
+        and count >= 2 * plan.lanes
+    ):
+        all_near = all(
+            op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access)
+        )
+        plan.lanes *= 2 if reductions and all_near else 1  # Two chains at once hide each one's latency.
+    return plan if count >= plan.lanes else Obstacle("short", "it has fewer iterations than a vector has lanes")
+
+
+def _is_data(op: Op, value: Value, varying: set[Value]) -> bool:
+    if isinstance(op, buffers.Store):
+        return True
+    return value in varying and (isinstance(op, buffers.Load) or isinstance(value.type, FloatType))
+
+
+class _Planner:
+    def __init__(self, plan: Plan, accesses: Accesses) -> None:
+        self.plan = plan
+        self.accesses = accesses
+        self.prover = accesses.prover
+
+    def examine(self, block: Block, masked: bool) -> Obstacle | None:
+        varying = self.plan.varying
+        for op in block:
+            line, obstacle = op.location.line, None
+            if any(
+                value in varying and (isinstance(value.type, BufferType) or value.type.scalar.bits > 64)
+                for value in op.results
+            ):
+                return Obstacle("wide-value", f"line {line} needs a view or a 128-bit int in each iteration")
+            if isinstance(op, flow.For) and varying.intersection((op.start, op.stop)):
+                return Obstacle("uneven-loop", f"the loop on line {line} has other bounds in each iteration")
+            if isinstance(op, Access):
+                obstacle = self._examine_access(op, masked)
+            elif isinstance(op, flow.If | flow.Loop):
+                diverges = (op.condition_value if isinstance(op, flow.If) else op.go_on) in varying
+                obstacle = next(
+                    filter(None, (self.examine(region.entry, masked or diverges) for region in op.regions)), None
+                )
+            elif isinstance(op, Checks) and block is not self.plan.loop.body and not tests_floats(op):
+                return Obstacle(
+                    "check-in-branch", f"line {line} has an index or overflow check under a condition or a loop"
+                )
+            if obstacle:
+                return obstacle
+        return None
+
+    def _examine_access(self, op: Access, masked: bool) -> Obstacle | None:
+        plan, layout = self.plan, buffer_type(op.buffer)
+        if not plan.varying.intersection(op.subscripts):
+            if isinstance(op, buffers.Store):
+                return Obstacle("dependence", f"every iteration writes the same item on line {op.location.line}")
+            return None
+        forms = [self._linear(subscript) for subscript in op.subscripts]
+        if all(form is not None for form in forms):
+            plan.linear[op] = forms  # type: ignore[assignment]
+            moving = [
+                (axis, step) for axis, form in enumerate(plan.linear[op]) if (step := form.coefficient(plan.loop.index))
+            ]
+            if len(moving) == 1 and abs(moving[0][1]) == 1 and self._is_unit_stride(op.buffer, layout, moving[0][0]):
+                plan.contiguous[op] = moving[0]
+        if masked and not self._always_in_range(op):
+            if isinstance(op, buffers.Store):
+                return Obstacle(
+                    "guarded-store", f"the store on line {op.location.line} is in range only under its condition"
+                )
+            plan.unsafe.add(op)
+            plan.contiguous.pop(op, None)
+        return None
+
+    def _is_unit_stride(self, buffer: Value, layout: BufferType, axis: int) -> bool:
+        inner = layout.order[layout.order.index(axis) + 1 :]
+        if not inner:
+            return layout.packing != buffers.STRIDED
+        return layout.packing == buffers.DENSE and all(
+            self.prover.extent_form(buffer, each) == Affine({}, 1) for each in inner
+        )
+
+    def _linear(self, subscript: Value) -> Affine | None:
+        """The subscript as a multiple of the index plus what all lanes share."""
+        plan, form = self.plan, self.prover.affine(subscript)
+        for atom in [atom for atom in form.terms if atom in plan.varying and atom is not plan.loop.index]:
+            if type(atom.op) is not ints.ExactMul:
+                return None
+            moving, factor = sorted(atom.op.operands, key=lambda operand: operand not in plan.varying)
+            inner = self._linear(moving)
+            if inner is None or plan.loop.defines(factor) or self.prover.interval(factor) != (0, 1):
+                return None
+            plan.stretches.add(factor)
+            form = form.substitute(atom, inner)
+        return form
+
+    def _always_in_range(self, op: Access) -> bool:
+        """Going by the loops' bounds and the guards alone, and not by any condition around it."""
+        if op.buffer.op is not None and isinstance(op.buffer.op, buffers.Constant):
+            return False
+        unmasked = [each for each in self.plan.loop.body if isinstance(each, Access)]
+        if any(self.accesses.comparable(op, other) and self.accesses.same_item(op, other) for other in unmasked):
+            return not any(isinstance(each, Checks) for each in self.plan.loop.body)
+        for axis, form in enumerate(map(self.prover.affine, op.subscripts)):
+            extent = self.prover.extent_form(op.buffer, axis)
+            if any(atom in self.plan.varying and atom is not self.plan.loop.index for atom in form.terms):
+                return False
+            if form.coefficient(self.plan.loop.index) and not self.prover.proves(form):
+                return False
+            if form.coefficient(self.plan.loop.index) and not self.prover.proves(extent - form - 1):
+                return False
+        return True
+
+    def order_checks(self, ops: list[Op]) -> Obstacle | None:
+        """When a lane fails a check, the scalar loop takes over and raises. So nothing may have been stored by then."""
+        body = self.plan.loop.body
+        last = max((at for at, op in enumerate(ops) if isinstance(op, Checks)), default=-1)
+        self.plan.may_fail = last >= 0
+        if last < 0:
+            return None
+        top = ops[last]
+        while top.parent is not body:
+            top = top.parent_op  # type: ignore[assignment]
+        end = ops.index(top) + len(top.walk())
+        for at, store in enumerate(ops[:end]):
+            if isinstance(store, buffers.Store):
+                reads = (op for op in ops[at:end] if isinstance(op, buffers.Load))
+                if store.parent is not body or any(
+                    self.accesses.aliases.may_alias(op.buffer, store.buffer) for op in reads
+                ):
+                    return Obstacle(
+                        "store-before-check",
+                        f"line {ops[last].location.line} may raise after line {store.location.line} has stored",
+                    )
+        return None
+
+    def costs(self, block: Block) -> tuple[float, float]:
+        """The cycles for one scalar iteration, and for one of all lanes."""
+        plan, lanes = self.plan, self.plan.lanes
+        scalar = vector = 0.0
+        for op in block:
+            if op.regions:
+                inner = [self.costs(region.entry) for region in op.regions]
+                one, all_lanes = map(sum, zip(*inner))
+                if isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
+                    one, all_lanes = (
+                        (one / 2 + 3, all_lanes + 2) if op.condition_value in plan.varying else (one / 2, all_lanes / 2)
+                    )
+                else:
+                    chain = ADD_LATENCY * any(isinstance(value.type, FloatType) for value in op.results)
+                    one, all_lanes = INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, chain)
+            elif isinstance(op, Access):
+                one = 0.5 if isinstance(op, buffers.Load) else 1.0
+                if not plan.varying.intersection(op.subscripts):
+                    all_lanes = one
+                elif op in plan.contiguous:
+                    all_lanes = one * buffer_type(op.buffer).parts
+                else:
+                    all_lanes = lanes * (one + (0.25 if op in plan.linear and op not in plan.unsafe else 0.75))
+            elif op.name.startswith("index.") or not op.operands:
+                continue
+            else:
+                one = (op.cost if isinstance(op, Pure) else 40 if isinstance(op, PureCall) else 1) * 0.5
+                all_lanes = one * (
+                    lanes * 1.5 if _is_lane_by_lane(op) and plan.varying.intersection(op.operands) else 1
+                )
+            scalar, vector = scalar + one, vector + all_lanes
+        return scalar, vector
+
+
+def _is_lane_by_lane(op: Op) -> bool:
+    """Whether common hardware has no vector instruction for it."""
+    if isinstance(op, ints.FloorDiv | ints.Mod):
+        divisor = op.rhs.constant
+        return divisor is None or (op.rhs.type is i64 and divisor.bit_count() != 1)
+    if isinstance(op, casts.IntToFloat | casts.UnsignedToFloat | casts.FloatToInt):
+        return i64 in (op.value.type, op.result.type)
+    return isinstance(op, PureCall | checks.CheckedMul | ints.BitCount) or (
+        type(op) is ints.Mul and op.result.type is i64
+    )
+
+
+def tests_floats(op: Op) -> bool:
+    """Whether a check says nothing about integers. Code after it is then safe to run even if it failed."""
+    pending = [op.operands[0]] if isinstance(op, checks.Check) else []
+    for value in pending:
+        source = value.op
+        if isinstance(source, ints.And | ints.Or | ints.Xor | Select) and value.type is i1:
+            pending += source.operands
+        elif not (isinstance(source, floats.Compare) or value.constant is not None):
+            return False
+    return bool(pending)

@@ -1,0 +1,240 @@
+"""Choose, for each counted loop, whether threads and vector lanes run it, and rewrite it so.
+
+The outermost loop that is free goes to threads. Of the loops in a nest, the one that gains most is vectorized. The
+loop as it was stays behind it, for the last few iterations and for any from the first that fails a check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from burnish.dialects import arrays, buffers, floats, flow, ints, mem, vectors
+from burnish.dialects.buffers import DENSE, BufferType
+from burnish.dialects.core import PureCall
+from burnish.ir import Block, FloatType, FunctionDefinition, Op, Value, VectorType, i64
+from burnish.loops.dependence import Obstacle, reduction_kind
+from burnish.loops.lanes import Plan, plan_lanes
+from burnish.loops.threads import thread_obstacle, work_of
+from burnish.loops.widening import Widener
+from burnish.passes.accesses import Accesses
+from burnish.passes.manager import PassContext
+from burnish.passes.rebuilder import Rebuilder
+from burnish.passes.simplifier import Kind
+
+# Gives the IR of an elementary function for floats of some width, and the functions that it calls.
+MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
+
+MIN_THREADED_WORK = 10_000
+PARTS = 64  # A loop with reductions is cut into this many, whatever the number of threads.
+OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
+
+_INTEGER_STEPS: dict[str, type[Op]] = {
+    "sum": ints.Add, "dot": ints.Add, "prod": ints.Mul, "min": ints.Min, "max": ints.Max, "umin": ints.UnsignedMin,
+    "umax": ints.UnsignedMax, "and": ints.And, "or": ints.Or, "xor": ints.Xor,
+}  # fmt: skip
+
+
+def schedule(function: FunctionDefinition, context: PassContext, library: MathLibrary) -> None:
+    if any(isinstance(op, flow.For | arrays.Accumulate | floats.Elementary) for op in function.walk()):
+        Scheduler(function, context, library).rebuild()
+
+
+class Scheduler(Rebuilder):
+    def __init__(self, source: FunctionDefinition, context: PassContext, library: MathLibrary) -> None:
+        super().__init__(source, context)
+        self.library = library
+        self.accesses = Accesses(source, context)
+        self.plans: dict[Op, Plan | Obstacle] = {}
+        self.in_thread = False
+        self.in_remainder = False
+        self.sequential_depth = 0
+
+    def elementary(self, op: floats.Elementary, called: bool = False) -> FunctionDefinition:
+        function, callees = self.library(op.function, op.result.type.scalar.bits)
+        for each in (*callees, function) if called else callees:
+            if each.name not in self.context.module.functions:
+                self.context.module.add(each.clone())
+        return function
+
+    def remake(self, op: Op, operands: list[Value]) -> Sequence[Value]:
+        if isinstance(op, arrays.Accumulate):
+            return (self.combine(*operands, op.kind),)
+        if isinstance(op, floats.Elementary):
+            return self.insert(PureCall(self.elementary(op, True).name, operands, types=[op.result.type])).results
+        return super().remake(op, operands)
+
+    def combine(self, total: Value, item: Value, kind: str) -> Value:
+        """One step of a reduction."""
+        if not isinstance(total.type.scalar, FloatType):
+            return self.apply(_INTEGER_STEPS[kind], total, item)
+        if kind in ("min", "max"):
+            better = self.make(floats.Compare("lt" if kind == "min" else "gt", item, total))
+            return self.select(self.make(floats.Compare("ne", item, item)), item, self.select(better, item, total))
+        if kind == "dot" and self.context.target.fma and isinstance(item.op, floats.Mul):
+            return self.apply(floats.FusedMulAdd, *item.op.operands, total)
+        return self.apply(floats.Mul if kind == "prod" else floats.Add, total, item)
+
+    def copy_structure(self, op: Op) -> Sequence[Value]:
+        if isinstance(op, flow.For) and op.step == 1:
+            start, stop, *initial = self.mapped(op.operands)
+            if (results := self._threaded(op, start, stop, initial)) is not None:
+                return results
+            return self._on_one_thread(op, start, stop, initial)
+        self.sequential_depth += isinstance(op, flow.Loop)
+        results = super().copy_structure(op)
+        self.sequential_depth -= isinstance(op, flow.Loop)
+        return results
+
+    def _decline(self, keyword: str, loop: flow.For, obstacle: Obstacle) -> None:
+        self.context.declined(keyword, loop, *obstacle)
+
+    # Threads.
+
+    def _threaded(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value] | None:
+        context = self.context
+        if self.in_thread or self.in_remainder or not (context.target.threads and context.enabled("parallelize")):
+            return None
+        has_inner_loop = any(isinstance(op, flow.Loop) for op in loop.body.walk())
+        if self.sequential_depth >= 2 + has_inner_loop:
+            return None  # So deep in other loops it is almost surely short, and asking would cost more than it gains.
+        if loop.independent and initial:
+            return None  # A reduction that has been cut into parts already, as far as that pays.
+        kinds = [reduction_kind(loop, carried, context.fastmath) for carried in loop.carried]
+        obstacle = (
+            Obstacle("carried-value", "a variable depends on its value from the iteration before")
+            if None in kinds
+            else None
+        )
+        if obstacle := obstacle or thread_obstacle(loop, self.accesses):
+            self._decline("parallelize", loop, obstacle)
+            return None
+        work, count = work_of(self, loop, self.accesses), self.maximum(self.sub(stop, start), 0)
+        if self.interval(work)[1] < MIN_THREADED_WORK or (initial and not has_inner_loop and self.sequential_depth):
+            return None
+        context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
+        if initial:
+            return self._reduce_in_parts(loop, start, count, work, initial, [kind for kind in kinds if kind])
+        plan = self._chosen_plan(loop)
+        grain = 4 * plan.lanes if plan and not has_inner_loop else plan.lanes if plan else 1
+        self._split(
+            count,
+            work,
+            grain,
+            lambda begin, end: self._on_one_thread(loop, self.add(start, begin), self.add(start, end), ()),
+        )
+        return ()
+
+    def _split(self, count: Value, work: Value, grain: int, body: Callable[[Value, Value], object]) -> None:
+        location, self.in_thread = self.location, True
+        with self.inside(Block([i64, i64]), Kind.LOOP) as block:
+            begin, end = block.arguments
+            for bound in block.arguments:
+                self._intervals[bound] = 0, self.interval(count)[1]
+            body(begin, end)
+            self.insert(flow.Yield(()))
+        self.location, self.in_thread = location, False
+        self.insert(mem.Split(count, work, grain), block)
+
+    def _reduce_in_parts(
+        self, loop: flow.For, start: Value, count: Value, work: Value, initial: Sequence[Value], kinds: Sequence[str]
+    ) -> Sequence[Value]:
+        parts = self.maximum(self.minimum(self.minimum(self.floordiv(work, MIN_THREADED_WORK), count), PARTS), 1)
+        length = self.floordiv(self.add(count, self.sub(parts, 1)), parts)
+        totals = [
+            self.insert(
+                buffers.Alloc([self.constant(PARTS)], False, type=BufferType(value.type, 1, (0,), DENSE))
+            ).result
+            for value in initial
+        ]
+
+        def reduce_part(part: Value, _: object) -> Sequence[Value]:
+            begin = self.minimum(self.mul(part, length), count)
+            bounds = self.add(start, begin), self.add(start, self.minimum(self.add(begin, length), count))
+            starts = [
+                self.constant(arrays.identity(kind, value.type), value.type) for kind, value in zip(kinds, initial)
+            ]
+            for buffer, total in zip(totals, self._on_one_thread(loop, *bounds, starts)):
+                self.store(total, buffer, [part])
+            return ()
+
+        def add_part(part: Value, sums: Sequence[Value]) -> Sequence[Value]:
+            return [
+                self.combine(total, self.load(buffer, [part]), kind) for total, buffer, kind in zip(sums, totals, kinds)
+            ]
+
+        self._split(parts, work, 1, lambda begin, end: self.repeat(begin, end, (), reduce_part))
+        return self.repeat(0, parts, initial, add_part)
+
+    # Vectors.
+
+    def _plan(self, loop: flow.For) -> Plan | Obstacle:
+        if loop not in self.plans:
+            self.plans[loop] = plan_lanes(loop, self.accesses, self.context)
+        return self.plans[loop]
+
+    def _chosen_plan(self, loop: flow.For) -> Plan | None:
+        if self.in_remainder or not (self.context.target.vector_bytes and self.context.enabled("vectorize")):
+            return None
+        inner = [op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1]
+        plan = self._plan(loop)
+        if isinstance(plan, Obstacle):
+            if not inner:
+                self._decline("vectorize", loop, plan)
+            return None
+        rivals = [rival.gain for rival in map(self._plan, inner) if isinstance(rival, Plan)]
+        return plan if plan.gain > OUTER_ADVANTAGE * max(rivals, default=0) else None
+
+    def _on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
+        outer = self.in_remainder
+        if plan := self._chosen_plan(loop):
+            self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
+            start, initial = self._vector_loop(plan, start, stop, initial)
+            self.in_remainder = True
+        self.sequential_depth += 1
+        self.location = loop.location
+        results = self.repeat_while(
+            start, stop, initial, lambda index, carried: self.inline(loop.body, [index, *carried])
+        )
+        self.sequential_depth -= 1
+        self.in_remainder = outer
+        return results
+
+    def _vector_loop(
+        self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
+    ) -> tuple[Value, list[Value]]:
+        """Do whole vectors. Gives the index that is left to do next, and the carried values there."""
+        lanes, carried = plan.lanes, plan.loop.carried
+        count = self.maximum(self.sub(stop, start), 0)
+        count = self.select(
+            self.both(*(self.compare("eq", self.mapping[each], 1) for each in plan.stretches)), count, 0
+        )
+        end = self.add(start, self.apply(ints.And, count, self.constant(-lanes)))
+        starts = [
+            self.constant(arrays.identity(plan.reductions[old], old.type), VectorType(old.type, lanes))
+            if old in plan.reductions
+            else new
+            for old, new in zip(carried, initial)
+        ]
+
+        def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
+            self.assume(self.difference(stop, index) - lanes)
+            passed, *following = Widener(self, plan, plan.varying).iteration(index, totals[: len(carried)])
+            return [passed, *following, *([self.select(passed, end, index)] if plan.may_fail else [])]
+
+        results = self.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
+        totals = [
+            self.combine(
+                new, self._across_lanes(result, plan.reductions[old]), plan.reductions[old].replace("dot", "sum")
+            )
+            if old in plan.reductions
+            else result
+            for old, new, result in zip(carried, initial, results)
+        ]
+        return results[-1] if plan.may_fail else end, totals
+
+    def _across_lanes(self, vector: Value, kind: str) -> Value:
+        kind = kind.replace("dot", "sum")
+        while (half := vectors.lanes_of(vector) // 2) > 1:
+            low, high = (self.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half))
+            vector = self.combine(low, high, kind)
+        return self.combine(*(self.make(vectors.Extract(vector, lane)) for lane in (0, 1)), kind)

@@ -1,0 +1,207 @@
+"""Spell each buffer out as a pointer, an owner, extents and strides, and each subscript as address arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from burnish.dialects import buffers, casts, host, mem, vectors
+from burnish.dialects.buffers import BufferType, buffer_type
+from burnish.dialects.core import Undefined
+from burnish.dialects.mem import ptr
+from burnish.ir import FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
+from burnish.memory.plan import MemoryPlan, stack_bytes
+from burnish.passes.affine import Affine
+from burnish.passes.manager import PassContext
+from burnish.passes.rebuilder import Rebuilder
+
+
+class Descriptor(NamedTuple):
+    data: Value
+    owner: Value
+    shape: Sequence[Value]
+    strides: Sequence[Value]
+
+
+def lower_buffers(function: FunctionDefinition, context: PassContext, plan: MemoryPlan) -> None:
+    if plan.zones or any(isinstance(op, host.HostCall) for op in function.walk()):
+        _Lowering(function, context, plan).rebuild()
+
+
+class _Lowering(Rebuilder):
+    def __init__(self, source: FunctionDefinition, context: PassContext, plan: MemoryPlan) -> None:
+        super().__init__(source, context)
+        self.plan = plan
+        self.descriptors: dict[Value, Descriptor] = {}
+        self.real_part: Value | None = None  # Of a vector of complex numbers, until the other half is stored.
+
+    def types_for(self, old: Iterable[Value]) -> list[Type]:
+        return [
+            type
+            for value in old
+            for type in (
+                [ptr, ptr, *[i64] * 2 * value.type.rank] if isinstance(value.type, BufferType) else [value.type]
+            )
+        ]
+
+    def mapped(self, values: Iterable[Value]) -> list[Value]:
+        found = []
+        for value in values:
+            if isinstance(value.type, BufferType):
+                data, owner, shape, strides = self.descriptors[value]
+                found += data, owner, *shape, *strides
+            else:
+                found.append(self.mapping[value])
+        return found
+
+    def bind(self, old: Iterable[Value], new: Iterable[Value]) -> None:
+        rest = iter(new)
+        for value in old:
+            if isinstance(value.type, BufferType):
+                data, owner = next(rest), next(rest)
+                shape, strides = ([next(rest) for _ in range(value.type.rank)] for _ in range(2))
+                self.describe(value, data, owner, shape, strides)
+            else:
+                self.mapping[value] = next(rest)
+
+    def describe(
+        self, buffer: Value, data: Value, owner: Value, shape: Sequence[Value], strides: Sequence[Value] = ()
+    ) -> None:
+        """What the type says about strides takes the place of the given ones."""
+        layout = buffer_type(buffer)
+        known = dict(enumerate(strides))
+        step = self.constant(layout.item_size)
+        for axis in reversed(layout.order) if layout.packing != buffers.STRIDED else ():
+            known[axis] = step
+            if layout.packing == buffers.ROWS:
+                break
+            step = self.mul(step, shape[axis])
+        self.descriptors[buffer] = Descriptor(data, owner, shape, [known[axis] for axis in range(layout.rank)])
+
+    def parameter(self, old: Value) -> None:
+        new = [self.function.entry.add_argument(type) for type in self.types_for([old])]
+        new[0].name = old.name
+        for extent in new[2 : 2 + (len(new) - 2) // 2]:
+            self._intervals[extent] = 0, buffers.MAX_EXTENT
+        self.bind([old], new)
+
+    def copy_return(self, op: Op) -> Op:
+        self.function.result_types = self.types_for(op.operands)
+        return super().copy_return(op)
+
+    def copy(self, op: Op) -> None:
+        if isinstance(op, buffers.Access):
+            self._access(op)
+        elif isinstance(op, buffers.Extent | buffers.Stride):
+            descriptor = self.descriptors[op.buffer]
+            self.mapping[op.result] = (descriptor.shape if isinstance(op, buffers.Extent) else descriptor.strides)[
+                op.axis
+            ]
+        elif isinstance(op, buffers.SameOwner):
+            self.mapping[op.result] = self.make(mem.Same(*(self.descriptors[each].owner for each in op.operands)))
+        elif isinstance(op, host.HostCall):
+            self._host_call(op)
+        elif op.results and isinstance(op.result.type, BufferType) and not op.regions:
+            self._buffer(op)
+        else:
+            super().copy(op)
+        for slot in self.plan.release_after.get(op, ()):
+            self.insert(mem.Release(slot))
+
+    def _buffer(self, op: Op) -> None:
+        layout, null = buffer_type(op.result), self.constant(0, ptr)
+        if isinstance(op, buffers.View):
+            base, layout_values = self.descriptors[op.base], self.mapped(op.layout)
+            data = self._offset(base.data, self.affine(self.mapping[op.offset]))
+            self.describe(op.result, data, base.owner, layout_values[: layout.rank], layout_values[layout.rank :])
+        elif isinstance(op, buffers.Shaped):
+            base = self.descriptors[op.base]
+            self.describe(op.result, base.data, base.owner, self.mapped(op.shape), base.strides)
+        elif isinstance(op, buffers.Constant):
+            self.describe(
+                op.result, self.make(mem.Table(layout.element, op.values)), null, [self.constant(len(op.values))]
+            )
+        elif isinstance(op, Undefined):
+            self.bind(op.results, [null, null, *[self.undefined(i64)] * 2 * layout.rank])
+        else:
+            assert isinstance(op, buffers.Alloc)
+            shape, slot = self.mapped(op.shape), self.plan.lifetimes[op.result].slot
+            if slot is None:
+                self.describe(op.result, self._on_stack(op), null, shape)
+            else:
+                size = self.mul(self.product(shape), layout.item_size)
+                owner = self.insert(mem.Acquire(size, self._kept(op), slot, op.zeroed)).result
+                self.describe(op.result, self.make(mem.Data(owner)), owner, shape)
+
+    def _on_stack(self, op: buffers.Alloc) -> Value:
+        layout, size = buffer_type(op.result), stack_bytes(op) or 0
+        data = self.insert(mem.Stack(size)).result
+        if op.zeroed and size:
+            element = i8 if layout.element is i1 else layout.element
+            zeros = self.constant(0, VectorType(element, size // layout.element_size))
+            self.insert(mem.Store(data, zeros, self.plan.zones[op.result]))
+        return data
+
+    def _kept(self, op: Op) -> list[Value]:
+        carried = dict.fromkeys(value for result in op.results for value in self.plan.keep.get(result, ()))
+        return [self.descriptors[value].owner for value in carried]
+
+    def _host_call(self, op: host.HostCall) -> None:
+        slot = next((self.plan.lifetimes[result].slot for result in op.results if result in self.plan.lifetimes), 0)
+        keep = self._kept(op)
+        attrs = (*op.attrs[:3], slot, len(keep))
+        call = host.HostCall.create([*self.mapped(op.operands), *keep], self.types_for(op.results), attrs)
+        self.bind(op.results, self.insert(call).results)
+
+    def _offset(self, address: Value, distance: Affine) -> Value:
+        """Outer terms first, so that each loop adds only its own."""
+        for atom in sorted(distance.terms, key=self.rank):
+            address = self.make(mem.Offset.create((address, atom), (ptr,), (distance.terms[atom],)))
+        return self.make(mem.Offset.create((address, self.constant(distance.constant)), (ptr,), (1,)))
+
+    def _access(self, op: buffers.Access) -> None:
+        layout, (data, _, _, strides) = buffer_type(op.buffer), self.descriptors[op.buffer]
+        wanted, zone = op.accessed_type, self.plan.zones[op.buffer]
+        lanes = wanted.lanes if isinstance(wanted, VectorType) else 1
+        distance = Affine({}, op.part * layout.element_size if lanes == 1 else 0)
+        for subscript, stride in zip(op.subscripts, strides):
+            distance = distance + self._scaled(self.mapping[subscript], stride)
+        if op.step < 0:
+            distance = distance - (lanes - 1) * layout.item_size
+        address = self._offset(data, distance)
+        element = i8 if layout.element is i1 else layout.element
+        positions = range(lanes)[:: op.step]
+        if isinstance(op, buffers.Load):
+            value = self.insert(
+                mem.Load(address, zone, type=element if lanes == 1 else VectorType(element, lanes * layout.parts))
+            ).result
+            if lanes > 1 and (layout.parts > 1 or op.step < 0):
+                value = self.make(vectors.Shuffle(value, value, tuple(at * layout.parts + op.part for at in positions)))
+            self.mapping[op.result] = (
+                value if element is layout.element else self.compare("ne", value, self.constant(0, value.type))
+            )
+            return
+        value = self.mapping[op.operands[1]]
+        if element is not layout.element:
+            value = self.cast(casts.ZeroExtend, value, i8)
+        if lanes > 1 and layout.parts > 1:
+            if op.part == 0:
+                self.real_part = value
+                return
+            assert self.real_part is not None
+            value = self.make(
+                vectors.Shuffle(self.real_part, value, tuple(at + half for at in positions for half in (0, lanes)))
+            )
+        elif lanes > 1 and op.step < 0:
+            value = self.make(vectors.Shuffle(value, value, tuple(positions)))
+        self.insert(mem.Store(address, value, zone))
+
+    def _scaled(self, subscript: Value, stride: Value) -> Affine:
+        """`(i + 1) * n` as `i * n + n`, so that neighbouring rows share one product."""
+        form, size = self.affine(subscript), self.affine(self.current(stride))
+        if not size.terms:
+            return form * size.constant
+        total = size * form.constant
+        for atom, scale in form.terms.items():
+            total = total.plus(self.affine(self.mul(atom, self.index(size))), scale)
+        return total

@@ -1,0 +1,370 @@
+"""A builder of structured code that folds, numbers, hoists and proves each op as it is made.
+
+The specializer and the later lowering steps all build through it, so shape and index arithmetic never piles up.
+Integer ops on the parameters alone go to a *prologue* at the top of the function, where the guards also stand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any
+
+from burnish.dialects import buffers, checks, flow, ints
+from burnish.dialects.core import Const, Select, Undefined
+from burnish.dialects.floats import rounded
+from burnish.ir import UNKNOWN, Block, FloatType, FunctionDefinition, IntType, Op, Type, Value, i1, i64
+from burnish.ir.interfaces import Checks, Folds, Pure
+from burnish.passes.affine import Affine
+from burnish.passes.manager import PassContext
+from burnish.passes.prover import Prover, stated_extent
+
+Index = Value | int
+
+
+class Kind(Enum):
+    STRAIGHT = "straight"
+    LOOP = "loop"
+    BRANCH = "branch"
+    LIKELY = "likely"  # A branch whose pure ops are as well run outside it.
+
+
+class Scope:
+    __slots__ = ("block", "keys", "kind", "mark")
+
+    def __init__(self, block: Block, kind: Kind, mark: int) -> None:
+        self.block = block
+        self.kind = kind
+        self.mark = mark
+        self.keys: list[Any] = []
+
+
+class Simplifier(Prover):
+    def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
+        super().__init__()
+        self.function = function
+        self.context = context
+        self.location = UNKNOWN
+        self.scopes = [Scope(function.entry, Kind.STRAIGHT, 0), Scope(Block(), Kind.STRAIGHT, 0)]
+        self._depths: dict[Block | None, int] = {scope.block: depth for depth, scope in enumerate(self.scopes)}
+        self._known: dict[Any, Any] = {}
+        self._numbering = context.enabled("gvn")
+        self._hoisting = context.enabled("licm")
+
+    def finish(self, terminator: Op) -> FunctionDefinition:
+        self.insert(terminator)
+        for op in self.scopes[1].block:
+            op.detach()
+            self.function.entry.insert(op)
+        return self.function
+
+    # Scopes.
+
+    @contextmanager
+    def inside(self, block: Block, kind: Kind) -> Iterator[Block]:
+        """Build in a block that will be the region of an op. Insert that op afterwards."""
+        scope = Scope(block, kind, self.mark())
+        self._depths[block] = len(self.scopes)
+        self.scopes.append(scope)
+        try:
+            yield block
+        finally:
+            self.scopes.pop()
+            del self._depths[block]
+            self.forget(scope.mark)
+            for key in scope.keys:
+                self._known.pop(key, None)
+
+    def depth(self, value: Value) -> int:
+        return self._depths.get(value.op.parent if value.op else value.block, len(self.scopes))
+
+    def is_available(self, value: Value) -> bool:
+        return value.defining_block in self._depths
+
+    def is_open(self, block: Block | None) -> bool:
+        return block in self._depths
+
+    def counts(self, index: Value, start: Value | None, stop: Value) -> None:
+        """Learn that an argument of the current block is a counter."""
+        self._intervals[index] = self.counter_interval(start, stop)
+        first, last = self.affine(start or 0), self.affine(stop) - 1
+        self.assume(last - first)
+        self.assume(self.affine(index) - first)
+        self.assume(last - self.affine(index))
+
+    def recall(self, key: Any) -> Any:
+        return self._known.get(key)
+
+    def remember(self, key: Any, value: Any, scope: Scope | None = None) -> None:
+        """Keep something until the current scope ends."""
+        self._known[key] = value
+        (scope or self.scopes[-1]).keys.append(key)
+
+    # Any op.
+
+    def insert(self, op: Op, *regions: Block) -> Op:
+        """Add an op as it is, with these blocks as its regions."""
+        op.location = self.location
+        for region, block in zip(op.regions, regions):
+            region.append(block)
+        self.scopes[-1].block.insert(op)
+        return op
+
+    def make(self, op: Op) -> Value:
+        """The value of an op with one result and no regions. The op itself is added only if it is needed."""
+        operands = op.operands
+        if isinstance(op, Folds) and (folded := op.fold([operand.constant for operand in operands])) is not None:
+            op.erase()
+            return folded if isinstance(folded, Value) else self.constant(folded, op.results[0].type)
+        if not isinstance(op, Pure | Checks):
+            return self.insert(op).results[0]
+        key = op.key()
+        pure = isinstance(op, Pure)
+        known: Value | None = self._known.get(key)
+        if known is None and pure and op.commutative:  # type: ignore[attr-defined]
+            known = self._known.get((*key[:2], key[3], key[2], *key[4:]))
+        # Analyses tell integers apart by identity, so those are shared even when numbering is off.
+        if known is not None and (self._numbering or type(known.type.scalar) is not FloatType or not operands):
+            op.erase()
+            if operands and known.op and known.op.location != self.location:
+                self.shared(known)
+            return known
+        scope = self._place(op) if pure else self.scopes[-1]
+        op.location = self.location
+        scope.block.insert(op)
+        self.remember(key, op.results[0], scope)
+        if scope is self.scopes[0]:
+            self.in_prologue(op)
+        return op.results[0]
+
+    def shared(self, value: Value) -> None:
+        """Told of each value that is used again in place of a new op."""
+
+    def in_prologue(self, op: Op) -> None:
+        """Told of each op that is added to the prologue."""
+
+    def _place(self, op: Op) -> Scope:
+        """Outside every loop in which the op is invariant, but out of a branch only on the way out of a loop."""
+        scopes, depths = self.scopes, self._depths
+        depth = 0
+        for operand in op.operands:
+            found = depths[operand.op.parent if operand.op else operand.block]
+            if found > depth:
+                depth = found
+        if depth == 0 and (not op.operands or type(op.results[0].type) is IntType):
+            return scopes[0]
+        depth = depth or 1
+        for outer in range(depth, len(scopes) - 1) if self._hoisting else ():
+            if scopes[outer + 1].kind is Kind.LOOP:
+                return scopes[outer]
+        position = len(scopes) - 1
+        while position > depth and scopes[position].kind is Kind.LIKELY:
+            position -= 1
+        return scopes[position]
+
+    def apply(self, kind: type[Op], *operands: Value) -> Value:
+        """An op with no attributes, whose result has the type of its first operand."""
+        return self.make(kind.create(operands, (operands[0].type,)))
+
+    def cast(self, kind: type[Op], value: Value, scalar: Type) -> Value:
+        return self.make(kind.create((value,), (value.type.with_scalar(scalar),)))
+
+    def constant(self, number: Any, type: Type = i64) -> Value:
+        scalar = type.scalar
+        if isinstance(scalar, FloatType):
+            number = rounded(number, scalar)
+        elif isinstance(scalar, IntType):
+            number = scalar.wrap(int(number))
+        known: Value | None = self._known.get((Const, repr(number), type))
+        return known or self.make(Const.create((), (type,), (number,)))
+
+    def undefined(self, type: Type) -> Value:
+        return self.make(Undefined.create((), (type,)))
+
+    def select(self, condition: Value, if_true: Index, if_false: Index) -> Value:
+        a, b = self.index(if_true), self.index(if_false)
+        if a.type is i1 and condition.type is i1:
+            if b.constant is not None:
+                return self.either(self.negate(condition), a) if b.constant else self.both(condition, a)
+            if a.constant is not None:
+                return self.either(condition, b) if a.constant else self.both(self.negate(condition), b)
+        return self.make(Select.create((condition, a, b), (a.type,)))
+
+    # Conditions.
+
+    def negate(self, condition: Value) -> Value:
+        op = condition.op
+        if isinstance(op, ints.Compare):
+            return self.make(op.create(op.operands, (condition.type,), (ints.NEGATED[op.predicate],)))
+        if isinstance(op, ints.Xor) and op.rhs.constant == 1:
+            return op.lhs
+        return self.apply(ints.Xor, condition, self.constant(1, condition.type))
+
+    def both(self, *conditions: Value) -> Value:
+        result = conditions[0] if conditions else self.constant(1, i1)
+        for condition in conditions[1:]:
+            result = self.apply(ints.And, result, condition)
+        return result
+
+    def either(self, *conditions: Value) -> Value:
+        result = conditions[0] if conditions else self.constant(0, i1)
+        for condition in conditions[1:]:
+            result = self.apply(ints.Or, result, condition)
+        return result
+
+    def compare(self, predicate: str, a: Index, b: Index) -> Value:
+        """A signed comparison, settled here if it can be proved."""
+        a, b = self.index(a), self.index(b)
+        if a.type is i64:
+            if (truth := self.decides(predicate, self.difference(a, b))) is not None:
+                return self.constant(truth, i1)
+            chosen = a.op
+            if b.constant is not None and isinstance(chosen, Select):  # A flag, asked which way it was set.
+                if chosen.if_true.constant is not None or chosen.if_false.constant is not None:
+                    cases = [self.compare(predicate, case, b) for case in chosen.operands[1:]]
+                    return self.select(chosen.condition, *cases)
+        return self.make(ints.Compare.create((a, b), (a.type.with_scalar(i1),), (predicate,)))
+
+    def check(self, ok: Value, error: str, message: str, details: Sequence[Value] = ()) -> None:
+        if ok.constant != 1 and self.recall((checks.Check, ok)) is None:
+            self.insert(checks.Check(ok, details, error, message))
+            self.remember((checks.Check, ok), ok)
+            self.assume_condition(ok)
+
+    def guard(self, ok: Value) -> None:
+        """Add a guard on prologue values, and rely on it from now on."""
+        if ok.constant == 1:
+            return
+        self.scopes[0].block.insert(checks.Guard(ok, location=self.location))
+        self.learn_guard(ok)
+
+    # Index arithmetic, which the caller knows not to wrap.
+
+    def index(self, form: Index | Affine) -> Value:
+        """The one value that stands for a form. Outer terms are added first, so that their sum can be hoisted."""
+        if isinstance(form, Value):
+            return form
+        if isinstance(form, int):
+            return self.constant(form)
+        if not form.terms:
+            return self.constant(form.constant)
+        known: Value | None = self._known.get(form)
+        if known is not None:
+            return known
+        total: Value | None = None
+        for atom in sorted(form.terms, key=self.rank):
+            scale = form.terms[atom]
+            size = abs(scale) if total else scale
+            term = atom if size == 1 else self.apply(ints.ExactMul, atom, self.constant(size))
+            total = self.apply(ints.ExactAdd if scale > 0 else ints.ExactSub, total, term) if total else term
+        assert total is not None
+        if form.constant:
+            total = self.apply(ints.ExactAdd, total, self.constant(form.constant))
+        self.remember(form, total, self.scopes[self.depth(total)])
+        return total
+
+    def current(self, value: Value) -> Value:
+        """A simpler value that the guards have since made equal to this one, or else this one."""
+        return self.index(self.affine(value)) if value.type is i64 and self._equal_to else value
+
+    def add(self, a: Index, b: Index) -> Value:
+        return self.index(self.affine(a) + self.affine(b))
+
+    def sub(self, a: Index, b: Index) -> Value:
+        return self.index(self.difference(a, b))
+
+    def mul(self, a: Index, b: Index) -> Value:
+        x, y = self.affine(a), self.affine(b)
+        if x.terms and y.terms:
+            return self.apply(ints.ExactMul, self.index(x), self.index(y))
+        return self.index(y * x.constant if y.terms else x * y.constant)
+
+    def product(self, factors: Sequence[Index]) -> Value:
+        result = self.constant(1)
+        for factor in factors:
+            result = self.mul(result, factor)
+        return result
+
+    def floordiv(self, a: Index, b: Index) -> Value:
+        return self.apply(ints.FloorDiv, self.index(a), self.index(b))
+
+    def ceildiv(self, a: Index, divisor: int) -> Value:
+        return self.floordiv(self.add(a, divisor - 1), divisor)
+
+    def minimum(self, a: Index, b: Index) -> Value:
+        return self._extreme(ints.Min, a, b, self.difference(b, a))
+
+    def maximum(self, a: Index, b: Index) -> Value:
+        return self._extreme(ints.Max, a, b, self.difference(a, b))
+
+    def _extreme(self, kind: type[Op], a: Index, b: Index, first_wins: Affine) -> Value:
+        if self.proves(first_wins):
+            return self.index(a)
+        return self.index(b) if self.proves(-first_wins) else self.apply(kind, self.index(a), self.index(b))
+
+    # Buffers.
+
+    def extent(self, buffer: Value, axis: int) -> Value:
+        found = stated_extent(buffer, axis) or self.make(buffers.Extent.create((buffer,), (i64,), (axis,)))
+        return self.current(self.index(found))
+
+    def stride(self, buffer: Value, axis: int) -> Value:
+        """In bytes."""
+        kind = buffers.buffer_type(buffer)
+        inner = kind.order[kind.order.index(axis) + 1 :]
+        if kind.packing == buffers.DENSE or (kind.packing == buffers.ROWS and not inner):
+            return self.mul(self.product([self.extent(buffer, each) for each in reversed(inner)]), kind.item_size)
+        if isinstance(buffer.op, buffers.View):
+            return buffer.op.layout[kind.rank + axis]
+        return self.make(buffers.Stride.create((buffer,), (i64,), (axis,)))
+
+    def load(self, buffer: Value, subscripts: Sequence[Value], part: int = 0) -> Value:
+        element = buffers.buffer_type(buffer).element
+        return self.insert(buffers.Load.create((buffer, *subscripts), (element,), (part, 0, 1))).results[0]
+
+    def store(self, value: Value, buffer: Value, subscripts: Sequence[Value], part: int = 0) -> None:
+        self.insert(buffers.Store.create((buffer, value, *subscripts), (), (part, 0, 1)))
+
+    # Control flow.
+
+    @contextmanager
+    def arm(self, condition: Value, truth: bool, kind: Kind = Kind.BRANCH) -> Iterator[Block]:
+        with self.inside(Block(), kind) as block:
+            self.assume_condition(condition, truth)
+            yield block
+
+    def join(self, condition: Value, arms: Sequence[Block], yields: Sequence[Sequence[Value]]) -> list[Value]:
+        """Finish a branch from two closed arms and the values that each gives. Short pure arms become selects."""
+        if all(_is_short(arm) for arm in arms) and not any(
+            isinstance(a.type, buffers.BufferType) and a is not b for a, b in zip(*yields)
+        ):
+            moved: dict[Value, Value] = {}
+            for arm in arms:
+                for op in arm.walk():
+                    operands = [moved.get(operand, operand) for operand in op.operands]
+                    moved[op.results[0]] = self.make(op.create(operands, (op.results[0].type,), op.attrs))
+                    op.erase()
+            return [self.select(condition, moved.get(a, a), moved.get(b, b)) for a, b in zip(*yields)]
+        branch = flow.If.create((condition,), ())
+        results: list[Value] = []
+        channels: dict[tuple[Value, Value], Value] = {}
+        for a, b in zip(*yields):
+            if self.is_available(a) and self.is_available(b) and (a is b or type(a.type) is not buffers.BufferType):
+                results.append(self.select(condition, a, b))
+            else:
+                if (a, b) not in channels:
+                    channels[a, b] = branch.add_result(a.type)
+                results.append(channels[a, b])
+        for side, arm in enumerate(arms):
+            arm.insert(flow.Yield([pair[side] for pair in channels], location=self.location))
+        self.insert(branch, *arms)
+        return results
+
+
+def _is_short(block: Block) -> bool:
+    cost = 0
+    for op in block:
+        if not isinstance(op, Pure) or (cost := cost + op.cost) > 4:
+            return False
+    return True

@@ -1,0 +1,207 @@
+"""Objects that come from outside (arguments, globals, closure cells, defaults), and the result that goes back."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from burnish import boundary
+from burnish.boundary import Form, Input, Signature
+from burnish.dialects.checks import INT64
+from burnish.ir import FunctionDefinition, Value
+from burnish.passes.manager import PassContext
+from burnish.specialize import views
+from burnish.specialize.control import Control
+from burnish.specialize.numbers import number
+from burnish.specialize.values import (
+    PYTHON_DTYPES,
+    UNBOUND,
+    Abstract,
+    Array,
+    Constant,
+    List,
+    Record,
+    Scalar,
+    Union,
+    element_type,
+    is_supported,
+    is_tuple,
+    part_count,
+    typed_buffer,
+)
+
+MAX_SPECULATIVE_VARIANTS = 8  # For one list of argument types. Later ones assume nothing optional about sizes.
+MAX_TUPLE_LENGTH = 256
+SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
+
+# Their attributes are taken to stay as they are. Those of any other module are looked at on each call.
+STABLE_MODULES = ("numpy.", "math.", "cmath.", "operator.", "builtins.", "burnish.library.")
+
+
+def is_plain_tuple(value: Any) -> bool:
+    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_fields"))
+
+
+def is_number(value: Any) -> bool:
+    if type(value) in PYTHON_DTYPES:
+        return type(value) is not int or INT64[0] <= value <= INT64[1]
+    return isinstance(value, np.generic) and type(value) is value.dtype.type and is_supported(value.dtype)
+
+
+class Inputs(Control):
+    def __init__(self, function: FunctionDefinition, context: PassContext, earlier: Sequence[Signature] = ()) -> None:
+        super().__init__(function, context, speculate=True)
+        self.earlier = earlier
+        self.array_inputs: dict[Value, int] = {}  # The index of the input behind each buffer parameter.
+        self._found: dict[tuple[Any, ...], Abstract] = {}
+
+    def lift(self, value: Any) -> Abstract:
+        """An object that is fixed for this compilation."""
+        if is_number(value):
+            return number(self, value)
+        if is_plain_tuple(value):
+            return Record(type(value), tuple(self.lift(item) for item in value))
+        if isinstance(value, slice | range):
+            return Record(type(value), tuple(self.lift(part) for part in (value.start, value.stop, value.step)))
+        return Constant(value)
+
+    def take_arguments(self, arguments: Sequence[Any]) -> list[Abstract]:
+        values = [self.observe(boundary.Argument(position), value) for position, value in enumerate(arguments)]
+        mine = _types(self.signature.inputs)
+        variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
+        self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("hoist-checks")
+        for value, example in zip(values, arguments):
+            if isinstance(value, Array) and self.speculate and example.ndim > 1 and example.size >= LARGE_ARRAY:
+                for extent in value.shape:
+                    if self.examples[extent] <= SHORT_AXIS:
+                        self.pinned(extent)
+                value.shape = tuple(map(self.current, value.shape))
+        return values
+
+    def look_up(self, namespace: dict[str, Any], name: str) -> Abstract:
+        """A global or a module's attribute, or `UNBOUND`."""
+        if f"{namespace.get('__name__')}.".startswith(STABLE_MODULES):
+            return self.lift(namespace[name]) if name in namespace else UNBOUND
+        return self.outside(boundary.Entry(namespace, name), namespace.get(name, UNBOUND))
+
+    def look_up_global(self, namespace: dict[str, Any], name: str) -> Abstract:
+        found = self.look_up(namespace, name)
+        return self.look_up(vars(builtins), name) if found is UNBOUND else found
+
+    def outside(self, source: boundary.Entry | boundary.Cell | boundary.Attribute, value: Any) -> Abstract:
+        """What a source other than an argument holds. A number is a constant, until it has been seen to change."""
+        key = (id(source[0]), *source[1:])
+        if key not in self._found:
+            changed = any(
+                type(other.source) is type(source)
+                and (id(other.source[0]), *other.source[1:]) == key
+                and not (isinstance(other.expected, boundary.Same) and other.expected.value is value)
+                for signature in self.earlier
+                for other in signature.inputs
+            )
+            if value is UNBOUND:
+                self.signature.inputs.append(Input(source, boundary.Missing()))
+                self._found[key] = UNBOUND
+            elif _is_immutable(value) and not changed:
+                self.signature.inputs.append(Input(source, boundary.Same(value)))
+                self._found[key] = self.lift(value)
+            else:
+                self._found[key] = self.observe(source, value)
+        return self._found[key]
+
+    def observe(self, source: boundary.Source, value: Any) -> Abstract:
+        """Add an input that expects the type of `value`, and give what the function sees."""
+        inputs = self.signature.inputs
+        if type(value) is np.ndarray:
+            return self._observe_array(source, value)
+        if is_number(value) and type(value) is not bool:
+            example = number(self, value)
+            parameters = [self.function.entry.add_argument(part.type) for part in example.parts]
+            scalar = Scalar(example.dtype, tuple(parameters), example.python)
+            inputs.append(Input(source, boundary.Number(type(value), self.export(scalar, [], []))))
+            if scalar.dtype.kind in "iub":
+                self.examples[scalar.value] = example.value.constant
+            if scalar.dtype == np.int64:
+                self.guard_small(scalar.value)
+            return scalar
+        if is_plain_tuple(value):
+            if len(value) > MAX_TUPLE_LENGTH:
+                self.refuse(f"a tuple of more than {MAX_TUPLE_LENGTH} items cannot be compiled", "pass an array")
+            index = len(inputs)
+            inputs.append(Input(source, boundary.TupleOf(type(value), len(value))))
+            return Record(
+                type(value), tuple(self.observe(boundary.Item(index, at), item) for at, item in enumerate(value))
+            )
+        if type(value) in (str, bytes, int, range) or isinstance(value, np.dtype):
+            inputs.append(Input(source, boundary.Equal(value)))
+        elif _is_immutable(value) or not isinstance(source, boundary.Argument | boundary.Item):
+            inputs.append(Input(source, boundary.Same(value)))
+        else:
+            self.refuse(f"an argument of type {type(value).__name__} cannot be compiled")
+        return self.lift(value)
+
+    def _observe_array(self, source: boundary.Source, value: np.ndarray[Any, Any]) -> Array:
+        if not is_supported(value.dtype):
+            self.refuse(f"an array of dtype {value.dtype} cannot be compiled", "convert it with `astype`")
+        expected = boundary.ArrayOf.describe(value)
+        buffer = self.function.entry.add_argument(typed_buffer(value.dtype, expected.order, expected.packing))
+        self.array_inputs[buffer] = len(self.signature.inputs)
+        self.signature.inputs.append(Input(source, expected))
+        self.examples[buffer] = value
+        array = views.array_over(self, buffer, value.dtype, True, expected.writeable)
+        array.born = None
+        for extent in array.shape:
+            self.guard_small(extent)
+        return array
+
+    def export(self, value: Abstract, leaves: list[Value], arrays: list[Array]) -> Form:
+        """The form of an object. Its IR values are added to `leaves`, and its arrays to `arrays`."""
+        if isinstance(value, Scalar):
+            leaves += value.parts
+            return ("python", value.python_type.__name__) if value.python else ("numpy", value.dtype.str)
+        if isinstance(value, Array):
+            if value in arrays:
+                return ("again", arrays.index(value))
+            arrays.append(value)
+            leaves += views.as_buffer(self, value), value.whole
+            return ("array", value.dtype.str, value.rank, value.writeable)
+        if isinstance(value, Union):
+            leaves.append(value.tag)
+            return ("choice", *(self.export(option, leaves, arrays) for option in value.options))
+        if isinstance(value, List) or is_tuple(value):
+            items = self.state[value.cell] if isinstance(value, List) else value
+            if isinstance(items, Record):
+                kind = self.host(value.python_type, value.python_type.__name__)
+                return ("tuple", kind, *(self.export(item, leaves, arrays) for item in items.items))
+        if isinstance(value, Constant):
+            return ("object", self.host(value.value, type(value.value).__name__))
+        self.refuse(f"{value.describe()} cannot leave compiled code")
+
+    def receive(self, dtype: np.dtype[Any], rank: int | None) -> tuple[Form, list[Any]]:
+        """The form and IR types of a NumPy scalar, or of a new array with this rank, that a host call gives."""
+        if rank is None:
+            return ("numpy", dtype.str), [element_type(dtype)] * part_count(dtype)
+        return ("array", dtype.str, rank, True), [typed_buffer(dtype, tuple(range(rank)), "dense")]
+
+
+def _is_immutable(value: Any) -> bool:
+    """Whether knowing the object's identity is enough to compile with it."""
+    if is_plain_tuple(value):
+        return all(map(_is_immutable, value))
+    return (
+        value is None
+        or value is Ellipsis
+        or is_number(value)
+        or type(value) in (str, bytes, int, range)
+        or isinstance(value, ModuleType | np.dtype)
+        or callable(value)
+    )
+
+
+def _types(inputs: Sequence[Input]) -> list[Any]:
+    """What the arguments were expected to be, leaving out objects that may not compare."""
+    return [id(each.expected.value) if isinstance(each.expected, boundary.Same) else each.expected for each in inputs]

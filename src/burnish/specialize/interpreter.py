@@ -1,0 +1,280 @@
+"""Run untyped functions on abstract values, and so build one typed function with every call inlined."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from types import FunctionType
+from typing import Any
+
+from burnish import boundary
+from burnish.dialects import flow, ints, py
+from burnish.dialects.core import Const, Undefined
+from burnish.frontend import Routine, is_library
+from burnish.ir import Block, Location, Op, Value, i1
+from burnish.specialize import joins
+from burnish.specialize.calls import Calls
+from burnish.specialize.control import Diverges
+from burnish.specialize.protocols import MAX_COLLECTED
+from burnish.specialize.values import (
+    NONE,
+    POISON,
+    UNBOUND,
+    Abstract,
+    Cell,
+    Closure,
+    Constant,
+    Consumer,
+    List,
+    Record,
+    Scalar,
+    Union,
+    python_bool,
+    tuple_of,
+)
+
+MAX_UNROLLED = 4  # A loop with a constant count up to this, and no loop inside, is written out.
+
+
+@dataclass
+class Frame:
+    routine: Routine
+    home: FunctionType  # The real function whose globals and closure this code sees.
+    cells: dict[str, Cell]
+    caller: Location | None
+    consumer: Consumer | None = None  # For a generator.
+    values: dict[Value, Abstract] = field(default_factory=dict)
+    widened: dict[Value, joins.Moulds] = field(default_factory=dict)  # Saves an inner loop from finding them again.
+
+
+class Interpreter(Calls):
+    frame: Frame
+
+    def run(
+        self,
+        routine: Routine,
+        home: FunctionType,
+        cells: dict[str, Cell],
+        arguments: Sequence[Abstract],
+        consumer: Consumer | None = None,
+    ) -> Abstract:
+        outer, location = getattr(self, "frame", None), self.location
+        own = {name: self.new_cell(UNBOUND) for name in routine.scope.own_cells}
+        self.frame = Frame(routine, home, cells | own, location if outer else None, consumer)
+        self.stack.append(routine)
+        try:
+            result = self.run_block(routine.function.entry, arguments)[0]
+            if result is POISON:
+                raise Diverges
+            return result
+        finally:
+            self.stack.pop()
+            self.location = location
+            if outer:
+                self.frame = outer
+
+    def run_block(self, block: Block, arguments: Sequence[Abstract]) -> list[Abstract]:
+        frame = self.frame
+        values = frame.values
+        values.update(zip(block.arguments, arguments))
+        hidden = is_library(frame.home) and frame.caller is not None  # An error in the library is placed at its caller.
+        last = block.terminator
+        for op in block:
+            if not hidden:
+                self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
+            if op is not last:
+                result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
+                if op.result_count == 1:
+                    values[op.results[0]] = result
+                elif op.results:
+                    values.update(zip(op.results, result))
+        return [values[operand] for operand in last.operands]
+
+    def note(self, keyword: str, how: str) -> None:
+        if not is_library(self.frame.home):
+            super().note(keyword, how)
+
+    def decline(self, keyword: str, code: str, reason: str) -> None:
+        if not is_library(self.frame.home) and self.context.enabled(keyword):
+            self.context.declined(keyword, self.location, code, reason)
+
+    # Variables.
+
+    def bound(self, value: Abstract, error: type[Exception], message: str) -> Abstract:
+        if value is UNBOUND or (isinstance(value, Union) and UNBOUND in value.options):
+            return self.cases(value, lambda option: self.fail(error, message) if option is UNBOUND else option)
+        return value
+
+    def on_bound(self, op: py.Bound | py.LoadCell, value: Abstract) -> Abstract:
+        message = f"cannot access local variable '{op.variable}' where it is not associated with a value"
+        return self.bound(value, UnboundLocalError, message)
+
+    def on_global(self, op: py.Global) -> Abstract:
+        value = self.look_up_global(self.frame.home.__globals__, op.variable)
+        return self.bound(value, NameError, f"name '{op.variable}' is not defined")
+
+    def on_load_cell(self, op: py.LoadCell) -> Abstract:
+        name, frame = op.variable, self.frame
+        if name in frame.routine.scope.own_cells:
+            return self.on_bound(op, self.state[frame.cells[name]])
+        if name in frame.cells:
+            value = self.state[frame.cells[name]]
+        else:
+            cell = (frame.home.__closure__ or ())[frame.home.__code__.co_freevars.index(name)]
+            try:
+                content = cell.cell_contents
+            except ValueError:
+                content = UNBOUND
+            value = self.lift(content) if is_library(frame.home) else self.outside(boundary.Cell(cell), content)
+        return self.bound(value, NameError, f"cannot access free variable '{name}' before it has a value")
+
+    def on_store_cell(self, op: py.StoreCell, value: Abstract) -> None:
+        if op.variable not in self.frame.cells:
+            self.refuse(f"assigning to `{op.variable}`, which outlives the call, cannot be compiled")
+        self.state[self.frame.cells[op.variable]] = value
+
+    def on_import(self, op: py.Import) -> Abstract:
+        if op.module not in sys.modules and op.module.partition(".")[0] not in ("numpy", "math", "cmath"):
+            self.refuse(f"importing `{op.module}` for the first time cannot be compiled", "import it at the top")
+        return Constant(importlib.import_module(op.module))
+
+    # Expressions.
+
+    def on_operator(self, op: py.Operator, *operands: Abstract) -> Abstract:
+        return self.operate(op.function, *operands)
+
+    def on_get_attribute(self, op: py.GetAttribute, value: Abstract) -> Abstract:
+        return self.cases(value, partial(self.attribute, name=op.attribute_name))
+
+    def on_set_attribute(self, op: py.SetAttribute, target: Abstract, value: Abstract) -> None:
+        self.call(Constant(setattr), [target, Constant(op.attribute_name), value])
+
+    def on_display(self, op: py.Display, *items: Abstract) -> Abstract:
+        if op.starred:
+            groups = [self.items(item) if index in op.starred else [item] for index, item in enumerate(items)]
+            items = tuple(item for group in groups for item in group)
+        if op.kind == "list":
+            return List(self.new_cell(tuple_of(items)))
+        return Record(tuple if op.kind == "tuple" else slice, items)
+
+    def on_format(self, op: py.Format, *values: Abstract) -> Abstract:
+        return self.call(Constant(str.format), [Constant(op.template), *values])
+
+    def on_unpack(self, op: py.Unpack, value: Abstract) -> Sequence[Abstract]:
+        unpacked = self.cases(value, lambda option: tuple_of(self.unpack(option, len(op.results), op.star)))
+        assert isinstance(unpacked, Record)
+        return unpacked.items
+
+    def on_call(self, op: py.Call, callee: Abstract, *values: Abstract) -> Abstract:
+        arguments: list[Abstract] = []
+        keywords: dict[str, Abstract] = {}
+        for name, value in zip(op.names, values):
+            if name in ("", "*"):
+                arguments += self.items(value) if name else [value]
+            else:
+                keywords[name] = value
+        return self.call(callee, arguments, keywords)
+
+    def on_make_function(self, op: py.MakeFunction, *defaults: Abstract) -> Abstract:
+        routine = self.frame.routine.nested[op.position]
+        spec = routine.arguments
+        positional = [*spec.posonlyargs, *spec.args]
+        named = positional[len(positional) - len(spec.defaults) :]
+        named += [argument for argument, default in zip(spec.kwonlyargs, spec.kw_defaults) if default]
+        given = {argument.arg: default for argument, default in zip(named, defaults)}
+        return Closure(self.scopes[-1].block, routine, self.frame.home, self.frame.cells, given)
+
+    def on_yield(self, op: py.Yield, value: Abstract) -> Abstract:
+        assert self.frame.consumer is not None
+        return python_bool(self.frame.consumer(value))
+
+    def on_raise(self, op: py.Raise, exception: Abstract) -> None:
+        self.cases(exception, self.throw)
+
+    def on_refused(self, op: py.Refused) -> None:
+        self.refuse(f"{op.what} cannot be compiled")
+
+    # Control flow. Its selectors are kept as unions of labels, so a way out that is dead is known to be.
+
+    def on_constant(self, op: Const) -> Abstract:
+        return self.lift(bool(op.value)) if op.result.type is i1 else Constant(f"exit {op.value}")
+
+    def on_compare(self, op: ints.Compare, selector: Abstract, label: Abstract) -> Abstract:
+        assert isinstance(label, Constant)
+        if selector is POISON:
+            raise Diverges
+        labels = [option.value for option in self.options(selector) if isinstance(option, Constant)]
+        if isinstance(selector, Union) and label.value in labels:
+            return python_bool(self.compare("eq", selector.tag, labels.index(label.value)))
+        return self.lift(label.value in labels)
+
+    def on_if(self, op: flow.If, condition: Abstract) -> Sequence[Abstract]:
+        assert isinstance(condition, Scalar)
+        arms = [lambda block=block: tuple_of(self.run_block(block, ())) for block in (op.if_true, op.if_false)]
+        results = self.branch(condition.value, *arms)  # type: ignore[arg-type]
+        if not isinstance(results, Record):
+            raise Diverges
+        return results.items
+
+    def on_loop(self, op: flow.Loop, *operands: Abstract) -> Sequence[Abstract]:
+        frame, count = self.frame, len(op.results)
+        cells = [self.new_cell(value) for value in operands[len(operands) - count :]]
+        unread = [cell for cell, argument in zip(cells, op.carried) if not argument.users]
+
+        def body(*item: Abstract) -> Value:
+            outer, self.frame = self.frame, frame  # A generator's frame may be the current one.
+            try:
+                go_on, *following = self.run_block(op.body, [*item, *(self.state[cell] for cell in cells)])
+            finally:
+                self.frame = outer
+            self.state.update(zip(cells, following))
+            assert isinstance(go_on, Scalar)
+            return go_on.value
+
+        def repeat(bounds: tuple[Value, Value] | None, step: Callable[[Value], Value]) -> None:
+            carried = {cell: frame.widened.get(argument, ()) for cell, argument in zip(cells, op.carried)}
+            self.loop(bounds, step, carried, unread)
+            frame.widened |= {
+                name: carried[cell] for cell, name in zip(cells, op.carried) if joins.is_plain(carried[cell])
+            }
+
+        if isinstance(op, py.For):
+            innermost = not any(isinstance(inner, flow.Loop) for inner in op.body.walk())
+            limit = MAX_UNROLLED if innermost and self.context.enabled("unroll") else 1
+            limit = MAX_COLLECTED if frame.consumer and self.collecting else limit
+            self.cases(operands[0], lambda iterable: (self.iterate(iterable, body, repeat, limit), NONE)[1])
+        else:
+            repeat(None, lambda _: body())
+        return [self.state.pop(cell) for cell in cells]
+
+
+_HANDLERS: dict[type[Op], Callable[..., Any]] = {
+    py.Literal: lambda self, op: self.lift(op.value),
+    py.Unbound: lambda self, op: UNBOUND,
+    py.Truth: lambda self, op, value: python_bool(self.truth(value)),
+    py.Bound: Interpreter.on_bound,
+    py.Global: Interpreter.on_global,
+    py.LoadCell: Interpreter.on_load_cell,
+    py.StoreCell: Interpreter.on_store_cell,
+    py.Import: Interpreter.on_import,
+    py.Operator: Interpreter.on_operator,
+    py.GetAttribute: Interpreter.on_get_attribute,
+    py.SetAttribute: Interpreter.on_set_attribute,
+    py.Display: Interpreter.on_display,
+    py.Format: Interpreter.on_format,
+    py.Unpack: Interpreter.on_unpack,
+    py.Call: Interpreter.on_call,
+    py.MakeFunction: Interpreter.on_make_function,
+    py.Yield: Interpreter.on_yield,
+    py.Raise: Interpreter.on_raise,
+    py.Refused: Interpreter.on_refused,
+    py.For: Interpreter.on_loop,
+    flow.While: Interpreter.on_loop,
+    flow.If: Interpreter.on_if,
+    Const: Interpreter.on_constant,
+    Undefined: lambda self, op: POISON,
+    ints.Compare: Interpreter.on_compare,
+}

@@ -1,0 +1,245 @@
+"""Carry objects across a join of control flow. A join never changes a value: where types differ it keeps a tag.
+
+A *mould* says what all the objects that meet have in common. The rest goes through the join as IR values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, Shaped
+from burnish.errors import UnsupportedError
+from burnish.ir import FloatType, Type, Value, i1, i64
+from burnish.specialize import views
+from burnish.specialize.numbers import cast_part
+from burnish.specialize.speculation import Speculator
+from burnish.specialize.values import (
+    POISON,
+    Abstract,
+    Array,
+    Constant,
+    DType,
+    Local,
+    Record,
+    Scalar,
+    Union,
+    element_type,
+    part_count,
+    same_constant,
+)
+
+MAX_OPTIONS = 12
+PACKINGS = (DENSE, ROWS, STRIDED)
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """The same object on every path."""
+
+    value: Abstract
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Fixed):
+            return False
+        a, b = self.value, other.value
+        return a is b or (isinstance(a, Constant) and isinstance(b, Constant) and same_constant(a.value, b.value))
+
+
+@dataclass(frozen=True)
+class ScalarMould:
+    dtype: DType
+    python: bool
+
+
+@dataclass(frozen=True)
+class ArrayMould:
+    dtype: DType
+    layout: BufferType
+    writeable: bool
+    shape: tuple[Value | None, ...]  # The extents that are the same on every path.
+
+
+@dataclass(frozen=True)
+class RecordMould:
+    kind: type
+    items: tuple[Moulds, ...]
+
+
+Mould = Fixed | ScalarMould | ArrayMould | RecordMould
+Moulds = tuple[Mould, ...]  # The alternatives. There are none for a value that never arrives.
+
+
+def moulds_of(build: Speculator, value: Abstract) -> Moulds:
+    if isinstance(value, Scalar):
+        return (ScalarMould(value.dtype, value.python),)
+    if isinstance(value, Array):
+        return (ArrayMould(value.dtype, views.layout_of(build, value), value.writeable, value.shape),)
+    if isinstance(value, Record):
+        return (RecordMould(value.kind, tuple(moulds_of(build, item) for item in value.items)),)
+    if isinstance(value, Union):
+        return tuple(mould for option in value.options for mould in moulds_of(build, option))
+    return () if value is POISON else (Fixed(value),)
+
+
+def is_plain(moulds: Moulds) -> bool:
+    """Whether they refer to no IR value and no object of this compilation."""
+    return all(
+        isinstance(mould, ScalarMould)
+        or (isinstance(mould, Fixed) and isinstance(mould.value, Constant))
+        or (isinstance(mould, RecordMould) and all(map(is_plain, mould.items)))
+        for mould in moulds
+    )
+
+
+def _family(mould: Mould) -> object:
+    """Equal for moulds that merge into one alternative."""
+    if isinstance(mould, ArrayMould):
+        return mould.dtype.str, mould.layout.order, mould.writeable
+    if isinstance(mould, RecordMould):
+        return mould.kind, len(mould.items)
+    return mould
+
+
+def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
+    """Moulds that fit the objects of both. Those of `first` keep their positions."""
+    joined = list(first)
+    for mould in second:
+        families = [_family(each) for each in joined]
+        if _family(mould) in families:
+            position = families.index(_family(mould))
+            joined[position] = _merge(build, joined[position], mould)
+        else:
+            joined.append(mould)
+    if len(joined) > MAX_OPTIONS:
+        raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
+    return tuple(joined)
+
+
+def _merge(build: Speculator, a: Mould, b: Mould) -> Mould:
+    if isinstance(a, RecordMould) and isinstance(b, RecordMould):
+        return replace(a, items=tuple(join(build, x, y) for x, y in zip(a.items, b.items)))
+    if isinstance(a, ArrayMould) and isinstance(b, ArrayMould):
+        packing = max(a.layout.packing, b.layout.packing, key=PACKINGS.index)
+        shape = tuple(x if x and y and build.same(x, y) else None for x, y in zip(a.shape, b.shape))
+        return replace(a, layout=BufferType(*a.layout.parameters[:3], packing), shape=shape)
+    return a
+
+
+def _own_types(mould: Mould) -> list[Type]:
+    if isinstance(mould, ScalarMould):
+        return [element_type(mould.dtype)] * part_count(mould.dtype)
+    if isinstance(mould, ArrayMould):
+        return [mould.layout, i1]
+    if isinstance(mould, RecordMould):
+        return [type for item in mould.items for type in carried_types(item)]
+    return []
+
+
+def _slots(moulds: Moulds) -> tuple[list[Type], list[list[int]]]:
+    """The types of the values that alternatives share, and which of them each one uses. The first is the tag."""
+    types: list[Type] = [i64]
+    uses = []
+    for mould in moulds:
+        used: list[int] = []
+        for type in _own_types(mould):
+            free = [slot for slot in range(1, len(types)) if types[slot] is type and slot not in used]
+            used.append(free[0] if free else len(types))
+            types += [] if free else [type]
+        uses.append(used)
+    return types, uses
+
+
+def _mirrors(mould: Mould, moulds: Moulds, uses: list[list[int]]) -> dict[Type, int]:
+    """The slots that a Python number also fills, cast to the type of another alternative.
+
+    After `s = 0` and `s += x[i]`, both alternatives then add the same slot, and the loop never looks at the tag.
+    """
+    if not (isinstance(mould, ScalarMould) and mould.python and mould.dtype.kind != "c"):
+        return {}
+    own = element_type(mould.dtype)
+    return {
+        type: used[0]
+        for other, used in zip(moulds, uses)
+        if isinstance(other, ScalarMould)
+        and (type := element_type(other.dtype)) not in (own, i1)
+        and (isinstance(type, FloatType) or not isinstance(own, FloatType))
+    }
+
+
+def carried_types(moulds: Moulds) -> list[Type]:
+    if len(moulds) <= 1:
+        return _own_types(moulds[0]) if moulds else []
+    return _slots(moulds)[0]
+
+
+def flatten(build: Speculator, value: Abstract, moulds: Moulds) -> list[Value]:
+    """The IR values that take an object through a join."""
+    if value is POISON:
+        return [build.undefined(type) for type in carried_types(moulds)]
+    if len(moulds) == 1:
+        return _flatten_one(build, value, moulds[0])
+    if isinstance(value, Union):
+        return _flatten_union(build, value, moulds)
+    types, uses = _slots(moulds)
+    position = [_family(mould) for mould in moulds].index(_family(moulds_of(build, value)[0]))
+    filled = {0: build.constant(position)} | dict(zip(uses[position], _flatten_one(build, value, moulds[position])))
+    for type, slot in _mirrors(moulds[position], moulds, uses).items():
+        assert isinstance(value, Scalar)
+        filled[slot] = cast_part(build, value, type)
+    return [filled.get(slot) or build.undefined(type) for slot, type in enumerate(types)]
+
+
+def _flatten_union(build: Speculator, value: Union, moulds: Moulds) -> list[Value]:
+    rows = [flatten(build, option, moulds) for option in value.options]
+    result = rows[-1]
+    for position in reversed(range(len(rows) - 1)):
+        chosen = build.compare("eq", value.tag, position)
+        result = [build.select(chosen, a, b) for a, b in zip(rows[position], result)]
+    if all(row[0].constant == position for position, row in enumerate(rows)):
+        result[0] = value.tag
+    return result
+
+
+def _flatten_one(build: Speculator, value: Abstract, mould: Mould) -> list[Value]:
+    if isinstance(value, Scalar):
+        return list(value.parts)
+    if isinstance(value, Array) and isinstance(mould, ArrayMould):
+        value.born = None
+        return [views.as_buffer(build, value, mould.layout), value.whole]
+    if isinstance(value, Record) and isinstance(mould, RecordMould):
+        return [leaf for item, moulds in zip(value.items, mould.items) for leaf in flatten(build, item, moulds)]
+    return []
+
+
+def rebuild(build: Speculator, moulds: Moulds, values: Iterator[Value]) -> Abstract:
+    """The object on the far side of a join. It takes from `values` what `flatten` gave."""
+    if len(moulds) <= 1:
+        return _rebuild_one(build, moulds[0], values) if moulds else POISON
+    types, uses = _slots(moulds)
+    slots = [next(values) for _ in types]
+    options = []
+    for mould, used in zip(moulds, uses):
+        option = _rebuild_one(build, mould, (slots[slot] for slot in used))
+        if isinstance(option, Scalar):
+            option.casts = {type: slots[slot] for type, slot in _mirrors(mould, moulds, uses).items()}
+        options.append(option)
+    return Union(slots[0], tuple(options)) if slots[0].constant is None else options[slots[0].constant]
+
+
+def _rebuild_one(build: Speculator, mould: Mould, values: Iterator[Value]) -> Abstract:
+    if isinstance(mould, ScalarMould):
+        return Scalar(mould.dtype, tuple(next(values) for _ in range(part_count(mould.dtype))), mould.python)
+    if isinstance(mould, RecordMould):
+        return Record(mould.kind, tuple(rebuild(build, item, values) for item in mould.items))
+    if isinstance(mould, Fixed):
+        if isinstance(mould.value, Local) and not build.is_open(mould.value.born):
+            what = mould.value.describe()
+            raise UnsupportedError(f"a {what} cannot leave the branch or loop that made it", build.location)
+        return mould.value
+    buffer, whole = next(values), next(values)
+    known = [extent if extent and build.is_available(extent) else None for extent in mould.shape]
+    if any(known):  # Restate the extents, so that later steps know them too.
+        shape = [extent or build.extent(buffer, axis) for axis, extent in enumerate(known)]
+        buffer = build.make(Shaped(buffer, shape))
+    return replace(views.array_over(build, buffer, mould.dtype, whole, mould.writeable), born=None)

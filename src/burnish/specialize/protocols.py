@@ -1,0 +1,240 @@
+"""Python's object protocols on abstract values: truth, attributes, iteration, unpacking and raising."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from burnish.dialects.checks import TOO_WIDE
+from burnish.ir import Value, i1
+from burnish.specialize.inputs import Inputs
+from burnish.specialize.numbers import cast, is_nonzero
+from burnish.specialize.registry import AttributeOf, Implementation, MethodOf
+from burnish.specialize.values import (
+    FINISHED,
+    INT,
+    NONE,
+    UNBOUND,
+    Abstract,
+    Array,
+    Constant,
+    Consumer,
+    Error,
+    Iterator,
+    List,
+    Method,
+    Record,
+    Scalar,
+    Union,
+    is_tuple,
+    python_bool,
+    python_int,
+    tuple_of,
+)
+
+MAX_COLLECTED = 256  # The most items that a comprehension or a starred expression may give.
+
+Repeat = Callable[[tuple[Value, Value], Callable[[Value], Value]], None]
+
+# Objects whose attributes are facts about types, and so can be read at compile time.
+_DESCRIPTIVE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str)
+
+
+class Protocols(Inputs):
+    collecting = False  # Whether a generator is being run to make a tuple or a list.
+    find: Callable[[Hashable], Implementation | None]
+
+    def call(self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract] = {}) -> Abstract:
+        raise NotImplementedError
+
+    def invoke(
+        self, target: Implementation, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+    ) -> Abstract:
+        raise NotImplementedError
+
+    def use(self, function: Any, *arguments: Any, **keywords: Any) -> Any:
+        """Call a real function, on abstract values or on objects that are lifted to them."""
+
+        def lifted(value: Any) -> Abstract:
+            return value if isinstance(value, Abstract) else self.lift(value)
+
+        return self.call(Constant(function), [*map(lifted, arguments)], {k: lifted(v) for k, v in keywords.items()})
+
+    def operate(self, function: str, *operands: Abstract) -> Abstract:
+        return self.call(Constant(getattr(operator, function)), operands)
+
+    def options(self, value: Abstract) -> Sequence[Abstract]:
+        return value.options if isinstance(value, Union) else (value,)
+
+    def static(self, value: Abstract, what: str) -> Any:
+        """The object itself, which has to be known at compile time. `what` names it for the error."""
+        if isinstance(value, Constant):
+            return value.value
+        if isinstance(value, List):
+            return list(self.static(self.state[value.cell], what))
+        if isinstance(value, Record):
+            items = [self.static(item, what) for item in value.items]
+            return tuple(items) if is_tuple(value) else value.kind(*items)
+        if isinstance(value, Scalar):
+            if value.dtype.kind in "iub" and (pinned := self.pinned(value.value)) is not None:
+                value = Scalar(value.dtype, (self.constant(pinned, value.value.type),), value.python)
+            if value.known is not None:
+                return value.known
+        self.refuse(f"{what} must be known at compile time", "make it a constant or an argument")
+
+    def truth(self, value: Abstract) -> Value:
+        if isinstance(value, Scalar):
+            return is_nonzero(self, value)
+        result = self.use(bool, value)
+        assert isinstance(result, Scalar)
+        return result.value
+
+    def as_index(self, value: Abstract, error: type[Exception] = TypeError, message: str = "") -> Value:
+        """`operator.index(value)`."""
+
+        def convert(option: Abstract) -> Abstract:
+            if isinstance(option, Array) and option.rank == 0 and option.dtype.kind in "iu":
+                option = self.operate("getitem", option, tuple_of(()))
+            if isinstance(option, Constant) and isinstance(option.value, int):
+                self.refuse("an int here needs more than 64 bits")
+            if not (isinstance(option, Scalar) and (option.dtype.kind in "iu" or option.python_type is bool)):
+                self.fail(error, message or f"'{option.describe()}' object cannot be interpreted as an integer")
+            if option.dtype == np.uint64:
+                self.only_if(self.compare("ge", option.value, 0), TOO_WIDE)
+            return cast(self, option, INT, python=True)
+
+        result = self.cases(value, convert)
+        assert isinstance(result, Scalar)
+        return result.value
+
+    def owner_of(self, value: Abstract) -> Any:
+        """The key under which the library lists an object's methods."""
+        return "number" if isinstance(value, Scalar) else tuple if is_tuple(value) else value.python_type
+
+    def attribute(self, value: Abstract, name: str) -> Abstract:
+        owner = self.owner_of(value)
+        if isinstance(value, Constant):
+            if isinstance(value.value, ModuleType):
+                found = self.look_up(vars(value.value), name)
+                if found is not UNBOUND:
+                    return found
+            if isinstance(value.value, _DESCRIPTIVE) or _is_numpy(value.value):
+                if hasattr(value.value, name):
+                    return self.lift(getattr(value.value, name))
+        elif isinstance(value, Record):
+            fields = ("start", "stop", "step") if value.kind in (slice, range) else getattr(value.kind, "_fields", ())
+            if name in fields:
+                return value.items[fields.index(name)]
+        if isinstance(value, Scalar | Array | List | Record) or value is NONE:
+            if not hasattr(value.python_type, name):
+                self.fail(AttributeError, f"'{value.python_type.__name__}' object has no attribute '{name}'")
+            if callable(getattr(value.python_type, name)):
+                return Method(self.scopes[-1].block, value, name)
+            if getter := self.find(AttributeOf(owner, name)):
+                return self.invoke(getter, [value], {})
+        self.refuse(f"the attribute `{name}` of {value.describe()} cannot be compiled")
+
+    def method(self, method: Method) -> Implementation:
+        found = self.find(MethodOf(self.owner_of(method.receiver), method.name))
+        return found or self.refuse(f"the method `{method.name}` of {method.receiver.describe()} cannot be compiled")
+
+    def throw(self, exception: Abstract) -> Abstract:
+        if isinstance(exception, Constant):
+            exception = self.call(exception, ())
+        if not isinstance(exception, Error):
+            self.refuse(f"raising {exception.describe()} cannot be compiled")
+        self.fail(exception.kind, exception.message.template, *exception.message.details)
+
+    # Iteration.
+
+    def iterator(self, iterable: Abstract) -> Iterator:
+        """`iter(iterable)`, which is then spent."""
+        made = iterable if isinstance(iterable, Iterator) else self.use(iter, iterable)
+        if not isinstance(made, Iterator):
+            self.refuse("iterating over objects of several types cannot be compiled here")
+        if self.state.setdefault(made.fresh, NONE) is not NONE:
+            self.refuse("an iterator can be compiled only if it is used once")
+        self.state[made.fresh] = Constant("spent")
+        return made
+
+    def indexed(self, length: Value, item: Callable[[Value], Abstract], fixed: bool = False) -> Iterator:
+        """An iterator over a sequence. A `fixed` one has a constant length, and is always written out."""
+        made = Iterator(self.scopes[-1].block, None, self.constant(0), length, item, fixed)
+        self.state[made.fresh] = NONE
+        return made
+
+    def generator(self, drive: Callable[[Consumer], None]) -> Iterator:
+        made = Iterator(self.scopes[-1].block, drive)
+        self.state[made.fresh] = NONE
+        return made
+
+    def iterate(self, iterable: Abstract, consume: Consumer, repeat: Repeat | None = None, unroll: int = 1) -> None:
+        """Feed each item to `consume`. Up to `unroll` items of a sequence of constant length need no loop."""
+        iterator = self.iterator(iterable)
+        self.drive(iterator, consume, repeat, unroll)
+        self.state[iterator.fresh] = FINISHED
+
+    def drive(self, iterator: Iterator, consume: Consumer, repeat: Repeat | None = None, unroll: int = 1) -> None:
+        if iterator.drive:
+            return iterator.drive(consume)
+        start, stop, item = iterator.start, iterator.stop, iterator.item
+        assert start and stop and item
+        count = self.difference(stop, start)
+        if count.terms or (count.constant > unroll and not iterator.fixed):
+            return (repeat or self.loop)((start, stop), lambda index: consume(item(index)))
+        if count.constant > 1 and repeat and not iterator.fixed and not self.collecting:
+            self.note("unroll", "short-constant-count")
+        go_on = self.constant(1, i1)
+        for offset in range(count.constant):
+            step = partial(lambda at: python_bool(consume(item(at))), self.add(start, offset))
+            go_on = self.truth(self.branch(go_on, step, partial(self.lift, False)))
+
+    def note(self, keyword: str, how: str) -> None:
+        self.context.fired(keyword, self.location, how)
+
+    def items(self, iterable: Abstract) -> Sequence[Abstract]:
+        """All the items. Their number has to be known."""
+        content = self.state[iterable.cell] if isinstance(iterable, List) else iterable
+        if isinstance(content, Record) and is_tuple(content):
+            return content.items
+        found: list[Abstract] = []
+        depth = len(self.scopes)
+
+        def collect(item: Abstract) -> Value:
+            if len(self.scopes) != depth or len(found) >= MAX_COLLECTED:
+                self.refuse("a list or tuple whose length is not a small constant cannot be compiled", "use an array")
+            found.append(item)
+            return self.constant(1, i1)
+
+        outer, self.collecting = self.collecting, True
+        try:
+            self.iterate(iterable, collect, None, MAX_COLLECTED)
+        finally:
+            self.collecting = outer
+        return found
+
+    def unpack(self, value: Abstract, count: int, star: int) -> Sequence[Abstract]:
+        if isinstance(value, Array) and value.rank and star < 0:
+            self.expect(
+                "eq", value.shape[0], count, ValueError, f"expected {count} values to unpack, got {{}}", value.shape[0]
+            )
+            return [self.operate("getitem", value, python_int(self.constant(index))) for index in range(count)]
+        items = list(self.items(value))
+        if len(items) < count - (star >= 0):
+            self.fail(ValueError, f"not enough values to unpack (expected {count}, got {len(items)})")
+        if star >= 0:
+            spare = slice(star, star + len(items) - count + 1)
+            items[spare] = [List(self.new_cell(tuple_of(items[spare])))]
+        elif len(items) > count:
+            self.fail(ValueError, f"too many values to unpack (expected {count})")
+        return items
+
+
+def _is_numpy(value: Any) -> bool:
+    name = value.__name__ if isinstance(value, ModuleType) else value.__module__ if isinstance(value, type) else ""
+    return name.partition(".")[0] == "numpy"

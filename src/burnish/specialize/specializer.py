@@ -1,0 +1,100 @@
+"""The two ways into specialization: a call from Python, and a library function of scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from itertools import count
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from burnish.boundary import Signature
+from burnish.dialects.core import PureCall, Return
+from burnish.ir import FunctionDefinition, Value
+from burnish.passes.dce import dce
+from burnish.passes.manager import PassContext
+from burnish.specialize import joins, routines
+from burnish.specialize.control import Diverges
+from burnish.specialize.interpreter import Interpreter
+from burnish.specialize.registry import OUT_OF_LINE, Implementation
+from burnish.specialize.values import NONE, Abstract, DType, Scalar, element_type
+
+Finder = Callable[[Hashable], Implementation | None]
+
+
+class ScalarFunction(NamedTuple):
+    function: FunctionDefinition
+    result: joins.Moulds
+    callees: list[FunctionDefinition]
+
+
+_scalar_functions: dict[tuple[Any, ...], ScalarFunction] = {}
+_serial = count()
+
+
+class Specializer(Interpreter):
+    def __init__(self, name: str, context: PassContext, find: Finder, earlier: Sequence[Signature] = ()) -> None:
+        super().__init__(FunctionDefinition(name), context, earlier)
+        self.find = find
+        self.routines = {}
+        self.stack = []
+        self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
+        self.unchecked = False  # Inside a nest, where only library code runs, indices are known to be in range.
+
+    def specialize_call(
+        self,
+        function: FunctionType,
+        arguments: Sequence[Any],
+        keywords: tuple[str, ...],
+        observe: routines.Observer | None = None,
+    ) -> FunctionDefinition:
+        """The typed function for one call. `arguments` ends with the values of the `keywords`."""
+        positional = len(arguments) - len(keywords)
+        self.signature.positional, self.signature.keywords = positional, keywords
+        self.location = routines.place_of(function)
+        values = self.take_arguments(arguments)
+        routine = self.routine_of(function, observe)
+        for name, value in zip(routine.scope.parameters, values[:positional]):
+            if (
+                isinstance(leaf := getattr(value, "buffer", None) or getattr(value, "value", None), Value)
+                and leaf.block
+            ):
+                leaf.name = name
+        try:
+            result = self.call_function(function, values[:positional], dict(zip(keywords, values[positional:])))
+        except Diverges:
+            result = NONE
+        leaves: list[Value] = []
+        self.signature.result = self.export(result, leaves, [])
+        return self._finished(leaves)
+
+    def _finished(self, results: Sequence[Value]) -> FunctionDefinition:
+        self.function.result_types = [value.type for value in results]
+        return self.finish(Return(results))
+
+    def call_out_of_line(self, function: FunctionType, arguments: Sequence[Abstract]) -> Abstract | None:
+        if function not in OUT_OF_LINE:
+            return None
+        scalars = [argument for argument in arguments if isinstance(argument, Scalar)]
+        callee = scalar_function(function, [scalar.dtype for scalar in scalars], self.context, self.find)
+        for each in (callee.function, *callee.callees):
+            if each.name not in self.context.module.functions:
+                self.context.module.add(each.clone())
+        call = PureCall(callee.function.name, [scalar.value for scalar in scalars], types=callee.function.result_types)
+        return joins.rebuild(self, callee.result, iter(self.insert(call).results))
+
+
+def scalar_function(
+    function: FunctionType, dtypes: Sequence[DType], context: PassContext, find: Finder
+) -> ScalarFunction:
+    """A pure library function of real NumPy scalars, as IR. It is shared between compilations, so never change it."""
+    key = (function, context.target.fma, *dtypes)
+    if key not in _scalar_functions:
+        own = PassContext(target=context.target)
+        build = Specializer(f"{function.__name__.strip('_')}.{next(_serial)}", own, find)
+        arguments = [Scalar(dtype, (build.function.entry.add_argument(element_type(dtype)),)) for dtype in dtypes]
+        result = build.call_function(function, arguments, {})
+        moulds = joins.moulds_of(build, result)
+        made = build._finished(joins.flatten(build, result, moulds))
+        dce(made, own)
+        _scalar_functions[key] = ScalarFunction(made, moulds, list(own.module))
+    return _scalar_functions[key]

@@ -1,0 +1,279 @@
+"""What the specializer knows of a Python object: its type, and the IR values that hold the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from burnish.dialects.buffers import BufferType, buffer_type
+from burnish.ir import Block, FloatType, IntType, Type, Value, i1
+
+if TYPE_CHECKING:
+    from burnish.frontend import Routine
+
+DType = np.dtype[Any]
+
+BOOL, INT, FLOAT, COMPLEX = map(np.dtype, (bool, np.int64, np.float64, np.complex128))
+PYTHON_DTYPES: dict[type, DType] = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX}
+PYTHON_TYPES = {dtype: kind for kind, dtype in PYTHON_DTYPES.items()}
+
+_ELEMENTS: dict[DType, Type] = {
+    BOOL: i1,
+    **{np.dtype(f"{kind}{size}"): IntType(8 * size) for kind in "iu" for size in (1, 2, 4, 8)},
+    **{np.dtype(name): FloatType(bits) for name, bits in (("f4", 32), ("f8", 64), ("c8", 32), ("c16", 64))},
+}
+
+
+def is_supported(dtype: DType) -> bool:
+    return dtype in _ELEMENTS
+
+
+def element_type(dtype: DType) -> Type:
+    """The IR type of a number, or of each half of a complex one."""
+    return _ELEMENTS[dtype]
+
+
+def part_count(dtype: DType) -> int:
+    return 2 if dtype.kind == "c" else 1
+
+
+def real_dtype(dtype: DType) -> DType:
+    return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+
+
+def typed_buffer(dtype: DType, order: tuple[int, ...], packing: str) -> BufferType:
+    return BufferType(element_type(dtype), part_count(dtype), order, packing)
+
+
+class Abstract:
+    __slots__ = ()
+
+    @property
+    def python_type(self) -> type:
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        return self.python_type.__name__
+
+
+@dataclass(slots=True, eq=False)
+class Constant(Abstract):
+    """An object that is known at compile time. A number is one only if it is an int too wide for 64 bits."""
+
+    value: Any
+
+    @property
+    def python_type(self) -> type:
+        return type(self.value)
+
+
+NONE = Constant(None)
+UNBOUND = Constant(object())
+FINISHED = Constant(object())
+POISON = Constant(object())  # What arrives along a path that cannot be taken.
+
+
+def same_constant(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) and isinstance(a, str | bytes | int | np.dtype) and bool(a == b))
+
+
+def is_none(value: Abstract) -> bool:
+    return isinstance(value, Constant) and value.value is None
+
+
+@dataclass(slots=True, eq=False)
+class Scalar(Abstract):
+    """A number. Python's own (`python`) are weak in promotion, and raise where NumPy's give inf or wrap."""
+
+    dtype: DType
+    parts: tuple[Value, ...]
+    python: bool = False
+    casts: dict[Type, Value] | None = None  # The same number in other types, where a join has already made it.
+
+    @property
+    def value(self) -> Value:
+        return self.parts[0]
+
+    @property
+    def python_type(self) -> type:
+        return PYTHON_TYPES[self.dtype] if self.python else self.dtype.type
+
+    @property
+    def known(self) -> Any:
+        """The number itself if it is a constant, else None."""
+        numbers = [part.constant for part in self.parts]
+        if None in numbers:
+            return None
+        if self.dtype.kind == "c":
+            return self.python_type(complex(*numbers))
+        return self.python_type(self.value.type.scalar.unsigned(numbers[0]) if self.dtype.kind == "u" else numbers[0])
+
+    def describe(self) -> str:
+        return self.python_type.__name__ if self.python else self.dtype.name
+
+
+def python_int(value: Value) -> Scalar:
+    return Scalar(INT, (value,), True)
+
+
+def python_bool(value: Value) -> Scalar:
+    return Scalar(BOOL, (value,), True)
+
+
+Moves = tuple[tuple[int, Value], ...]  # How one step along an axis moves the buffer's subscripts: (axis, amount).
+
+
+@dataclass(slots=True, eq=False)
+class Array(Abstract):
+    """A view of a buffer, as an affine map from its indices to the buffer's subscripts. One instance is one object."""
+
+    buffer: Value
+    dtype: DType
+    shape: tuple[Value, ...]
+    origin: tuple[Value, ...]  # The subscripts of the first item.
+    moves: tuple[Moves, ...]
+    whole: Value  # Whether this is the array that owns the memory, as opposed to a view of it.
+    writeable: bool = True
+    born: Block | None = None  # Where it was made, for as long as no other instance may be the same object.
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def python_type(self) -> type:
+        return np.ndarray
+
+    @property
+    def layout(self) -> BufferType:
+        return buffer_type(self.buffer)
+
+    def describe(self) -> str:
+        return f"a {self.rank}-d {self.dtype.name} array"
+
+
+@dataclass(slots=True, eq=False)
+class Record(Abstract):
+    """An immutable object made of others: a tuple, a namedtuple, a slice or a range."""
+
+    kind: type
+    items: tuple[Abstract, ...]
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    def with_item(self, position: int, item: Abstract) -> Record:
+        return replace(self, items=(*self.items[:position], item, *self.items[position + 1 :]))
+
+
+def is_tuple(value: Abstract) -> bool:
+    return isinstance(value, Record) and issubclass(value.kind, tuple)
+
+
+def tuple_of(items: Any) -> Record:
+    return Record(tuple, tuple(items))
+
+
+@dataclass(slots=True, eq=False)
+class Union(Abstract):
+    """One of several things of different types. `tag` is the position of the one that it is."""
+
+    tag: Value
+    options: tuple[Abstract, ...]
+
+    def describe(self) -> str:
+        return " or ".join(option.describe() for option in self.options)
+
+
+class Cell:
+    """A place whose content the specializer tracks through branches and loops."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True, eq=False)
+class List(Abstract):
+    """A list whose length is known wherever it is used. Its cell holds its items as a tuple."""
+
+    cell: Cell
+    iterators: list[Cell] = field(default_factory=list)  # The states of those that have been made over it.
+
+    @property
+    def python_type(self) -> type:
+        return list
+
+
+@dataclass(slots=True, eq=False)
+class Local(Abstract):
+    """An object that exists only at compile time, and so cannot outlive the block in which it was made."""
+
+    born: Block
+
+
+@dataclass(slots=True, eq=False)
+class Closure(Local):
+    routine: Routine
+    home: Any  # The real function whose globals it sees.
+    cells: dict[str, Cell]
+    defaults: dict[str, Abstract]
+
+    @property
+    def python_type(self) -> type:
+        return type(is_none)
+
+
+@dataclass(slots=True, eq=False)
+class Method(Local):
+    receiver: Abstract
+    name: str
+
+    @property
+    def python_type(self) -> type:
+        return type("".join)
+
+
+Consumer = Callable[[Abstract], Value]  # Handles one item, and says whether to go on.
+
+
+@dataclass(slots=True, eq=False)
+class Iterator(Local):
+    """A generator, which `drive` feeds to a consumer, or else `item(index)` for each index from `start` to `stop`."""
+
+    drive: Callable[[Consumer], None] | None
+    start: Value | None = None
+    stop: Value | None = None
+    item: Callable[[Value], Abstract] | None = None
+    fixed: bool = False  # Whether its items differ in type, so that a loop over it has to be written out.
+    fresh: Cell = field(default_factory=Cell)  # Holds None until the iterator is used, and `FINISHED` after its loop.
+
+    @property
+    def python_type(self) -> type:
+        return type(iter(()))
+
+
+@dataclass(slots=True, eq=False)
+class Text(Local):
+    """A string, as a `str.format` template and numbers that are known only at run time."""
+
+    template: str
+    details: tuple[Value, ...]
+
+    @property
+    def python_type(self) -> type:
+        return str
+
+
+@dataclass(slots=True, eq=False)
+class Error(Local):
+    """An exception that has been made but not yet raised."""
+
+    kind: type[BaseException]
+    message: Text
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
