@@ -10,7 +10,7 @@ from burnish.specialize.registry import Implementation, registered
 # In order of how many programs need them. Each is imported only when those before it lack what is asked for.
 MODULES = (
     "operators", "sequences", "attributes", "conversions", "creation", "reductions", "selection", "maths", "shapes",
-    "products",
+    "products", "moments", "extremes", "joining", "grids", "counting", "linear_algebra",
 )  # fmt: skip
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from burnish.library import nests
-from burnish.library.coercion import as_array, as_item, is_sequence
+from burnish.library.coercion import as_array, as_item, is_sequence, refuse_to_drop_imaginary
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.values import Abstract, Array, DType, Scalar
@@ -29,8 +29,7 @@ def snapshot(cx: Specializer, value: Abstract, dtype: DType, rank: int) -> Array
     if is_sequence(value):
         array = as_array(cx, value, dtype)
     elif isinstance(value, Array) and value.rank:
-        if value.dtype.kind == "c" and dtype.kind not in "cb":
-            cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+        refuse_to_drop_imaginary(cx, value.dtype, dtype)
         array = nests.copy_of(cx, value, dtype)
     else:
         return as_item(cx, value, dtype)

@@ -8,7 +8,7 @@ import numpy as np
 
 from burnish.dialects import buffers
 from burnish.library import assignment, elements, nests
-from burnish.library.coercion import as_array, as_dtype, as_operand, shape_tuple
+from burnish.library.coercion import as_array, as_dtype, as_operand, refuse_to_drop_imaginary, shape_tuple
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
@@ -115,8 +115,7 @@ def item(cx: Specializer, a: Array | Scalar) -> Abstract:
 @primitive(*methods("astype"), np.astype)
 def astype(cx: Specializer, a: Array | Scalar, dtype: Abstract, *, copy: Abstract | None = None) -> Abstract:
     wanted = as_dtype(cx, dtype, float)
-    if a.dtype.kind == "c" and wanted.kind not in "cb":
-        cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+    refuse_to_drop_imaginary(cx, a.dtype, wanted)
     if isinstance(a, Scalar):
         return cast(cx, a, wanted)
     return a if copy and not cx.static(copy, "`copy`") and wanted == a.dtype else nests.copy_of(cx, a, wanted)

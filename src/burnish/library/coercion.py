@@ -36,6 +36,12 @@ def supported(cx: Specializer, dtype: DType) -> DType:
     return np.dtype(dtype.str)
 
 
+def refuse_to_drop_imaginary(cx: Specializer, source: DType, target: DType) -> None:
+    """NumPy warns of such a cast, and compiled code cannot."""
+    if source.kind == "c" and target.kind not in "cb":
+        cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+
+
 def as_dtype(cx: Specializer, value: Abstract, default: Any = None) -> DType:
     spec = default if is_none(value) else cx.static(value, "a dtype")
     try:
@@ -104,6 +110,7 @@ def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
     if isinstance(value, Array):
         if value.rank:
             cx.refuse("storing an array into one item cannot be compiled", "take its item with `[0]` or `.item()`")
+        refuse_to_drop_imaginary(cx, value.dtype, dtype)
         return cast(cx, views.load(cx, value, ()), dtype)
     if is_big_int(value):
         try:
@@ -113,10 +120,9 @@ def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
     if not isinstance(value, Scalar):
         cx.refuse(f"using {value.describe()} as a number of dtype {dtype} cannot be compiled")
     source = value.dtype
-    if source.kind == "c" and dtype.kind not in "cb":
-        if value.python:
-            cx.fail(TypeError, f"a complex number cannot be converted to {dtype}")
-        cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
+    if value.python_type is complex and dtype.kind not in "cb":
+        cx.fail(TypeError, f"a complex number cannot be converted to {dtype}")
+    refuse_to_drop_imaginary(cx, source, dtype)
     if dtype.kind == "i" or (dtype.kind == "u" and value.python):
         if source.kind == "f":
             value = Scalar(INT, (float_to_int(cx, value.value),), True)
@@ -135,7 +141,10 @@ def as_operand(cx: Specializer, value: Abstract) -> Array | Scalar:
 def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Array:
     """`np.asarray(value, dtype)`."""
     if isinstance(value, Array):
-        return value if dtype is None or dtype == value.dtype else nests.copy_of(cx, value, dtype)
+        if dtype is None or dtype == value.dtype:
+            return value
+        refuse_to_drop_imaginary(cx, value.dtype, dtype)
+        return nests.copy_of(cx, value, dtype)
     if isinstance(value, Record) and value.kind is range:
         return as_array(cx, cx.use(np.arange, *value.items), dtype)
     if is_big_int(value) and dtype is None:

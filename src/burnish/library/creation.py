@@ -10,11 +10,12 @@ import numpy as np
 from burnish.ir import Value
 from burnish.library import assignment, nests
 from burnish.library.attributes import methods
+from burnish.library.blocks import tabulate, unsupported
 from burnish.library.coercion import as_array, as_dtype, as_item, as_shape
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
-from burnish.specialize.registry import implements, intrinsic, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, python_int
+from burnish.specialize.registry import implements, primitive
+from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none
 
 C, KEEP = Constant("C"), Constant("K")
 
@@ -100,10 +101,7 @@ def full_like(
 
 
 def _converted(cx: Specializer, value: Abstract, dtype: Abstract) -> Array:
-    wanted = None if is_none(dtype) else as_dtype(cx, dtype)
-    if isinstance(value, Array) and value.dtype.kind == "c" and wanted and wanted.kind not in "cb":
-        cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
-    return as_array(cx, value, wanted)
+    return as_array(cx, value, None if is_none(dtype) else as_dtype(cx, dtype))
 
 
 @primitive(np.asarray, np.asanyarray)
@@ -130,19 +128,6 @@ def copy(cx: Specializer, a: Abstract, order: Abstract = KEEP) -> Array:
 @primitive(*methods("copy"))
 def copy_method(cx: Specializer, a: Abstract, order: Abstract = C) -> Abstract:
     return a if isinstance(a, Scalar) else array(cx, a, order=order)
-
-
-@intrinsic
-def tabulate(cx: Specializer, shape: Abstract, dtype: Abstract, item: Abstract) -> Array:
-    """A new array of `item(*indices)`. That must not raise or write, and its indexing is not checked."""
-    extents, wanted = as_shape(cx, shape), as_dtype(cx, dtype)
-    nests.check_size(cx, extents, wanted)
-
-    def compute(indices: nests.Indices) -> Any:
-        value = cx.call(item, [python_int(index) for index in indices])
-        return cx.cases(value, lambda option: cast(cx, option, wanted))  # type: ignore[arg-type]
-
-    return nests.new_map(cx, extents, nests.c_order(len(extents)), wanted, compute)
 
 
 @implements(np.arange)
@@ -191,8 +176,3 @@ def linspace(
     if dtype is not None:
         samples = (np.floor(samples) if np.dtype(dtype).kind in "iu" else samples).astype(dtype, copy=False)
     return (samples, step) if retstep else samples
-
-
-@intrinsic
-def unsupported(cx: Specializer, what: Constant) -> Abstract:
-    cx.refuse(f"{what.value} cannot be compiled")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from burnish.library.blocks import unsupported
 from burnish.library.conversions import real_number
-from burnish.library.creation import unsupported
 from burnish.library.elements import elementary
 from burnish.library.python_formulas import require_finite
 from burnish.specialize import Specializer

@@ -11,15 +11,15 @@ import numpy as np
 
 from burnish.dialects import casts, floats
 from burnish.ir import Value, f64, i1
-from burnish.library import assignment, nests, shapes
+from burnish.library import nests, shapes
+from burnish.library.blocks import deliver, unsupported
 from burnish.library.coercion import as_array, supported
-from burnish.library.creation import unsupported
 from burnish.library.elements import element
 from burnish.library.host_calls import call_numpy
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar
 
 BLAS_CROSSOVER = 12_000  # Multiplications. Under this, the call into NumPy costs more than its kernel saves.
 
@@ -94,14 +94,7 @@ def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NON
         result: Abstract = compiled()
     else:
         result = cx.branch(_is_small(cx, [*shape, inner]), compiled, partial(_by_blas, cx, a, b, shape, dtype))
-    if is_none(out):
-        return result
-    if not isinstance(out, Array) or out.dtype != dtype or out.rank != len(shape):
-        cx.refuse("`out` can be compiled only if it has the result's dtype and rank")
-    for have, want in zip(out.shape, shape):
-        cx.expect("eq", have, want, ValueError, "matmul: the output has {} items on an axis that needs {}", have, want)
-    assignment.assign(cx, out, result)
-    return out
+    return deliver(cx, result, out)
 
 
 @implements(np.dot, MethodOf(np.ndarray, "dot"))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library import advanced_indexing, assignment, nests
+from burnish.library import advanced_indexing, nests
 from burnish.library.attributes import methods
+from burnish.library.blocks import deliver
 from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, supported
 from burnish.library.elements import element
 from burnish.library.ufuncs import own_ufunc
@@ -76,18 +77,6 @@ def reduce_over(
     return result
 
 
-def _delivered(cx: Specializer, result: Array | Scalar, out: Abstract) -> Abstract:
-    if is_none(out):
-        return result
-    shape = result.shape if isinstance(result, Array) else ()
-    if not isinstance(out, Array) or out.dtype != result.dtype or out.rank != len(shape):
-        cx.refuse("`out` can be compiled only if it has the result's dtype and rank")
-    for a, b in zip(out.shape, shape):
-        cx.expect("eq", a, b, ValueError, "the output has {} items on an axis where the result has {}", a, b)
-    assignment.assign(cx, out, result)
-    return out
-
-
 def _reduce(
     cx: Specializer,
     ufunc: np.ufunc,
@@ -104,9 +93,7 @@ def _reduce(
     axes, accumulator = as_axes(cx, axis, array.rank), _accumulator(cx, ufunc, array, dtype)
     if not is_none(initial):
         cx.refuse("a reduction with `initial` cannot be compiled")
-    return _delivered(
-        cx, reduce_over(cx, ufunc, array, axes, accumulator, bool(cx.static(keepdims, "`keepdims`"))), out
-    )
+    return deliver(cx, reduce_over(cx, ufunc, array, axes, accumulator, bool(cx.static(keepdims, "`keepdims`"))), out)
 
 
 @primitive(MethodOf(np.ufunc, "reduce"))
@@ -205,7 +192,7 @@ def accumulate(
     if not source.rank or function.__name__ == "power":
         cx.refuse(f"this `numpy.{function.__name__}.accumulate` cannot be compiled")
     along = as_axis(cx, axis or 0, source.rank)
-    return _delivered(cx, scan(cx, function, source, along, _accumulator(cx, function, source, dtype)), out)
+    return deliver(cx, scan(cx, function, source, along, _accumulator(cx, function, source, dtype)), out)
 
 
 def _cumulative(ufunc: np.ufunc) -> Callable[..., Abstract]:

@@ -11,21 +11,11 @@ from burnish.dialects import buffers
 from burnish.ir import Value, i1
 from burnish.library import indexing, nests, python_numbers
 from burnish.library.attributes import methods
+from burnish.library.blocks import axis_tuple
 from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
 from burnish.specialize import Specializer, views
-from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
+from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Record, is_none, tuple_of, typed_buffer
-
-
-@intrinsic
-def axis_index(cx: Specializer, axis: Abstract, rank: Abstract) -> Abstract:
-    """An axis as a constant that counts from the start."""
-    return cx.lift(as_axis(cx, axis, cx.static(rank, "a rank")))
-
-
-@intrinsic
-def axis_tuple(cx: Specializer, axis: Abstract, rank: Abstract) -> Abstract:
-    return cx.lift(as_axes(cx, axis, cx.static(rank, "a rank")))
 
 
 @primitive(np.transpose, np.permute_dims)
@@ -275,3 +265,9 @@ def atleast_1d(a: Any, /) -> Any:
 def atleast_2d(a: Any, /) -> Any:
     a = atleast_1d(a)
     return a if a.ndim > 1 else a[None]
+
+
+@implements(np.atleast_3d)
+def atleast_3d(a: Any, /) -> Any:
+    a = atleast_2d(a)
+    return a if a.ndim > 2 else a[:, :, None]

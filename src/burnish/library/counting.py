@@ -1,0 +1,153 @@
+"""Sorting numbers into bins."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from burnish.library.blocks import either, known, tabulate, unchecked, unsupported
+from burnish.library.joining import flat
+from burnish.specialize.registry import MethodOf, implements
+
+BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
+
+
+def _before(a: Any, b: Any) -> Any:
+    """The order of `np.sort`, in which NaN comes last."""
+    return (a < b) | ((b != b) & (a == a))
+
+
+def rank_in(items: Any, value: Any, right: bool) -> Any:
+    """How many of the sorted items come before the value or, with `right`, do not come after it."""
+    low, count = np.int64(0), np.int64(len(items))
+    while count > 0:
+        half = count >> 1
+        item = items[low + half]
+        beyond = ~_before(value, item) if right else _before(item, value)
+        low, count = either(beyond, low + half + 1, low), either(beyond, count - half - 1, half)
+    return low
+
+
+@implements(np.searchsorted, MethodOf(np.ndarray, "searchsorted"))
+def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
+    a, v = np.asarray(a), np.asarray(v)
+    kind = np.result_type(a, v)
+    if side not in ("left", "right") or kind.kind == "c" or a.ndim != 1:
+        unsupported("this call to `np.searchsorted`")
+    items, values = a.astype(kind, copy=False), v.astype(kind, copy=False)
+    if not v.ndim:
+        return unchecked(rank_in, items, values[()], side == "right")
+    return tabulate(v.shape, np.intp, lambda *i: rank_in(items, values[i], side == "right"))
+
+
+@implements(np.digitize)
+def digitize(x: Any, bins: Any, right: Any = False) -> Any:
+    bins, side = np.asarray(bins), "left" if known(right) else "right"
+    if bins.ndim != 1:
+        unsupported("`np.digitize` with bins that are not a vector")
+    edges = bins.astype(np.float64, copy=False)
+    if not np.any(edges[:-1] > edges[1:]):
+        return np.searchsorted(bins, x, side)
+    if np.any(edges[:-1] < edges[1:]):
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return len(bins) - np.searchsorted(bins[::-1], x, side)
+
+
+@implements(np.bincount)
+def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
+    x = np.asarray(x)
+    if x.ndim != 1 or x.dtype.kind not in "biu" or x.dtype == np.uint64:
+        unsupported("`np.bincount` of anything but a vector of integers")
+    if minlength < 0:
+        raise ValueError("'minlength' must not be negative")
+    if not len(x):
+        return np.zeros(minlength, np.intp)
+    if x.min() < 0:
+        raise ValueError("'list' argument must have no negative elements")
+    totals = np.zeros(max(int(x.max()) + 1, operator.index(minlength)), np.intp if weights is None else np.float64)
+    if weights is not None:
+        weights = np.asarray(weights, np.float64)
+        if weights.shape != x.shape:
+            raise ValueError("The weights and list don't have the same length.")
+    unchecked(_tally, totals, x, weights)
+    return totals
+
+
+def _tally(totals: Any, x: Any, weights: Any) -> None:
+    for i in range(len(x)):
+        totals[np.intp(x[i])] += 1 if weights is None else weights[i]
+
+
+def _outer_edges(a: Any, bounds: Any) -> tuple[Any, Any]:
+    if bounds is not None:
+        first, last = bounds
+        if first > last:
+            raise ValueError("max must be larger than min in range parameter.")
+    elif len(a):
+        first, last = a.min(), a.max()
+    else:
+        first, last = a.dtype.type(0), a.dtype.type(1)
+    if not (np.isfinite(first) and np.isfinite(last)):
+        raise ValueError("the range of a histogram must be finite")
+    margin = either(first == last, 0.5, 0.0)
+    return first - margin, last + margin
+
+
+def _even_bin(x: Any, edges: Any, first: Any, last: Any) -> Any:
+    """An estimate, put right by the edges themselves. One past the last bin stands for outside."""
+    count = len(edges) - 1
+    if not (x >= first) & (x <= last):
+        return np.intp(count)
+    x = edges.dtype.type(x)
+    at = np.maximum(np.minimum(((x - first) / (last - first) * count).astype(np.intp), count - 1), 0)
+    if (x < edges[at]) & (at > 0):
+        return at - 1
+    return at + ((x >= edges[at + 1]) & (at != count - 1))
+
+
+def _uneven_bin(x: Any, edges: Any) -> Any:
+    count = len(edges) - 1
+    at = rank_in(edges, x, True) - 1 - (x == edges[count])
+    return either(at < 0, np.intp(count), at)
+
+
+def _binned(a: Any, weights: Any, count: int, bin_of: Any) -> Any:
+    size = max(BLOCK, 16 * count)
+    totals = np.zeros((-(-len(a) // size), count + 8), np.intp if weights is None else np.float64)
+    for block in range(len(totals)):
+        for i in range(block * size, min(block * size + size, len(a))):
+            totals[block, bin_of(a[i])] += 1 if weights is None else weights[i]
+    return totals[:, :count].sum(axis=0)
+
+
+@implements(np.histogram)
+def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
+    if weights is not None:
+        if np.shape(weights) != np.shape(a):
+            raise ValueError("weights should have the same shape as a.")
+        weights = flat(weights)
+    a = flat(a)
+    if a.dtype.kind not in "iuf" or np.ndim(bins) > 1 or (weights is not None and weights.dtype.kind != "f"):
+        unsupported("this call to `np.histogram`")
+    if np.ndim(bins):
+        edges = np.asarray(bins)
+        if np.any(edges[:-1] > edges[1:]):
+            raise ValueError("`bins` must increase monotonically, when an array")
+        common = edges.astype(np.result_type(a, edges), copy=False)
+        totals = np.zeros(0, np.intp if weights is None else np.float64)
+        if len(edges) > 1:
+            totals = unchecked(_binned, a, weights, len(edges) - 1, lambda x: _uneven_bin(common.dtype.type(x), common))
+    else:
+        count = operator.index(bins)
+        if count < 1:
+            raise ValueError("`bins` must be positive, when an integer")
+        first, last = _outer_edges(a, range)
+        edges = np.linspace(first, last, count + 1, dtype=np.result_type(first, last, a))
+        if np.any(edges[:-1] >= edges[1:]):
+            raise ValueError("Too many bins for data range.")
+        totals = unchecked(_binned, a, weights, count, lambda x: _even_bin(x, edges, first, last))
+    if weights is not None:
+        totals = totals.astype(weights.dtype, copy=False)
+    if known(density):
+        return totals / np.diff(edges).astype(np.float64) / totals.sum(), edges
+    return totals, edges
