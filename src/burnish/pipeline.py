@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary, library
-from burnish.arrays import fuse
+from burnish.arrays import fuse, tile
 from burnish.boundary import Signature
 from burnish.dialects import buffers, checks, flow
 from burnish.errors import UnsupportedError
 from burnish.ir import FunctionDefinition, Module, Op, Value
 from burnish.ir.interfaces import Checks
-from burnish.loops import lower_nests, schedule
+from burnish.loops import lower_nests, peel, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.passes import Aliases, PassContext, dce, gvn, licm, ranges, sccp
 from burnish.specialize import Specializer
@@ -76,8 +76,10 @@ def _compile(
     record("specialized")
     if fuse(main, context):
         dce(main, context)
+    tile(main, context)
     record("fused")
     lower_nests(main, context)
+    peel(main, context)
     gvn(main, context)
     dce(main, context)
     program.signature.written_before_overflow = _written_before_overflow(main, specializer, context)

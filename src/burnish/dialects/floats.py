@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from burnish.dialects.ints import PREDICATES, Comparison, SameType
-from burnish.ir import FloatType, attribute, operand, operands
+from burnish.ir import FloatType, Value, attribute, operand, operands
 from burnish.ir.interfaces import Constants
 
 
@@ -120,4 +120,20 @@ class Compare(Comparison, name="float.cmp"):
     rhs = operand(FloatType)
 
     def fold(self, constants: Constants) -> Any:
-        return None if None in constants else int(PREDICATES[self.predicate](*constants))
+        if None not in constants:
+            return int(PREDICATES[self.predicate](*constants))
+        return 0 if self.predicate == "lt" and constants[1] == 0 and _is_never_negative(self.lhs) else None
+
+
+def _is_never_negative(value: Value, depth: int = 8) -> bool:
+    """Whether it is NaN, a zero or more, as a sum of squares is. That spares `math.sqrt` its check."""
+    op = value.op
+    if value.constant is not None:
+        return bool(value.constant >= 0)
+    if isinstance(op, Abs) or (isinstance(op, Mul) and op.lhs is op.rhs):
+        return True
+    if isinstance(op, Elementary):
+        return op.function in ("exp", "exp2", "hypot", "cosh")
+    if depth and isinstance(op, Add | Mul | Sqrt):
+        return all(_is_never_negative(operand, depth - 1) for operand in op.operands)
+    return False

@@ -138,10 +138,17 @@ class UnsignedShr(Shift, name="int.ushr"):
     evaluate, unsigned = Shr.evaluate, True
 
 
-class FloorDiv(IntBinary, name="int.floordiv"):
+class Division(IntBinary):
+    @property
+    def cost(self) -> int:  # type: ignore[override]
+        divisor = self.rhs.constant
+        return 20 if divisor is None else 1 if divisor.bit_count() == 1 else 5
+
+
+class FloorDiv(Division, name="int.floordiv"):
     """The quotient rounded down. As in NumPy, it is 0 for a divisor of 0, and wraps for the least value over -1."""
 
-    evaluate, identity, monotonic, cost = staticmethod(lambda a, b: a // b if b else 0), 1, True, 20
+    evaluate, identity, monotonic = staticmethod(lambda a, b: a // b if b else 0), 1, True
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         a, b = intervals
@@ -152,10 +159,10 @@ class FloorDiv(IntBinary, name="int.floordiv"):
         return None if self.unsigned else (-max(-a[0], a[1]), max(-a[0], a[1]))
 
 
-class Mod(IntBinary, name="int.mod"):
+class Mod(Division, name="int.mod"):
     """The remainder with the divisor's sign. It is 0 for a divisor of 0."""
 
-    evaluate, cost = staticmethod(lambda a, b: a % b if b else 0), 20
+    evaluate = staticmethod(lambda a, b: a % b if b else 0)
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         low, high = intervals[1]

@@ -1,6 +1,7 @@
 """Array operations and the user's counted loops become one loop form, which is then vectorized and split up."""
 
 from burnish.loops.nests import lower_nests
+from burnish.loops.peeling import peel
 from burnish.loops.schedule import schedule
 
-__all__ = ["lower_nests", "schedule"]
+__all__ = ["lower_nests", "peel", "schedule"]

@@ -93,7 +93,7 @@ def reduction_kind(loop: flow.For, carried: Value, reassociate: bool) -> str | N
             pending += [target for target in found if target not in chain]
             chain.update(found)
     for value in chain - {carried}:
-        op = value.op or (value.block and value.block.parent_op)
+        op = value.block.parent_op if value.block else value.op
         if isinstance(op, flow.If | flow.Loop):
             channel = next(each for each in op.channels() if value in each.targets)
             if not all(source.operands[at] in chain for source, at in channel.sources):

@@ -11,14 +11,17 @@ from burnish.dialects.core import PureCall, Select
 from burnish.ir import Block, FloatType, Op, Value, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import Obstacle, memory_dependence, ordered_sum, reduction_kind
+from burnish.loops.overflow import is_cautious
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
+from burnish.passes.prover import counter_bounds
 
 INNER_TRIPS = 16  # What an inner loop is taken to run for.
+DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 MIN_GAIN = 1.25
 ADD_LATENCY = 3
-MAX_INTERLEAVED_OPS = 48
+MAX_INTERLEAVED_OPS = 100
 
 
 def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] = ()) -> set[Value]:
@@ -60,6 +63,7 @@ class Plan:
     unsafe: set[Access] = field(default_factory=set)  # Possibly out of range in a lane that is switched off.
     stretches: set[Value] = field(default_factory=set)  # Broadcast factors, which must be 1 for vectors to be used.
     may_fail: bool = False
+    held: list[Op] = field(default_factory=list)  # Stores that wait until every check has passed.
 
 
 def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
@@ -103,17 +107,17 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
         if ordered:
             return Obstacle("float-order", "a float sum must be added in order; `fastmath=True` or `np.sum` lifts that")
         return Obstacle("no-gain", "its items are not side by side in memory, so vectors would be no faster")
-    count = accesses.prover.bounds(accesses.prover.difference(loop.stop, loop.start))[1]
-    if (
-        (reductions or any(isinstance(op, flow.Loop) for op in ops))
-        and len(ops) <= MAX_INTERLEAVED_OPS
-        and count >= 2 * plan.lanes
-    ):
-        all_near = all(
-            op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access)
-        )
-        plan.lanes *= 2 if reductions and all_near else 1  # Two chains at once hide each one's latency.
-    return plan if count >= plan.lanes else Obstacle("short", "it has fewer iterations than a vector has lanes")
+    count = accesses.prover.difference(loop.stop, loop.start)
+    if accesses.prover.proves(-count + plan.lanes - 1):
+        return Obstacle("short", "it has fewer iterations than a vector has lanes")
+    near = all(op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access))
+    chained = any(isinstance(op, flow.Loop) and op.results for op in ops)
+    # Two vectors at once hide each other's latency, if the registers hold them. The rest must not be left to scalars.
+    if (chained and not loop.independent) or (reductions and near):
+        light = not any(isinstance(op, floats.Elementary) for op in ops)
+        roomy = not accesses.prover.proves(-count + 2 * plan.lanes - 1)
+        plan.lanes *= 2 if roomy and len(ops) <= MAX_INTERLEAVED_OPS and light else 1
+    return plan
 
 
 def _is_data(op: Op, value: Value, varying: set[Value]) -> bool:
@@ -146,13 +150,26 @@ class _Planner:
                 obstacle = next(
                     filter(None, (self.examine(region.entry, masked or diverges) for region in op.regions)), None
                 )
-            elif isinstance(op, Checks) and block is not self.plan.loop.body and not tests_floats(op):
+            elif isinstance(op, Checks) and block is not self.plan.loop.body and not self._can_run_past(op):
                 return Obstacle(
                     "check-in-branch", f"line {line} has an index or overflow check under a condition or a loop"
                 )
             if obstacle:
                 return obstacle
         return None
+
+    def _can_run_past(self, check: Op) -> bool:
+        """Whether no memory outside an array can be touched, even after this check has failed."""
+        accesses = (op for op in self.plan.loop.body.walk() if isinstance(op, Access))
+        return tests_floats(check) or all(map(self._proved_in_range, accesses))
+
+    def _proved_in_range(self, op: Access) -> bool:
+        return all(
+            all(counter_bounds(atom) or not self.plan.loop.defines(atom) for atom in form.terms)
+            and self.prover.proves(form)
+            and self.prover.proves(self.prover.extent_form(op.buffer, axis) - form - 1)
+            for axis, form in enumerate(map(self.prover.affine, op.subscripts))
+        )
 
     def _examine_access(self, op: Access, masked: bool) -> Obstacle | None:
         plan, layout = self.plan, buffer_type(op.buffer)
@@ -228,32 +245,42 @@ class _Planner:
             top = top.parent_op  # type: ignore[assignment]
         end = ops.index(top) + len(top.walk())
         for at, store in enumerate(ops[:end]):
-            if isinstance(store, buffers.Store):
-                reads = (op for op in ops[at:end] if isinstance(op, buffers.Load))
-                if store.parent is not body or any(
-                    self.accesses.aliases.may_alias(op.buffer, store.buffer) for op in reads
-                ):
-                    return Obstacle(
-                        "store-before-check",
-                        f"line {ops[last].location.line} may raise after line {store.location.line} has stored",
-                    )
+            if not isinstance(store, buffers.Store) or self._is_forgotten(store, ops):
+                continue
+            if store.parent is not body or self._readers(store, ops[at:end]):
+                reason = f"line {ops[last].location.line} may raise after line {store.location.line} has stored"
+                return Obstacle("store-before-check", reason)
+            self.plan.held.append(store)
         return None
+
+    def _readers(self, store: buffers.Store, ops: list[Op]) -> list[Value]:
+        aliases = self.accesses.aliases
+        return [op.result for op in ops if isinstance(op, buffers.Load) and aliases.may_alias(op.buffer, store.buffer)]
+
+    def _is_forgotten(self, store: buffers.Store, ops: list[Op]) -> bool:
+        """Whether a store cannot matter once a check has failed: the call raises, and raises the same error anyway."""
+        if self.accesses.is_visible(store.buffer) or not self._proved_in_range(store) or any(map(is_cautious, ops)):
+            return False
+        tainted = varying_values(self.plan.loop.body, self._readers(store, ops))
+        steering = (op for op in ops if isinstance(op, Checks | flow.If | flow.For | flow.Continue))
+        return not any(tainted.intersection(op.operands[: 2 if isinstance(op, flow.For | Checks) else 1]) for op in steering)
 
     def costs(self, block: Block) -> tuple[float, float]:
         """The cycles for one scalar iteration, and for one of all lanes."""
         plan, lanes = self.plan, self.plan.lanes
-        scalar = vector = 0.0
+        scalar = vector = one = all_lanes = 0.0
         for op in block:
             if op.regions:
                 inner = [self.costs(region.entry) for region in op.regions]
                 one, all_lanes = map(sum, zip(*inner))
                 if isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
                     one, all_lanes = (
-                        (one / 2 + 3, all_lanes + 2) if op.condition_value in plan.varying else (one / 2, all_lanes / 2)
+                        (one / 2 + 3 * (one > 4), all_lanes + 2) if op.condition_value in plan.varying else (one / 2, all_lanes / 2)
                     )
                 else:
                     chain = ADD_LATENCY * any(isinstance(value.type, FloatType) for value in op.results)
                     one, all_lanes = INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, chain)
+                    all_lanes *= DIVERGENCE if isinstance(op, flow.Loop) and op.go_on in plan.varying else 1
             elif isinstance(op, Access):
                 one = 0.5 if isinstance(op, buffers.Load) else 1.0
                 if not plan.varying.intersection(op.subscripts):
@@ -269,6 +296,7 @@ class _Planner:
                 all_lanes = one * (
                     lanes * 1.5 if _is_lane_by_lane(op) and plan.varying.intersection(op.operands) else 1
                 )
+                all_lanes += 2.5 * isinstance(op, checks.CheckedArithmetic)
             scalar, vector = scalar + one, vector + all_lanes
         return scalar, vector
 
@@ -280,8 +308,8 @@ def _is_lane_by_lane(op: Op) -> bool:
         return divisor is None or (op.rhs.type is i64 and divisor.bit_count() != 1)
     if isinstance(op, casts.IntToFloat | casts.UnsignedToFloat | casts.FloatToInt):
         return i64 in (op.value.type, op.result.type)
-    return isinstance(op, PureCall | checks.CheckedMul | ints.BitCount) or (
-        type(op) is ints.Mul and op.result.type is i64
+    return isinstance(op, PureCall | ints.BitCount) or (
+        type(op) is ints.Mul and op.result.type is i64 and op.rhs.constant is None
     )
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from burnish.dialects import arrays, buffers, casts, floats
+from burnish.dialects import arrays, buffers, casts, floats, ints
 from burnish.dialects.buffers import DENSE, BufferType, buffer_type
 from burnish.ir import FloatType, FunctionDefinition, Op, Type, Value, f32, f64, i64
 from burnish.passes.manager import PassContext
@@ -97,14 +97,16 @@ class _Lowering(Rebuilder):
             if not between or any(self.current(self.mapping[nest.box[axis]]).constant != 1 for axis in between[:-1]):
                 return False
         extent = self.affine(self.mapping[nest.box[inner]])
-        for access in i.users.keys() | j.users.keys():
+        rows = [i]  # A slab's index is used with the slab's start added.
+        rows += [op.result for op in i.users if isinstance(op, ints.ExactAdd) and sum(map(nest.defines, op.operands)) == 1]
+        for access in {user for index in (*rows, j) for user in index.users} - {row.op for row in rows}:
             if not isinstance(access, buffers.Access) or nest.defines(access.buffer):
                 return False
             layout, subscripts = buffer_type(access.buffer), access.subscripts
-            if any(index.users.get(access) != 1 or index not in subscripts for index in (i, j)):
+            if j.users.get(access) != 1 or sum(row.users.get(access, 0) for row in rows) != 1 or j not in subscripts:
                 return False
             at = layout.order.index(subscripts.index(j))
-            if layout.packing != DENSE or not at or subscripts[layout.order[at - 1]] is not i:
+            if layout.packing != DENSE or not at or subscripts[layout.order[at - 1]] not in rows:
                 return False
             if self.affine(self.extent(self.mapping[access.buffer], layout.order[at])) != extent:
                 return False
@@ -185,7 +187,7 @@ class _Lowering(Rebuilder):
                 self.apply(floats.Add, total, self.cast(casts.FloatResize, item, f64))
                 for total, item in zip(totals, items)
             ]
-        results = []
+        results: list[Value] = []
         for total, lost, item in zip(totals[::2], totals[1::2], items):
             new = self.apply(floats.Add, total, item)
             taken = self.apply(floats.Sub, new, total)

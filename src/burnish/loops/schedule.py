@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from burnish.dialects import arrays, buffers, floats, flow, ints, mem, vectors
+from burnish.dialects import arrays, buffers, checks, floats, flow, ints, mem, vectors
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import Block, FloatType, FunctionDefinition, Op, Value, VectorType, i64
+from burnish.ir.interfaces import Pure
 from burnish.loops.dependence import Obstacle, reduction_kind
 from burnish.loops.lanes import Plan, plan_lanes
+from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.threads import thread_obstacle, work_of
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
@@ -25,6 +27,8 @@ from burnish.passes.simplifier import Kind
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
 
 MIN_THREADED_WORK = 10_000
+MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
+MAX_SELECTED_COST = 8
 PARTS = 64  # A loop with reductions is cut into this many, whatever the number of threads.
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
@@ -58,7 +62,7 @@ class Scheduler(Rebuilder):
 
     def remake(self, op: Op, operands: list[Value]) -> Sequence[Value]:
         if isinstance(op, arrays.Accumulate):
-            return (self.combine(*operands, op.kind),)
+            return (self.combine(operands[0], operands[1], op.kind),)
         if isinstance(op, floats.Elementary):
             return self.insert(PureCall(self.elementary(op, True).name, operands, types=[op.result.type])).results
         return super().remake(op, operands)
@@ -80,10 +84,26 @@ class Scheduler(Rebuilder):
             if (results := self._threaded(op, start, stop, initial)) is not None:
                 return results
             return self._on_one_thread(op, start, stop, initial)
+        if isinstance(op, flow.If) and self.sequential_depth and _is_short_arithmetic(op):
+            return self._without_branch(op)
         self.sequential_depth += isinstance(op, flow.Loop)
         results = super().copy_structure(op)
         self.sequential_depth -= isinstance(op, flow.Loop)
         return results
+
+    def _without_branch(self, branch: flow.If) -> Sequence[Value]:
+        """Run both arms and select. LLVM would do so itself, were it not for the overflow checks."""
+        condition, arms = self.mapping[branch.condition_value], []
+        for block, skipped in ((branch.if_true, self.negate(condition)), (branch.if_false, condition)):
+            for op in list(block)[:-1]:
+                self.location = op.location
+                if isinstance(op, checks.CheckedArithmetic):
+                    self.mapping[op.result], overflowed = wrapped(self, op, *self.mapped(op.operands))
+                    self.check(self.either(skipped, self.negate(overflowed)), checks.OVERFLOW, checks.TOO_WIDE)
+                else:
+                    self.copy(op)
+            arms.append(self.mapped(block.terminator.operands))
+        return [self.select(condition, a, b) for a, b in zip(*arms)]
 
     def _decline(self, keyword: str, loop: flow.For, obstacle: Obstacle) -> None:
         self.context.declined(keyword, loop, *obstacle)
@@ -97,6 +117,8 @@ class Scheduler(Rebuilder):
         has_inner_loop = any(isinstance(op, flow.Loop) for op in loop.body.walk())
         if self.sequential_depth >= 2 + has_inner_loop:
             return None  # So deep in other loops it is almost surely short, and asking would cost more than it gains.
+        if not has_inner_loop and self.proves(self.difference(start, stop) + MAX_UNTHREADED):
+            return None
         if loop.independent and initial:
             return None  # A reduction that has been cut into parts already, as far as that pays.
         kinds = [reduction_kind(loop, carried, context.fastmath) for carried in loop.carried]
@@ -237,4 +259,13 @@ class Scheduler(Rebuilder):
         while (half := vectors.lanes_of(vector) // 2) > 1:
             low, high = (self.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half))
             vector = self.combine(low, high, kind)
-        return self.combine(*(self.make(vectors.Extract(vector, lane)) for lane in (0, 1)), kind)
+        first, second = (self.make(vectors.Extract(vector, lane)) for lane in (0, 1))
+        return self.combine(first, second, kind)
+
+
+def _is_short_arithmetic(branch: flow.If) -> bool:
+    ops = [op for region in branch.regions for op in region.entry if op is not region.entry.last]
+    checked = [op for op in ops if isinstance(op, checks.CheckedArithmetic) and not is_cautious(op)]
+    if not checked or any(isinstance(result.type, BufferType) for result in branch.results):
+        return False
+    return sum(op.cost if isinstance(op, Pure) else 2 if op in checked else 100 for op in ops) <= MAX_SELECTED_COST

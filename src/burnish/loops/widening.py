@@ -7,6 +7,7 @@ results are blended. An inner loop that lanes leave at different times runs unti
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from burnish.dialects import arrays, buffers, checks, floats, flow, ints, vectors
@@ -15,6 +16,7 @@ from burnish.dialects.core import PureCall
 from burnish.ir import Block, Op, Type, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.lanes import Plan, tests_floats, varying_values
+from burnish.loops.overflow import wrapped
 from burnish.passes.affine import Affine
 from burnish.passes.simplifier import Kind
 
@@ -60,7 +62,7 @@ class Widener:
         build.bind(loop.body.arguments, [build.apply(ints.Add, self.wide(first), steps), *carried])
         ops = list(loop.body)[:-1]
         last = max((at for at, op in enumerate(ops) if any(isinstance(each, Checks) for each in op.walk())), default=-1)
-        held = [op for op in ops[: last + 1] if isinstance(op, buffers.Store)]
+        held = self.plan.held
         ops = [op for op in ops[: last + 1] if op not in held] + held + ops[last + 1 :]
         last -= len(held)
 
@@ -69,7 +71,7 @@ class Widener:
                 self.copy(ops[at])
                 if at == last or (at < last and isinstance(ops[at], Checks) and not tests_floats(ops[at])):
                     failed, self.failed = self.failed, build.constant(0, i1)
-                    return build.choose(failed, lambda: [build.constant(0, i1), *carried], lambda at=at: rest(at + 1))  # type: ignore[misc]
+                    return build.choose(failed, lambda: [build.constant(0, i1), *carried], partial(rest, at + 1))
             return [build.constant(1, i1), *self.like(loop.carried, build.mapped(loop.following))]
 
         return rest(0)
@@ -86,6 +88,7 @@ class Widener:
         if self.varying is self.plan.varying:  # Library code keeps the place of its call.
             build.location = op.location
         operands = build.mapped(op.operands)
+        results: Sequence[Value]
         if isinstance(op, flow.If):
             results = self._branch(op, operands[0])
         elif isinstance(op, flow.Loop):
@@ -112,7 +115,7 @@ class Widener:
         else:
             operands = [self.wide(operand) for operand in operands]
             if isinstance(op, arrays.Accumulate):
-                results = [build.combine(*operands, op.kind)]
+                results = [build.combine(operands[0], operands[1], op.kind)]
             else:
                 results = [build.make(op.create(operands, [VectorType(op.result.type, self.lanes)], op.attrs))]
         build.bind(op.results, self.like(op.results, results))
@@ -141,17 +144,15 @@ class Widener:
             return self._either(condition, lambda: self._arm(op.if_true, op), lambda: self._arm(op.if_false, op))
         types = [VectorType(result.type, self.lanes) for result in op.results]
         arms = []
+
+        def skipped() -> list[Value]:
+            return [*map(build.undefined, types), self.failed]
+
         for block, taken in ((op.if_true, condition), (op.if_false, build.negate(condition))):
             self.mask = outer
             self.mask = self.within_mask(taken)
             wanted = build.constant(1, i1) if self._always_run(block) else self.any_lane(self.mask)
-            arms.append(
-                self._either(
-                    wanted,
-                    lambda block=block: self._arm(block, op),
-                    lambda: [*map(build.undefined, types), self.failed],
-                )
-            )  # type: ignore[misc]
+            arms.append(self._either(wanted, partial(self._arm, block, op), skipped))
         self.mask = outer
         return [build.select(condition, a, b) for a, b in zip(*arms)]
 
@@ -201,22 +202,12 @@ class Widener:
             bad = build.negate(operands[0])
         else:
             a, b = map(self.wide, operands) if op.result in self.varying else operands
-            zero = build.constant(0, a.type)
-            if isinstance(op, checks.WrapIndex):
-                results = [build.select(build.compare("lt", a, zero), build.apply(ints.Add, a, b), a)]
-                bad = build.make(ints.UnsignedCompare("ge", results[0], b))
-            elif isinstance(op, checks.CheckedMul):
-                # A product of two 32-bit ints cannot overflow. For any other, the scalar loop finds out.
-                results = [build.apply(ints.Mul, a, b)]
-                moved = [build.apply(ints.Add, each, build.constant(2**31, a.type)) for each in (a, b)]
-                bad = build.make(
-                    ints.UnsignedCompare("ge", build.apply(ints.Or, *moved), build.constant(2**32, a.type))
-                )
+            if isinstance(op, checks.CheckedArithmetic):
+                result, bad = wrapped(build, op, a, b)
             else:
-                adds = isinstance(op, checks.CheckedAdd)
-                results = [build.apply(ints.Add if adds else ints.Sub, a, b)]
-                other = build.apply(ints.Xor, b, results[0] if adds else a)
-                bad = build.compare("lt", build.apply(ints.And, build.apply(ints.Xor, a, results[0]), other), zero)
+                result = build.select(build.compare("lt", a, build.constant(0, a.type)), build.apply(ints.Add, a, b), a)
+                bad = build.make(ints.UnsignedCompare("ge", result, b))
+            results = [result]
         self.failed = build.either(self.failed, self.any_lane(self.within_mask(bad)))
         return results
 

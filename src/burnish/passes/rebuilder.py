@@ -145,4 +145,7 @@ _INDEX_OPS: dict[type[Op], Callable[..., Value]] = {
     ints.ExactAdd: Simplifier.add,
     ints.ExactSub: Simplifier.sub,
     ints.ExactMul: Simplifier.mul,
+    ints.Min: Simplifier.minimum,
+    ints.Max: Simplifier.maximum,
+    ints.Mod: Simplifier.modulo,
 }

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum
+from itertools import islice
 from typing import Any
 
 from burnish.dialects import buffers, checks, flow, ints
@@ -122,7 +123,7 @@ class Simplifier(Prover):
         key = op.key()
         pure = isinstance(op, Pure)
         known: Value | None = self._known.get(key)
-        if known is None and pure and op.commutative:  # type: ignore[attr-defined]
+        if known is None and isinstance(op, Pure) and op.commutative:
             known = self._known.get((*key[:2], key[3], key[2], *key[4:]))
         # Analyses tell integers apart by identity, so those are shared even when numbering is off.
         if known is not None and (self._numbering or type(known.type.scalar) is not FloatType or not operands):
@@ -220,10 +221,10 @@ class Simplifier(Prover):
             if (truth := self.decides(predicate, self.difference(a, b))) is not None:
                 return self.constant(truth, i1)
             chosen = a.op
-            if b.constant is not None and isinstance(chosen, Select):  # A flag, asked which way it was set.
-                if chosen.if_true.constant is not None or chosen.if_false.constant is not None:
-                    cases = [self.compare(predicate, case, b) for case in chosen.operands[1:]]
-                    return self.select(chosen.condition, *cases)
+            is_flag = isinstance(chosen, Select) and any(case.constant is not None for case in chosen.operands[1:])
+            if chosen and is_flag and b.constant is not None:  # Ask which way it was set.
+                cases = [self.compare(predicate, case, b) for case in chosen.operands[1:]]
+                return self.select(chosen.operands[0], *cases)
         return self.make(ints.Compare.create((a, b), (a.type.with_scalar(i1),), (predicate,)))
 
     def check(self, ok: Value, error: str, message: str, details: Sequence[Value] = ()) -> None:
@@ -288,6 +289,14 @@ class Simplifier(Prover):
 
     def floordiv(self, a: Index, b: Index) -> Value:
         return self.apply(ints.FloorDiv, self.index(a), self.index(b))
+
+    def modulo(self, a: Value, b: Value) -> Value:
+        """With no division, if the dividend is at most one period out of range."""
+        x, period = self.affine(a), self.affine(b)
+        if period.terms and self.proves(x + period) and self.proves(period * 2 - x - 1):
+            inside = self.select(self.compare("ge", a, b), self.sub(a, b), a)
+            return self.select(self.compare("lt", a, 0), self.add(a, b), inside)
+        return a if self.proves(x) and self.proves(period - x - 1) else self.apply(ints.Mod, a, b)
 
     def ceildiv(self, a: Index, divisor: int) -> Value:
         return self.floordiv(self.add(a, divisor - 1), divisor)
@@ -363,8 +372,5 @@ class Simplifier(Prover):
 
 
 def _is_short(block: Block) -> bool:
-    cost = 0
-    for op in block:
-        if not isinstance(op, Pure) or (cost := cost + op.cost) > 4:
-            return False
-    return True
+    ops = list(islice(block, 8))
+    return len(ops) < 8 and sum(op.cost if isinstance(op, Pure) else 100 for op in ops) <= 4

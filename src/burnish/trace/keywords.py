@@ -28,6 +28,8 @@ KEYWORDS = {
     "ranges": Keyword(OPTIMIZER, "Remove checks and comparisons that integer ranges settle."),
     "hoist-checks": Keyword(OPTIMIZER, "Test once, before the loop, what would be checked in every iteration."),
     "fuse": Keyword(OPTIMIZER, "Compute an array expression where it is used, with no temporary."),
+    "tile": Keyword(OPTIMIZER, "Run several array statements a few rows at a time, so that those stay in cache."),
+    "peel": Keyword(OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests."),
     "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one."),
     "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count."),
     "vectorize": Keyword(OPTIMIZER, "Run several iterations at once in vector lanes."),
