@@ -101,7 +101,8 @@ class While(Loop, name="flow.while"):
 
 
 class For(Loop, name="flow.for"):
-    """Counts from `start` while under `stop`, unless the body says not to go on. The step is positive.
+    """Counts from `start` while under `stop`, unless the body says not to go on. The step is positive,
+    and does not carry the counter past the largest integer.
 
     `independent` promises that no iteration touches memory that another writes.
     """

@@ -10,8 +10,9 @@ from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import PureCall, Select
 from burnish.ir import Block, FloatType, Op, Value, i1, i64
 from burnish.ir.interfaces import Checks, Pure
-from burnish.loops.dependence import Obstacle, memory_dependence, ordered_sum, reduction_kind
+from burnish.loops.dependence import CARRIED_VALUE, Obstacle, memory_dependence
 from burnish.loops.overflow import is_cautious
+from burnish.loops.reductions import Reduction, ordered_sum, reduction_of
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
@@ -56,7 +57,7 @@ class Plan:
     varying: set[Value]
     lanes: int = 1
     gain: float = 1
-    reductions: dict[Value, str] = field(default_factory=dict)  # Each lane keeps a total of its own.
+    reductions: dict[Value, Reduction] = field(default_factory=dict)  # Each lane keeps a total of its own.
     ordered: set[Op] = field(default_factory=set)  # These steps take the lanes one by one.
     linear: dict[Access, list[Affine]] = field(default_factory=dict)  # Subscripts in terms of the index.
     contiguous: dict[Access, tuple[int, int]] = field(default_factory=dict)  # The axis and the step.
@@ -75,12 +76,12 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
             return Obstacle("not-arithmetic", f"line {op.location.line} makes an array or calls NumPy")
     reductions, ordered = {}, set()
     for carried in loop.carried:
-        if kind := reduction_kind(loop, carried, context.fastmath):
+        if kind := reduction_of(loop, carried, context.fastmath):
             reductions[carried] = kind
         elif step := ordered_sum(loop, carried):
             ordered.add(step)
         else:
-            return Obstacle("carried-value", "a variable depends on its value from the iteration before")
+            return CARRIED_VALUE
     varying = varying_values(loop.body, [loop.index, *reductions], [step.result for step in ordered])
     plan = Plan(loop, varying, reductions=reductions, ordered=ordered)
     planner = _Planner(plan, accesses)
@@ -92,13 +93,14 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     if obstacle:
         return obstacle
 
+    totals = [value for value, reduction in reductions.items() if reduction.kind != "set"]
     data = [
         value.type
         for op in ops
         for value in (op.results if not isinstance(op, buffers.Store) else [op.value])
         if _is_data(op, value, varying)
     ]
-    widest = max((max(type.scalar.bits, 8) for type in [*data, *(value.type for value in reductions)]), default=64)
+    widest = max((max(type.scalar.bits, 8) for type in [*data, *(value.type for value in totals)]), default=64)
     plan.lanes = context.target.vector_bytes * 8 // widest
     scalar, vector = planner.costs(loop.body)
     chain = ADD_LATENCY * bool(ordered or any(isinstance(value.type, FloatType) for value in reductions))
@@ -113,7 +115,7 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     near = all(op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access))
     chained = any(isinstance(op, flow.Loop) and op.results for op in ops)
     # Two vectors at once hide each other's latency, if the registers hold them. The rest must not be left to scalars.
-    if (chained and not loop.independent) or (reductions and near):
+    if (chained and not loop.independent) or (totals and near):
         light = not any(isinstance(op, floats.Elementary) for op in ops)
         roomy = not accesses.prover.proves(-count + 2 * plan.lanes - 1)
         plan.lanes *= 2 if roomy and len(ops) <= MAX_INTERLEAVED_OPS and light else 1
@@ -263,7 +265,9 @@ class _Planner:
             return False
         tainted = varying_values(self.plan.loop.body, self._readers(store, ops))
         steering = (op for op in ops if isinstance(op, Checks | flow.If | flow.For | flow.Continue))
-        return not any(tainted.intersection(op.operands[: 2 if isinstance(op, flow.For | Checks) else 1]) for op in steering)
+        return not any(
+            tainted.intersection(op.operands[: 2 if isinstance(op, flow.For | Checks) else 1]) for op in steering
+        )
 
     def costs(self, block: Block) -> tuple[float, float]:
         """The cycles for one scalar iteration, and for one of all lanes."""
@@ -275,7 +279,9 @@ class _Planner:
                 one, all_lanes = map(sum, zip(*inner))
                 if isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
                     one, all_lanes = (
-                        (one / 2 + 3 * (one > 4), all_lanes + 2) if op.condition_value in plan.varying else (one / 2, all_lanes / 2)
+                        (one / 2 + 3 * (one > 4), all_lanes + 2)
+                        if op.condition_value in plan.varying
+                        else (one / 2, all_lanes / 2)
                     )
                 else:
                     chain = ADD_LATENCY * any(isinstance(value.type, FloatType) for value in op.results)

@@ -98,7 +98,9 @@ class _Lowering(Rebuilder):
                 return False
         extent = self.affine(self.mapping[nest.box[inner]])
         rows = [i]  # A slab's index is used with the slab's start added.
-        rows += [op.result for op in i.users if isinstance(op, ints.ExactAdd) and sum(map(nest.defines, op.operands)) == 1]
+        rows += [
+            op.result for op in i.users if isinstance(op, ints.ExactAdd) and sum(map(nest.defines, op.operands)) == 1
+        ]
         for access in {user for index in (*rows, j) for user in index.users} - {row.op for row in rows}:
             if not isinstance(access, buffers.Access) or nest.defines(access.buffer):
                 return False

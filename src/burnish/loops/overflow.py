@@ -27,7 +27,9 @@ def wrapped(build: Simplifier, op: checks.CheckedArithmetic, a: Value, b: Value)
         return result, build.make(ints.UnsignedCompare("ge", build.apply(ints.Or, *moved), constant(2**32)))
     factor, other = (op.lhs.constant, b) if op.rhs.constant is None else (op.rhs.constant, a)
     low, high = sorted(min(_toward_zero(end, factor or 1), checks.INT64[1]) for end in checks.INT64)
-    return result, build.make(ints.UnsignedCompare("gt", build.apply(ints.Sub, other, constant(low)), constant(high - low)))
+    return result, build.make(
+        ints.UnsignedCompare("gt", build.apply(ints.Sub, other, constant(low)), constant(high - low))
+    )
 
 
 def _toward_zero(dividend: int, divisor: int) -> int:

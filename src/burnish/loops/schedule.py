@@ -11,11 +11,12 @@ from collections.abc import Callable, Sequence
 from burnish.dialects import arrays, buffers, checks, floats, flow, ints, mem, vectors
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import PureCall
-from burnish.ir import Block, FloatType, FunctionDefinition, Op, Value, VectorType, i64
+from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i64
 from burnish.ir.interfaces import Pure
-from burnish.loops.dependence import Obstacle, reduction_kind
+from burnish.loops.dependence import CARRIED_VALUE, Obstacle
 from burnish.loops.lanes import Plan, plan_lanes
 from burnish.loops.overflow import is_cautious, wrapped
+from burnish.loops.reductions import Reduction, accumulate, reduction_of
 from burnish.loops.threads import thread_obstacle, work_of
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
@@ -31,11 +32,6 @@ MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
 MAX_SELECTED_COST = 8
 PARTS = 64  # A loop with reductions is cut into this many, whatever the number of threads.
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
-
-_INTEGER_STEPS: dict[str, type[Op]] = {
-    "sum": ints.Add, "dot": ints.Add, "prod": ints.Mul, "min": ints.Min, "max": ints.Max, "umin": ints.UnsignedMin,
-    "umax": ints.UnsignedMax, "and": ints.And, "or": ints.Or, "xor": ints.Xor,
-}  # fmt: skip
 
 
 def schedule(function: FunctionDefinition, context: PassContext, library: MathLibrary) -> None:
@@ -62,21 +58,10 @@ class Scheduler(Rebuilder):
 
     def remake(self, op: Op, operands: list[Value]) -> Sequence[Value]:
         if isinstance(op, arrays.Accumulate):
-            return (self.combine(operands[0], operands[1], op.kind),)
+            return (accumulate(self, op, *operands),)
         if isinstance(op, floats.Elementary):
             return self.insert(PureCall(self.elementary(op, True).name, operands, types=[op.result.type])).results
         return super().remake(op, operands)
-
-    def combine(self, total: Value, item: Value, kind: str) -> Value:
-        """One step of a reduction."""
-        if not isinstance(total.type.scalar, FloatType):
-            return self.apply(_INTEGER_STEPS[kind], total, item)
-        if kind in ("min", "max"):
-            better = self.make(floats.Compare("lt" if kind == "min" else "gt", item, total))
-            return self.select(self.make(floats.Compare("ne", item, item)), item, self.select(better, item, total))
-        if kind == "dot" and self.context.target.fma and isinstance(item.op, floats.Mul):
-            return self.apply(floats.FusedMulAdd, *item.op.operands, total)
-        return self.apply(floats.Mul if kind == "prod" else floats.Add, total, item)
 
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if isinstance(op, flow.For) and op.step == 1:
@@ -99,7 +84,7 @@ class Scheduler(Rebuilder):
                 self.location = op.location
                 if isinstance(op, checks.CheckedArithmetic):
                     self.mapping[op.result], overflowed = wrapped(self, op, *self.mapped(op.operands))
-                    self.check(self.either(skipped, self.negate(overflowed)), checks.OVERFLOW, checks.TOO_WIDE)
+                    self.check(self.either(self.negate(overflowed), skipped), checks.OVERFLOW, checks.TOO_WIDE)
                 else:
                     self.copy(op)
             arms.append(self.mapped(block.terminator.operands))
@@ -121,13 +106,8 @@ class Scheduler(Rebuilder):
             return None
         if loop.independent and initial:
             return None  # A reduction that has been cut into parts already, as far as that pays.
-        kinds = [reduction_kind(loop, carried, context.fastmath) for carried in loop.carried]
-        obstacle = (
-            Obstacle("carried-value", "a variable depends on its value from the iteration before")
-            if None in kinds
-            else None
-        )
-        if obstacle := obstacle or thread_obstacle(loop, self.accesses):
+        reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
+        if obstacle := CARRIED_VALUE if len(reductions) < len(initial) else thread_obstacle(loop, self.accesses):
             self._decline("parallelize", loop, obstacle)
             return None
         work, count = work_of(self, loop, self.accesses), self.maximum(self.sub(stop, start), 0)
@@ -135,7 +115,7 @@ class Scheduler(Rebuilder):
             return None
         context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
         if initial:
-            return self._reduce_in_parts(loop, start, count, work, initial, [kind for kind in kinds if kind])
+            return self._reduce_in_parts(loop, start, count, work, initial, reductions)
         plan = self._chosen_plan(loop)
         grain = 4 * plan.lanes if plan and not has_inner_loop else plan.lanes if plan else 1
         self._split(
@@ -158,31 +138,30 @@ class Scheduler(Rebuilder):
         self.insert(mem.Split(count, work, grain), block)
 
     def _reduce_in_parts(
-        self, loop: flow.For, start: Value, count: Value, work: Value, initial: Sequence[Value], kinds: Sequence[str]
+        self,
+        loop: flow.For,
+        start: Value,
+        count: Value,
+        work: Value,
+        initial: Sequence[Value],
+        kinds: Sequence[Reduction],
     ) -> Sequence[Value]:
         parts = self.maximum(self.minimum(self.minimum(self.floordiv(work, MIN_THREADED_WORK), count), PARTS), 1)
         length = self.floordiv(self.add(count, self.sub(parts, 1)), parts)
-        totals = [
-            self.insert(
-                buffers.Alloc([self.constant(PARTS)], False, type=BufferType(value.type, 1, (0,), DENSE))
-            ).result
-            for value in initial
-        ]
+        layouts = [BufferType(value.type, 1, (0,), DENSE) for value in initial]
+        totals = [self.insert(buffers.Alloc([self.constant(PARTS)], False, type=each)).result for each in layouts]
 
         def reduce_part(part: Value, _: object) -> Sequence[Value]:
             begin = self.minimum(self.mul(part, length), count)
             bounds = self.add(start, begin), self.add(start, self.minimum(self.add(begin, length), count))
-            starts = [
-                self.constant(arrays.identity(kind, value.type), value.type) for kind, value in zip(kinds, initial)
-            ]
+            starts = [kind.start(self, value.type) for kind, value in zip(kinds, initial)]
             for buffer, total in zip(totals, self._on_one_thread(loop, *bounds, starts)):
                 self.store(total, buffer, [part])
             return ()
 
         def add_part(part: Value, sums: Sequence[Value]) -> Sequence[Value]:
-            return [
-                self.combine(total, self.load(buffer, [part]), kind) for total, buffer, kind in zip(sums, totals, kinds)
-            ]
+            items = [self.load(buffer, [part]) for buffer in totals]
+            return [kind.combine(self, total, item) for kind, total, item in zip(kinds, sums, items)]
 
         self._split(parts, work, 1, lambda begin, end: self.repeat(begin, end, (), reduce_part))
         return self.repeat(0, parts, initial, add_part)
@@ -231,12 +210,8 @@ class Scheduler(Rebuilder):
             self.both(*(self.compare("eq", self.mapping[each], 1) for each in plan.stretches)), count, 0
         )
         end = self.add(start, self.apply(ints.And, count, self.constant(-lanes)))
-        starts = [
-            self.constant(arrays.identity(plan.reductions[old], old.type), VectorType(old.type, lanes))
-            if old in plan.reductions
-            else new
-            for old, new in zip(carried, initial)
-        ]
+        kinds = [plan.reductions.get(old) for old in carried]
+        starts = [kind.start(self, VectorType(new.type, lanes)) if kind else new for kind, new in zip(kinds, initial)]
 
         def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
             self.assume(self.difference(stop, index) - lanes)
@@ -245,22 +220,16 @@ class Scheduler(Rebuilder):
 
         results = self.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
         totals = [
-            self.combine(
-                new, self._across_lanes(result, plan.reductions[old]), plan.reductions[old].replace("dot", "sum")
-            )
-            if old in plan.reductions
-            else result
-            for old, new, result in zip(carried, initial, results)
+            kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
+            for kind, before, result in zip(kinds, initial, results)
         ]
         return results[-1] if plan.may_fail else end, totals
 
-    def _across_lanes(self, vector: Value, kind: str) -> Value:
-        kind = kind.replace("dot", "sum")
+    def _across_lanes(self, vector: Value, kind: Reduction) -> Value:
         while (half := vectors.lanes_of(vector) // 2) > 1:
-            low, high = (self.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half))
-            vector = self.combine(low, high, kind)
-        first, second = (self.make(vectors.Extract(vector, lane)) for lane in (0, 1))
-        return self.combine(first, second, kind)
+            halves = (self.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half))
+            vector = kind.combine(self, *halves)
+        return kind.combine(self, *(self.make(vectors.Extract(vector, lane)) for lane in (0, 1)))
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

@@ -17,6 +17,7 @@ from burnish.ir import Block, Op, Type, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.lanes import Plan, tests_floats, varying_values
 from burnish.loops.overflow import wrapped
+from burnish.loops.reductions import accumulate
 from burnish.passes.affine import Affine
 from burnish.passes.simplifier import Kind
 
@@ -115,7 +116,7 @@ class Widener:
         else:
             operands = [self.wide(operand) for operand in operands]
             if isinstance(op, arrays.Accumulate):
-                results = [build.combine(operands[0], operands[1], op.kind)]
+                results = [accumulate(build, op, *operands)]
             else:
                 results = [build.make(op.create(operands, [VectorType(op.result.type, self.lanes)], op.attrs))]
         build.bind(op.results, self.like(op.results, results))

@@ -23,6 +23,8 @@ from burnish.passes.prover import Prover, stated_extent
 
 Index = Value | int
 
+COSTLY = 9  # An op that costs this much stays under its condition.
+
 
 class Kind(Enum):
     STRAIGHT = "straight"
@@ -121,7 +123,6 @@ class Simplifier(Prover):
         if not isinstance(op, Pure | Checks):
             return self.insert(op).results[0]
         key = op.key()
-        pure = isinstance(op, Pure)
         known: Value | None = self._known.get(key)
         if known is None and isinstance(op, Pure) and op.commutative:
             known = self._known.get((*key[:2], key[3], key[2], *key[4:]))
@@ -131,7 +132,7 @@ class Simplifier(Prover):
             if operands and known.op and known.op.location != self.location:
                 self.shared(known)
             return known
-        scope = self._place(op) if pure else self.scopes[-1]
+        scope = self._place(op) if isinstance(op, Pure) else self.scopes[-1]
         op.location = self.location
         scope.block.insert(op)
         self.remember(key, op.results[0], scope)
@@ -145,8 +146,8 @@ class Simplifier(Prover):
     def in_prologue(self, op: Op) -> None:
         """Told of each op that is added to the prologue."""
 
-    def _place(self, op: Op) -> Scope:
-        """Outside every loop in which the op is invariant, but out of a branch only on the way out of a loop."""
+    def _place(self, op: Pure) -> Scope:
+        """Outside every loop in which the op is invariant, but out of a branch only if cheap and leaving a loop."""
         scopes, depths = self.scopes, self._depths
         depth = 0
         for operand in op.operands:
@@ -156,6 +157,8 @@ class Simplifier(Prover):
         if depth == 0 and (not op.operands or type(op.results[0].type) is IntType):
             return scopes[0]
         depth = depth or 1
+        if op.cost >= COSTLY:
+            depth = max([depth, *(at for at, scope in enumerate(scopes) if scope.kind is Kind.BRANCH)])
         for outer in range(depth, len(scopes) - 1) if self._hoisting else ():
             if scopes[outer + 1].kind is Kind.LOOP:
                 return scopes[outer]
@@ -190,6 +193,9 @@ class Simplifier(Prover):
                 return self.either(self.negate(condition), a) if b.constant else self.both(condition, a)
             if a.constant is not None:
                 return self.either(condition, b) if a.constant else self.both(self.negate(condition), b)
+        test = condition.op
+        if type(test) is ints.Compare and test.predicate[0] in "lg" and {a, b} == {*test.operands} and a.type is not i1:
+            return self.apply(ints.Min if (test.predicate[0] == "l") == (a is test.lhs) else ints.Max, a, b)
         return self.make(Select.create((condition, a, b), (a.type,)))
 
     # Conditions.

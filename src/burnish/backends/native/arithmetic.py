@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from burnish.backends.native.writer import Writer, literal, row, spell
 from burnish.dialects import casts, core, floats, ints, vectors
@@ -178,17 +179,19 @@ def divide(out: Writer, op: ints.IntBinary) -> str:
                 do("and", a, known - 1) if remainder else do("lshr" if unsigned else "ashr", a, known.bit_length() - 1)
             )
         return do.divide(a, b, remainder) if unsigned else do.floor_by_positive(a, b, remainder)
-    b = out.let(f"freeze {spell(kind)} {b}")  # Index arithmetic that was run early may have wrapped.
     if unsigned:
         return do.select(do("icmp eq", b, 0), 0, do.divide(a, do.intrinsic("umax", b, 1), remainder))
     if isinstance(kind, VectorType):
         return do.floor_by_any(a, b, remainder)
-    return out.either(
-        kind,
-        do("icmp sgt", b, 0),
-        lambda: do.floor_by_positive(a, b, remainder),
-        lambda: do.floor_by_any(a, b, remainder),
-    )
+
+    def by_sign() -> str:
+        positive, general = (partial(way, a, b, remainder) for way in (do.floor_by_positive, do.floor_by_any))
+        return out.either(kind, do("icmp sgt", b, 0), positive, general)
+
+    if not remainder:
+        return by_sign()
+    # An index that wraps round seldom does, and a division takes many times as long as this test.
+    return out.either(kind, do("icmp ult", a, do.intrinsic("smax", b, 0)), lambda: a, by_sign)
 
 
 @row(*CASTS, casts.FloatResize)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from burnish.backends.native import layouts
 from burnish.backends.native.writer import Edge, Writer, row
-from burnish.dialects import cf, checks, core, flow
+from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.ir import Region, i64
-from burnish.ir.interfaces import Branches
+from burnish.ir.interfaces import Branches, Pure
 from burnish.passes import reverse_postorder
 
 OVERFLOWING = {checks.CheckedAdd: "sadd", checks.CheckedSub: "ssub", checks.CheckedMul: "smul"}
@@ -103,8 +103,6 @@ def loop(out: Writer, op: flow.Loop) -> None:
     if isinstance(op, flow.For):
         entering = out.edge([op.start, *op.initial])
         leaving.append(out.edge(op.initial))
-        # A longer step could carry the counter past the largest integer, so it is tested before the step is added.
-        limit = out.intrinsic("ssub.sat", i64, out[op.stop], str(op.step)) if op.step > 1 else out[op.stop]
         out.do(f"br i1 {out.let(f'icmp slt i64 {out[op.start]}, {out[op.stop]}')}, label %{head}, label %{end}")
     else:
         entering = out.edge(op.initial)
@@ -119,7 +117,9 @@ def loop(out: Writer, op: flow.Loop) -> None:
     go_on, following = out[op.go_on], leaving[-1][1]
     if isinstance(op, flow.For):
         index = out.let(f"add nsw i64 {out[op.index]}, {op.step}")
-        more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
+        if not _wants_strength_reduction(op):
+            index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
+        more = out.let(f"icmp slt i64 {index}, {out[op.stop]}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]
     out.do(f"br i1 {go_on}, label %{head}, label %{end}, !llvm.loop {out.unit.aligned_loop()}")
@@ -130,6 +130,21 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.unit.looping.add(out.symbol)
 
 
+def _wants_strength_reduction(loop: flow.For) -> bool:
+    """Whether LLVM may see the counter. Reasoning about counters is a third of its time, so most are hidden from it.
+
+    It pays where the count is constant and can be unrolled, and in an innermost loop that multiplies its counter.
+    """
+    if loop.start.constant is not None and loop.stop.constant is not None:
+        return True
+    if any(isinstance(op, flow.Loop) for op in loop.body.walk()):
+        return False
+    return any(
+        isinstance(user, ints.Mul) or (isinstance(user, mem.Offset) and user.scale not in (1, 2, 4, 8))
+        for user in loop.index.users
+    )
+
+
 @row(checks.Check)
 def check(out: Writer, op: checks.Check) -> None:
     out.raise_unless(out[op.ok], op, op.error, op.message, op.details)
@@ -137,7 +152,14 @@ def check(out: Writer, op: checks.Check) -> None:
 
 @row(checks.Guard)
 def guard(out: Writer, op: checks.Guard) -> None:
-    out.leave_unless(out[op.ok], layouts.MISSED)
+    """All guards stand before the first effect, so one branch after the last serves them all."""
+    out.guards = out.let(f"and i1 {out.guards}, {out[op.ok]}") if out.guards else out[op.ok]
+    following = op.next
+    while isinstance(following, Pure):
+        following = following.next
+    if not isinstance(following, checks.Guard):
+        out.leave_unless(out.guards, layouts.MISSED)
+        out.guards = ""
 
 
 @row(checks.WrapIndex)

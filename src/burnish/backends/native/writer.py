@@ -119,6 +119,7 @@ class Writer:
         self.on_return: Callable[[list[Value]], None] = lambda values: None
         self.loop: Op | None = None  # The innermost one around what is being written.
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
+        self.guards = ""  # Whether those so far have passed, until that is tested.
         self._count = 0
 
     def fresh(self, prefix: str = "%v") -> str:
@@ -238,7 +239,8 @@ class Writer:
 
     def leave_unless(self, ok: str, status: object, details: Sequence[Value] = ()) -> None:
         passed, failed = self.fresh("b"), self.fresh("b")
-        self.do(f"br i1 {ok}, label %{passed}, label %{failed}, {LIKELY}")
+        # Without that mark, `a or b` becomes two branches, of which the first may be anyone's guess.
+        self.do(f"br i1 {ok}, label %{passed}, label %{failed}, {LIKELY}, !unpredictable !{{}}")
         hot, self.lines = self.lines, self.cold
         self.start(failed)
         self.store_words("%call", details, layouts.Call.details.offset // layouts.WORD)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import NamedTuple
@@ -81,6 +84,21 @@ def functions() -> dict[str, int]:
     # A child process has none of the workers, so it starts its own.
     os.register_at_fork(after_in_child=lambda: setattr(_shared, "split", addresses["start_and_split"]))
     return addresses
+
+
+@contextmanager
+def warming_up() -> Iterator[None]:
+    """Compile the support code meanwhile, if that is still to do. LLVM works without the GIL."""
+    if functions.cache_info().currsize:
+        yield
+        return
+    machine.host_target()
+    worker = threading.Thread(target=functions, name="burnish start-up")
+    worker.start()
+    try:
+        yield
+    finally:
+        worker.join()
 
 
 def address_of(name: str) -> int:

@@ -1,0 +1,109 @@
+"""The values that a loop carries: which of them may be accumulated in any order, and how."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from burnish.dialects import arrays, floats, flow, ints
+from burnish.dialects.core import Select
+from burnish.ir import FloatType, IntType, Op, Type, Value
+from burnish.passes.simplifier import Simplifier
+
+_INTEGER_STEPS: dict[str, type[Op]] = {
+    "sum": ints.Add, "prod": ints.Mul, "min": ints.Min, "max": ints.Max, "umin": ints.UnsignedMin,
+    "umax": ints.UnsignedMax, "and": ints.And, "or": ints.Or, "xor": ints.Xor,
+}  # fmt: skip
+_KINDS = {step: kind for kind, step in _INTEGER_STEPS.items()}
+_KINDS |= dict.fromkeys((ints.ExactAdd, ints.Sub, ints.ExactSub), "sum")
+_REASSOCIATED: dict[type[Op], str] = {floats.Add: "sum", floats.Sub: "sum", floats.Mul: "prod"}
+
+
+class Reduction(NamedTuple):
+    """`kind` is one of `array.reduce`'s, or "set" for a flag that is only ever set to `value`."""
+
+    kind: str
+    value: int = 0
+
+    def start(self, build: Simplifier, type: Type) -> Value:
+        return build.constant(self.value - 1 if self.kind == "set" else arrays.identity(self.kind, type), type)
+
+    def combine(self, build: Simplifier, total: Value, item: Value) -> Value:
+        kind = "sum" if self.kind == "dot" else self.kind
+        if kind == "set":
+            return build.select(build.compare("eq", item, build.constant(self.value, item.type)), item, total)
+        if not isinstance(total.type.scalar, FloatType):
+            return build.apply(_INTEGER_STEPS[kind], total, item)
+        if kind in ("min", "max"):
+            better = build.make(floats.Compare("lt" if kind == "min" else "gt", item, total))
+            return build.select(build.make(floats.Compare("ne", item, item)), item, build.select(better, item, total))
+        return build.apply(floats.Mul if kind == "prod" else floats.Add, total, item)
+
+
+def accumulate(build: Simplifier, op: arrays.Accumulate, total: Value, item: Value) -> Value:
+    """What one `loop.accumulate` does, on scalars or on vectors."""
+    if op.kind == "dot" and build.context.target.fma and isinstance(item.op, floats.Mul):
+        return build.apply(floats.FusedMulAdd, *item.op.operands, total)
+    return Reduction(op.kind).combine(build, total, item)
+
+
+def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction | None:
+    """How a carried value accumulates, if that is all it does and the order of the steps is free."""
+    end = loop.following[loop.carried.index(carried)]
+    chain = _chain(loop, carried, end)
+    if chain is None:
+        return None
+    kinds: set[Reduction | None] = set()
+    handed_on = [end]  # Each of these must be the running value itself.
+    for value in chain - {carried}:
+        op = value.block.parent_op if value.block else value.op
+        assert op is not None
+        if isinstance(op, flow.If | flow.Loop):
+            channel = next(each for each in op.channels() if value in each.targets)
+            handed_on += [source.operands[at] for source, at in channel.sources]
+        elif isinstance(op, Select) and op.condition not in chain:
+            handed_on += op.operands[1:]
+        else:
+            inside = [operand in chain for operand in op.operands]
+            kind = op.kind if isinstance(op, arrays.Accumulate) else _KINDS.get(type(op))
+            kind = kind or (_REASSOCIATED.get(type(op)) if reassociate else None)
+            fits = inside == [True, False] or (inside == [False, True] and getattr(op, "commutative", False))
+            kinds.add(Reduction(kind) if kind and fits else None)
+    for value in set(handed_on) - chain:
+        is_flag = value.constant is not None and isinstance(value.type, IntType)
+        kinds.add(Reduction("set", value.constant) if is_flag else None)
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _chain(loop: flow.For, carried: Value, end: Value) -> set[Value] | None:
+    """All that follows from a carried value within an iteration, or None if it steers, is stored or leaks."""
+    chain, pending = {carried}, [carried]
+    while pending:
+        value = pending.pop()
+        for user, uses in value.users.items():
+            owner = user.parent_op if isinstance(user, flow.Yield | flow.Continue) else user
+            if owner is loop:
+                if value is not end or uses > 1:
+                    return None
+                continue
+            found = user.results
+            if isinstance(owner, flow.If | flow.Loop):
+                fed = [
+                    each
+                    for each in owner.channels()
+                    if any(op is user and op.operands[at] is value for op, at in each.sources)
+                ]
+                found = [target for channel in fed for target in channel.targets] if len(fed) == uses else []
+            if not found:
+                return None
+            pending += [target for target in found if target not in chain]
+            chain.update(found)
+    return chain
+
+
+def ordered_sum(loop: flow.For, carried: Value) -> Op | None:
+    """The one op that folds each iteration's item into a carried value, if nothing else looks at that value."""
+    step = loop.following[loop.carried.index(carried)].op
+    if not isinstance(step, floats.Add | floats.Sub | floats.Mul) or step.parent is not loop.body:
+        return None
+    alone = carried.users == {step: 1} and step.result.users == {loop.body.terminator: 1}
+    return step if alone else None
