@@ -75,6 +75,7 @@ def _compile(
     name_nodes(main)
     record("specialized")
     if fuse(main, context):
+        gvn(main, context)
         dce(main, context)
     tile(main, context)
     record("fused")

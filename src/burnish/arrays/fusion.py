@@ -2,7 +2,7 @@
 
 A map whose result is only ever loaded is replaced, at each load, by a copy of its body. Maps are taken last to first,
 so every op is copied once, straight into the loop where it ends up. That is legal unless the map's inputs may be
-written first. A store in the very loop that reads is no obstacle if it touches only the item just read, or none that is.
+written first. A store in the loop that reads is no obstacle if it touches only the item just read, or none that is.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from burnish.arrays.masks import over_mask
 from burnish.arrays.overwrites import rename_overwritten
+from burnish.arrays.siblings import merge_siblings
 from burnish.dialects import arrays, buffers, flow
 from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
 from burnish.ir.interfaces import EffectKind, Pure, all_effects
@@ -33,14 +34,15 @@ class Site(NamedTuple):
 
 @function_pass("fuse")
 def fuse(function: FunctionDefinition, context: PassContext) -> None:
+    if not any(isinstance(op, arrays.Nest) for op in function.walk()):
+        return
     rename_overwritten(function.entry, Prover.of(function), context)
     producers = [op for op in function.walk() if isinstance(op, arrays.Map | arrays.Nonzero)]
-    if not producers:
-        return
     fuser = _Fuser(function, context, producers)
     for producer in reversed(producers):
         if producer.parent is not None:
             fuser.fuse_nonzero(producer) if isinstance(producer, arrays.Nonzero) else fuser.fuse_map(producer)
+    merge_siblings(function.entry, Accesses(function, context), context)
 
 
 class _Fuser:
@@ -95,7 +97,7 @@ class _Fuser:
         for group in groups.values():
             if len(group) > 1:
                 members = set(group)
-                group = [op for op in group[0].parent or () if op in members]  # type: ignore[misc]
+                group = [op for op in group[0].parent or () if op in members]
             sites.append(Site(group, _path(group[0], producer.parent)))
         return sites
 

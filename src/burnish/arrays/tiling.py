@@ -10,9 +10,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from burnish.arrays.siblings import allocate_for, as_each, fill
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import Access, BufferType, buffer_type
-from burnish.ir import Block, Builder, FunctionDefinition, Op, Value, i1, i64
+from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i1, i64
 from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.passes.affine import Affine
@@ -59,7 +60,9 @@ class _Tiler:
                 for region in () if isinstance(op, arrays.Nest) else op.regions:
                     self.visit(region.entry)
                 continue
-            alike = not group.ops or any(isinstance(each, flow.For) for each in group.ops) or not isinstance(op, flow.For)
+            alike = (
+                not group.ops or any(isinstance(each, flow.For) for each in group.ops) or not isinstance(op, flow.For)
+            )
             if alike and (depth := self._shared_depth([*group.ops, op], [*group.nests, *nests])):
                 group = _Group([*group.ops, op], [*group.nests, *nests], depth)
             else:
@@ -165,7 +168,13 @@ class _Tiler:
         return False
 
     def _passes_data_on(self, group: _Group) -> bool:
-        return any(user.is_inside(other) for nest in group.nests for result in nest.results for user in result.users for other in group.nests)
+        return any(
+            user.is_inside(other)
+            for nest in group.nests
+            for result in nest.results
+            for user in result.users
+            for other in group.nests
+        )
 
     def _rewrite(self, group: _Group, depth: int, items: int) -> None:
         first, last = group.nests[0], group.ops[-1]
@@ -174,7 +183,7 @@ class _Tiler:
         outside = Builder(last.parent, last.next, group.ops[0].location)
         for nest in [nest for nest in group.ops if isinstance(nest, arrays.Nest) and nest.results]:
             if not all(any(user.is_inside(op) for op in group.ops) for user in nest.result.users):
-                self._keep_whole(nest, group, outside)
+                self._keep_whole(nest, group)
 
         # The widest statement sets the size of a slab. Extents that vary within the group are left out.
         widest = outside.constant(1, i64)
@@ -186,7 +195,9 @@ class _Tiler:
             widest = outside.value(ints.Max(widest, size))
         one = outside.constant(1, i64)
         rows = outside.value(ints.Max(outside.value(ints.FloorDiv(outside.constant(items, i64), widest)), one))
-        slabs = outside.value(ints.FloorDiv(outside.value(ints.ExactAdd(extents[-1], outside.value(ints.ExactSub(rows, one)))), rows))
+        slabs = outside.value(
+            ints.FloorDiv(outside.value(ints.ExactAdd(extents[-1], outside.value(ints.ExactSub(rows, one)))), rows)
+        )
 
         build, starts = outside, []
         for count in (*extents[:-1], slabs):
@@ -196,7 +207,10 @@ class _Tiler:
             build.before = build.insert(flow.Continue(build.constant(1, i1), ()))
             starts.append(body.arguments[0])
         starts[-1] = build.value(ints.ExactMul(starts[-1], rows))
-        lengths = [*[one] * (depth - 1), build.value(ints.Min(rows, build.value(ints.ExactSub(extents[-1], starts[-1]))))]
+        lengths = [
+            *[one] * (depth - 1),
+            build.value(ints.Min(rows, build.value(ints.ExactSub(extents[-1], starts[-1])))),
+        ]
         slab_sized = {result for nest in group.nests for result in nest.results}
         for nest in group.nests:
             for axis, start, length in zip(self.axes(nest), starts, lengths):
@@ -218,29 +232,21 @@ class _Tiler:
             assert row is not None
             access.set_operand(len(access.operands) - len(access.subscripts) + row[0], index)
 
-    def _keep_whole(self, nest: arrays.Nest, group: _Group, outside: Builder) -> None:
+    def _keep_whole(self, nest: arrays.Nest, group: _Group) -> None:
         """Give a result that is needed later a buffer of its full size, which the slabs fill."""
-        result, layout = nest.result, buffer_type(nest.result)
-        whole = outside.value(buffers.Alloc(nest.box[: layout.rank], False, type=layout))
-        whole.name = result.name
-        result.replace_uses(whole)
-        each = arrays.Each(nest.box[: layout.rank], tuple(axis for axis in nest.order if axis < layout.rank), location=nest.location)
-        assert nest.parent is not None
-        nest.parent.insert(each, nest.next)
-        at = group.ops.index(nest)
-        self._axes[each] = self.axes(nest)
+        at, layout = group.ops.index(nest), buffer_type(nest.result)
         if isinstance(nest, arrays.Map):
-            body = each.regions[0].append(nest.regions[0].blocks.pop())
-            parts, build = list(body.terminator.operands), Builder(body, None, nest.location)
-            body.terminator.erase()
-            group.ops[at] = group.nests[group.nests.index(nest)] = each
-            nest.erase()
+            each = group.ops[at] = group.nests[group.nests.index(nest)] = as_each(nest)
         else:
-            body = each.regions[0].append(Block([i64] * layout.rank))
-            build = Builder(body, None, nest.location)
-            parts = [build.value(buffers.Load(result, part, 0, 1, body.arguments, type=layout.element)) for part in range(layout.parts)]
+            whole = allocate_for(nest, Rewriter(nest))
+            each = arrays.Each(nest.box[: layout.rank], tuple(axis for axis in nest.order if axis < layout.rank))
+            Builder(nest.parent, nest.next, nest.location).insert(each)  # type: ignore[arg-type]
+            build = Builder(each.regions[0].append(Block([i64] * layout.rank)), None, nest.location)
+            loads = [
+                buffers.Load(nest.result, part, 0, 1, each.body.arguments, type=layout.element)
+                for part in range(layout.parts)
+            ]
+            fill(each.body, whole, [build.value(load) for load in loads], nest)
             group.ops.insert(at + 1, each)
             group.nests.append(each)
-        for part, value in enumerate(parts):
-            build.insert(buffers.Store(whole, part, 0, 1, value, body.arguments))
-        build.insert(flow.Yield(()))
+        self._axes[each] = self._axes[nest]

@@ -22,7 +22,10 @@ INNER_TRIPS = 16  # What an inner loop is taken to run for.
 DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 MIN_GAIN = 1.25
 ADD_LATENCY = 3
-MAX_INTERLEAVED_OPS = 100
+MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
+MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
+
+SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
 
 def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] = ()) -> set[Value]:
@@ -62,14 +65,18 @@ class Plan:
     linear: dict[Access, list[Affine]] = field(default_factory=dict)  # Subscripts in terms of the index.
     contiguous: dict[Access, tuple[int, int]] = field(default_factory=dict)  # The axis and the step.
     unsafe: set[Access] = field(default_factory=set)  # Possibly out of range in a lane that is switched off.
+    in_range: set[Access] = field(default_factory=set)  # Under a condition, but safe even if no lane meets it.
     stretches: set[Value] = field(default_factory=set)  # Broadcast factors, which must be 1 for vectors to be used.
     may_fail: bool = False
+    may_repeat: bool = False  # Whether an iteration can be done twice, so that the last vector may overlap another.
     held: list[Op] = field(default_factory=list)  # Stores that wait until every check has passed.
 
 
 def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
     if loop.go_on.constant != 1:
         return Obstacle("early-exit", "the loop can end early")
+    if accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + 1):
+        return SHORT
     ops = loop.body.walk()
     for op in ops:
         if not isinstance(op, Pure | Checks | Access | PureCall | flow.If | flow.Loop | flow.Yield | flow.Continue):
@@ -111,14 +118,19 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
         return Obstacle("no-gain", "its items are not side by side in memory, so vectors would be no faster")
     count = accesses.prover.difference(loop.stop, loop.start)
     if accesses.prover.proves(-count + plan.lanes - 1):
-        return Obstacle("short", "it has fewer iterations than a vector has lanes")
+        return SHORT
     near = all(op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access))
-    chained = any(isinstance(op, flow.Loop) and op.results for op in ops)
-    # Two vectors at once hide each other's latency, if the registers hold them. The rest must not be left to scalars.
-    if (chained and not loop.independent) or (totals and near):
-        light = not any(isinstance(op, floats.Elementary) for op in ops)
-        roomy = not accesses.prover.proves(-count + 2 * plan.lanes - 1)
-        plan.lanes *= 2 if roomy and len(ops) <= MAX_INTERLEAVED_OPS and light else 1
+    chained = not loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops)
+    functions = sum(isinstance(op, floats.Elementary) for op in ops)
+    # Two vectors at once hide each other's latency. The rest must not be left to scalars, though.
+    worthwhile = (
+        0 < functions <= MAX_INTERLEAVED_FUNCTIONS and widest == 64 if functions else chained or (totals and near)
+    )
+    if worthwhile and len(ops) <= MAX_INTERLEAVED_OPS and not accesses.prover.proves(-count + 2 * plan.lanes - 1):
+        plan.lanes *= 2
+    stores = [op for op in ops if isinstance(op, buffers.Store)]
+    plan.may_repeat = not (loop.results or plan.may_fail or any(planner.readers(store, ops) for store in stores))
+    plan.may_repeat &= plan.lanes > MAX_REMAINDER and not memory_dependence(loop, accesses)
     return plan
 
 
@@ -134,7 +146,8 @@ class _Planner:
         self.accesses = accesses
         self.prover = accesses.prover
 
-    def examine(self, block: Block, masked: bool) -> Obstacle | None:
+    def examine(self, block: Block, masked: bool, guarded: bool = False) -> Obstacle | None:
+        """`masked` if some lanes may be switched off here, and `guarded` if that may be what keeps them in range."""
         varying = self.plan.varying
         for op in block:
             line, obstacle = op.location.line, None
@@ -146,12 +159,13 @@ class _Planner:
             if isinstance(op, flow.For) and varying.intersection((op.start, op.stop)):
                 return Obstacle("uneven-loop", f"the loop on line {line} has other bounds in each iteration")
             if isinstance(op, Access):
-                obstacle = self._examine_access(op, masked)
+                obstacle = self._examine_access(op, masked, guarded)
             elif isinstance(op, flow.If | flow.Loop):
-                diverges = (op.condition_value if isinstance(op, flow.If) else op.go_on) in varying
-                obstacle = next(
-                    filter(None, (self.examine(region.entry, masked or diverges) for region in op.regions)), None
-                )
+                condition = op.condition_value if isinstance(op, flow.If) else op.go_on
+                diverges = condition in varying
+                bounds = diverges and (isinstance(op, flow.Loop) or _bounds_indices(condition))
+                found = (self.examine(region.entry, masked or diverges, guarded or bounds) for region in op.regions)
+                obstacle = next(filter(None, found), None)
             elif isinstance(op, Checks) and block is not self.plan.loop.body and not self._can_run_past(op):
                 return Obstacle(
                     "check-in-branch", f"line {line} has an index or overflow check under a condition or a loop"
@@ -173,13 +187,16 @@ class _Planner:
             for axis, form in enumerate(map(self.prover.affine, op.subscripts))
         )
 
-    def _examine_access(self, op: Access, masked: bool) -> Obstacle | None:
+    def _examine_access(self, op: Access, masked: bool, guarded: bool) -> Obstacle | None:
         plan, layout = self.plan, buffer_type(op.buffer)
+        forms = [self._linear(subscript) for subscript in op.subscripts]
+        regular = all(form and not any(map(self._is_loaded, form.terms)) for form in forms)
+        if masked and ((regular and not guarded) or self._proved_in_range(op)):
+            plan.in_range.add(op)
         if not plan.varying.intersection(op.subscripts):
             if isinstance(op, buffers.Store):
                 return Obstacle("dependence", f"every iteration writes the same item on line {op.location.line}")
             return None
-        forms = [self._linear(subscript) for subscript in op.subscripts]
         if all(form is not None for form in forms):
             plan.linear[op] = forms  # type: ignore[assignment]
             moving = [
@@ -187,7 +204,7 @@ class _Planner:
             ]
             if len(moving) == 1 and abs(moving[0][1]) == 1 and self._is_unit_stride(op.buffer, layout, moving[0][0]):
                 plan.contiguous[op] = moving[0]
-        if masked and not self._always_in_range(op):
+        if masked and op not in plan.in_range and not self._always_in_range(op):
             if isinstance(op, buffers.Store):
                 return Obstacle(
                     "guarded-store", f"the store on line {op.location.line} is in range only under its condition"
@@ -195,6 +212,9 @@ class _Planner:
             plan.unsafe.add(op)
             plan.contiguous.pop(op, None)
         return None
+
+    def _is_loaded(self, atom: Value) -> bool:
+        return self.plan.loop.defines(atom) and not counter_bounds(atom)
 
     def _is_unit_stride(self, buffer: Value, layout: BufferType, axis: int) -> bool:
         inner = layout.order[layout.order.index(axis) + 1 :]
@@ -249,13 +269,13 @@ class _Planner:
         for at, store in enumerate(ops[:end]):
             if not isinstance(store, buffers.Store) or self._is_forgotten(store, ops):
                 continue
-            if store.parent is not body or self._readers(store, ops[at:end]):
+            if store.parent is not body or self.readers(store, ops[at:end]):
                 reason = f"line {ops[last].location.line} may raise after line {store.location.line} has stored"
                 return Obstacle("store-before-check", reason)
             self.plan.held.append(store)
         return None
 
-    def _readers(self, store: buffers.Store, ops: list[Op]) -> list[Value]:
+    def readers(self, store: buffers.Store, ops: list[Op]) -> list[Value]:
         aliases = self.accesses.aliases
         return [op.result for op in ops if isinstance(op, buffers.Load) and aliases.may_alias(op.buffer, store.buffer)]
 
@@ -263,7 +283,7 @@ class _Planner:
         """Whether a store cannot matter once a check has failed: the call raises, and raises the same error anyway."""
         if self.accesses.is_visible(store.buffer) or not self._proved_in_range(store) or any(map(is_cautious, ops)):
             return False
-        tainted = varying_values(self.plan.loop.body, self._readers(store, ops))
+        tainted = varying_values(self.plan.loop.body, self.readers(store, ops))
         steering = (op for op in ops if isinstance(op, Checks | flow.If | flow.For | flow.Continue))
         return not any(
             tainted.intersection(op.operands[: 2 if isinstance(op, flow.For | Checks) else 1]) for op in steering
@@ -277,7 +297,9 @@ class _Planner:
             if op.regions:
                 inner = [self.costs(region.entry) for region in op.regions]
                 one, all_lanes = map(sum, zip(*inner))
-                if isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
+                if isinstance(op, flow.If) and any(isinstance(each, PureCall) for each in op.walk()):
+                    one, all_lanes = min(inner)  # What is called out of line is rare.
+                elif isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
                     one, all_lanes = (
                         (one / 2 + 3 * (one > 4), all_lanes + 2)
                         if op.condition_value in plan.varying
@@ -320,12 +342,20 @@ def _is_lane_by_lane(op: Op) -> bool:
 
 
 def tests_floats(op: Op) -> bool:
-    """Whether a check says nothing about integers. Code after it is then safe to run even if it failed."""
-    pending = [op.operands[0]] if isinstance(op, checks.Check) else []
+    """Whether a check says nothing about indices. Code after it is then safe to run even if it failed."""
+    return isinstance(op, checks.Check) and not _bounds_indices(op.ok)
+
+
+def _bounds_indices(condition: Value) -> bool:
+    """Whether an access may have been proved in range by this condition."""
+    pending = [condition]
     for value in pending:
         source = value.op
-        if isinstance(source, ints.And | ints.Or | ints.Xor | Select) and value.type is i1:
+        if isinstance(source, ints.And | ints.Or | ints.Xor | Select):
             pending += source.operands
-        elif not (isinstance(source, floats.Compare) or value.constant is not None):
-            return False
-    return bool(pending)
+        elif isinstance(source, ints.Comparison):
+            if source.operands[0].type is i64:
+                return True
+        elif not isinstance(source, buffers.Load) and value.constant is None:
+            return True
+    return False

@@ -14,14 +14,14 @@ from burnish.dialects.core import PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i64
 from burnish.ir.interfaces import Pure
 from burnish.loops.dependence import CARRIED_VALUE, Obstacle
-from burnish.loops.lanes import Plan, plan_lanes
+from burnish.loops.lanes import SHORT, Plan, plan_lanes
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.reductions import Reduction, accumulate, reduction_of
 from burnish.loops.threads import thread_obstacle, work_of
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
-from burnish.passes.rebuilder import Rebuilder
+from burnish.passes.rebuilder import LoopBody, Rebuilder
 from burnish.passes.simplifier import Kind
 
 # Gives the IR of an elementary function for floats of some width, and the functions that it calls.
@@ -179,7 +179,7 @@ class Scheduler(Rebuilder):
         inner = [op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1]
         plan = self._plan(loop)
         if isinstance(plan, Obstacle):
-            if not inner:
+            if not inner and plan is not SHORT:  # Those are the ends that have been peeled off.
                 self._decline("vectorize", loop, plan)
             return None
         rivals = [rival.gain for rival in map(self._plan, inner) if isinstance(rival, Plan)]
@@ -218,12 +218,26 @@ class Scheduler(Rebuilder):
             passed, *following = Widener(self, plan, plan.varying).iteration(index, totals[: len(carried)])
             return [passed, *following, *([self.select(passed, end, index)] if plan.may_fail else [])]
 
+        if plan.may_repeat:
+            return self._with_overlap(start, end, self.add(start, count), lanes, iteration), []
         results = self.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
         totals = [
             kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
             for kind, before, result in zip(kinds, initial, results)
         ]
         return results[-1] if plan.may_fail else end, totals
+
+    def _with_overlap(self, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody) -> Value:
+        """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do."""
+        long_enough = self.compare("gt", end, start)
+
+        def sweep(number: Value, _: object) -> Sequence[Value]:
+            again = self.compare("gt", number, 0)
+            bounds = self.select(again, self.sub(stop, lanes), start), self.select(again, stop, end)
+            return self.repeat_while(*bounds, (), iteration, lanes)
+
+        self.repeat(0, self.select(self.both(long_enough, self.compare("lt", end, stop)), 2, 1), (), sweep)
+        return self.select(long_enough, stop, start)
 
     def _across_lanes(self, vector: Value, kind: Reduction) -> Value:
         while (half := vectors.lanes_of(vector) // 2) > 1:

@@ -161,9 +161,9 @@ class Widener:
         """A load or a loop may rely on the condition to be in range or to end, so it needs some lane that is there."""
         cost = 0
         for op in block.walk():
-            if isinstance(op, Access | PureCall | flow.Loop):
+            if isinstance(op, PureCall | flow.Loop) or (isinstance(op, Access) and op not in self.plan.in_range):
                 return False
-            cost += op.cost if isinstance(op, Pure) else 0
+            cost += op.cost if isinstance(op, Pure) else 1
         return cost <= ALWAYS_RUN
 
     def _loop(self, op: flow.Loop, operands: list[Value]) -> list[Value]:

@@ -1,0 +1,107 @@
+"""Run neighbouring statements over one box as one loop, where they touch the same data.
+
+This takes the cases that inlining a producer cannot: a result that is kept, used twice or updated in place. What one
+statement stores and the next loads then stays in a register, and a temporary that nothing else reads goes away.
+"""
+
+from __future__ import annotations
+
+from burnish.dialects import arrays, buffers, flow
+from burnish.dialects.buffers import Access, buffer_type
+from burnish.ir import Block, Builder, Op, Rewriter, Value
+from burnish.ir.interfaces import Pure
+from burnish.passes.accesses import Accesses, unshaped
+from burnish.passes.manager import PassContext
+
+MAX_OPS = 400  # Past this, the registers are the bottleneck.
+
+
+def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> None:
+    previous: arrays.Nest | None = None
+    for op in block:
+        if isinstance(op, arrays.Map | arrays.Each):
+            if previous and _can_merge(previous, op, accesses):
+                context.fired("fuse", op, "sibling-statements")
+                previous = _merged(previous, op)
+            else:
+                previous = op
+        elif not isinstance(op, Pure | buffers.Alloc):
+            previous = None
+            for region in () if isinstance(op, arrays.Nest) else op.regions:
+                merge_siblings(region.entry, accesses, context)
+
+
+def _can_merge(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> bool:
+    affine = accesses.prover.affine
+    if first.order != second.order or list(map(affine, first.box)) != list(map(affine, second.box)):
+        return False
+    ops = first.body.walk(), second.body.walk()
+    if sum(map(len, ops)) > MAX_OPS or any(isinstance(op, flow.Loop | arrays.Nest) for each in ops for op in each):
+        return False
+
+    def place(access: Access) -> list[object]:
+        """The subscripts, in terms of the first nest's indices."""
+        forms = list(map(affine, access.subscripts))
+        for own, other in zip(second.body.arguments, first.body.arguments):
+            forms = [form.substitute(own, affine(other)) for form in forms]
+        return list(forms)
+
+    earlier, later = ([op for op in each if isinstance(op, Access)] for each in ops)
+    related = False
+    for b in later:
+        if first.results and accesses.aliases.may_alias(first.result, b.buffer):
+            if b.buffer is not first.result or place(b) != list(map(affine, first.body.arguments)):
+                return False
+            related = True
+        for a in earlier:
+            same = unshaped(a.buffer) is unshaped(b.buffer) and place(a) == place(b)
+            related |= same
+            conflicts = isinstance(a, buffers.Store) or isinstance(b, buffers.Store)
+            if (
+                conflicts
+                and accesses.aliases.may_alias(a.buffer, b.buffer)
+                and not (same and accesses.comparable(a, b))
+            ):
+                return False
+    return related
+
+
+def _merged(first: arrays.Nest, second: arrays.Nest) -> arrays.Nest:
+    first, second = as_each(first), as_each(second)
+    assert second.body.first is not None
+    Rewriter(second).splice(first.body, second.body.arguments, second.body.first)
+    second.location = first.location
+    first.erase()
+    return second
+
+
+def as_each(nest: arrays.Nest) -> arrays.Nest:
+    """Replace a map by an allocation and the stores that fill it."""
+    if not isinstance(nest, arrays.Map):
+        return nest
+    build = Rewriter(nest)
+    buffer = allocate_for(nest, build)
+    each = build.insert(arrays.Each(nest.box, nest.order))
+    body = each.regions[0].append(nest.regions[0].blocks.pop())
+    parts = list(body.terminator.operands)
+    body.terminator.erase()
+    fill(body, buffer, parts, nest)
+    nest.erase()
+    return each
+
+
+def allocate_for(nest: arrays.Nest, build: Builder) -> Value:
+    """An empty buffer that takes the place of a nest's result."""
+    layout = buffer_type(nest.result)
+    buffer = build.value(buffers.Alloc(nest.box[: layout.rank], False, type=layout, location=nest.location))
+    buffer.name = nest.result.name
+    nest.result.replace_uses(buffer)
+    return buffer
+
+
+def fill(body: Block, buffer: Value, parts: list[Value], source: Op) -> None:
+    """End a nest's body by storing an item at its indices."""
+    build = Builder(body, None, source.location)
+    for part, value in enumerate(parts):
+        build.insert(buffers.Store(buffer, part, 0, 1, value, body.arguments))
+    build.insert(flow.Yield(()))
