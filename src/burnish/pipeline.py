@@ -3,29 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations_with_replacement
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from burnish import boundary, library
+from burnish import library
 from burnish.arrays import fuse, tile
 from burnish.boundary import Signature
-from burnish.dialects import buffers, checks, flow
+from burnish.dialects import checks, flow
+from burnish.dialects.core import PureCall
 from burnish.errors import UnsupportedError
-from burnish.ir import FunctionDefinition, Module, Op, Value
+from burnish.frontend import Routine
+from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
-from burnish.loops import lower_nests, peel, schedule
+from burnish.loops import lower_nests, peel, promote, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
-from burnish.passes import Aliases, PassContext, dce, gvn, licm, ranges, sccp
+from burnish.overlap import separate_arguments, written_before_overflow
+from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
 from burnish.specialize import Specializer
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
+from burnish.target import Target
 
-STAGES = ("read", "ssa", "specialized", "fused", "loops", "optimized", "lowered")
+_SCALAR = (
+    "const",
+    "undefined",
+    "select",
+    "return",
+    "call",
+    "flow",
+    "int",
+    "index",
+    "float",
+    "cast",
+    "check",
+    "guard",
+    "host",
+)
+_ARRAYS = (*_SCALAR, "buf", "array")
+_UNTYPED = ("const", "undefined", "return", "cf", "py")
+
+# Each stage, with the dialects and ops that it may hold.
+STAGES = {
+    "read": (*_UNTYPED, "local"),
+    "ssa": _UNTYPED,
+    "specialized": _ARRAYS,
+    "fused": _ARRAYS,
+    "loops": (*_SCALAR, "buf", "loop"),
+    "optimized": (*_SCALAR, "buf", "vector", "thread"),
+    "lowered": (*_SCALAR, "mem", "vector", "thread"),
+}
 
 
 @dataclass
@@ -59,50 +89,51 @@ def _compile(
     earlier: Sequence[Signature],
     keep_stages: bool,
 ) -> Program:
+    context.target = _restricted(context)
     specializer = Specializer(function.__name__, context, library.find, earlier)
     program = Program(context.module, specializer.signature)
     main = specializer.function
     context.module.add(main)
 
-    def record(stage: str, routine: Any = None) -> None:
+    def record(stage: str, routine: Routine | None = None) -> None:
         if keep_stages:
             program.stages[stage] = Module([routine.function.clone()]) if routine else context.module.clone()
+            verify(program.stages[stage], STAGES[stage])
 
     specializer.specialize_call(function, arguments, keywords, record)
     dce(main, context)
-    _separate_arguments(main, specializer, context)
-    _clean(main, context)
-    name_nodes(main)
-    record("specialized")
-    if fuse(main, context):
-        gvn(main, context)
-        dce(main, context)
-    tile(main, context)
-    record("fused")
-    lower_nests(main, context)
-    peel(main, context)
-    gvn(main, context)
-    dce(main, context)
-    program.signature.written_before_overflow = _written_before_overflow(main, specializer, context)
-    record("loops")
+    separate_arguments(main, specializer, context)
+    helpers = {op.callee for each in context.module for op in each.walk() if isinstance(op, PureCall)}
+    own = [each for each in context.module if each.name not in helpers]
+    for stage, step in (("specialized", _clean), ("fused", _fuse), ("loops", _make_loops)):
+        for each in own:
+            step(each, context)
+        record(stage)
+    program.signature.written_before_overflow = written_before_overflow(main, specializer, context)
 
-    math = partial(_math_function, context)
+    math, quiet = partial(_math_function, context), _for_library(context)
     scheduled: set[str] = set()
-    while waiting := [each for each in context.module if each.name not in scheduled]:
+    while waiting := [each for each in context.module if each.name not in scheduled]:  # Scheduling adds math functions.
         for each in waiting:
             scheduled.add(each.name)
-            schedule(each, context if each is main else _for_library(context), math)
-            dce(each, context if each is main else _for_library(context))
+            schedule(each, context if each in own else quiet, math)
+            dce(each, quiet)
     record("optimized")
 
     for each in context.module:
-        own = context if each is main else _for_library(context)
-        plan = plan_memory(each, own)
+        plan = plan_memory(each, context if each in own else quiet)
         program.lifetimes += plan.lifetimes.values() if each is main else ()
-        lower_buffers(each, own, plan)
-        dce(each)
+        lower_buffers(each, context, plan)
+        dce(each, quiet)
     record("lowered")
     return program
+
+
+def _restricted(context: PassContext) -> Target:
+    """The target, without what the options say not to emit."""
+    target = context.target
+    vector_bytes = target.vector_bytes if context.enabled("simd") else 0
+    return replace(target, vector_bytes=vector_bytes, threads=target.threads and context.enabled("threads"))
 
 
 def _for_library(context: PassContext) -> PassContext:
@@ -127,38 +158,16 @@ def _clean(function: FunctionDefinition, context: PassContext) -> None:
         changed |= gvn(function, context)
         if changed and dce(function, context):
             licm(function, context)
+    name_nodes(function)
 
 
-def _stores(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> list[tuple[Op, Value]]:
-    """Each store that may reach an array from outside, with that array's parameter."""
-    aliases = Aliases.of(function, context)
-    stores = (op for op in function.walk() if isinstance(op, buffers.Store))
-    return [(op, root) for op in stores for root in aliases.roots(op.buffer) if root in specializer.array_inputs]
+def _fuse(function: FunctionDefinition, context: PassContext) -> None:
+    if fuse(function, context):
+        gvn(function, context)
+        dce(function, context)
+    tile(function, context)
 
 
-def _separate_arguments(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> None:
-    """Where an array is written, assume that it overlaps only what it overlaps in this call. The entry tests that."""
-    written = {root for _, root in _stores(function, specializer, context)}
-    context.overlapping = set()
-    for (a, first), (b, second) in combinations_with_replacement(specializer.array_inputs.items(), 2):
-        if a in written or b in written:
-            x, y = specializer.examples[a], specializer.examples[b]
-            if boundary.may_meet_itself(x) if a is b else boundary.spans_meet(x, y):
-                context.overlapping.add((a.index, b.index))
-            elif a is not b or buffers.buffer_type(a).packing != buffers.DENSE:
-                specializer.signature.apart.append((first, second))
-
-
-def _written_before_overflow(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> list[int]:
-    """The inputs that would have to be put back before CPython could start the call again."""
-    ops = function.walk()
-    last = max((at for at, op in enumerate(ops) if getattr(op, "error", None) == checks.OVERFLOW), default=None)
-    if last is None:
-        return []
-    top, owner = ops[last], ops[last].parent_op
-    while owner is not None:
-        top, owner = owner if isinstance(owner, flow.Loop) else top, owner.parent_op
-    before = set(ops[:last]).union(top.walk())
-    return sorted(
-        {specializer.array_inputs[root] for op, root in _stores(function, specializer, context) if op in before}
-    )
+def _make_loops(function: FunctionDefinition, context: PassContext) -> None:
+    for step in (lower_nests, peel, gvn, promote, dce):
+        step(function, context)

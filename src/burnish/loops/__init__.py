@@ -2,6 +2,7 @@
 
 from burnish.loops.nests import lower_nests
 from burnish.loops.peeling import peel
+from burnish.loops.promotion import promote
 from burnish.loops.schedule import schedule
 
-__all__ = ["lower_nests", "peel", "schedule"]
+__all__ = ["lower_nests", "peel", "promote", "schedule"]

@@ -12,7 +12,7 @@ from burnish.ir import Block, FloatType, Op, Value, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import CARRIED_VALUE, Obstacle, memory_dependence
 from burnish.loops.overflow import is_cautious
-from burnish.loops.reductions import Reduction, ordered_sum, reduction_of
+from burnish.loops.reductions import Contest, Reduction, contest_for, ordered_sum, reduction_of
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
@@ -61,6 +61,7 @@ class Plan:
     lanes: int = 1
     gain: float = 1
     reductions: dict[Value, Reduction] = field(default_factory=dict)  # Each lane keeps a total of its own.
+    contests: list[Contest] = field(default_factory=list)  # Each lane holds one of its own.
     ordered: set[Op] = field(default_factory=set)  # These steps take the lanes one by one.
     linear: dict[Access, list[Affine]] = field(default_factory=dict)  # Subscripts in terms of the index.
     contiguous: dict[Access, tuple[int, int]] = field(default_factory=dict)  # The axis and the step.
@@ -82,15 +83,19 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
         if not isinstance(op, Pure | Checks | Access | PureCall | flow.If | flow.Loop | flow.Yield | flow.Continue):
             return Obstacle("not-arithmetic", f"line {op.location.line} makes an array or calls NumPy")
     reductions, ordered = {}, set()
+    contests = [contest for carried in loop.carried if (contest := contest_for(loop, carried))]
+    members = [member for contest in contests for member in contest.members]
     for carried in loop.carried:
+        if carried in members:
+            continue
         if kind := reduction_of(loop, carried, context.fastmath):
             reductions[carried] = kind
         elif step := ordered_sum(loop, carried):
             ordered.add(step)
         else:
             return CARRIED_VALUE
-    varying = varying_values(loop.body, [loop.index, *reductions], [step.result for step in ordered])
-    plan = Plan(loop, varying, reductions=reductions, ordered=ordered)
+    varying = varying_values(loop.body, [loop.index, *reductions, *members], [step.result for step in ordered])
+    plan = Plan(loop, varying, reductions=reductions, contests=contests, ordered=ordered)
     planner = _Planner(plan, accesses)
     obstacle = (
         memory_dependence(loop, accesses, in_lockstep=True)
@@ -100,7 +105,9 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     if obstacle:
         return obstacle
 
-    totals = [value for value, reduction in reductions.items() if reduction.kind != "set"]
+    totals = [value for value, reduction in reductions.items() if reduction.kind != "set"] + [
+        contest.best for contest in contests
+    ]
     data = [
         value.type
         for op in ops
@@ -110,7 +117,7 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     widest = max((max(type.scalar.bits, 8) for type in [*data, *(value.type for value in totals)]), default=64)
     plan.lanes = context.target.vector_bytes * 8 // widest
     scalar, vector = planner.costs(loop.body)
-    chain = ADD_LATENCY * bool(ordered or any(isinstance(value.type, FloatType) for value in reductions))
+    chain = ADD_LATENCY * bool(ordered or any(isinstance(value.type, FloatType) for value in totals))
     plan.gain = max(scalar, chain) * plan.lanes / max(vector, chain * plan.lanes * bool(ordered), 1)
     if plan.gain < MIN_GAIN:
         if ordered:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from burnish.dialects import arrays, floats, flow, ints
+from burnish.dialects import arrays, floats, flow, ints, vectors
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, IntType, Op, Type, Value
 from burnish.passes.simplifier import Simplifier
@@ -107,3 +107,49 @@ def ordered_sum(loop: flow.For, carried: Value) -> Op | None:
         return None
     alone = carried.users == {step: 1} and step.result.users == {loop.body.terminator: 1}
     return step if alone else None
+
+
+class Contest(NamedTuple):
+    """Carried values that are all replaced whenever an item beats the best so far, as in a running maximum or argmax."""
+
+    test: ints.Comparison
+    best: Value
+    members: list[Value]  # `best`, and what is kept with it.
+
+    def winner(self, build: Simplifier, vectors_of: dict[Value, Value], when: Value) -> dict[Value, Value]:
+        """Each lane has had its own contest, last won at the iteration in `when`. A tie goes as it would in order."""
+        rows = [
+            [build.make(vectors.Extract(vector, lane)) for vector in (*vectors_of.values(), when)]
+            for lane in range(vectors.lanes_of(when))
+        ]
+        at = list(vectors_of).index(self.best)
+        kind, predicate = type(self.test), self.test.predicate
+        predicate = predicate if self.test.operands[1] is self.best else ints.SWAPPED[predicate]
+        leader = rows[0]
+        for row in rows[1:]:
+            better, tied = (build.make(kind(each, row[at], leader[at])) for each in (predicate[0] + "t", "eq"))
+            in_order = build.compare("lt" if predicate[1] == "t" else "gt", row[-1], leader[-1])
+            takes = build.either(better, build.both(tied, in_order))
+            leader = [build.select(takes, new, old) for new, old in zip(row, leader)]
+        return dict(zip(vectors_of, leader))
+
+
+def contest_for(loop: flow.For, best: Value) -> Contest | None:
+    test = next((user for user in best.users if isinstance(user, ints.Comparison)), None)
+    if test is None or test.parent is not loop.body or test.predicate in ("eq", "ne") or test.operands.count(best) > 1:
+        return None
+    members = []
+    for choice in test.result.users:
+        if not isinstance(choice, Select) or choice.if_false not in loop.carried or test.result in choice.operands[1:]:
+            return None
+        member = choice.if_false
+        if loop.following[loop.carried.index(member)] is not choice.result or choice.result.users != {
+            loop.body.terminator: 1
+        }:
+            return None
+        if member.users != {choice: 1, **({test: 1} if member is best else {})}:
+            return None
+        if member is best and choice.if_true not in test.operands:
+            return None
+        members.append(member)
+    return Contest(test, best, members) if best in members else None

@@ -182,7 +182,8 @@ class Scheduler(Rebuilder):
             if not inner and plan is not SHORT:  # Those are the ends that have been peeled off.
                 self._decline("vectorize", loop, plan)
             return None
-        rivals = [rival.gain for rival in map(self._plan, inner) if isinstance(rival, Plan)]
+        # Settling a contest between lanes is slow, and an inner loop would do it again and again.
+        rivals = [rival.gain / (1 + len(rival.contests)) for rival in map(self._plan, inner) if isinstance(rival, Plan)]
         return plan if plan.gain > OUTER_ADVANTAGE * max(rivals, default=0) else None
 
     def _on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
@@ -212,20 +213,24 @@ class Scheduler(Rebuilder):
         end = self.add(start, self.apply(ints.And, count, self.constant(-lanes)))
         kinds = [plan.reductions.get(old) for old in carried]
         starts = [kind.start(self, VectorType(new.type, lanes)) if kind else new for kind, new in zip(kinds, initial)]
+        starts = Widener(self, plan, plan.varying).like(carried, starts)
+        never = [self.constant(checks.INT64[0], VectorType(i64, lanes))] * len(plan.contests)
 
         def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
             self.assume(self.difference(stop, index) - lanes)
-            passed, *following = Widener(self, plan, plan.varying).iteration(index, totals[: len(carried)])
+            passed, *following = Widener(self, plan, plan.varying).iteration(index, totals[: len(starts) + len(never)])
             return [passed, *following, *([self.select(passed, end, index)] if plan.may_fail else [])]
 
         if plan.may_repeat:
             return self._with_overlap(start, end, self.add(start, count), lanes, iteration), []
-        results = self.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
-        totals = [
-            kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
-            for kind, before, result in zip(kinds, initial, results)
-        ]
-        return results[-1] if plan.may_fail else end, totals
+        results = self.repeat_while(start, end, [*starts, *never, *[end] * plan.may_fail], iteration, lanes)
+        totals = {
+            old: kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
+            for old, kind, before, result in zip(carried, kinds, initial, results)
+        }
+        for contest, when in zip(plan.contests, results[len(carried) :]):
+            totals |= contest.winner(self, {member: totals[member] for member in contest.members}, when)
+        return results[-1] if plan.may_fail else end, list(totals.values())
 
     def _with_overlap(self, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody) -> Value:
         """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do."""

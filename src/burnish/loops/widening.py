@@ -56,7 +56,10 @@ class Widener:
         return self.build.both(self.mask, self.wide(condition)) if self.mask else condition
 
     def iteration(self, first: Value, carried: Sequence[Value]) -> Sequence[Value]:
-        """Whether every lane passed its checks, and the carried values. If one failed, nothing has been stored."""
+        """Whether every lane passed its checks, and the carried values. If one failed, nothing has been stored.
+
+        After the loop's own carried values comes, for each contest, the iteration at which each lane last won.
+        """
         build, loop = self.build, self.plan.loop
         self.first = first
         steps = build.make(vectors.Pack([build.constant(lane) for lane in range(self.lanes)]))
@@ -73,7 +76,11 @@ class Widener:
                 if at == last or (at < last and isinstance(ops[at], Checks) and not tests_floats(ops[at])):
                     failed, self.failed = self.failed, build.constant(0, i1)
                     return build.choose(failed, lambda: [build.constant(0, i1), *carried], partial(rest, at + 1))
-            return [build.constant(1, i1), *self.like(loop.carried, build.mapped(loop.following))]
+            won_at = [
+                build.select(build.mapping[contest.test.result], build.mapping[loop.index], when)
+                for contest, when in zip(self.plan.contests, carried[len(loop.results) :])
+            ]
+            return [build.constant(1, i1), *self.like(loop.carried, build.mapped(loop.following)), *won_at]
 
         return rest(0)
 
