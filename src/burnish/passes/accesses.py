@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 
-from burnish.dialects import arrays, buffers, ints
+from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.passes.affine import ZERO, Affine
@@ -23,9 +24,12 @@ class Accesses:
     def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
         self.aliases = Aliases.of(function, context)
         self.prover = Prover.of(function)
+        self._collapsed: dict[Access, frozenset[int]] = {}
         pairs = self.aliases.overlapping
-        self._tangled = {
-            parameter for at, parameter in enumerate(function.parameters) if pairs is None or (at, at) in pairs
+        self._tangled = {  # Parameters that may hold one item under two subscripts.
+            parameter
+            for at, parameter in enumerate(function.parameters)
+            if getattr(parameter.type, "packing", None) != buffers.DENSE and (pairs is None or (at, at) in pairs)
         }
 
     def is_visible(self, buffer: Value) -> bool:
@@ -46,10 +50,50 @@ class Accesses:
             return x.buffer is y.buffer and self.same_item(x, y)
         return self.prover.affine(a) == self.prover.affine(b)
 
+    def _subscript_pairs(self, a: Access, b: Access) -> list[tuple[Affine, Affine]]:
+        """For each axis on which different subscripts mean different items."""
+        skipped = self._collapsed_axes(a) | self._collapsed_axes(b)
+        pairs = zip(map(self.prover.affine, a.subscripts), map(self.prover.affine, b.subscripts))
+        return [pair for axis, pair in enumerate(pairs) if axis not in skipped]
+
+    def _collapsed_axes(self, access: Access) -> frozenset[int]:
+        """A collapsed loop runs one subscript past its extent, and so into the axes outside it."""
+        if access not in self._collapsed:
+            layout, subscripts = buffers.buffer_type(access.buffer), access.subscripts
+            order, found = layout.order, set[int]()
+            for inner in range(1, layout.rank) if layout.packing == buffers.DENSE else ():
+                outer = inner
+                while outer and self._may_overrun(subscripts[order[inner]], access.buffer, order[outer : inner + 1]):
+                    outer -= 1
+                    found.update(order[outer : inner + 1])
+                    if subscripts[order[outer]].constant != 0:
+                        break
+            self._collapsed[access] = frozenset(found)
+        return self._collapsed[access]
+
+    def _may_overrun(self, subscript: Value, buffer: Value, axes: Sequence[int]) -> bool:
+        """Whether a subscript may reach the number of items in these axes."""
+        loop = subscript.block.parent_op if subscript.block else None
+        extents = [self.prover.extent_form(buffer, axis) for axis in axes]
+        if subscript.constant is not None:  # Only a loop with constant extents is unrolled.
+            size = reduce(self._product, extents)
+            return not size.terms and 0 < size.constant <= subscript.constant
+        if not (isinstance(loop, flow.For) and loop.independent and subscript is loop.index):
+            return False
+        return not self.prover.proves(reduce(self._product, extents) - self.prover.affine(subscript) - 1)
+
+    def _product(self, a: Affine, b: Affine) -> Affine:
+        """Or 0, if the function does not compute it."""
+        if not (a.terms and b.terms):
+            return b * a.constant if b.terms else a * b.constant
+        for user in next(iter(b.terms)).users:
+            if type(user) is ints.ExactMul and set(map(self.prover.affine, user.operands)) == {a, b}:
+                return self.prover.affine(user.result)
+        return ZERO
+
     def always_apart(self, a: Access, b: Access, within: Op) -> bool:
-        """Whether, on some axis, all that one touches in a run of `within` lies to one side of all that the other does."""
-        prover = self.prover
-        for x, y in zip(map(prover.affine, a.subscripts), map(prover.affine, b.subscripts)):
+        """Whether, on some axis, all that one touches in a run of `within` lies to one side of what the other does."""
+        for x, y in self._subscript_pairs(a, b):
             if self._gap_exceeds(x, y, within.defines, ZERO) or self._gap_exceeds(y, x, within.defines, ZERO):
                 return True
         return False
@@ -61,8 +105,7 @@ class Accesses:
 
     def own_iterations(self, a: Access, b: Access, loop: Op, index: Value) -> bool:
         """Whether, on some axis, each iteration keeps to a stretch of subscripts that no other enters."""
-        prover = self.prover
-        for x, y in zip(map(prover.affine, a.subscripts), map(prover.affine, b.subscripts)):
+        for x, y in self._subscript_pairs(a, b):
             for atom, scale in x.terms.items():
                 width = self._stretch(atom, loop, index)
                 if width is None or y.coefficient(atom) != scale:
@@ -99,7 +142,7 @@ class Accesses:
 
     def distance(self, store: Access, other: Access, loop: Op, index: Value) -> int | None:
         """How many iterations after the store `other` touches the same item, if that is a constant."""
-        for x, y in zip(map(self.prover.affine, store.subscripts), map(self.prover.affine, other.subscripts)):
+        for x, y in self._subscript_pairs(store, other):
             gap, scale = x - y, x.coefficient(index)
             if scale and not gap.terms and [atom for atom in x.terms if loop.defines(atom)] == [index]:
                 return gap.constant // scale
