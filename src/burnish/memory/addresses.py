@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from burnish.dialects import buffers, casts, host, mem, vectors
 from burnish.dialects.buffers import BufferType, buffer_type
-from burnish.dialects.core import Undefined
+from burnish.dialects.core import Select, Undefined
 from burnish.dialects.mem import ptr
 from burnish.ir import FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
 from burnish.memory.plan import MemoryPlan, stack_bytes
@@ -45,7 +45,7 @@ class _Lowering(Rebuilder):
         ]
 
     def mapped(self, values: Iterable[Value]) -> list[Value]:
-        found = []
+        found: list[Value] = []
         for value in values:
             if isinstance(value.type, BufferType):
                 data, owner, shape, strides = self.descriptors[value]
@@ -121,6 +121,9 @@ class _Lowering(Rebuilder):
             self.describe(
                 op.result, self.make(mem.Table(layout.element, op.values)), null, [self.constant(len(op.values))]
             )
+        elif isinstance(op, Select):
+            pairs = zip(self.mapped([op.if_true]), self.mapped([op.if_false]))
+            self.bind(op.results, [self.select(self.mapping[op.condition], *pair) for pair in pairs])
         elif isinstance(op, Undefined):
             self.bind(op.results, [null, null, *[self.undefined(i64)] * 2 * layout.rank])
         else:

@@ -53,7 +53,7 @@ def name_nodes(function: FunctionDefinition) -> None:
 def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPlan:
     plan, aliases, ops = MemoryPlan(), Aliases.of(function, context), function.walk()
     position = {op: index for index, op in enumerate(ops)}
-    end = {}  # The position of the last op inside each op.
+    end: dict[Op, int] = {}  # The position of the last op inside each op.
     for op in reversed(ops):
         end[op] = end[op.regions[-1].blocks[-1].terminator] if op.regions else position[op]
 

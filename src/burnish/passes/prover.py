@@ -277,9 +277,9 @@ class Prover:
             if self._search((form * abs(fact.terms[atom])).plus(fact, -abs(scale)).tightened()):
                 return True
         op = atom.op
-        if op and type(op) in (Select, ints.Min if scale > 0 else ints.Max):
-            if all(self._search(form.substitute(atom, self.affine(case))) for case in op.operands[-2:]):
-                return True
+        cases = op.operands[-2:] if op and type(op) in (Select, ints.Min if scale > 0 else ints.Max) else ()
+        if cases and all(self._search(form.substitute(atom, self.affine(case))) for case in cases):
+            return True
         extreme = self.interval(atom)[scale < 0]
         return extreme not in INT64 and self._search(form.substitute(atom, ZERO + extreme))
 

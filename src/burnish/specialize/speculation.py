@@ -12,11 +12,11 @@ from typing import Any
 
 from burnish.dialects import buffers, checks, ints
 from burnish.dialects.checks import INT64
-from burnish.ir import FunctionDefinition, Op, Value, i1
-from burnish.ir.interfaces import Folds
+from burnish.ir import FloatType, FunctionDefinition, Op, Value, i1
+from burnish.ir.interfaces import Folds, Pure
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
-from burnish.passes.simplifier import Index, Simplifier
+from burnish.passes.simplifier import Index, Kind, Scope, Simplifier
 
 SMALL = 2**31  # The product of two such numbers leaves room to spare.
 
@@ -44,6 +44,15 @@ class Speculator(Simplifier):
     def shared(self, value: Value) -> None:
         if self.context.enabled("gvn") and self.depth(value):
             self.context.fired("gvn", self.location, "computed-once")
+
+    def _place(self, op: Pure) -> Scope:
+        scope = super()._place(op)
+        # Integers are left out of the trace: most of those that move are the compiler's own index arithmetic.
+        if scope is not self.scopes[-1] and op.operands and type(op.results[0].type) is FloatType:
+            left = self.scopes[self._depths[scope.block] + 1]
+            if left.kind is Kind.LOOP:
+                self.context.fired("licm", self.location, "invariant")
+        return scope
 
     def example(self, form: Affine) -> int | None:
         total = form.constant

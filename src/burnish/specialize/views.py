@@ -111,9 +111,9 @@ def is_dense(build: Simplifier, array: Array, order: Sequence[int]) -> bool:
     axes = [axis for axis in order if not is_one(build, array.shape[axis])]
     if len(axes) > len(base_axes):
         return False
-    if layout.packing != DENSE and axes:
-        if layout.packing == STRIDED or len(axes) > 1 or base_axes[-1] != layout.order[-1]:
-            return False
+    one_row = layout.packing == ROWS and len(axes) == 1 and base_axes[-1] == layout.order[-1]
+    if layout.packing != DENSE and axes and not one_row:
+        return False
     for axis, base_axis in zip(reversed(axes), reversed(base_axes)):
         if [(moved, step.constant) for moved, step in array.moves[axis]] != [(base_axis, 1)]:
             return False
