@@ -1,0 +1,52 @@
+"""Programs that were once compiled wrongly."""
+
+import numpy as np
+import pytest
+from differential import check
+
+
+def whole_numbers(*shape):
+    return np.arange(np.prod(shape)).reshape(shape) % 7 + 1
+
+
+@pytest.mark.parametrize("shape", [(3, 64), (3, 3000)])
+def test_a_collapsed_loop_reads_every_row(shape):
+    def function(a):
+        for i in range(a.shape[1]):
+            a[1, i] = (a & 3).sum() + a.max()
+
+    check(function, (whole_numbers(*shape),))
+
+
+def test_a_collapsed_loop_reads_every_plane():
+    def function(a):
+        for i in range(a.shape[2]):
+            a[1, 0, i] = (a & 3).sum()
+
+    check(function, (whole_numbers(2, 3, 64),))
+
+
+def test_the_arm_that_leaves_a_variable_alone_carries_its_old_value():
+    def function(x):
+        total = 0.0
+        for i in range(len(x)):
+            if x[i] < 0 or x[i - 1] < 0:
+                x[i] = 1
+            else:
+                total += x[i]
+        return total
+
+    assert check(function, (np.array([2.0, -1, 3, 4, -5]),))(np.array([2.0, -1, 3])) == 5
+
+
+def test_a_value_that_leaves_by_a_break_is_still_there_without_one():
+    def function(x):
+        last = x[0]
+        for i in range(len(x)):
+            last = x[i] * 2
+            if last > 5 and x[i - 1] > 5:
+                break
+            x[i] = last + 1
+        return last
+
+    check(function, (np.array([1.0, 2, 1, 1]),), (np.array([1.0, 3, 4, 1]),))
