@@ -19,7 +19,7 @@ from burnish.errors import UnsupportedError
 from burnish.frontend import Routine
 from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
-from burnish.loops import lower_nests, peel, promote, schedule
+from burnish.loops import contract, lower_nests, peel, promote, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments, written_before_overflow
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
@@ -169,5 +169,5 @@ def _fuse(function: FunctionDefinition, context: PassContext) -> None:
 
 
 def _make_loops(function: FunctionDefinition, context: PassContext) -> None:
-    for step in (lower_nests, peel, gvn, promote, dce):
+    for step in (lower_nests, peel, gvn, promote, contract, dce):
         step(function, context)

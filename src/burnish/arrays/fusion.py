@@ -103,9 +103,11 @@ class _Fuser:
 
     def _too_costly(self, producer: arrays.Nest, sites: Sequence[Site]) -> tuple[str, str] | None:
         cost = self.costs[producer]
-        if any(isinstance(op, flow.Loop) for site in sites for op in site.path):
-            if cost > REPEAT_UNDER_BROADCAST or any(isinstance(op, buffers.Load) for op in producer.body.walk()):
-                return "used-in-loop", "the result is read inside a loop, which would compute it again and again"
+        is_free = cost <= REPEAT_UNDER_BROADCAST and not any(
+            isinstance(op, buffers.Load) for op in producer.body.walk()
+        )
+        if not is_free and any(isinstance(op, flow.Loop) for site in sites for op in site.path):
+            return "used-in-loop", "the result is read inside a loop, which would compute it again and again"
         if cost > REPEAT_UNDER_BROADCAST and any(map(self._is_broadcast, sites)):
             return "broadcast", "the result is broadcast, so each item would be computed many times"
         loops = {site.path[0] for site in sites if len(site.path) > 1}

@@ -18,7 +18,15 @@ MAX_OPS = 400  # Past this, the registers are the bottleneck.
 
 def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> None:
     previous: arrays.Nest | None = None
+    total: arrays.Reduce | None = None
     for op in block:
+        if isinstance(op, arrays.Reduce) and not op.kept:
+            if total and _can_share_pass(total, op, accesses):
+                context.fired("fuse", op, "sibling-reductions")
+                op = _one_pass(total, op)
+            total = op
+        elif not isinstance(op, Pure) or (total and any(value.op is total for value in op.operands)):
+            total = None
         if isinstance(op, arrays.Map | arrays.Each):
             if previous and _can_merge(previous, op, accesses):
                 context.fired("fuse", op, "sibling-statements")
@@ -31,9 +39,31 @@ def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> No
                 merge_siblings(region.entry, accesses, context)
 
 
+def _same_box(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> bool:
+    affine = accesses.prover.affine
+    return first.order == second.order and list(map(affine, first.box)) == list(map(affine, second.box))
+
+
+def _can_share_pass(first: arrays.Reduce, second: arrays.Reduce, accesses: Accesses) -> bool:
+    if first.kind != second.kind or not _same_box(first, second, accesses):
+        return False
+    read = [{op.buffer for op in nest.body.walk() if isinstance(op, Access)} for nest in (first, second)]
+    needs_first = any(user.is_inside(second) for result in first.results for user in result.users)
+    return bool(read[0] & read[1]) and not needs_first
+
+
+def _one_pass(first: arrays.Reduce, second: arrays.Reduce) -> arrays.Reduce:
+    end = second.body.terminator
+    for result, item in zip(first.results, Rewriter(second).splice(first.body, second.body.arguments, end)):
+        end.insert_operand(len(end.operands), item)
+        result.replace_uses(second.add_result(result.type))
+    first.erase()
+    return second
+
+
 def _can_merge(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> bool:
     affine = accesses.prover.affine
-    if first.order != second.order or list(map(affine, first.box)) != list(map(affine, second.box)):
+    if not _same_box(first, second, accesses):
         return False
     ops = first.body.walk(), second.body.walk()
     if sum(map(len, ops)) > MAX_OPS or any(isinstance(op, flow.Loop | arrays.Nest) for each in ops for op in each):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import prod
 
 from burnish.arrays.siblings import allocate_for, as_each, fill
 from burnish.dialects import arrays, buffers, flow, ints
@@ -104,13 +105,10 @@ class _Tiler:
             axes = [axis for axis in nest.order if extents[axis] != 1]
             found = self._axes[nest] = []
             for at, axis in enumerate(axes):
-                inside = 1
-                for each in axes[at + 1 :]:
-                    inside *= extents[each]
                 if (isinstance(nest, arrays.Reduce) and axis >= nest.kept) or (at and at == len(axes) - 1):
                     break
                 found.append(axis)
-                if at + 2 < len(axes) and inside // extents[axes[at + 1]] < MIN_ROW:
+                if at + 2 < len(axes) and prod(extents[each] for each in axes[at + 2 :]) < MIN_ROW:
                     break
         return self._axes[nest]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import PureCall, Select
-from burnish.ir import Block, FloatType, Op, Value, i1, i64
+from burnish.ir import Block, FloatType, Op, Value, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import CARRIED_VALUE, Obstacle, memory_dependence
 from burnish.loops.overflow import is_cautious
@@ -133,10 +133,10 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     worthwhile = (
         0 < functions <= MAX_INTERLEAVED_FUNCTIONS and widest == 64 if functions else chained or (totals and near)
     )
-    if worthwhile and len(ops) <= MAX_INTERLEAVED_OPS and not accesses.prover.proves(-count + 2 * plan.lanes - 1):
-        plan.lanes *= 2
     stores = [op for op in ops if isinstance(op, buffers.Store)]
     plan.may_repeat = not (loop.results or plan.may_fail or any(planner.readers(store, ops) for store in stores))
+    if worthwhile and len(ops) <= MAX_INTERLEAVED_OPS and not accesses.prover.proves(-count + 2 * plan.lanes - 1):
+        plan.lanes *= 2
     plan.may_repeat &= plan.lanes > MAX_REMAINDER and not memory_dependence(loop, accesses)
     return plan
 

@@ -67,6 +67,8 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
             kind = op.kind if isinstance(op, arrays.Accumulate) else _KINDS.get(type(op))
             kind = kind or (_REASSOCIATED.get(type(op)) if reassociate else None)
             fits = inside == [True, False] or (inside == [False, True] and getattr(op, "commutative", False))
+            if isinstance(op, floats.FusedMulAdd) and reassociate:
+                kind, fits = "sum", inside == [False, False, True]
             kinds.add(Reduction(kind) if kind and fits else None)
     for value in set(handed_on) - chain:
         is_flag = value.constant is not None and isinstance(value.type, IntType)
@@ -110,7 +112,7 @@ def ordered_sum(loop: flow.For, carried: Value) -> Op | None:
 
 
 class Contest(NamedTuple):
-    """Carried values that are all replaced whenever an item beats the best so far, as in a running maximum or argmax."""
+    """Carried values that are all replaced whenever an item beats the best so far: a running maximum, or argmax."""
 
     test: ints.Comparison
     best: Value
@@ -147,7 +149,7 @@ def contest_for(loop: flow.For, best: Value) -> Contest | None:
             loop.body.terminator: 1
         }:
             return None
-        if member.users != {choice: 1, **({test: 1} if member is best else {})}:
+        if member.users != dict.fromkeys((choice, test) if member is best else (choice,), 1):
             return None
         if member is best and choice.if_true not in test.operands:
             return None

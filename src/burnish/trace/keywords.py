@@ -31,6 +31,7 @@ KEYWORDS = {
     "tile": Keyword(OPTIMIZER, "Run several array statements a few rows at a time, so that those stay in cache."),
     "peel": Keyword(OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests."),
     "promote": Keyword(OPTIMIZER, "Keep an item in a register while a loop updates it or hands it on."),
+    "contract": Keyword(OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add."),
     "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one."),
     "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count."),
     "vectorize": Keyword(OPTIMIZER, "Run several iterations at once in vector lanes."),
