@@ -10,6 +10,7 @@ import pytest
 from differential import check
 from optimizer.evidence import explain, line_of, loops, ops
 
+from burnish.backends.native import host_target
 from burnish.dialects import arrays, buffers, cf, checks, floats, host, mem
 from burnish.dialects.core import Call
 from burnish.ir import VectorType, parse_module
@@ -67,6 +68,11 @@ def never_changes(x):
 def running_total(x):
     for i in range(1, len(x)):
         x[i] += x[i - 1]
+
+
+def two_back(x):
+    for i in range(2, len(x)):
+        x[i] += x[i - 2]
 
 
 def loads_twice(x):
@@ -161,6 +167,10 @@ def in_loops(stage, kind):
     return lambda report: sum(op.parent_op is not None for op in ops(report, stage, kind))
 
 
+def loads_in_loops(report):
+    return sum(isinstance(op.parent_op, flow.Loop) for op in ops(report, "loops", buffers.Load))
+
+
 def slots(report):
     return len({op.slot for op in ops(report, "lowered", mem.Acquire)})
 
@@ -187,6 +197,7 @@ EXAMPLES = {
     "fuse": Example((chained, X), (doubled, X), fewer(loops)),
     "tile": Example((normalized, GRID), (normalized_by_columns, GRID), in_loops("fused", arrays.Nest)),
     "peel": Example((periodic, X, X), (running_total, X), loops),
+    "promote": Example((running_total, X), (two_back, X), fewer(loads_in_loops)),
     "collapse": Example((doubled, GRID), (shifted_rows, GRID), fewer(loops)),
     "unroll": Example((three_items, X), (doubled, X), fewer(loops)),
     "vectorize": Example((doubled, X), (running_total, X), vector_values),
@@ -200,7 +211,18 @@ OPTIONAL = [name for name in EXAMPLES if KEYWORDS[name].stage == OPTIMIZER and n
 
 
 def test_every_keyword_has_an_example():
-    assert EXAMPLES.keys() == KEYWORDS.keys()
+    assert {*EXAMPLES, "contract"} == KEYWORDS.keys()
+
+
+@pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")
+@pytest.mark.parametrize(
+    ("options", "fires"),
+    [({"fastmath": True}, True), ({}, False), ({"fastmath": True, "disable": ["contract"]}, False)],
+)
+def test_contraction_needs_fastmath(options, fires):
+    check(chained, (X,), exact=not fires, **options)
+    report = explain(chained, X, **options)
+    assert ("contract" in report.trace.optimizer) == bool(ops(report, "optimized", floats.FusedMulAdd)) == fires
 
 
 @pytest.mark.parametrize("keyword", EXAMPLES)
@@ -234,8 +256,7 @@ def test_it_can_be_disabled(keyword):
     assert gain(report) < gain(explain(function, *arguments))
 
 
-@pytest.mark.xfail(reason="the backend does not look at `disable=` yet")
-@pytest.mark.parametrize("keyword", [name for name in EXAMPLES if name not in OPTIONAL and not KEYWORDS[name].required])
+@pytest.mark.parametrize("keyword", ["simd", "threads"])
 def test_a_lowering_can_be_disabled(keyword):
     assert keyword not in explain(*EXAMPLES[keyword].fires, disable=[keyword]).trace.all_fired()
 
@@ -303,8 +324,8 @@ def inverts(a):
         ((costly_twice, X), "fuse", "result-used-twice", 1, "more than once"),
         ((costly_under_broadcast, X), "fuse", "broadcast", 1, "broadcast"),
         ((read_in_loop, X), "fuse", "used-in-loop", 1, "inside a loop"),
-        ((running_total, X), "vectorize", "dependence", 1, "another iteration writes"),
-        ((running_total, X), "parallelize", "dependence", 1, "another iteration writes"),
+        ((two_back, X), "vectorize", "dependence", 1, "another iteration writes"),
+        ((two_back, X), "parallelize", "dependence", 1, "another iteration writes"),
         ((copies_some, X[1:], X[:-1], 9), "vectorize", "may-overlap", 1, "share memory"),
         ((searches, X), "vectorize", "early-exit", 1, "end early"),
         ((decays, X), "vectorize", "carried-value", 2, "iteration before"),

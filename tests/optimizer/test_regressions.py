@@ -50,3 +50,10 @@ def test_a_value_that_leaves_by_a_break_is_still_there_without_one():
         return last
 
     check(function, (np.array([1.0, 2, 1, 1]),), (np.array([1.0, 3, 4, 1]),))
+
+
+def test_a_loop_that_is_known_never_to_run():
+    def function(a, b):
+        b[-2:0:-1, -2::-1] = np.cumsum(a[2:, :0:-1], axis=-1) * (a[1:-1, 1:] % 5)
+
+    check(function, (whole_numbers(3, 2), whole_numbers(3, 2)))

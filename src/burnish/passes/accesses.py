@@ -93,7 +93,7 @@ class Accesses:
 
     def always_apart(self, a: Access, b: Access, within: Op) -> bool:
         """Whether, on some axis, all that one touches in a run of `within` lies to one side of what the other does."""
-        for x, y in self._subscript_pairs(a, b):
+        for x, y in () if a is b else self._subscript_pairs(a, b):  # In a loop that never runs, any gap can be proved.
             if self._gap_exceeds(x, y, within.defines, ZERO) or self._gap_exceeds(y, x, within.defines, ZERO):
                 return True
         return False
