@@ -85,7 +85,8 @@ def _compare_outcomes(want, got, exact):
     elif got.error:
         raise AssertionError(f"raised {got.error!r}") from got.error
     else:
-        assert_same(want.result, got.result, exact)
+        broadcast = any(0 in array.strides for array in _arrays_in(want.arguments))  # Then no order is documented.
+        assert_same(want.result, got.result, exact, order=not broadcast)
         differences = _sharing(want) ^ _sharing(got)
         assert not differences, f"these pairs of arrays share memory differently: {sorted(differences)}"
     assert_same(want.arguments, got.arguments, exact, "arguments")
@@ -102,21 +103,21 @@ def _sharing(outcome):
     return {(i, j) for (i, a), (j, b) in pairs if np.shares_memory(a, b)}
 
 
-def assert_same(want, got, exact=True, where="result"):
+def assert_same(want, got, exact=True, where="result", order=True):
     both_numpy = isinstance(want, np.generic) and isinstance(got, np.generic)  # Their dtypes are compared below.
     assert both_numpy or type(got) is type(want), f"{where}: {type(got).__name__}, expected {type(want).__name__}"
     if isinstance(want, (np.ndarray, *NUMBERS)):
         _assert_same_numbers(np.asarray(want), np.asarray(got), exact, where)
     if isinstance(want, np.ndarray):
         assert got.flags.writeable == want.flags.writeable, f"{where}: writeable is {got.flags.writeable}"
-        for flag in ("c_contiguous", "f_contiguous"):
+        for flag in ("c_contiguous", "f_contiguous") if order else ():
             assert getattr(got.flags, flag) >= getattr(want.flags, flag), f"{where}: not {flag}"
     elif isinstance(want, dict):
         assert_same(list(want.items()), list(got.items()), exact, where)
     elif isinstance(want, tuple | list):
         assert len(got) == len(want), f"{where}: {len(got)} items, expected {len(want)}"
         for position, pair in enumerate(zip(want, got)):
-            assert_same(*pair, exact, f"{where}[{position}]")
+            assert_same(*pair, exact, f"{where}[{position}]", order)
     elif isinstance(want, np.random.Generator):
         assert got.bit_generator.state == want.bit_generator.state, f"{where}: the generator is in another state"
     elif not (isinstance(want, NUMBERS) or callable(want)):

@@ -11,6 +11,7 @@ from burnish.specialize.registry import Implementation, registered
 MODULES = (
     "operators", "sequences", "attributes", "conversions", "creation", "reductions", "selection", "maths", "shapes",
     "products", "moments", "extremes", "joining", "grids", "counting", "linear_algebra",
+    "windows", "rounding", "missing", "signals", "contractions", "delegated", "complex_maths", "transforms", "randomness",
 )  # fmt: skip
 
 

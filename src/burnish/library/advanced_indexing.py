@@ -24,6 +24,10 @@ def count_true(cx: Specializer, mask: Array) -> Value:
     return total.value
 
 
+def _nonzero_key(mask: Array) -> tuple[object, ...]:
+    return "nonzero", nests.identity_of(mask)
+
+
 def nonzero(cx: Specializer, mask: Array) -> list[Array]:
     """For each axis, the indices of the true items."""
 
@@ -35,8 +39,11 @@ def nonzero(cx: Specializer, mask: Array) -> list[Array]:
         )
         return views.array_over(cx, op.result, INT, True)
 
-    formula = cx.recall((mask.buffer, cx.epoch)) if views.covers_buffer(cx, mask) else None
-    found: Array = nests.once(cx, ("nonzero", formula or nests.identity_of(mask)), find)
+    formula = nests.noted(cx, ("formula", mask.buffer)) if views.covers_buffer(cx, mask) else None
+    keys = [_nonzero_key(mask), *([("nonzero", formula)] if formula else [])]
+    found: Array = nests.noted(cx, keys[0]) or nests.noted(cx, keys[-1]) or find()
+    for key in keys:
+        nests.note(cx, key, found)
     rows = [(cx.constant(axis), cx.constant(0)) for axis in range(mask.rank)]
     return [views.view_of(cx, found, found.shape[1:], found.moves[1:], origin) for origin in rows]
 
@@ -51,7 +58,7 @@ class Selection(NamedTuple):
 
 def _require_mask_fits(cx: Specializer, mask: Array, view: Array, axis: int) -> None:
     for at, (own, extent) in enumerate(zip(mask.shape, view.shape[axis:]), axis):
-        message = f"boolean index did not match indexed array along axis {at}; size of axis is {{}} but size of corresponding boolean axis is {{}}"
+        message = f"boolean index did not match indexed array along axis {at}, which has {{}} items and not {{}}"
         cx.expect("eq", own, extent, IndexError, message, extent, own)
 
 
@@ -121,7 +128,11 @@ def gather(cx: Specializer, array: Array, keys: Sequence[Abstract]) -> Abstract:
     check()
     if not shape:
         return views.load(cx, view, locate(()))
-    return nests.new_map(cx, shape, order, array.dtype, lambda indices: views.load(cx, view, locate(indices)))
+    result = nests.new_map(cx, shape, order, array.dtype, lambda indices: views.load(cx, view, locate(indices)))
+    # `a[mask] += x` next writes to this new array, which cannot change the masks that it was made from.
+    masks = [_nonzero_key(key) for key in keys if isinstance(key, Array) and key.dtype.kind == "b"]
+    nests.note(cx, ("unaffected by", result.buffer), {key: nests.noted(cx, key) for key in masks})
+    return result
 
 
 def in_order(

@@ -6,7 +6,7 @@ from burnish.library import nests
 from burnish.library.coercion import as_array, as_item, is_sequence, refuse_to_drop_imaginary
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
-from burnish.specialize.values import Abstract, Array, DType, Scalar
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar
 
 
 def require_writeable(cx: Specializer, array: Array, what: str = "assignment destination") -> None:
@@ -21,7 +21,10 @@ def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
         item = source if isinstance(source, Scalar) else views.load(cx, source, indices)
         views.store(cx, target, indices, cast(cx, item, target.dtype))
 
+    lasting = nests.noted(cx, ("unaffected by", target.buffer)) or {}
     nests.for_each(cx, target.shape, views.memory_order(cx, target), store)
+    for key, fact in lasting.items():
+        nests.note(cx, key, fact)
 
 
 def snapshot(cx: Specializer, value: Abstract, dtype: DType, rank: int) -> Array | Scalar:
@@ -39,10 +42,11 @@ def snapshot(cx: Specializer, value: Abstract, dtype: DType, rank: int) -> Array
     return views.view_of(cx, array, array.shape[spare:], array.moves[spare:])
 
 
-def assign(cx: Specializer, target: Array, value: Abstract) -> None:
+def assign(cx: Specializer, target: Array, value: Abstract) -> Abstract:
     """`target[...] = value`."""
     require_writeable(cx, target)
     if isinstance(value, Array) and nests.identity_of(value) == nests.identity_of(target):
-        return  # The second half of `a[i:j] += b`.
+        return NONE  # The second half of `a[i:j] += b`.
     source = snapshot(cx, value, target.dtype, target.rank)
     store_new(cx, target, nests.broadcast_to(cx, source, target.shape, True) if isinstance(source, Array) else source)
+    return NONE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from burnish.library import assignment, elements, nests
 from burnish.library.coercion import as_array, as_dtype, as_operand, refuse_to_drop_imaginary, shape_tuple
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
-from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
+from burnish.specialize.registry import AttributeOf, Function, MethodOf, implements, primitive
 from burnish.specialize.values import INT, NONE, Abstract, Array, Constant, Scalar, python_int, real_dtype, typed_buffer
 
 
-def attribute(name: str, *functions: Any) -> Any:
+def attribute(name: str, *functions: Any) -> Callable[[Function], Function]:
     return primitive(AttributeOf(np.ndarray, name), AttributeOf("number", name), *functions)
 
 
@@ -105,15 +106,17 @@ def conjugate(a: Any) -> Any:
 
 
 @primitive(*methods("item"))
-def item(cx: Specializer, a: Array | Scalar) -> Abstract:
+def item(cx: Specializer, a: Array | Scalar) -> Any:
     if isinstance(a, Array):
         cx.expect("eq", cx.product(a.shape), 1, ValueError, "can only convert an array of size 1 to a Python scalar")
         a = views.load(cx, a, [cx.constant(0)] * a.rank)
-    return cx.use({"b": bool, "f": float, "c": complex}.get(a.dtype.kind, int), a)  # type: ignore[no-any-return]
+    return cx.use({"b": bool, "f": float, "c": complex}.get(a.dtype.kind, int), a)
 
 
 @primitive(*methods("astype"), np.astype)
-def astype(cx: Specializer, a: Array | Scalar, dtype: Abstract, *, copy: Abstract | None = None) -> Abstract:
+def astype(cx: Specializer, a: Abstract, dtype: Abstract, *, copy: Abstract | None = None) -> Abstract:
+    if not (isinstance(a, Array) or (isinstance(a, Scalar) and not a.python)):
+        cx.refuse(f"`astype` of {a.describe()} cannot be compiled")
     wanted = as_dtype(cx, dtype, float)
     refuse_to_drop_imaginary(cx, a.dtype, wanted)
     if isinstance(a, Scalar):
@@ -122,7 +125,7 @@ def astype(cx: Specializer, a: Array | Scalar, dtype: Abstract, *, copy: Abstrac
 
 
 @primitive(MethodOf(np.ndarray, "fill"))
-def fill(cx: Specializer, a: Array, value: Scalar) -> Abstract:
+def fill(cx: Specializer, a: Array, value: Abstract) -> Abstract:
     if not isinstance(value, Scalar):
         cx.refuse(f"filling with {value.describe()} cannot be compiled")
     assignment.assign(cx, a, value)
@@ -142,7 +145,7 @@ def set_attribute(cx: Specializer, target: Abstract, name: Constant, value: Abst
         and name.value in ("real", "imag")
         and (target.dtype.kind == "c" or name.value == "real")
     ):
-        assignment.assign(cx, cx.attribute(target, name.value), value)  # type: ignore[arg-type]
+        cx.operate("setitem", cx.attribute(target, name.value), cx.lift(...), value)
     else:
         cx.refuse(f"setting the attribute `{name.value}` of {target.describe()} cannot be compiled")
     return NONE

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from burnish.library import nests
 from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, as_shape, refuse_to_drop_imaginary
 from burnish.library.elements import choose
@@ -100,3 +102,14 @@ def along(axis: int, key: Any) -> tuple[Any, ...]:
 
 def replaced(items: tuple[Any, ...], position: int, item: Any) -> tuple[Any, ...]:
     return (*items[:position], item, *items[position + 1 :])
+
+
+def flat(a: Any) -> Any:
+    """The items in C order, to be read only."""
+    a = np.asarray(a)
+    return a if a.ndim == 1 else a.ravel()
+
+
+def on_axis(line: Any, axis: int, rank: int) -> Any:
+    """A vector, laid along one axis of several."""
+    return line[tuple([slice(None) if at == axis else None for at in range(rank)])]

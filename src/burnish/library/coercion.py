@@ -9,7 +9,7 @@ import numpy as np
 
 from burnish.dialects import casts, floats
 from burnish.dialects.checks import INT64, TOO_WIDE
-from burnish.ir import Value, i64
+from burnish.ir import Value, i1, i64
 from burnish.library import nests
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
@@ -84,15 +84,22 @@ def as_axes(cx: Specializer, value: Abstract, rank: int) -> tuple[int, ...]:
 
 def float_to_int(cx: Specializer, value: Value) -> Value:
     """`int(x)`, with Python's errors."""
-    cx.require(cx.make(floats.Compare("eq", value, value)), ValueError, "cannot convert float NaN to integer")
     size = cx.apply(floats.Abs, value)
 
     def is_under(limit: float) -> Value:
         return cx.make(floats.Compare("lt", size, cx.constant(limit, value.type)))
 
-    cx.require(is_under(np.inf), OverflowError, "cannot convert float infinity to integer")
-    cx.only_if(is_under(2.0**63), TOO_WIDE)
-    return cx.cast(casts.FloatToInt, value, i64)
+    def explain() -> None:
+        cx.require(cx.make(floats.Compare("eq", value, value)), ValueError, "cannot convert float NaN to integer")
+        cx.require(is_under(np.inf), OverflowError, "cannot convert float infinity to integer")
+        cx.only_if(cx.constant(0, i1), TOO_WIDE)
+
+    cx.when(cx.negate(is_under(2.0**63)), explain)
+    result = cx.cast(casts.FloatToInt, value, i64)
+    largest = 2**63 - 1024  # Of the doubles under 2**63. It spares `int(x) + 1` an overflow check.
+    cx.assume(cx.affine(result) + largest)
+    cx.assume(-cx.affine(result) + largest)
+    return result
 
 
 def require_fits(cx: Specializer, value: Value, dtype: DType) -> None:
@@ -104,9 +111,11 @@ def require_fits(cx: Specializer, value: Value, dtype: DType) -> None:
 
 
 def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
-    """What `array[i] = value` stores. A number goes by way of a Python int if it is Python's, or the dtype is signed."""
+    """What `array[i] = value` stores. It goes by way of a Python int if it is Python's, or the dtype is signed."""
     if isinstance(value, Union):
-        return cx.cases(value, lambda option: as_item(cx, option, dtype))  # type: ignore[return-value]
+        item = cx.cases(value, lambda option: as_item(cx, option, dtype))
+        assert isinstance(item, Scalar)
+        return item
     if isinstance(value, Array):
         if value.rank:
             cx.refuse("storing an array into one item cannot be compiled", "take its item with `[0]` or `.item()`")
@@ -183,10 +192,10 @@ def _discover(
 def _common_dtype(cx: Specializer, leaves: Sequence[Abstract]) -> DType:
     certain, possible = [], []
     for leaf in leaves:
-        options = cx.options(leaf)
-        if not all(isinstance(option, Array | Scalar) for option in options):
+        options = [option for option in cx.options(leaf) if isinstance(option, Array | Scalar)]
+        if len(options) < len(cx.options(leaf)):
             cx.refuse(f"an array of {leaf.describe()} cannot be compiled")
-        dtypes = list(dict.fromkeys(option.dtype for option in options))  # type: ignore[attr-defined]
+        dtypes = list(dict.fromkeys(option.dtype for option in options))
         possible += dtypes
         certain.append(dtypes)
     widest = np.result_type(*possible) if possible else np.dtype(float)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import either, known, tabulate, unchecked, unsupported
-from burnish.library.joining import flat
+from burnish.library.blocks import either, flat, known, tabulate, unchecked, unsupported
 from burnish.specialize.registry import MethodOf, implements
 
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
@@ -22,7 +21,7 @@ def rank_in(items: Any, value: Any, right: bool) -> Any:
     low, count = np.int64(0), np.int64(len(items))
     while count > 0:
         half = count >> 1
-        item = items[low + half]
+        item = items[low + half].astype(value.dtype)
         beyond = ~_before(value, item) if right else _before(item, value)
         low, count = either(beyond, low + half + 1, low), either(beyond, count - half - 1, half)
     return low
@@ -34,10 +33,10 @@ def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
     kind = np.result_type(a, v)
     if side not in ("left", "right") or kind.kind == "c" or a.ndim != 1:
         unsupported("this call to `np.searchsorted`")
-    items, values = a.astype(kind, copy=False), v.astype(kind, copy=False)
+    values = v.astype(kind, copy=False)
     if not v.ndim:
-        return unchecked(rank_in, items, values[()], side == "right")
-    return tabulate(v.shape, np.intp, lambda *i: rank_in(items, values[i], side == "right"))
+        return unchecked(rank_in, a, values[()], side == "right")
+    return tabulate(v.shape, np.intp, lambda *i: rank_in(a, values[i], side == "right"))
 
 
 @implements(np.digitize)

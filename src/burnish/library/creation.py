@@ -15,7 +15,7 @@ from burnish.library.coercion import as_array, as_dtype, as_item, as_shape
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none
+from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, python_int
 
 C, KEEP = Constant("C"), Constant("K")
 
@@ -94,10 +94,16 @@ def full(cx: Specializer, shape: Abstract, fill_value: Abstract, dtype: Abstract
 
 @primitive(np.full_like)
 def full_like(
-    cx: Specializer, a: Abstract, fill_value: Abstract, dtype: Abstract = NONE, order: Abstract = KEEP
+    cx: Specializer,
+    a: Abstract,
+    fill_value: Abstract,
+    dtype: Abstract = NONE,
+    order: Abstract = KEEP,
+    *,
+    shape: Abstract = NONE,
 ) -> Array:
     model = as_array(cx, a)
-    return _new(cx, NONE, as_dtype(cx, dtype, model.dtype), order, fill_value, model)
+    return _new(cx, shape, as_dtype(cx, dtype, model.dtype), order, fill_value, model)
 
 
 def _converted(cx: Specializer, value: Abstract, dtype: Abstract) -> Array:
@@ -105,28 +111,39 @@ def _converted(cx: Specializer, value: Abstract, dtype: Abstract) -> Array:
 
 
 @primitive(np.asarray, np.asanyarray)
-def asarray(cx: Specializer, a: Abstract, dtype: Abstract = NONE) -> Array:
-    return _converted(cx, a, dtype)
+def asarray(cx: Specializer, a: Abstract, dtype: Abstract = NONE, order: Abstract = NONE) -> Any:
+    made = _converted(cx, a, dtype)
+    if is_none(order) or not made.rank or cx.static(order, "an order") == "K":
+        return made
+    return cx.use(np.ascontiguousarray if order_for(cx, order, 2) == (0, 1) else np.asfortranarray, made)
 
 
 @primitive(np.array)
 def array(
-    cx: Specializer, object: Abstract, dtype: Abstract = NONE, *, copy: Abstract | None = None, order: Abstract = KEEP
-) -> Array:
+    cx: Specializer,
+    object: Abstract,
+    dtype: Abstract = NONE,
+    *,
+    copy: Abstract | None = None,
+    order: Abstract = KEEP,
+    ndmin: Abstract | None = None,
+) -> Any:
     if copy and cx.static(copy, "`copy`") is not True:
         cx.refuse("`np.array` without a copy cannot be compiled", "use `np.asarray`")
     made = _converted(cx, object, dtype)
     wanted = order_for(cx, order, made.rank, made)
-    return nests.copy_of(cx, made, order=wanted) if made is object or wanted != made.layout.order else made
+    made = nests.copy_of(cx, made, order=wanted) if made is object or wanted != made.layout.order else made
+    missing = cx.static(python_int(cx.as_index(ndmin)), "`ndmin`") - made.rank if ndmin else 0
+    return cx.operate("getitem", made, cx.lift((*[None] * missing, ...))) if missing > 0 else made
 
 
 @primitive(np.copy)
-def copy(cx: Specializer, a: Abstract, order: Abstract = KEEP) -> Array:
+def copy(cx: Specializer, a: Abstract, order: Abstract = KEEP) -> Any:
     return array(cx, a, order=order)
 
 
 @primitive(*methods("copy"))
-def copy_method(cx: Specializer, a: Abstract, order: Abstract = C) -> Abstract:
+def copy_method(cx: Specializer, a: Abstract, order: Abstract = C) -> Any:
     return a if isinstance(a, Scalar) else array(cx, a, order=order)
 
 
@@ -135,6 +152,8 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> An
     if stop is None:
         start, stop = 0, start
     kind = np.result_type(np.asarray(start), np.asarray(stop), np.asarray(step), np.intp)
+    if kind.kind == "c" or np.ndim(start) or np.ndim(stop) or np.ndim(step):
+        unsupported("`np.arange` of anything but real numbers")
     if step == 0:
         raise ZeroDivisionError("division by zero")
     if kind.kind == "f":
@@ -158,6 +177,8 @@ def linspace(
 ) -> Any:
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
+    if np.ndim(start) or np.ndim(stop):
+        unsupported("`np.linspace` between arrays")
     kind = np.result_type(start, stop, 0.0)
     first, last = kind.type(start), kind.type(stop)
     gaps = int(num - 1 if endpoint else num)
@@ -170,9 +191,14 @@ def linspace(
         at = kind.type(i)
         return (at * span if gaps <= 0 else at / gaps * span if step == 0 else at * step) + first
 
-    if np.ndim(first) or np.ndim(last):
-        unsupported("`np.linspace` between arrays")
     samples = tabulate(num, kind, sample)
     if dtype is not None:
         samples = (np.floor(samples) if np.dtype(dtype).kind in "iu" else samples).astype(dtype, copy=False)
     return (samples, step) if retstep else samples
+
+
+@implements(np.logspace)
+def logspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: Any = 10.0) -> Any:
+    if np.ndim(base):
+        unsupported("`np.logspace` with several bases")
+    return np.power(base, linspace(start, stop, num, endpoint))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.intrinsics import from_bits, make_complex, out_of_line, select, to_bits
+from burnish.library.intrinsics import from_bits, select, to_bits
 
 Number = Any
 
@@ -85,12 +85,12 @@ def maximum(a: Number, b: Number) -> Number:
     return select(a != a, a, select(a > b, a, b))
 
 
-@formula("fmin", "f")
+@formula("fmin", "fc")
 def fmin(a: Number, b: Number) -> Number:
     return select((b != b) | (a < b), a, b)
 
 
-@formula("fmax", "f")
+@formula("fmax", "fc")
 def fmax(a: Number, b: Number) -> Number:
     return select((b != b) | (a > b), a, b)
 
@@ -180,104 +180,27 @@ def modf(x: Number) -> tuple[Number, Number]:
     return np.copysign(select(np.isinf(x), 0, x - whole), x), whole
 
 
-def _ordering(strict: Callable[[Number, Number], Number], tie: Callable[[Number, Number], Number]) -> Any:
-    def compare(a: Number, b: Number) -> Number:
-        unordered = (a.imag != a.imag) | (b.imag != b.imag)
-        return (strict(a.real, b.real) & ~unordered) | ((a.real == b.real) & tie(a.imag, b.imag))
-
-    return compare
+@formula("spacing", "f")
+def spacing(x: Number) -> Number:
+    return select(np.isinf(x), np.nan, nextafter(x, select(x < 0, -np.inf, type(x)(np.inf))) - x)
 
 
-formula("less", "c")(_ordering(np.less, np.less))
-formula("less_equal", "c")(_ordering(np.less, np.less_equal))
-formula("greater", "c")(_ordering(np.greater, np.greater))
-formula("greater_equal", "c")(_ordering(np.greater, np.greater_equal))
+@formula("frexp", "f")
+def frexp(x: Number) -> tuple[Number, Number]:
+    wide = np.float64(x)
+    tiny = abs(wide) < 2.0**-1022
+    bits = to_bits(select(tiny, wide * 2.0**64, wide))
+    exponent = ((bits >> 52) & 0x7FF).astype(np.int32) - select(tiny, np.int32(1086), 1022)
+    fraction = from_bits((bits & ~np.uint64(0x7FF << 52)) | (1022 << 52))
+    ordinary = (x != 0) & np.isfinite(x)
+    return select(ordinary, type(x)(fraction), x), select(ordinary, exponent, 0)
 
 
-@formula("conjugate", "c")
-def conjugate(z: Number) -> Number:
-    return make_complex(z.real, -z.imag)
-
-
-@formula("absolute", "c")
-def absolute_complex(z: Number) -> Number:
-    return np.hypot(z.real, z.imag)
-
-
-@formula("divide", "c")
-def divide_complex(a: Number, b: Number) -> Number:
-    """Smith's method, which scales by the larger part of the divisor so that nothing overflows early."""
-    tall = abs(b.real) < abs(b.imag)
-    large, small = select(tall, b.imag, b.real), select(tall, b.real, b.imag)
-    p, q = select(tall, a.imag, a.real), select(tall, a.real, a.imag)
-    zero = (b.real == 0) & (b.imag == 0)
-    ratio = small / large
-    divisor = select(zero, 0, large + small * ratio)
-    real = select(zero, p, p + q * ratio)
-    imaginary = select(zero, q, select(tall, p * ratio - q, q - p * ratio))
-    return make_complex(real / divisor, imaginary / divisor)
-
-
-@formula("exp", "c")
-def exp_complex(z: Number) -> Number:
-    x, y = z.real, z.imag
-    if (abs(x) <= 80) & (abs(y) < np.inf):
-        size = np.exp(x)
-        return make_complex(size * np.cos(y), size * np.sin(y))
-    real, imaginary = _exp_far_out(x, y)
-    return make_complex(real, imaginary)
-
-
-@out_of_line
-def _exp_far_out(x: Number, y: Number) -> tuple[Number, Number]:
-    if y == 0:
-        return np.exp(x), y
-    if not abs(y) < np.inf:
-        undefined = y - y
-        return select(x == np.inf, x, select(x == -np.inf, 0, undefined)), select(x == -np.inf, 0, undefined)
-    half = np.exp(x * 0.5)  # The parts can be finite when their size is not.
-    return half * np.cos(y) * half, half * np.sin(y) * half
-
-
-@formula("log", "c")
-def log_complex(z: Number) -> Number:
-    large, small = np.maximum(abs(z.real), abs(z.imag)), np.minimum(abs(z.real), abs(z.imag))
-    size = abs(z)
-    if (size > 0.71) & (size < 1.73):  # Near the unit circle, the size itself has lost the digits that matter.
-        real = np.log1p((large - 1) * (large + 1) + small * small) * 0.5
-    else:
-        overflowed = (size == np.inf) & (large < np.inf)
-        real = np.log(select(overflowed, np.hypot(large * 0.5, small * 0.5), size))
-        real = select(overflowed, real + 0.6931471805599453, real)
-    return make_complex(real, np.arctan2(z.imag, z.real))
-
-
-@formula("sqrt", "c")
-def sqrt_complex(z: Number) -> Number:
-    x, y = z.real, z.imag
-    large = np.maximum(abs(x), abs(y))
-    scale = select(large > 2.0**100, type(x)(0.25), select(large < 2.0**-100, type(x)(2.0**60), 1))
-    root = np.sqrt((abs(x) * scale + np.hypot(x * scale, y * scale)) * 0.5) / np.sqrt(scale)
-    other = select(root == 0, root, abs(y) / (root + root))
-    real, imaginary = select(x < 0, other, root), select(x < 0, root, other)
-    infinite = abs(y) == np.inf
-    return make_complex(select(infinite, np.inf, real), np.copysign(select(infinite, y, imaginary), y))
-
-
-@formula("power float_power", "c")
-def power_complex(base: Number, exponent: Number) -> Number:
-    one = type(base)(1)
-    if exponent == 0:
-        return one
-    if base == 0:
-        return select(exponent.real > 0, 0 * one, make_complex(type(base.real)(np.nan), np.nan))
-    count = abs(exponent.real)
-    if (exponent.imag == 0) & (count < 100) & (count == np.floor(count)):
-        bits = np.int32(count)
-        result = select(bits & 1, base, one)
-        while bits > 1:
-            bits = bits >> 1
-            base = base * base
-            result = select(bits & 1, result * base, result)
-        return one / result if exponent.real < 0 else result
-    return np.exp(exponent * np.log(base))
+@formula("ldexp", "f")
+def ldexp(x: Number, exponent: Number) -> Number:
+    """The first of the two products is exact, so a subnormal result is rounded once."""
+    fraction, own = frexp(np.float64(x))
+    total = np.minimum(np.maximum(np.minimum(np.int64(exponent), 4096), -4096) + own, 1100)
+    total = np.maximum(total, -1100)
+    half = total >> 1
+    return type(x)(fraction * from_bits((half + 1023) << 52) * from_bits((total - half + 1023) << 52))

@@ -5,18 +5,18 @@ Whatever is one machine op, or nearly, is built here. The rest is Python, in `el
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from burnish.dialects import buffers, casts, floats, ints
-from burnish.ir import FloatType, IntType, Op, Value, i1
+from burnish.ir import Op, Value, i1
 from burnish.library import intrinsics
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero, number
 from burnish.specialize.registry import primitive
-from burnish.specialize.values import BOOL, INT, Abstract, Scalar, real_dtype, typed_buffer
+from burnish.specialize.values import BOOL, INT, Abstract, DType, Scalar, element_type, real_dtype, typed_buffer
 
 # For each ufunc, the op for each kind of dtype: bool, signed, unsigned, float. None leaves the item as it is.
 _OPS: dict[str, dict[str, type[Op] | None]] = {
@@ -81,13 +81,29 @@ def element(cx: Specializer, name: str, *items: Scalar) -> Any:
         return _complex_product(cx, *items)
     if kind == "f" and name in _ELEMENTARY:
         return elementary(cx, _ELEMENTARY[name], *items)
+    if name == "bitwise_count":
+        size = element(cx, "absolute", first)
+        return cast(cx, Scalar(first.dtype, (cx.apply(ints.Popcount, size.value),)), np.dtype(np.uint8))
+    formula = _formula(name, kind) or cx.refuse(f"`numpy.{name}` of {first.dtype} cannot be compiled")
+    return cx.call_function(formula, items, {})
 
+
+def _formula(name: str, kind: str) -> Any:
     from burnish.library.element_formulas import FORMULAS
 
-    for kinds, formula in FORMULAS.get(name, {}).items():
-        if kind in kinds:
-            return cx.call_function(formula, items, {})
-    cx.refuse(f"`numpy.{name}` of {first.dtype} cannot be compiled")
+    if kind == "c":
+        import_module("burnish.library.complex_formulas")
+    return next((formula for kinds, formula in FORMULAS.get(name, {}).items() if kind in kinds), None)
+
+
+def is_compiled(name: str, kind: str) -> bool:
+    """Whether `element` has this ufunc for dtypes of this kind."""
+    return bool(
+        any(kind in kinds for kinds in _OPS.get(name, ()))
+        or name in (*COMPARISONS, *_LOGICAL, "logical_not", "invert", "square", "multiply", "bitwise_count")
+        or (kind == "f" and name in _ELEMENTARY)
+        or _formula(name, kind)
+    )
 
 
 def elementary(cx: Specializer, function: str, *items: Scalar) -> Scalar:
@@ -149,16 +165,20 @@ def select(cx: Specializer, condition: Scalar, if_true: Abstract, if_false: Abst
     return choose(cx, cx.truth(condition), *_promoted(cx, *items))
 
 
-def _reinterpreter(kind: str, scalar_type: Callable[[int], Any]) -> Callable[[Specializer, Scalar], Scalar]:
-    def reinterpret(cx: Specializer, item: Scalar) -> Scalar:
-        size = item.dtype.itemsize
-        return Scalar(np.dtype(f"{kind}{size}"), (cx.cast(casts.Bitcast, item.value, scalar_type(8 * size)),))
-
-    return reinterpret
+def reinterpreted(cx: Specializer, item: Scalar, dtype: DType) -> Scalar:
+    """The same bits, as an integer or a float of the same size."""
+    target = element_type(dtype)
+    return Scalar(dtype, (item.value if item.value.type is target else cx.cast(casts.Bitcast, item.value, target),))
 
 
-primitive(intrinsics.to_bits)(_reinterpreter("u", IntType))
-primitive(intrinsics.from_bits)(_reinterpreter("f", FloatType))
+@primitive(intrinsics.to_bits)
+def to_bits(cx: Specializer, item: Scalar) -> Scalar:
+    return reinterpreted(cx, item, np.dtype(f"u{item.dtype.itemsize}"))
+
+
+@primitive(intrinsics.from_bits)
+def from_bits(cx: Specializer, item: Scalar) -> Scalar:
+    return reinterpreted(cx, item, np.dtype(f"f{item.dtype.itemsize}"))
 
 
 @primitive(intrinsics.lookup)

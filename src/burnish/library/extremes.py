@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.attributes import methods
-from burnish.library.blocks import axis_index, delivered, known, unchecked, unsupported
+from burnish.library.blocks import axis_index, delivered, known, on_axis, unchecked, unsupported
 from burnish.specialize.registry import implements
 
 BLOCK = 512  # Long enough to pay for a vector loop, and short enough to search a second time.
@@ -25,7 +25,7 @@ def _in_vector(a: Any, extreme: Any, beats: Any) -> Any:
 
 def _along(a: Any, axis: int, extreme: Any) -> Any:
     count = a.shape[axis]
-    positions = np.arange(count)[tuple([slice(None) if at == axis else None for at in range(a.ndim)])]
+    positions = on_axis(np.arange(count), axis, a.ndim)
     found = np.where((a == extreme(a, axis, None, True)) | (a != a), positions, count).min(axis)
     return np.ascontiguousarray(found)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import either, known, tabulate, unsupported
-from burnish.library.joining import flat
+from burnish.library.blocks import either, flat, known, on_axis, tabulate, unsupported
 from burnish.specialize.registry import implements
 
 
@@ -85,10 +84,6 @@ def fill_diagonal(a: Any, val: Any) -> None:
             a[i, i] = values[i % len(values)]
 
 
-def _on_axis(line: Any, axis: int, rank: int) -> Any:
-    return line[tuple([slice(None) if at == axis else None for at in range(rank)])]
-
-
 def _stacked(shape: tuple[int, ...], dtype: Any, coordinate: Any) -> Any:
     """`coordinate(axis, index)` for each axis of a grid."""
 
@@ -105,7 +100,7 @@ def _stacked(shape: tuple[int, ...], dtype: Any, coordinate: Any) -> Any:
 def indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
     shape = tuple([operator.index(extent) for extent in dimensions])
     if known(sparse):
-        return tuple([_on_axis(np.arange(shape[at], dtype=dtype), at, len(shape)) for at in range(len(shape))])
+        return tuple([on_axis(np.arange(shape[at], dtype=dtype), at, len(shape)) for at in range(len(shape))])
     if not shape:
         return np.empty(0, dtype)
     return _stacked(shape, dtype, lambda _, index: index)
@@ -155,7 +150,7 @@ def ogrid(key: Any) -> Any:
     kind, shape, coordinate = _grid(key)
 
     def line(axis: int) -> Any:
-        return _on_axis(tabulate(max(shape[axis], 0), kind, lambda index: coordinate(axis, index)), axis, len(shape))
+        return on_axis(tabulate(max(shape[axis], 0), kind, lambda index: coordinate(axis, index)), axis, len(shape))
 
     return tuple([line(axis) for axis in range(len(shape))])
 
@@ -165,7 +160,7 @@ def meshgrid(*xi: Any, sparse: Any = False, indexing: Any = "xy") -> Any:
     if indexing not in ("xy", "ij"):
         raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
     swapped = indexing == "xy" and len(xi) > 1
-    lines = [_on_axis(flat(x), 1 - at if swapped and at < 2 else at, len(xi)) for at, x in enumerate(xi)]
+    lines = [on_axis(flat(x), 1 - at if swapped and at < 2 else at, len(xi)) for at, x in enumerate(xi)]
     shape = np.broadcast_shapes(*[line.shape for line in lines])
     return tuple([(line if known(sparse) else np.broadcast_to(line, shape)).copy() for line in lines])
 
@@ -178,4 +173,4 @@ def ix_(*args: Any) -> Any:
             raise ValueError("Cross index must be 1 dimensional")
         return np.nonzero(found)[0] if found.dtype.kind == "b" else found
 
-    return tuple([_on_axis(line(given), at, len(args)) for at, given in enumerate(args)])
+    return tuple([on_axis(line(given), at, len(args)) for at, given in enumerate(args)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from burnish.dialects import checks
@@ -25,7 +26,7 @@ from burnish.specialize.values import (
     python_int,
 )
 
-BAD_INDEX = "only integers, slices (`:`), ellipsis (`...`), numpy.newaxis (`None`) and integer or boolean arrays are valid indices"
+BAD_INDEX = "only integers, slices (`:`), ellipsis (`...`), `None` and integer or boolean arrays are valid indices"
 
 
 def checked_index(cx: Specializer, index: Value, extent: Value, axis: int) -> Value:
@@ -119,7 +120,7 @@ def axes_taken(key: Abstract) -> int:
 
 
 def basic_view(cx: Specializer, array: Array, keys: Sequence[Abstract]) -> tuple[Array, list[int]]:
-    """Apply every key but the arrays, whose axes stay whole. Also gives the axis of the view at which each key stands."""
+    """Apply every key but the arrays, whose axes stay whole. Also gives the view's axis at which each key stands."""
     taken = sum(map(axes_taken, keys))
     if taken > array.rank:
         cx.fail(IndexError, f"too many indices for array: array is {array.rank}-dimensional, but {taken} were indexed")
@@ -173,7 +174,7 @@ def set_item(cx: Specializer, array: Array, key: Abstract, value: Abstract) -> A
             return cx.cases(value, lambda option: scatter(cx, array, keys, option))
         view, _ = basic_view(cx, array, keys)
         if not _picks_one(array, keys):
-            return cx.cases(value, lambda option: (assignment.assign(cx, view, option), NONE)[1])
+            return cx.cases(value, partial(assignment.assign, cx, view))
         views.store(cx, view, (), as_item(cx, value, array.dtype))
         cx.epoch += 1
         return NONE

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library import assignment, nests
-from burnish.library.blocks import along, axis_index, deliver, known, replaced, tabulate, unsupported
+from burnish.library.blocks import along, axis_index, deliver, flat, known, replaced, tabulate, unsupported
 from burnish.library.coercion import as_array, as_axis, as_dtype, is_sequence, supported
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import MethodOf, implements, primitive
@@ -87,12 +87,6 @@ def dstack(tup: Any) -> Any:
 @implements(np.column_stack)
 def column_stack(tup: Any) -> Any:
     return np.concatenate([part if np.ndim(part) > 1 else np.atleast_1d(part)[:, None] for part in tup], 1)
-
-
-def flat(a: Any) -> Any:
-    """The items in C order, to be read only."""
-    a = np.asarray(a)
-    return a if a.ndim == 1 else a.ravel()
 
 
 @implements(np.append)

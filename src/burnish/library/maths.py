@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import unsupported
 from burnish.library.conversions import real_number
 from burnish.library.elements import elementary
 from burnish.library.python_formulas import require_finite
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast
-from burnish.specialize.registry import MethodOf, implements, intrinsic
+from burnish.specialize.registry import implements, intrinsic
 from burnish.specialize.values import FLOAT, Abstract, Constant, Scalar
 
 Number = Any
@@ -107,8 +106,8 @@ _natural_log = _function(np.log, _not_positive, False)
 
 
 @implements(math.log)
-def log(x: Number, base: Number = None, /) -> float:
-    return _natural_log(x) if base is None else _natural_log(x) / _natural_log(base)  # type: ignore[no-any-return]
+def log(x: Number, base: Number = None, /) -> Number:
+    return _natural_log(x) if base is None else _natural_log(x) / _natural_log(base)
 
 
 def _test(ufunc: np.ufunc) -> Any:
@@ -170,10 +169,19 @@ def modf(x: Number, /) -> tuple[float, float]:
 
 @implements(math.hypot)
 def hypot(*coordinates: Number) -> float:
-    size = abs(real(coordinates[0])) if coordinates else real(0)
-    for coordinate in coordinates[1:]:
-        size = np.hypot(size, real(coordinate))
-    return float(size)
+    sizes = [abs(real(coordinate)) for coordinate in coordinates]
+    if len(sizes) < 3:
+        return float(np.hypot(sizes[0], sizes[1]) if len(sizes) == 2 else sizes[0] if sizes else 0)
+    largest = real(0)
+    for size in sizes:
+        largest = np.fmax(largest, size)
+    exponent = np.frexp(largest)[1]  # Scaling by a power of two is exact, and keeps the squares in range.
+    total, lost = real(0), real(0)
+    for size in sizes:
+        scaled = np.ldexp(size, -exponent)
+        total, error = _two_sum(total, scaled * scaled)
+        lost += error
+    return float(largest if np.isinf(largest) else np.ldexp(np.sqrt(total + lost), exponent))
 
 
 @implements(math.gcd)
@@ -201,12 +209,125 @@ def isqrt(n: Number, /) -> int:
     return int(root - (root * root > n))
 
 
-@implements(np.round, np.around, MethodOf(np.ndarray, "round"), MethodOf("number", "round"))
-def round_(a: Number, decimals: Number = 0) -> Number:
-    a = np.asarray(a)
-    if a.dtype.kind != "f":
-        unsupported("rounding anything but floats")
-    scale = 1.0
-    for _ in range(abs(decimals)):
-        scale *= 10.0
-    return np.rint(a) if decimals == 0 else np.rint(a * scale) / scale if decimals > 0 else np.rint(a / scale) * scale
+@implements(math.lcm)
+def lcm(*integers: Number) -> int:
+    result = 1
+    for integer in integers:
+        other = abs(operator.index(integer))
+        result = result // max(gcd(result, other), 1) * other
+    return result
+
+
+def _counts(n: Number, k: Number) -> tuple[int, int]:
+    if operator.index(n) < 0 or operator.index(k) < 0:
+        raise ValueError("n and k must be non-negative integers")
+    return int(n), int(k)
+
+
+@implements(math.perm)
+def perm(n: Number, k: Number = None, /) -> int:
+    n, k = _counts(n, n if k is None else k)
+    return int(math.prod(range(n - k + 1, n + 1))) if k <= n else 0
+
+
+@implements(math.comb)
+def comb(n: Number, k: Number, /) -> int:
+    n, k = _counts(n, k)
+    result = int(k <= n)
+    for taken in range(1, min(k, n - k) + 1):
+        shared = gcd(result, taken)  # Dividing first keeps every step within the result.
+        result = result // shared * ((n - taken + 1) // (taken // shared))
+    return result
+
+
+@implements(math.frexp)
+def frexp(x: Number, /) -> tuple[float, int]:
+    fraction, exponent = np.frexp(real(x))
+    return float(fraction), int(exponent)
+
+
+@implements(math.ldexp)
+def ldexp(x: Number, i: Number, /) -> float:
+    if not isinstance(i, int):
+        raise TypeError("Expected an int as second argument to ldexp.")
+    result = np.ldexp(real(x), np.int64(i))
+    require_finite(result, real(x), real(x), "math range error")
+    return float(result)
+
+
+@implements(math.ulp)
+def ulp(x: Number, /) -> float:
+    size = abs(real(x))
+    above = np.spacing(size)
+    return float(size if np.isinf(size) else size - np.nextafter(size, 0) if np.isinf(above) else above)
+
+
+@implements(math.remainder)
+def remainder(x: Number, y: Number, /) -> float:
+    x, y = real(x), real(y)
+    rest = abs(real(fmod(x, y)))
+    if np.isinf(y) & (x == x):
+        return float(x)
+    short = abs(y) - rest
+    if rest == short:  # A tie goes to the even multiple.
+        nearest = rest - 2 * np.fmod(0.5 * (abs(x) - rest), abs(y))
+    else:
+        nearest = rest if rest < short else -short
+    return float(np.copysign(1.0, x) * nearest)
+
+
+@implements(math.isclose)
+def isclose(a: Number, b: Number, *, rel_tol: Number = 1e-09, abs_tol: Number = 0.0) -> bool:
+    a, b, relative, absolute = real(a), real(b), real(rel_tol), real(abs_tol)
+    if (relative < 0) | (absolute < 0):
+        raise ValueError("tolerances must be non-negative")
+    gap = abs(a - b)
+    near = (gap <= abs(relative * a)) | (gap <= abs(relative * b)) | (gap <= absolute)
+    return bool((a == b) | (near & np.isfinite(a) & np.isfinite(b)))
+
+
+@implements(math.dist)
+def dist(p: Any, q: Any, /) -> float:
+    if len(p) != len(q):
+        raise ValueError("both points must have the same number of dimensions")
+    return hypot(*[real(a) - real(b) for a, b in zip(p, q)])
+
+
+@implements(math.fsum)
+def fsum(seq: Any, /) -> float:
+    """Shewchuk's method: the sum so far is held exactly, as floats that do not overlap."""
+    partials = np.empty(2100)  # One for each bit that a float64 can stand for.
+    count, unbounded, infinite = 0, real(0), real(0)
+    for item in seq:
+        x = given = real(item)
+        kept = 0
+        for at in range(count):
+            x, error = _two_sum(x, partials[at])
+            partials[kept] = error
+            kept += int(error != 0)
+        if np.isfinite(x):
+            partials[kept] = x
+            count = kept + int(x != 0)
+        elif np.isfinite(given):
+            raise OverflowError("intermediate overflow in fsum")
+        else:
+            count, unbounded, infinite = 0, unbounded + given, infinite + (given if np.isinf(given) else 0)
+    if infinite != infinite:
+        raise ValueError("-inf + inf in fsum")
+    return float(unbounded if unbounded != 0 else _rounded_sum(partials[:count]))
+
+
+def _two_sum(a: Number, b: Number) -> tuple[Number, Number]:
+    large, small = (b, a) if abs(a) < abs(b) else (a, b)
+    total = large + small
+    return total, small - (total - large)
+
+
+def _rounded_sum(partials: Any) -> Number:
+    total, error, left = real(0), real(0), len(partials)
+    while left and error == 0:
+        left -= 1
+        total, error = _two_sum(total, partials[left])
+    if left and (error < 0) == (partials[left - 1] < 0) and (total + 2 * error) - total == 2 * error:
+        return total + 2 * error  # What looked like a tie is tipped by the partials that are left.
+    return total

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.attributes import methods
-from burnish.library.blocks import axis_index, axis_tuple, delivered, known, unsupported
+from burnish.library.blocks import axis_index, axis_tuple, delivered, known, on_axis, unsupported
 from burnish.specialize.registry import implements
 
 
@@ -32,6 +32,8 @@ def squared_size(x: Any) -> Any:
 def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False) -> Any:
     a = np.asarray(a)
     count = item_count(a, axis)
+    if dtype is None and a.dtype.kind in "biu" and a.itemsize <= 2:  # Exact, and quicker than a sum of floats.
+        return delivered(a.sum(axis, np.int64, None, keepdims) / count, out)
     return delivered(divided(a.sum(axis, _inexact(a, dtype), None, keepdims), count), out)
 
 
@@ -69,7 +71,7 @@ def average(a: Any, axis: Any = None, weights: Any = None, returned: Any = False
             at = axis_index(axis, a.ndim)
             if len(weights) != a.shape[at]:
                 raise ValueError("Shape of weights must be consistent with shape of a along specified axis.")
-            weights = weights[tuple([slice(None) if each == at else None for each in range(a.ndim)])]
+            weights = on_axis(weights, at, a.ndim)
     elif isinstance(axis, tuple):
         unsupported("`np.average` with weights over several axes")
     elif weights.shape != a.shape:

@@ -50,7 +50,11 @@ def new_map(
 
 
 def for_each(cx: Specializer, shape: Sequence[Value], order: Order, action: Callable[[Indices], object]) -> None:
-    nest(cx, arrays.Each, shape, (order,), [], lambda indices: (action(indices), ())[1])
+    def body(indices: Indices) -> Sequence[Value]:
+        action(indices)
+        return ()
+
+    nest(cx, arrays.Each, shape, (order,), [], body)
     cx.epoch += 1
 
 
@@ -157,7 +161,7 @@ def elementwise(
     compute: Callable[..., Scalar],
     shape: Sequence[Value] | None = None,
 ) -> Array:
-    """A new array of `compute(*items)`, laid out as NumPy lays out a ufunc's result. `shape` is one to broadcast to."""
+    """A new array of `compute(*items)`, laid out as a ufunc's result is. `shape` is one to broadcast to."""
     checked = shape is not None
     if shape is None:
         shape = broadcast_shapes(cx, [operand.shape for operand in operands if isinstance(operand, Array)])
@@ -177,9 +181,15 @@ def identity_of(value: Array | Scalar) -> tuple[Any, ...]:
     return value.buffer, value.dtype, value.shape, value.origin, value.moves
 
 
-def once(cx: Specializer, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
-    """`make()`, or what it gave for this key earlier in this block if nothing has been written since."""
-    key = (cx.scopes[-1].block, cx.epoch, *key)
-    if cx.recall(key) is None:
-        cx.remember(key, make())
-    return cx.recall(key)
+def _now(cx: Specializer, *key: Any) -> tuple[Any, ...]:
+    """A key that lapses at the next write. It holds in one block only, as a loop's body may write further on."""
+    return (cx.scopes[-1].block, cx.epoch, *key)
+
+
+def note(cx: Specializer, key: tuple[Any, ...], fact: Any) -> None:
+    """Keep a fact until memory is next written."""
+    cx.remember(_now(cx, *key), fact)
+
+
+def noted(cx: Specializer, key: tuple[Any, ...]) -> Any:
+    return cx.recall(_now(cx, *key))

@@ -1,4 +1,4 @@
-"""Matrix and vector products. Those with a vector, and small ones, are compiled so that they fuse; the rest use BLAS."""
+"""Matrix and vector products. Small ones and those with a vector are compiled so that they fuse; the rest use BLAS."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ import numpy as np
 from burnish.dialects import casts, floats
 from burnish.ir import Value, f64, i1
 from burnish.library import nests, shapes
-from burnish.library.blocks import deliver, unsupported
+from burnish.library.blocks import deliver, delivered, flat, known, unsupported
 from burnish.library.coercion import as_array, supported
 from burnish.library.elements import element
-from burnish.library.host_calls import call_numpy
+from burnish.library.host_calls import Expected, call_numpy
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
@@ -50,7 +50,7 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
         rows = cx.product(a.shape[:-1])
         tall = _by_blas(cx, shapes.reshaped(cx, a, [rows, a.shape[-1]]), b, [rows, shape[-1]], dtype)
         return shapes.reshaped(cx, tall, shape)
-    return call_numpy(cx, "matmul", _matmul, [a, b], [(dtype, shape)])[0]
+    return call_numpy(cx, "numpy.matmul", _matmul, [a, b], [Expected(dtype, shape)])[0]
 
 
 def _is_small(cx: Specializer, extents: Sequence[Value]) -> Value:
@@ -63,7 +63,7 @@ def _is_small(cx: Specializer, extents: Sequence[Value]) -> Value:
     return cx.make(floats.Compare("le", work, cx.constant(BLAS_CROSSOVER, f64)))
 
 
-@primitive(operator.matmul, np.ndarray.__matmul__)
+@primitive(operator.matmul, np.matmul)
 def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NONE) -> Abstract:
     if not isinstance(left, Array) and not isinstance(right, Array):
         cx.refuse(f"`@` of {left.describe()} and {right.describe()} cannot be compiled")
@@ -98,13 +98,13 @@ def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NON
 
 
 @implements(np.dot, MethodOf(np.ndarray, "dot"))
-def dot(a: Any, b: Any) -> Any:
+def dot(a: Any, b: Any, out: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
+    if out is not None and not (isinstance(out, np.ndarray) and known(out.flags.c_contiguous)):
+        unsupported("`np.dot` into anything but a C-contiguous array")
     if not (a.ndim and b.ndim):
-        return a * b
-    if b.ndim > 2 and a.ndim > 1:
-        unsupported("`np.dot` with a stack of matrices on the right")
-    return a @ b
+        return delivered(a * b, out)
+    return delivered(np.tensordot(a, b, (-1, -2)) if b.ndim > 2 and a.ndim > 1 else a @ b, out)
 
 
 @implements(np.vdot)
@@ -114,5 +114,11 @@ def vdot(a: Any, b: Any, /) -> Any:
 
 @implements(np.outer)
 def outer(a: Any, b: Any) -> Any:
-    a, b = np.asarray(a), np.asarray(b)
-    return (a if a.ndim == 1 else a.ravel())[:, None] * (b if b.ndim == 1 else b.ravel())
+    return flat(a)[:, None] * flat(b)
+
+
+@implements(operator.imatmul)
+def matmul_in_place(a: Any, b: Any) -> Any:
+    if not isinstance(a, np.ndarray) or np.ndim(b) < 2:
+        unsupported("`@=` of anything but an array and a matrix")
+    return np.matmul(a, b, out=a)

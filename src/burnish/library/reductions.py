@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from burnish.library import advanced_indexing, nests
 from burnish.library.attributes import methods
-from burnish.library.blocks import deliver
-from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, supported
-from burnish.library.elements import element
-from burnish.library.ufuncs import own_ufunc
+from burnish.library.blocks import deliver, flat, unsupported
+from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, as_item, refuse_to_drop_imaginary, supported
+from burnish.library.elements import choose, element
+from burnish.library.ufuncs import apply, own_ufunc
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, primitive
@@ -35,26 +36,23 @@ _KINDS = {
 }
 
 
-def _accumulator(cx: Specializer, ufunc: np.ufunc, array: Array, dtype: Abstract) -> DType:
-    if not is_none(dtype):
-        return as_dtype(cx, dtype)
+def _accumulator(cx: Specializer, ufunc: np.ufunc, array: Array, dtype: Abstract, several: bool = False) -> DType:
+    """NumPy picks it, and says whether the ufunc can be reduced at all, or over `several` axes."""
+    wanted = None if is_none(dtype) else as_dtype(cx, dtype)
+    refuse_to_drop_imaginary(cx, array.dtype, wanted or array.dtype)
     try:
-        return supported(cx, ufunc.reduce(np.ones((1, 1), array.dtype)).dtype)
-    except TypeError as error:
+        return supported(cx, ufunc.reduce(np.ones((1, 1), array.dtype), None if several else 0, wanted).dtype)
+    except (TypeError, ValueError, RuntimeError) as error:
         cx.fail_like(error)
 
 
-def reduce_over(
-    cx: Specializer, ufunc: np.ufunc, array: Array, axes: tuple[int, ...], dtype: DType, keep: bool
+def _kind(ufunc: np.ufunc, dtype: DType) -> str | None:
+    return next((kind for kinds, kind in _KINDS.get(ufunc.__name__, {}).items() if dtype.kind in kinds), None)
+
+
+def _reduce_over(
+    cx: Specializer, kind: str, array: Array, axes: tuple[int, ...], dtype: DType, keep: bool
 ) -> Array | Scalar:
-    name = ufunc.__name__
-    kind = next((kind for kinds, kind in _KINDS.get(name, {}).items() if dtype.kind in kinds), None)
-    if kind is None or (array.dtype.kind == "c" and dtype.kind not in "cb"):
-        cx.refuse(f"`numpy.{name}.reduce` of {array.dtype} cannot be compiled")
-    if ufunc.identity is None:
-        for axis in axes:
-            message = f"zero-size array to reduction operation {name} which has no identity"
-            cx.expect("ge", array.shape[axis], 1, ValueError, message)
     for extent in array.shape if axes and kind == "sum" and dtype.kind in "fc" else ():
         if len(axes) < array.rank and not nests.is_single(cx, extent):
             cx.ensures(cx.affine(extent) - 2)  # An axis of one item changes which sums NumPy makes pairwise.
@@ -77,67 +75,82 @@ def reduce_over(
     return result
 
 
+def _fold(ufunc: np.ufunc, a: Any, axes: tuple[int, ...], dtype: Any, keep: bool, start: Any) -> Any:
+    """A reduction that has no op of its own, strictly in order."""
+    if len(axes) != 1 and len(axes) != a.ndim:
+        unsupported("this reduction over several axes")
+    rows = np.moveaxis(a, axes[0], 0) if len(axes) == 1 else flat(a)
+    if start is None:
+        total, rows = rows[0].astype(dtype), rows[1:]
+    else:
+        total = np.full_like(rows.any(0), start, dtype)[()]
+    for row in rows:
+        total = ufunc(total, row.astype(dtype, copy=False))
+    return np.expand_dims(total, axes) if keep and a.ndim else total
+
+
 def _reduce(
     cx: Specializer,
     ufunc: np.ufunc,
     a: Abstract,
-    axis: Abstract,
-    dtype: Abstract,
-    out: Abstract,
-    keepdims: Abstract,
-    initial: Abstract,
-) -> Abstract:
-    array = as_array(cx, a)
-    if not array.rank and isinstance(axis, Scalar) and cx.static(axis, "an axis") in (0, -1):
-        axis = NONE
-    axes, accumulator = as_axes(cx, axis, array.rank), _accumulator(cx, ufunc, array, dtype)
-    if not is_none(initial):
-        cx.refuse("a reduction with `initial` cannot be compiled")
-    return deliver(cx, reduce_over(cx, ufunc, array, axes, accumulator, bool(cx.static(keepdims, "`keepdims`"))), out)
-
-
-@primitive(MethodOf(np.ufunc, "reduce"))
-def reduce(
-    cx: Specializer,
-    ufunc: Constant,
-    array: Abstract,
-    axis: Abstract | None = None,
+    axis: Abstract = NONE,
     dtype: Abstract = NONE,
     out: Abstract = NONE,
     keepdims: Abstract = NO,
+    initial: Abstract | None = None,
+    where: Abstract | None = None,
 ) -> Abstract:
-    return _reduce(cx, own_ufunc(cx, ufunc), array, axis or cx.lift(0), dtype, out, keepdims, NONE)
+    array, name = as_array(cx, a), ufunc.__name__
+    if not array.rank and isinstance(axis, Scalar) and cx.static(axis, "an axis") in (0, -1):
+        axis = NONE
+    axes, keep = as_axes(cx, axis, array.rank), bool(cx.static(keepdims, "`keepdims`"))
+    accumulator = _accumulator(cx, ufunc, array, dtype, len(axes) > 1)
+    start, kind = initial and as_item(cx, initial, accumulator), _kind(ufunc, accumulator)
+    if ufunc.identity is None and not start:
+        for extent in (array.shape[each] for each in axes):
+            message = f"zero-size array to reduction operation {name} which has no identity"
+            cx.expect("ge", extent, 1, ValueError, message)
+    neutral = start if ufunc.identity is None else number(cx, np.array(ufunc.identity).astype(accumulator)[()])
+    if where:
+        mask = as_array(cx, where)
+        if not (neutral and kind and mask.dtype.kind == "b"):
+            cx.refuse(f"`numpy.{name}.reduce` with this `where` cannot be compiled")
+
+        def kept(test: Scalar, item: Scalar) -> Scalar:
+            return choose(cx, test.value, cast(cx, item, accumulator), neutral)
+
+        array = nests.elementwise(cx, [mask, array], accumulator, kept, array.shape)
+    if kind is None:
+        return deliver(cx, cx.use(_fold, ufunc, array, axes, accumulator, keep, start or neutral), out)
+    result = _reduce_over(cx, kind, array, axes, accumulator, keep)
+    return deliver(cx, apply(cx, ufunc, [start, result]) if start else result, out)
 
 
-def _with_dtype(ufunc: np.ufunc) -> Callable[..., Abstract]:
-    def function(
-        cx: Specializer,
-        a: Abstract,
-        axis: Abstract = NONE,
-        dtype: Abstract = NONE,
-        out: Abstract = NONE,
-        keepdims: Abstract = NO,
-    ) -> Abstract:
-        return _reduce(cx, ufunc, a, axis, dtype, out, keepdims, NONE)
+def _reducer(ufunc: np.ufunc | None, parameters: str) -> Callable[..., Abstract]:
+    """The reductions differ in which parameters they take, and in what order. With no ufunc, that comes first."""
+    names = parameters.split()
 
-    return function
+    def reduction(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
+        given = dict(zip(names, arguments))
+        named = given | keywords
+        if len(named) < len(arguments) + len(keywords) or not {"a"} <= set(named) <= set(names):
+            cx.refuse("a reduction with these arguments cannot be compiled")
+        if ufunc:
+            return _reduce(cx, ufunc, **named)
+        return _reduce(cx, own_ufunc(cx, named.pop("ufunc")), **{"axis": cx.lift(0)} | named)
 
-
-def _without_dtype(ufunc: np.ufunc) -> Callable[..., Abstract]:
-    def function(
-        cx: Specializer, a: Abstract, axis: Abstract = NONE, out: Abstract = NONE, keepdims: Abstract = NO
-    ) -> Abstract:
-        return _reduce(cx, ufunc, a, axis, NONE, out, keepdims, NONE)
-
-    return function
+    return reduction
 
 
-primitive(np.sum, *methods("sum"))(_with_dtype(np.add))
-primitive(np.prod, *methods("prod"))(_with_dtype(np.multiply))
-primitive(np.min, np.amin, *methods("min"))(_without_dtype(np.minimum))
-primitive(np.max, np.amax, *methods("max"))(_without_dtype(np.maximum))
-primitive(np.any, *methods("any"))(_without_dtype(np.logical_or))
-primitive(np.all, *methods("all"))(_without_dtype(np.logical_and))
+_WITH_DTYPE, _WITHOUT_DTYPE = "a axis dtype out keepdims initial where", "a axis out keepdims initial where"
+
+primitive(MethodOf(np.ufunc, "reduce"))(_reducer(None, f"ufunc {_WITH_DTYPE}"))
+primitive(np.sum, *methods("sum"))(_reducer(np.add, _WITH_DTYPE))
+primitive(np.prod, *methods("prod"))(_reducer(np.multiply, _WITH_DTYPE))
+primitive(np.min, np.amin, *methods("min"))(_reducer(np.minimum, _WITHOUT_DTYPE))
+primitive(np.max, np.amax, *methods("max"))(_reducer(np.maximum, _WITHOUT_DTYPE))
+primitive(np.any, *methods("any"))(_reducer(np.logical_or, "a axis out keepdims where"))
+primitive(np.all, *methods("all"))(_reducer(np.logical_and, "a axis out keepdims where"))
 
 
 def scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DType) -> Array:
@@ -162,11 +175,11 @@ def scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DType
 
             advanced_indexing.in_order(cx, [array.shape[each] for each in inner], one)
 
+        def previous(position: Any, rest: nests.Indices) -> Any:
+            return views.load(cx, result, at(cx.sub(position, 1), rest)) if inner else cx.state[running]
+
         def step(position: Any) -> None:
-            put(
-                position,
-                lambda rest: views.load(cx, result, at(cx.sub(position, 1), rest)) if inner else cx.state[running],
-            )  # type: ignore[arg-type,return-value]
+            put(position, partial(previous, position))
 
         running = cx.new_cell(number(cx, 0, dtype))
         put(zero, None)

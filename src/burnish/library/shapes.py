@@ -11,11 +11,13 @@ from burnish.dialects import buffers
 from burnish.ir import Value, i1
 from burnish.library import indexing, nests, python_numbers
 from burnish.library.attributes import methods
-from burnish.library.blocks import axis_tuple
+from burnish.library.blocks import axis_tuple, known
 from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
 from burnish.specialize import Specializer, views
-from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Record, is_none, tuple_of, typed_buffer
+from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
+from burnish.specialize.values import NONE, Abstract, Array, Constant, Record, is_none, tuple_of, typed_buffer
+
+C = Constant("C")
 
 
 @primitive(np.transpose, np.permute_dims)
@@ -103,10 +105,18 @@ def broadcast_shapes(cx: Specializer, *shapes: Abstract) -> Record:
 
 
 @primitive(np.diagonal, MethodOf(np.ndarray, "diagonal"))
-def diagonal(cx: Specializer, a: Abstract, offset: Abstract | None = None) -> Array:
+def diagonal(
+    cx: Specializer,
+    a: Abstract,
+    offset: Abstract | None = None,
+    axis1: Abstract | None = None,
+    axis2: Abstract | None = None,
+) -> Array:
     array, shift = as_array(cx, a), cx.as_index(offset) if offset else cx.constant(0)
     if array.rank < 2:
         cx.fail(ValueError, "diag requires an array of at least two dimensions")
+    pair = as_axes(cx, tuple_of([axis1 or cx.lift(0), axis2 or cx.lift(1)]), array.rank)
+    array = views.transposed(cx, array, [*pair, *(axis for axis in range(array.rank) if axis not in pair)])
     shift = cx.minimum(cx.maximum(shift, cx.sub(0, array.shape[0])), array.shape[1])
     first = [cx.maximum(cx.sub(0, shift), 0), cx.maximum(shift, 0)]
     count = cx.least(*(cx.sub(extent, start) for extent, start in zip(array.shape, first)))
@@ -193,18 +203,29 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
     )
 
 
+def _turned(cx: Specializer, array: Any, order: Abstract) -> Any:
+    """Fortran's order is C's on the transpose."""
+    letter = cx.static(order, "an order")
+    if letter not in ("C", "F"):
+        cx.refuse(f"`order={letter!r}` cannot be compiled here")
+    return array if letter == "C" else cx.use(np.transpose, array)
+
+
 @primitive(np.reshape)
-def reshape(cx: Specializer, a: Abstract, /, shape: Abstract) -> Abstract:
-    array = as_array(cx, a)
-    return reshaped(cx, array, _completed(cx, as_shape(cx, shape), cx.product(array.shape)))  # type: ignore[no-any-return]
+def reshape(cx: Specializer, a: Abstract, /, shape: Abstract, order: Abstract = C) -> Any:
+    array = _turned(cx, as_array(cx, a), order)
+    if is_none(shape):
+        cx.refuse("reshaping to `None` cannot be compiled")
+    extents = _completed(cx, as_shape(cx, shape), cx.product(array.shape))
+    return _turned(cx, reshaped(cx, array, extents[:: 1 if cx.static(order, "an order") == "C" else -1]), order)
 
 
 @primitive(*methods("reshape"))
-def reshape_method(cx: Specializer, a: Abstract, first: Abstract, *more: Abstract) -> Abstract:
-    return reshape(cx, a, tuple_of((first, *more)) if more else first)
+def reshape_method(cx: Specializer, a: Abstract, first: Abstract, *more: Abstract, order: Abstract = C) -> Any:
+    return reshape(cx, a, tuple_of((first, *more)) if more else first, order)
 
 
-def _is_contiguous(cx: Specializer, array: Array, order: nests.Order) -> Value:
+def is_contiguous(cx: Specializer, array: Array, order: nests.Order) -> Value:
     """NumPy's flag, to which an axis of one item and an empty array say nothing."""
     if views.is_dense(cx, array, order):
         return cx.constant(1, i1)
@@ -227,26 +248,27 @@ def contiguous(cx: Specializer, array: Array, order: nests.Order) -> Any:
         buffer = views.as_buffer(cx, array, typed_buffer(array.dtype, order, buffers.DENSE))
         return views.array_over(cx, buffer, array.dtype, array.whole, array.writeable)
 
-    return cx.branch(_is_contiguous(cx, array, order), itself, lambda: nests.copy_of(cx, array, order=order))
+    return cx.branch(is_contiguous(cx, array, order), itself, lambda: nests.copy_of(cx, array, order=order))
 
 
 @primitive(np.ravel, *methods("ravel"))
-def ravel(cx: Specializer, a: Abstract) -> Abstract:
-    array = as_array(cx, a)
+def ravel(cx: Specializer, a: Abstract, order: Abstract = C) -> Abstract:
+    array = _turned(cx, as_array(cx, a), order)
     dense = contiguous(cx, array, nests.c_order(array.rank))
-    return cx.cases(dense, lambda option: reshaped(cx, option, [cx.product(array.shape)]))  # type: ignore[arg-type]
+    return cx.cases(dense, lambda option: reshaped(cx, as_array(cx, option), [cx.product(array.shape)]))
 
 
-@implements(*methods("flatten"))
-def flatten(a: Any) -> Any:
-    return np.array(a, order="C").reshape(a.size)
+@primitive(*methods("flatten"))
+def flatten(cx: Specializer, a: Abstract, order: Abstract = C) -> Any:
+    array = _turned(cx, as_array(cx, a), order)
+    return reshaped(cx, nests.copy_of(cx, array, order=nests.c_order(array.rank)), [cx.product(array.shape)])
 
 
 def _in_order(step: int) -> Any:
-    def convert(cx: Specializer, a: Abstract, dtype: Abstract = NONE) -> Abstract:
+    def convert(cx: Specializer, a: Abstract, dtype: Abstract = NONE) -> Any:
         array = cx.use(np.asarray, a, dtype)
         array = array if array.rank else reshaped(cx, array, [cx.constant(1)])
-        return contiguous(cx, array, nests.c_order(array.rank)[::step])  # type: ignore[no-any-return]
+        return contiguous(cx, array, nests.c_order(array.rank)[::step])
 
     return convert
 
@@ -271,3 +293,31 @@ def atleast_2d(a: Any, /) -> Any:
 def atleast_3d(a: Any, /) -> Any:
     a = atleast_2d(a)
     return a if a.ndim > 2 else a[:, :, None]
+
+
+@implements(np.matrix_transpose, AttributeOf(np.ndarray, "mT"))
+def matrix_transpose(x: Any, /) -> Any:
+    if np.ndim(x) < 2:
+        raise ValueError("matrix transpose with ndim < 2 is undefined")
+    return np.swapaxes(x, -1, -2)
+
+
+def _flipper(axis: int) -> Any:
+    def flipped(m: Any) -> Any:
+        if np.ndim(m) <= axis:
+            raise ValueError("the input has too few dimensions")
+        return flip(m, axis)
+
+    return flipped
+
+
+implements(np.flipud)(_flipper(0))
+implements(np.fliplr)(_flipper(1))
+
+
+@implements(np.rot90)
+def rot90(m: Any, k: Any = 1) -> Any:
+    m, turns = np.asarray(m), known(k % 4)
+    if m.ndim < 2:
+        raise ValueError("the input has too few dimensions")
+    return m[:] if turns == 0 else m[::-1, ::-1] if turns == 2 else flip(m, int(turns == 1)).swapaxes(0, 1)

@@ -10,8 +10,8 @@ import numpy as np
 
 from burnish.dialects.checks import INT64
 from burnish.library import assignment, nests
-from burnish.library.coercion import as_array, as_item, as_operand, is_big_int, supported
-from burnish.library.elements import COMPARISONS, element
+from burnish.library.coercion import as_array, as_dtype, as_item, as_operand, is_big_int, supported
+from burnish.library.elements import COMPARISONS, choose, element, is_compiled
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, primitive
@@ -79,6 +79,7 @@ def apply(
     out: Array | None = None,
     dtype: DType | None = None,
     scalar_math: bool = False,
+    where: Array | None = None,
 ) -> Any:
     """`ufunc(*arguments)`. NumPy's scalars have operators of their own, which `scalar_math` selects."""
     name = ufunc.__name__
@@ -86,6 +87,8 @@ def apply(
     if out is not None:
         assignment.require_writeable(cx, out, "output array")
     loop = resolve(cx, ufunc, given, out.dtype if out else None, dtype)
+    if not is_compiled(name, loop[0].kind) or (where and name == "power" and loop[1].kind == "i"):
+        return _by_numpy(cx, ufunc, given, out, dtype, where)
     operands: list[Operand] = []
     for operand, wanted in zip(given, loop):
         if isinstance(operand, Array):
@@ -111,13 +114,38 @@ def apply(
             nests.elementwise(cx, operands, result, lambda *items, at=at: compute(*items).items[at])
             for at, result in enumerate(loop[ufunc.nin :])
         )
+    if out is not None and where is not None:
+
+        def masked(mask: Scalar, old: Scalar, *items: Scalar) -> Scalar:
+            return choose(cx, mask.value, cast(cx, compute(*items), old.dtype), old)
+
+        assignment.store_new(cx, out, nests.elementwise(cx, [where, out, *operands], out.dtype, masked, out.shape))
+        return out
     if out is not None:
         assignment.store_new(cx, out, nests.elementwise(cx, operands, out.dtype, compute, out.shape))
         return out
     result = nests.elementwise(cx, operands, loop[-1], compute)
     if loop[-1] == BOOL:  # `a[a > 0] = f(a[a > 0])` selects twice by one mask.
-        cx.remember((result.buffer, cx.epoch), (name, *map(nests.identity_of, operands)))
+        nests.note(cx, ("formula", result.buffer), (name, *map(nests.identity_of, operands)))
     return result
+
+
+def _by_numpy(
+    cx: Specializer,
+    ufunc: np.ufunc,
+    operands: Sequence[Abstract],
+    out: Array | None,
+    dtype: DType | None,
+    where: Array | None,
+) -> Abstract:
+    """A ufunc from another package, or one of the few loops that are not compiled."""
+    from burnish.library.host_calls import delegate
+
+    name = f"numpy.{ufunc.__name__}" if is_own(ufunc) else ufunc.__name__
+    if out or where or ufunc.signature:
+        cx.refuse(f"this call to `{name}` cannot be compiled", "assign its result instead" if out else None)
+    shape = nests.broadcast_shapes(cx, [operand.shape for operand in operands if isinstance(operand, Array)])
+    return delegate(cx, name, ufunc, operands, {} if dtype is None else {"dtype": Constant(dtype)}, shape=shape)
 
 
 def _exact_int64(cx: Specializer, name: str, operands: Sequence[Any]) -> Scalar | None:
@@ -149,20 +177,20 @@ def _require_no_negative_power(cx: Specializer, operands: Sequence[Operand]) -> 
     )
 
 
-def _power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> Scalar:
-    """With `shortcuts`, a power of 2, 0.5 or -1 is a square, a square root or a reciprocal, as it is for NumPy's arrays."""
+def _power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> Any:
+    """With `shortcuts`, a power of 2, 0.5 or -1 is a square, a square root or a reciprocal, as for NumPy's arrays."""
     known = exponent.known
     if known == 2:
-        return element(cx, "multiply", base, base)  # type: ignore[no-any-return]
+        return element(cx, "multiply", base, base)
     if known == 1:
         return base
     if known == 3 and base.dtype.kind != "c":  # Two roundings are within the 2 ULP that a power may be off by.
-        return element(cx, "multiply", element(cx, "multiply", base, base), base)  # type: ignore[no-any-return]
+        return element(cx, "multiply", element(cx, "multiply", base, base), base)
     special = {2: "square", 0.5: "sqrt", -1: "reciprocal"} if shortcuts and base.dtype.kind in "fc" else {}
     if known is not None or not special:
         if known in special:
-            return element(cx, special[known], base)  # type: ignore[no-any-return]
-        return element(cx, "power", base, exponent)  # type: ignore[no-any-return]
+            return element(cx, special[known], base)
+        return element(cx, "power", base, exponent)
 
     def by_value(cases: list[tuple[float, str]]) -> Any:
         if not cases:
@@ -170,33 +198,50 @@ def _power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> 
         matches = element(cx, "equal", exponent, number(cx, cases[0][0], exponent.dtype)).value
         return cx.branch(matches, lambda: element(cx, cases[0][1], base), lambda: by_value(cases[1:]))
 
-    return by_value(list(special.items()))  # type: ignore[no-any-return]
+    return by_value(list(special.items()))
+
+
+def is_own(ufunc: np.ufunc) -> bool:
+    return vars(np).get(ufunc.__name__) is ufunc
 
 
 def own_ufunc(cx: Specializer, ufunc: Constant) -> np.ufunc:
-    if getattr(np, ufunc.value.__name__, None) is not ufunc.value:
-        cx.refuse(f"the ufunc `{ufunc.value.__name__}` is not NumPy's own, and cannot be compiled")
-    return ufunc.value  # type: ignore[no-any-return]
+    function: np.ufunc = ufunc.value
+    if not is_own(function):
+        cx.refuse(f"the ufunc `{function.__name__}` is not NumPy's own, and its methods cannot be compiled")
+    return function
 
 
 @primitive(MethodOf(np.ufunc, "__call__"))
-def call(cx: Specializer, ufunc: Constant, *arguments: Abstract, out: Abstract = NONE, dtype: Abstract = NONE) -> Any:
-    function = own_ufunc(cx, ufunc)
+def call(
+    cx: Specializer,
+    ufunc: Constant,
+    *arguments: Abstract,
+    out: Abstract = NONE,
+    dtype: Abstract = NONE,
+    where: Abstract | None = None,
+) -> Any:
+    function: np.ufunc = ufunc.value
     if not function.nin <= len(arguments) <= function.nin + is_none(out):
-        cx.refuse(f"`numpy.{function.__name__}` with {len(arguments)} positional arguments cannot be compiled")
-    out = arguments[-1] if len(arguments) > function.nin else out
+        cx.refuse(f"`{function.__name__}` with {len(arguments)} positional arguments cannot be compiled")
+    out, arguments = arguments[-1] if len(arguments) > function.nin else out, arguments[: function.nin]
     if isinstance(out, Record) and is_tuple(out) and len(out.items) == 1:
         out = out.items[0]
-    if function is np.matmul and is_none(dtype):
-        return cx.use(np.ndarray.__matmul__, *arguments[:2], out)
-    if function.signature or not (isinstance(out, Array) or is_none(out)):
-        cx.refuse(f"this call to `numpy.{function.__name__}` cannot be compiled")
-    wanted = None if is_none(dtype) else np.dtype(cx.static(dtype, "a dtype"))
-    return apply(cx, function, arguments[: function.nin], out if isinstance(out, Array) else None, wanted)
+    if function.signature and is_none(dtype) and not where and (found := cx.find(function)):
+        return cx.invoke(found, arguments, {} if is_none(out) else {"out": out})
+    target, mask = out if isinstance(out, Array) else None, as_array(cx, where) if where else None
+    if function.signature or not (target or is_none(out)) or (mask and not (target and mask.dtype == BOOL)):
+        cx.refuse(f"this call to `{function.__name__}` cannot be compiled")
+    wanted = None if is_none(dtype) else as_dtype(cx, dtype)
+    if not is_own(function):
+        return _by_numpy(cx, function, [as_operand(cx, each) for each in arguments], target, wanted, mask)
+    return apply(cx, function, arguments, target, wanted, where=mask)
 
 
 @primitive(MethodOf(np.ufunc, "outer"))
 def outer(cx: Specializer, ufunc: Constant, a: Abstract, b: Abstract) -> Any:
+    if ufunc.value.nin != 2 or ufunc.value.signature:
+        cx.refuse("`outer` is compiled only for elementwise ufuncs of two arguments")
     rows, columns = as_array(cx, a), as_array(cx, b)
     one = cx.constant(1)
     spread = views.view_of(cx, rows, rows.shape + (one,) * columns.rank, rows.moves + ((),) * columns.rank)
