@@ -112,3 +112,7 @@ def masked_updates(a, b):
 
 def test_a_mask_is_found_again_after_a_write():
     check(masked_updates, (np.arange(-7, 12), np.arange(19)))
+
+
+def test_a_mask_of_another_length():
+    check(lambda a, m: a[m], (np.ones(3), np.zeros(0, bool)), (np.ones(3), np.zeros(2, bool)))

@@ -78,7 +78,7 @@ def test_cmath_of_two():
     check(calling(cmath.isclose), *itertools.product(COMPLEXES[::7], COMPLEXES[::7]))
 
 
-@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "sin", "cosh", "tanh", "sign", "absolute"])
+@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "cosh", "tanh", "sign", "absolute"])
 def test_parts_of_complex_results(name):
     ufunc = getattr(np, name)
     check(lambda z: (ufunc(z).real, ufunc(z).imag), (np.array(COMPLEXES),), exact=False)

@@ -1,23 +1,39 @@
-"""Python's builtins, `math` and NumPy, as primitives that build IR and as Python that burnish compiles."""
+"""Python's builtins, `math` and NumPy, as primitives that build IR and as Python that burnish compiles.
+
+A module is imported only when a program needs something from it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from importlib import import_module
 
-from burnish.specialize.registry import Implementation, registered
+from burnish.library.index import INDEX
+from burnish.specialize.registry import AttributeOf, Implementation, MethodOf, registered
 
-# In order of how many programs need them. Each is imported only when those before it lack what is asked for.
-MODULES = (
-    "operators", "sequences", "attributes", "conversions", "creation", "reductions", "selection", "maths", "shapes",
-    "products", "moments", "extremes", "joining", "grids", "counting", "linear_algebra",
-    "windows", "rounding", "missing", "signals", "contractions", "delegated", "complex_maths", "transforms", "randomness",
+# Tried in turn for what the index lacks, so they are in order of how many programs need them.
+CORE = ("operators", "sequences", "attributes", "conversions")
+# Reached through the index. They are tried last too, as a function's label can differ between versions of NumPy.
+OTHERS = (
+    "creation", "reductions", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
+    "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
+    "delegated", "complex_maths", "transforms", "randomness",
 )  # fmt: skip
+
+_MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}
+
+
+def label(key: Hashable) -> str:
+    """What the index calls a function, a method or an attribute."""
+    if isinstance(key, MethodOf | AttributeOf):
+        return f"{getattr(key.owner, '__name__', key.owner)}.{key.name}"
+    package = str(getattr(key, "__module__", None) or "numpy").partition(".")[0]
+    return f"{package}.{getattr(key, '__name__', '')}"
 
 
 def find(key: Hashable) -> Implementation | None:
     found = registered(key)
-    for module in () if found else MODULES:
+    for module in () if found else (_MODULE_OF.get(label(key), CORE[0]), *CORE, *OTHERS):
         import_module(f"{__name__}.{module}")
         if found := registered(key):
             break

@@ -59,7 +59,9 @@ class Selection(NamedTuple):
 def _require_mask_fits(cx: Specializer, mask: Array, view: Array, axis: int) -> None:
     for at, (own, extent) in enumerate(zip(mask.shape, view.shape[axis:]), axis):
         message = f"boolean index did not match indexed array along axis {at}, which has {{}} items and not {{}}"
-        cx.expect("eq", own, extent, IndexError, message, extent, own)
+        if not cx.same(own, extent):  # NumPy lets an empty mask fit anything.
+            fits = cx.either(cx.compare("eq", own, extent), cx.compare("eq", own, 0))
+            cx.require(fits, IndexError, message, extent, own)
 
 
 def _require_in_range(cx: Specializer, index: Array, extent: Value, axis: int) -> None:

@@ -41,7 +41,8 @@ def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
 
 @implements(np.digitize)
 def digitize(x: Any, bins: Any, right: Any = False) -> Any:
-    bins, side = np.asarray(bins), "left" if known(right) else "right"
+    bins = np.asarray(bins)
+    side: Any = "left" if known(right) else "right"
     if bins.ndim != 1:
         unsupported("`np.digitize` with bins that are not a vector")
     edges = bins.astype(np.float64, copy=False)

@@ -72,13 +72,9 @@ def _makers(value: int | None) -> tuple[Callable[..., Array], Callable[..., Arra
     return make, make_like
 
 
-for _plain, _like, _value in (
-    (np.empty, np.empty_like, None),
-    (np.zeros, np.zeros_like, 0),
-    (np.ones, np.ones_like, 1),
-):
-    for _key, _maker in zip((_plain, _like), _makers(_value)):
-        primitive(_key)(_maker)
+for _name, _value in (("empty", None), ("zeros", 0), ("ones", 1)):
+    for _key, _maker in zip((_name, f"{_name}_like"), _makers(_value)):
+        primitive(getattr(np, _key))(_maker)
 
 
 @implements(np.ndarray)

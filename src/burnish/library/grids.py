@@ -9,6 +9,9 @@ import numpy as np
 from burnish.library.blocks import either, flat, known, on_axis, tabulate, unsupported
 from burnish.specialize.registry import implements
 
+_MGRID: Any = type(np.mgrid)
+_OGRID: Any = type(np.ogrid)
+
 
 @implements(np.eye)
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
@@ -135,7 +138,7 @@ def _line(key: Any) -> Any:
     return np.arange(count) * step + start if isinstance(key.step, complex) else np.arange(start, key.stop, step)
 
 
-@implements(type(np.mgrid))
+@implements(_MGRID)
 def mgrid(key: Any) -> Any:
     if not isinstance(key, tuple):
         return _line(key)
@@ -143,7 +146,7 @@ def mgrid(key: Any) -> Any:
     return _stacked(shape, kind, coordinate)
 
 
-@implements(type(np.ogrid))
+@implements(_OGRID)
 def ogrid(key: Any) -> Any:
     if not isinstance(key, tuple):
         return _line(key)

@@ -270,10 +270,8 @@ def remainder(x: Number, y: Number, /) -> float:
         return float(x)
     short = abs(y) - rest
     if rest == short:  # A tie goes to the even multiple.
-        nearest = rest - 2 * np.fmod(0.5 * (abs(x) - rest), abs(y))
-    else:
-        nearest = rest if rest < short else -short
-    return float(np.copysign(1.0, x) * nearest)
+        return float(np.copysign(1.0, x) * (rest - 2 * np.fmod(0.5 * (abs(x) - rest), abs(y))))
+    return float(np.copysign(1.0, x) * (rest if rest < short else -short))
 
 
 @implements(math.isclose)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
 from functools import partial
@@ -55,7 +56,7 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
 
 def _is_small(cx: Specializer, extents: Sequence[Value]) -> Value:
     examples = [cx.example(cx.affine(extent)) for extent in extents]
-    if None not in examples and np.prod(examples, dtype=float) > 64 * BLAS_CROSSOVER:
+    if math.prod(example or 0 for example in examples) > 64 * BLAS_CROSSOVER:
         return cx.constant(0, i1)  # BLAS is right at any size, so a caller with large matrices need not compile both.
     work = cx.constant(1, f64)
     for extent in extents:
@@ -84,11 +85,11 @@ def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NON
     batch = nests.broadcast_shapes(cx, [a.shape[:-2], b.shape[:-2]])
     shape = (*batch, *a.shape[-2:-1], *(b.shape[-1:] if b.rank > 1 else ()))
     spread = [nests.broadcast_to(cx, each, (*batch, *each.shape[-2:])) if each.rank > 1 else each for each in (a, b)]
-    compiled = partial(_compiled, cx, *spread, shape, dtype)
+    compiled = partial(_compiled, cx, spread[0], spread[1], shape, dtype)
     if (
         min(a.rank, b.rank) == 1
         or dtype.kind not in "fc"
-        or not cx.context.target.numpy
+        or not (cx.context.target.numpy and cx.context.enabled("blas"))
         or nests.is_single(cx, shape[-1])
     ):
         result: Abstract = compiled()

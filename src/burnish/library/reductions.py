@@ -105,7 +105,7 @@ def _reduce(
         axis = NONE
     axes, keep = as_axes(cx, axis, array.rank), bool(cx.static(keepdims, "`keepdims`"))
     accumulator = _accumulator(cx, ufunc, array, dtype, len(axes) > 1)
-    start, kind = initial and as_item(cx, initial, accumulator), _kind(ufunc, accumulator)
+    start, kind = as_item(cx, initial, accumulator) if initial else None, _kind(ufunc, accumulator)
     if ufunc.identity is None and not start:
         for extent in (array.shape[each] for each in axes):
             message = f"zero-size array to reduction operation {name} which has no identity"

@@ -51,9 +51,9 @@ def resolve(
 ) -> list[DType]:
     """The dtypes of the loop that NumPy would run."""
     kinds = [_kind_of(operand) for operand in operands]
-    if ufunc.__name__ in COMPARISONS and any(kind is int for kind in kinds):
-        if all(np.dtype(kind).kind in "iu" for kind in kinds):  # A Python int compares exactly, even out of range.
-            kinds = [_comparable(cx, operand, kinds) for operand in operands]
+    compares_int = ufunc.__name__ in COMPARISONS and any(kind is int for kind in kinds)
+    if compares_int and all(np.dtype(kind).kind in "iu" for kind in kinds):  # That is exact, even out of range.
+        kinds = [_comparable(cx, operand, kinds) for operand in operands]
     try:
         loop = _loop(ufunc, (*kinds, *(out,) * ufunc.nout), dtype)
     except TypeError as error:
@@ -65,7 +65,7 @@ def _comparable(cx: Specializer, operand: Abstract, kinds: Sequence[Any]) -> DTy
     if isinstance(operand, Constant):
         return supported(cx, np.asarray(operand.value).dtype)
     assert isinstance(operand, Array | Scalar)
-    other = next((kind for kind in kinds if kind is not int), INT)
+    other: Any = next((kind for kind in kinds if kind is not int), INT)
     if isinstance(operand, Scalar) and operand.python:
         limits = np.iinfo(other)
         return other if cx.within(cx.affine(operand.value), limits.min, min(limits.max, INT64[1])) else INT
@@ -103,10 +103,11 @@ def apply(
 
     def compute(*items: Scalar) -> Any:
         items = tuple(cast(cx, item, wanted) for item, wanted in zip(items, loop))
-        return _power(cx, *items, shortcuts=shortcuts) if name == "power" else element(cx, name, *items)
+        return _power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
 
-    if out is None and all(isinstance(operand, Scalar) for operand in operands):
-        return _exact_int64(cx, name, operands) or compute(*operands)
+    scalars = [operand for operand in operands if isinstance(operand, Scalar)]
+    if out is None and len(scalars) == len(operands):
+        return _exact_int64(cx, name, scalars) or compute(*scalars)
     if ufunc.nout > 1:
         if out is not None:
             cx.refuse(f"`numpy.{name}` with `out` cannot be compiled")
@@ -160,7 +161,7 @@ def _exact_int64(cx: Specializer, name: str, operands: Sequence[Any]) -> Scalar 
     else:
         form = cx.affine(a).plus(cx.affine(b), 1 if name == "add" else -1)
         exact = cx.index(form) if cx.within(form, *INT64) else None
-    return exact and Scalar(INT, (exact,))
+    return Scalar(INT, (exact,)) if exact else None
 
 
 def _require_no_negative_power(cx: Specializer, operands: Sequence[Operand]) -> None:
@@ -205,8 +206,8 @@ def is_own(ufunc: np.ufunc) -> bool:
     return vars(np).get(ufunc.__name__) is ufunc
 
 
-def own_ufunc(cx: Specializer, ufunc: Constant) -> np.ufunc:
-    function: np.ufunc = ufunc.value
+def own_ufunc(cx: Specializer, ufunc: Abstract) -> np.ufunc:
+    function: np.ufunc = cx.static(ufunc, "a ufunc")
     if not is_own(function):
         cx.refuse(f"the ufunc `{function.__name__}` is not NumPy's own, and its methods cannot be compiled")
     return function

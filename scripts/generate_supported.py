@@ -1,0 +1,122 @@
+"""Write the library's index and docs/supported.md from what the library registers.
+
+Usage: python scripts/generate_supported.py
+"""
+
+import pkgutil
+import textwrap
+from collections import defaultdict
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from burnish import library
+from burnish.library.elements import is_compiled
+from burnish.specialize.registry import IMPLEMENTATIONS, AttributeOf, MethodOf
+
+ROOT = Path(__file__).parent.parent
+INDEX, PAGE = ROOT / "src/burnish/library/index.py", ROOT / "docs/supported.md"
+
+# The ufuncs of NumPy 2.0, so that the page is the same under every later version.
+UFUNCS = """absolute add arccos arccosh arcsin arcsinh arctan arctan2 arctanh bitwise_and bitwise_count bitwise_or
+bitwise_xor cbrt ceil conjugate copysign cos cosh deg2rad degrees divide divmod equal exp exp2 expm1 fabs float_power
+floor floor_divide fmax fmin fmod frexp gcd greater greater_equal heaviside hypot invert isfinite isinf isnan lcm ldexp
+left_shift less less_equal log log10 log1p log2 logaddexp logaddexp2 logical_and logical_not logical_or logical_xor
+maximum minimum modf multiply negative nextafter not_equal positive power rad2deg radians reciprocal remainder
+right_shift rint sign signbit sin sinh spacing sqrt square subtract tan tanh trunc"""
+
+HEADER = """\
+# What compiles
+
+`python scripts/generate_supported.py` writes this page from the library's registry.
+
+Arrays and NumPy scalars may be bool, any signed or unsigned integer, float32, float64, complex64 or complex128. A
+function that is not listed, or a keyword that its implementation lacks, is refused: the call runs in CPython with a
+warning, or raises `UnsupportedError` under `strict=True`. An option that decides the type of a result, such as `axis`,
+`keepdims` or `dtype`, must be a constant or follow from the arguments.
+
+A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
+fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix
+norms, `einsum` with `optimize`, and ufuncs from other packages.
+
+## Ufuncs
+
+They take `out`, `dtype` and, with `out`, `where`. Those marked ‡ are run by NumPy for complex numbers, as `reciprocal`
+is for integers.
+"""
+
+SECTIONS = {
+    "numpy": "NumPy functions",
+    "numpy.linalg": "`numpy.linalg`",
+    "numpy.fft": "`numpy.fft`",
+    "numpy.random": "`numpy.random`",
+    "ndarray": "Array methods and attributes",
+    "ufunc": "Ufunc methods",
+    "math": "`math`",
+    "cmath": "`cmath`",
+    "builtins": "Builtins",
+}
+
+
+def load():
+    for module in pkgutil.iter_modules(library.__path__):
+        import_module(f"{library.__name__}.{module.name}")
+
+
+def index_text():
+    labels = defaultdict(set)
+    for (_, key), implementation in IMPLEMENTATIONS.items():
+        module = implementation.function.__module__.rpartition(".")[2]
+        if module == "delegated":  # It makes the callers for these two as well.
+            module = {"linalg": "linear_algebra", "fft": "transforms"}.get(key_family(key), module)
+        if module in library.OTHERS and not library.label(key).startswith("burnish."):
+            labels[module].add(library.label(key))
+    lines = ['"""Which module implements what. Written by scripts/generate_supported.py."""', "", "INDEX = {"]
+    for module in sorted(labels):
+        names = textwrap.wrap(" ".join(sorted(labels[module])), 120, initial_indent=" " * 8, subsequent_indent=" " * 8)
+        lines += [f'    "{module}": """', *names, '    """,']
+    return "\n".join([*lines, "}", ""])
+
+
+def key_family(key):
+    return [*str(getattr(key, "__module__", "")).split("."), ""][1]
+
+
+def public_names():
+    """For each section, its names and whether NumPy runs them."""
+    sections = defaultdict(dict)
+    for (_, key), implementation in IMPLEMENTATIONS.items():
+        delegated = implementation.function.__name__ == "by_numpy"
+        if isinstance(key, MethodOf | AttributeOf):
+            owner, name = getattr(key.owner, "__name__", ""), key.name
+            delegated |= owner == "ndarray" and name in ("sort", "partition")
+        else:
+            owner, _, name = library.label(key).rpartition(".")
+            owner = f"numpy.{key_family(key)}" if key_family(key) in ("linalg", "fft", "random") else owner
+            delegated |= key is np.linalg.solve
+            name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
+        if not name.startswith("_") and not (isinstance(key, type) and issubclass(key, np.generic)):
+            sections[owner][name] = delegated
+    return sections
+
+
+def _paragraph(marked):
+    return textwrap.fill(", ".join(f"`{name}`{mark}" for name, mark in sorted(marked)), 120) + "\n"
+
+
+def page_text():
+    def is_left_to_numpy(name):
+        return any(loop.startswith("D") for loop in getattr(np, name).types) and not is_compiled(name, "c")
+
+    parts = [HEADER, _paragraph((name, "‡" * is_left_to_numpy(name)) for name in UFUNCS.split())]
+    sections = public_names()
+    for owner, title in SECTIONS.items():
+        parts += [f"## {title}\n", _paragraph((name, "†" * mark) for name, mark in sections[owner].items())]
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    load()
+    INDEX.write_text(index_text(), encoding="utf-8")
+    PAGE.write_text(page_text(), encoding="utf-8")
