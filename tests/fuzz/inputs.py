@@ -78,6 +78,9 @@ def _items(numbers, parameter, count, call):
         return numbers.integers(-extent, extent + call.misfit * 2, count).astype(dtype)
     if dtype.kind in "fc":
         parts = numbers.uniform(-1 if call.seed % 3 else 0.1, 4, count * (1 + (dtype.kind == "c")))
+        if call.seed % 4 == 0:  # Ties, both zeros, and now and then what is not finite.
+            parts = np.round(parts)
+            parts[numbers.integers(len(parts), size=call.seed % 7)] = numbers.choice([np.nan, np.inf, -np.inf])
         return (parts.view(complex) if dtype.kind == "c" else parts).astype(dtype)
     return numbers.integers(-4 * (dtype.kind == "i"), 2 if dtype.kind == "b" else 9, count).astype(dtype)
 

@@ -11,7 +11,7 @@ from differential import check
 from optimizer.evidence import explain, line_of, loops, ops
 
 from burnish.backends.native import host_target
-from burnish.dialects import arrays, buffers, cf, checks, floats, host, mem
+from burnish.dialects import arrays, buffers, cf, checks, floats, flow, host, mem
 from burnish.dialects.core import Call
 from burnish.ir import VectorType, parse_module
 from burnish.trace.keywords import KEYWORDS, OPTIMIZER

@@ -57,3 +57,22 @@ def test_a_loop_that_is_known_never_to_run():
         b[-2:0:-1, -2::-1] = np.cumsum(a[2:, :0:-1], axis=-1) * (a[1:-1, 1:] % 5)
 
     check(function, (whole_numbers(3, 2), whole_numbers(3, 2)))
+
+
+def test_the_parts_of_complex_items_are_stored_in_either_order():
+    def function(totals, table):
+        for i in range(len(totals)):
+            for j in range(len(table)):
+                totals[i] += table[j, i]
+
+    check(function, (whole_numbers(21) * 1j, whole_numbers(9, 21) * (1 + 2j)))
+
+
+def test_an_extent_that_is_known_to_be_zero():
+    def function(a):
+        t = a[1:-1, :, 1:] + 1
+        for _ in range(len(a)):
+            t[:, 1:-1, ::-1] -= a[1:-1, 1:-1, :1]
+        return t
+
+    check(function, (whole_numbers(15, 2, 3),))

@@ -10,6 +10,7 @@ from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Select, Undefined
 from burnish.dialects.mem import ptr
 from burnish.ir import FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
+from burnish.ir.interfaces import Pure
 from burnish.memory.plan import MemoryPlan, stack_bytes
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
@@ -33,7 +34,7 @@ class _Lowering(Rebuilder):
         super().__init__(source, context)
         self.plan = plan
         self.descriptors: dict[Value, Descriptor] = {}
-        self.real_part: Value | None = None  # Of a vector of complex numbers, until the other half is stored.
+        self.halves: dict[Op, Value] = {}  # One part of a vector of complex numbers, by the store of the other.
 
     def types_for(self, old: Iterable[Value]) -> list[Type]:
         return [
@@ -174,27 +175,27 @@ class _Lowering(Rebuilder):
         address = self._offset(data, distance)
         element = i8 if layout.element is i1 else layout.element
         positions = range(lanes)[:: op.step]
-        if isinstance(op, buffers.Load):
-            value = self.insert(
-                mem.Load(address, zone, type=element if lanes == 1 else VectorType(element, lanes * layout.parts))
-            ).result
+
+        def load(part: int) -> Value:
+            kind = element if lanes == 1 else VectorType(element, lanes * layout.parts)
+            value = self.insert(mem.Load(address, zone, type=kind)).result
             if lanes > 1 and (layout.parts > 1 or op.step < 0):
-                value = self.make(vectors.Shuffle(value, value, tuple(at * layout.parts + op.part for at in positions)))
-            self.mapping[op.result] = (
-                value if element is layout.element else self.compare("ne", value, self.constant(0, value.type))
-            )
+                value = self.make(vectors.Shuffle(value, value, tuple(at * layout.parts + part for at in positions)))
+            return value if element is layout.element else self.compare("ne", value, self.constant(0, value.type))
+
+        if isinstance(op, buffers.Load):
+            self.mapping[op.result] = load(op.part)
             return
         value = self.mapping[op.operands[1]]
         if element is not layout.element:
             value = self.cast(casts.ZeroExtend, value, i8)
         if lanes > 1 and layout.parts > 1:
-            if op.part == 0:
-                self.real_part = value
+            if op not in self.halves and (partner := _other_half(op)):
+                self.halves[partner] = value
                 return
-            assert self.real_part is not None
-            value = self.make(
-                vectors.Shuffle(self.real_part, value, tuple(at + half for at in positions for half in (0, lanes)))
-            )
+            other = self.halves.pop(op, None) or load(1 - op.part)
+            real, imaginary = (other, value) if op.part else (value, other)
+            value = self.make(vectors.Shuffle(real, imaginary, tuple(at + by for at in positions for by in (0, lanes))))
         elif lanes > 1 and op.step < 0:
             value = self.make(vectors.Shuffle(value, value, tuple(positions)))
         self.insert(mem.Store(address, value, zone))
@@ -208,3 +209,19 @@ class _Lowering(Rebuilder):
         for atom, scale in form.terms.items():
             total = total.plus(self.affine(self.mul(atom, self.index(size))), scale)
         return total
+
+
+def _other_half(store: buffers.Access) -> Op | None:
+    """A later store of the other part of the same complex items, if this one can wait for it."""
+    op = store.next
+    while op is not None:
+        if isinstance(op, buffers.Access):
+            if op.buffer is not store.buffer or op.part == store.part:
+                return None
+            if isinstance(op, buffers.Store):
+                here, there = ((each.subscripts, each.along, each.step, each.accessed_type) for each in (store, op))
+                return op if here == there else None
+        elif not isinstance(op, Pure):
+            return None
+        op = op.next
+    return None

@@ -112,20 +112,11 @@ class Accesses:
                     continue
                 rest_x, rest_y = x.substitute(atom, ZERO), y.substitute(atom, ZERO)
                 gap = rest_x - rest_y
-                if (
-                    not gap.terms
-                    and not any(map(loop.defines, rest_x.terms))
-                    and gap.constant % scale
-                    and atom is index
-                ):
-                    return True  # Say, the even and the odd items.
+                in_step = atom is index and not gap.terms and not any(map(loop.defines, rest_x.terms))
+                if in_step and (gap.constant == 0 or gap.constant % scale):  # One item, or say the even and the odd.
+                    return True
                 margin = width * -abs(scale)
-                if (
-                    not gap.terms and gap.constant == 0 and atom is index and not any(map(loop.defines, rest_x.terms))
-                ) or (
-                    self._gap_exceeds(rest_x, rest_y, loop.defines, margin)
-                    and self._gap_exceeds(rest_y, rest_x, loop.defines, margin)
-                ):
+                if all(self._gap_exceeds(*pair, loop.defines, margin) for pair in ((rest_x, rest_y), (rest_y, rest_x))):
                     return True
         return False
 
