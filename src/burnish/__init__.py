@@ -4,5 +4,6 @@ from burnish.errors import FallbackWarning, UnsupportedError
 from burnish.markers import prange
 from burnish.report import Report, explain
 from burnish.runtime.dispatcher import jit
+from burnish.runtime.from_numba import njit, vectorize
 
-__all__ = ["FallbackWarning", "Report", "UnsupportedError", "explain", "jit", "prange"]
+__all__ = ["FallbackWarning", "Report", "UnsupportedError", "explain", "jit", "njit", "prange", "vectorize"]

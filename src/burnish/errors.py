@@ -6,6 +6,8 @@ import linecache
 import unicodedata
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 if TYPE_CHECKING:
     from burnish.ir.location import Location
 
@@ -35,6 +37,11 @@ class UnsupportedError(Exception):
 
 class FallbackWarning(UserWarning):
     """A function runs in CPython, because it could not be compiled."""
+
+
+def errstate_raises() -> bool:
+    """Whether NumPy would now raise for some floating-point error, so that a call must run in CPython."""
+    return "raise" in np.geterr().values()
 
 
 def excerpt(place: Location) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from burnish.dialects import flow
-from burnish.ir import Op, Type, Value, attribute, i1, operand, operands, successor
+from burnish.ir import Op, Type, Value, attribute, i1, operand, operands, region, successor
 from burnish.ir.interfaces import ANYTHING, Effect, HasEffects
 
 
@@ -114,7 +114,7 @@ class Unpack(Op, name="py.unpack"):
 
 
 class Call(Expression, name="py.call"):
-    """`names` has "" for each positional argument, "*" for one to spread out, and otherwise the keyword."""
+    """`names` has "" for each positional argument, "*" or "**" for one to spread out, and otherwise the keyword."""
 
     callee = operand(obj)
     names = attribute(tuple)
@@ -134,6 +134,36 @@ class Yield(Truth, name="py.yield"):
 
 class Raise(Statement, name="py.raise"):
     exception = operand(obj)
+
+
+class Attempt(Op, name="py.attempt"):
+    """Runs one op of a `try` body. It gives whether that raised, the exception if so, and then the op's results."""
+
+    body = region()
+    result_count = None
+
+
+class Catches(Op, name="py.catches"):
+    """Whether an `except` clause with these classes takes the exception."""
+
+    exception = operand(obj)
+    classes = operand(obj)
+
+    @classmethod
+    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
+        return i1
+
+
+class Iterable(Statement, name="py.iterable"):
+    """Raises what starting a loop over the value would. Nothing may raise between the items after that."""
+
+    value = operand(obj)
+
+
+class Enter(Expression, name="py.enter"):
+    """Starts a `with` block whose manager does nothing that compiled code can tell."""
+
+    manager = operand(obj)
 
 
 class Refused(Expression, name="py.refused"):

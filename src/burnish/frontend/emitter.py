@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from burnish.dialects import py
+from burnish.dialects import flow, py
 from burnish.dialects.cf import BranchOp, CondBranchOp
 from burnish.dialects.core import LocalLoad, LocalStore
 from burnish.frontend.scopes import Scope
 from burnish.frontend.source import Source
-from burnish.ir import Block, Builder, FunctionDefinition, Location, Op, Value
+from burnish.ir import Block, Builder, FunctionDefinition, Location, Op, Value, i1
 
 
 @dataclass(eq=False)
@@ -25,6 +26,14 @@ class Routine:
     nested: list[Routine] = field(default_factory=list)
 
 
+class Cleanup(NamedTuple):
+    """What must run on the way out of a block, such as a `finally`, and the surroundings that it runs in."""
+
+    run: Callable[[], None]
+    handler: Block | None
+    loop_depth: int
+
+
 class Emitter(Builder):
     def __init__(self, source: Source, enclosing: frozenset[str]) -> None:
         self.source = source
@@ -35,13 +44,9 @@ class Emitter(Builder):
         self.routine = Routine(self.function, source.node.args, scope, self.location)
         self.variables = {name: self.function.allocate(name, py.obj) for name in scope.locals}
         self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
-        self.deleted = {
-            target.id
-            for statement in ast.walk(source.node)
-            if isinstance(statement, ast.Delete)
-            for target in ast.walk(statement)
-            if isinstance(target, ast.Name)
-        }
+        self.deleted = scope.deleted
+        self.handler: Block | None = None  # Where an exception goes, inside a `try`.
+        self.cleanups: list[Cleanup] = []
         unbound = self.value(py.Unbound())
         for name in scope.locals:
             if name not in scope.parameters:
@@ -61,8 +66,22 @@ class Emitter(Builder):
 
     def at(self, node: ast.expr | ast.stmt, op: Op) -> Value:
         """Insert an op with one result, placed at `node`."""
+        return self.may_raise(node, op)[0]
+
+    def may_raise(self, node: ast.expr | ast.stmt, op: Op) -> Sequence[Value]:
+        """Insert an op, placed at `node`. Inside a `try`, a branch to the handler follows it."""
         op.location = self.locate(node)
-        return self.value(op)
+        if self.handler is None or isinstance(op, py.Literal | py.MakeFunction):
+            return self.insert(op).results
+        attempt = py.Attempt(types=[i1, py.obj, *(result.type for result in op.results)], location=op.location)
+        body = self.insert(attempt).regions[0].append(Block())
+        body.insert(op)
+        body.insert(flow.Yield(op.results, location=op.location))
+        failed, exception, *results = attempt.results
+        onward = self.new_block()
+        self.insert(CondBranchOp(failed, self.handler, (exception,), onward, ()))
+        self.block = onward
+        return results
 
     def literal(self, value: Any) -> Value:
         return self.value(py.Literal(value))

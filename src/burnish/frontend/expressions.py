@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from burnish.dialects import py
 from burnish.dialects.core import Return
@@ -27,10 +27,10 @@ class Expressions(Emitter):
         raise NotImplementedError
 
     def evaluate(self, node: ast.expr) -> Value:
-        translate = getattr(self, f"evaluate_{type(node).__name__}", None)
+        translate: Callable[[ast.expr], Value] | None = getattr(self, f"evaluate_{type(node).__name__}", None)
         if translate is None:
             return self.refuse(node, UNSUPPORTED.get(type(node), "this kind of expression"))
-        return translate(node)  # type: ignore[no-any-return]
+        return translate(node)
 
     def operate(self, node: ast.expr | ast.stmt, function: str, *arguments: Value) -> Value:
         return self.at(node, py.Operator(function, arguments))
@@ -152,12 +152,10 @@ class Expressions(Emitter):
         ]
 
     def evaluate_Call(self, node: ast.Call) -> Value:
-        if any(keyword.arg is None for keyword in node.keywords):
-            return self.refuse(node, "passing `**` arguments")
         callee = self.evaluate(node.func)
         names = ["*" if isinstance(item, ast.Starred) else "" for item in node.args]
         arguments = self._items([*node.args, *(keyword.value for keyword in node.keywords)])
-        return self.at(node, py.Call(callee, (*names, *(keyword.arg for keyword in node.keywords)), arguments))
+        return self.at(node, py.Call(callee, (*names, *(keyword.arg or "**" for keyword in node.keywords)), arguments))
 
     def evaluate_JoinedStr(self, node: ast.JoinedStr) -> Value:
         template, values = "", []
@@ -188,14 +186,19 @@ class Expressions(Emitter):
                 body = ast.If(condition, [body], [])
             body = ast.For(clause.target, clause.iter if position else ast.Name(".0", ast.Load()), [body], [])
         parameters = ast.arguments([], [ast.arg(".0")], None, [], [], None, [])
-        function = ast.FunctionDef("<genexpr>", parameters, [body], [])
+        function = ast.FunctionDef("<genexpr>", parameters, [body], [], None)
         generator = self.nested_function(ast.fix_missing_locations(ast.copy_location(function, node)))
         return self.at(node, py.Call(generator, ("",), [self.evaluate(node.generators[0].iter)]))
 
     def evaluate_ListComp(self, node: ast.ListComp) -> Value:
         return self.at(node, py.Display("list", (0,), [self.evaluate_GeneratorExp(node)]))
 
+    def evaluate_YieldFrom(self, node: ast.YieldFrom) -> Value:
+        return self.refuse(node, "the value of `yield from`")
+
     def evaluate_Yield(self, node: ast.Yield) -> Value:
+        if self.handler or self.cleanups:
+            return self.refuse(node, "`yield` inside `try`")
         more, closed = self.new_block(), self.new_block()
         self.branch(self.value(py.Yield(self.evaluate(node.value) if node.value else self.literal(None))), more, closed)
         self.block = closed

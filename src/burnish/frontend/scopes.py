@@ -7,6 +7,7 @@ import ast
 from burnish.frontend.source import FunctionNode
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class Scope:
@@ -14,6 +15,8 @@ class Scope:
         """`enclosing` holds the variables of the functions around this one."""
         self.parameters = [argument.arg for argument in parameters_of(node.args)]
         self.is_generator = False
+        self.called: set[str] = set()
+        self.deleted: set[str] = set()  # Names that may lose their value again.
         bound = dict.fromkeys(self.parameters)
         mentioned_inside: set[str] = set()
         declared_global: set[str] = set()
@@ -23,13 +26,17 @@ class Scope:
             if isinstance(child, ast.Name):
                 if not isinstance(child.ctx, ast.Load):
                     bound[child.id] = None
+                    if isinstance(child.ctx, ast.Del):
+                        self.deleted.add(child.id)
                 continue
-            if isinstance(child, ast.FunctionDef | ast.Lambda | Comprehension):
+            if isinstance(child, Definition | ast.Lambda | Comprehension):
                 mentioned_inside.update(name.id for name in ast.walk(child) if isinstance(name, ast.Name))
-                if isinstance(child, ast.FunctionDef):
+                if isinstance(child, Definition):
                     bound[child.name] = None
                 continue
-            if isinstance(child, ast.alias):
+            if isinstance(child, ast.Call) and isinstance(child.func, ast.Name):
+                self.called.add(child.func.id)
+            elif isinstance(child, ast.alias):
                 bound[child.asname or child.name.partition(".")[0]] = None
             elif isinstance(child, ast.Global):
                 declared_global.update(child.names)
@@ -37,8 +44,9 @@ class Scope:
                 declared_nonlocal.update(child.names)
             elif isinstance(child, ast.Yield | ast.YieldFrom):
                 self.is_generator = True
-            elif isinstance(name := getattr(child, "name", None), str):  # A class, or a handler's or a pattern's name.
+            elif isinstance(name := getattr(child, "name", None), str):  # A handler's or a pattern's name.
                 bound[name] = None
+                self.deleted.add(name)
             work.extend(ast.iter_child_nodes(child))
         own = [name for name in bound if name not in declared_global and name not in declared_nonlocal]
         self.own_cells = [name for name in own if name in mentioned_inside]

@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import inspect
 import linecache
 from collections.abc import Iterator
 from functools import lru_cache
@@ -38,6 +39,8 @@ def find_source(function: FunctionType) -> Source:
     place = Location(file, code.co_firstlineno, 1, function=code.co_name)
     if not lines:
         raise UnsupportedError(f"`{code.co_name}` has no source to compile", place, "define it in a file or a cell")
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise UnsupportedError("an async function cannot be compiled", place)
     text = "".join(lines)
     try:
         tree = _parse(text)
@@ -50,12 +53,20 @@ def find_source(function: FunctionType) -> Source:
             # A module is compiled whole, and a notebook cell one statement at a time.
             for only in (None, index):
                 if code in _compiled(text, file, flags, under_pytest, only) and (node := _node_of(code, statement)):
+                    _refuse_mangled_names(code, node, place)
                     return Source(node, file, lines)
-    if code.co_flags & (0x80 | 0x200):  # CO_COROUTINE and CO_ASYNC_GENERATOR.
-        raise UnsupportedError("an async function cannot be compiled", place)
     raise UnsupportedError(
         f"the source of `{code.co_name}` no longer matches the code that was loaded", place, "reload its module"
     )
+
+
+def _refuse_mangled_names(code: CodeType, node: FunctionNode, place: Location) -> None:
+    """Inside a class, `__x` means `_Class__x`, which the tree does not show."""
+    if "." in code.co_qualname.replace(".<locals>.", ""):
+        for child in ast.walk(node):
+            name = getattr(child, "id", None) or getattr(child, "attr", None) or getattr(child, "arg", None) or ""
+            if name.startswith("__") and not name.endswith("__"):
+                raise UnsupportedError(f"the private name `{name}` cannot be compiled", place, "use one underscore")
 
 
 def _parse_alone(code: CodeType, lines: list[str]) -> FunctionNode:

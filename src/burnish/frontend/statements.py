@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from burnish.dialects import py
 from burnish.dialects.cf import Unreachable
 from burnish.dialects.core import Return
-from burnish.frontend.emitter import Routine
+from burnish.frontend.emitter import Cleanup, Routine
 from burnish.frontend.expressions import OPERATORS, Expressions
 from burnish.frontend.source import FunctionNode, Source
 from burnish.ir import Block, Op, Value
@@ -21,7 +21,10 @@ def translate(source: Source, enclosing: frozenset[str]) -> Routine:
         translator.insert(Return([translator.evaluate(source.node.body)]))
     else:
         translator.run(source.node.body)
-        translator.insert(Return([translator.literal(None)]))
+        if translator.block is translator.dead_end and translator.block.first is None:
+            translator.function.blocks.remove(translator.block)
+        else:
+            translator.insert(Return([translator.literal(None)]))
     return translator.routine
 
 
@@ -29,6 +32,8 @@ class Statements(Expressions):
     def __init__(self, source: Source, enclosing: frozenset[str]) -> None:
         super().__init__(source, enclosing)
         self.loops: list[tuple[Block, Block]] = []  # Where `continue` and `break` go.
+        self.dead_end: Block | None = None  # The block after the latest jump.
+        self.handling: list[Value] = []  # The exceptions that a bare `raise` would raise again.
 
     def nested_function(self, node: FunctionNode) -> Value:
         defaults = [self.evaluate(default) for default in (*node.args.defaults, *node.args.kw_defaults) if default]
@@ -50,7 +55,7 @@ class Statements(Expressions):
             self.jump(terminator)
         else:
             self.insert(terminator)
-        self.block = self.new_block()
+        self.block = self.dead_end = self.new_block()
         self.assigned = set(self.variables) - self.deleted
 
     def assign(self, target: ast.expr, value: Value) -> None:
@@ -59,16 +64,21 @@ class Statements(Expressions):
         elif isinstance(target, ast.Subscript):
             self.operate(target, "setitem", self.evaluate(target.value), self.evaluate(target.slice), value)
         elif isinstance(target, ast.Attribute):
-            self.insert(py.SetAttribute(self.evaluate(target.value), target.attr, value, location=self.locate(target)))
+            self.may_raise(target, py.SetAttribute(self.evaluate(target.value), target.attr, value))
         else:
             assert isinstance(target, ast.Tuple | ast.List)
             star = next((index for index, item in enumerate(target.elts) if isinstance(item, ast.Starred)), -1)
-            unpack = py.Unpack(value, star, types=[py.obj] * len(target.elts), location=self.locate(target))
-            for item, part in zip(target.elts, self.insert(unpack).results):
+            unpack = py.Unpack(value, star, types=[py.obj] * len(target.elts))
+            for item, part in zip(target.elts, self.may_raise(target, unpack)):
                 self.assign(item.value if isinstance(item, ast.Starred) else item, part)
 
     def run_Expr(self, node: ast.Expr) -> None:
-        if not isinstance(node.value, ast.Constant):
+        if isinstance(node.value, ast.YieldFrom):
+            self.variables[".item"] = self.function.allocate(".item", py.obj)
+            body = ast.Expr(ast.Yield(ast.Name(".item", ast.Load())))
+            loop = ast.For(ast.Name(".item", ast.Store()), node.value.value, [body], [])
+            self.run_For(ast.fix_missing_locations(ast.copy_location(loop, node)))
+        elif not isinstance(node.value, ast.Constant):
             self.evaluate(node.value)
 
     def run_Assign(self, node: ast.Assign) -> None:
@@ -93,7 +103,7 @@ class Statements(Expressions):
         else:
             old = self.at(target, py.GetAttribute(owner, target.attr))
             new = self.operate(node, function, old, self.evaluate(node.value))
-            self.insert(py.SetAttribute(owner, target.attr, new))
+            self.may_raise(target, py.SetAttribute(owner, target.attr, new))
 
     def run_Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -106,14 +116,98 @@ class Statements(Expressions):
                 self.refuse(target, "this kind of `del`")
 
     def run_Return(self, node: ast.Return) -> None:
-        self.leave(Return([self.evaluate(node.value) if node.value else self.literal(None)]))
+        value = self.evaluate(node.value) if node.value else self.literal(None)
+        self._clean_up(0)
+        self.leave(Return([value]))
 
     def run_Raise(self, node: ast.Raise) -> None:
-        if node.exc is None or node.cause:
-            self.refuse(node, "`raise` with a cause or with no exception")
+        if node.exc is None:
+            exception = self.handling[-1] if self.handling else self.refuse(node, "`raise` with no exception")
         else:
-            self.insert(py.Raise(self.evaluate(node.exc), location=self.locate(node)))
+            exception = self.evaluate(node.exc)
+        if node.cause:
+            self.evaluate(node.cause)
+        self._throw(node, exception)
+
+    def _throw(self, node: ast.stmt, exception: Value) -> None:
+        self.may_raise(node, py.Raise(exception))
         self.leave(Unreachable())
+
+    def run_With(self, node: ast.With) -> None:
+        for item in node.items:
+            value = self.at(item.context_expr, py.Enter(self.evaluate(item.context_expr)))
+            if item.optional_vars:
+                self.assign(item.optional_vars, value)
+        self.run(node.body)
+
+    def run_Try(self, node: ast.Try) -> None:
+        if not node.finalbody:
+            return self._try_except(node)
+        before, done = set(self.assigned), self.new_block()
+        self.cleanups.append(Cleanup(lambda: self.run(node.finalbody), self.handler, len(self.loops)))
+        handler = self._guarded(lambda: self._try_except(node) if node.handlers else self.run(node.body))
+        self.cleanups.pop()
+        self.run(node.finalbody)
+        self.jump(done)
+        after = self.assigned
+        self.block, self.assigned = handler, before
+        self.handling.append(handler.arguments[0])
+        self.run(node.finalbody)
+        self._throw(node, self.handling.pop())
+        self.jump(done)
+        self.block, self.assigned = done, after
+
+    def _guarded(self, body: Callable[[], None]) -> Block:
+        """Translate some code, and give the block to which its exceptions go."""
+        outer, handler = self.handler, self.new_block()
+        handler.add_argument(py.obj)
+        self.handler = handler
+        body()
+        self.handler = outer
+        return handler
+
+    def _try_except(self, node: ast.Try) -> None:
+        before, done = set(self.assigned), self.new_block()
+        handler = self._guarded(lambda: self.run(node.body))
+        self.run(node.orelse)
+        self.jump(done)
+        after, self.block, exception = self.assigned, handler, handler.arguments[0]
+        self.handling.append(exception)
+        for clause in node.handlers:
+            self.assigned = set(before)
+            caught, onward = self.new_block(), self.new_block()
+            if clause.type:
+                self.branch(self.at(clause.type, py.Catches(exception, self.evaluate(clause.type))), caught, onward)
+            else:
+                self.jump(caught)
+            self.block = caught
+            self._handle(clause, exception)
+            self.jump(done)
+            self.block, after = onward, after & self.assigned
+        self._throw(node, self.handling.pop())
+        self.jump(done)
+        self.block, self.assigned = done, after
+
+    def _handle(self, clause: ast.ExceptHandler, exception: Value) -> None:
+        if (name := clause.name) is None:
+            return self.run(clause.body)
+        self.store(name, exception)
+        self.cleanups.append(Cleanup(lambda: self.store(name, self.value(py.Unbound())), self.handler, len(self.loops)))
+        self.run(clause.body)
+        self.cleanups.pop().run()
+
+    def _clean_up(self, loop_depth: int) -> None:
+        """Run the cleanups of the blocks that a jump leaves: those inside this many loops."""
+        cleanups, handler, loops = self.cleanups, self.handler, self.loops
+        for position, cleanup in reversed(list(enumerate(cleanups))):
+            if cleanup.loop_depth >= loop_depth:
+                self.cleanups, self.handler, self.loops = (
+                    cleanups[:position],
+                    cleanup.handler,
+                    loops[: cleanup.loop_depth],
+                )
+                cleanup.run()
+        self.cleanups, self.handler, self.loops = cleanups, handler, loops
 
     def run_Assert(self, node: ast.Assert) -> None:
         if __debug__:
@@ -143,6 +237,8 @@ class Statements(Expressions):
     def run_For(self, node: ast.For) -> None:
         header, body, exhausted = self.new_block(), self.new_block(), self.new_block()
         iterable = self.evaluate(node.iter)
+        if self.handler:
+            self.may_raise(node.iter, py.Iterable(iterable))
         self.location = self.locate(node)
         self.jump(header)
         self.block = header
@@ -164,9 +260,11 @@ class Statements(Expressions):
         self.block, self.assigned = done, assigned
 
     def run_Continue(self, node: ast.Continue) -> None:
+        self._clean_up(len(self.loops))
         self.leave(self.loops[-1][0])
 
     def run_Break(self, node: ast.Break) -> None:
+        self._clean_up(len(self.loops))
         self.leave(self.loops[-1][1])
 
     def run_FunctionDef(self, node: ast.FunctionDef) -> None:

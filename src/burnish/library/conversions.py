@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from burnish.dialects import floats, ints
-from burnish.library import sequence_formulas
+from burnish.dialects.checks import INT64
+from burnish.ir import Value
+from burnish.library import python_formulas, python_numbers, sequence_formulas
 from burnish.library.coercion import as_array, as_dtype, as_item, float_to_int, is_big_int, is_sequence
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, is_nonzero
@@ -21,16 +23,23 @@ from burnish.specialize.values import (
     FLOAT,
     INT,
     NONE,
+    QUIET_ERRSTATE,
     Abstract,
     Array,
     Constant,
+    Iterator,
     Local,
+    Method,
+    Record,
     Scalar,
     is_none,
     python_bool,
     python_int,
     tuple_of,
 )
+
+SUM_COMPENSATES = sys.version_info >= (3, 12)
+MAX_EXACT_DIGITS = 22
 
 
 def at_compile_time(function: Callable[..., Any]) -> Callable[..., Abstract]:
@@ -84,11 +93,11 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
         value = views.load(cx, value, [cx.constant(0)] * value.rank)
     if isinstance(value, Scalar):
         return python_bool(is_nonzero(cx, value))
-    if is_sequence(value):
-        return cx.use(bool, cx.use(len, value))  # type: ignore[no-any-return]
-    if isinstance(value, Constant) and (value.value is None or isinstance(value.value, str | bytes | int)):
+    if is_sequence(value) or (isinstance(value, Record) and value.python_type in (list, dict)):
+        return cx.use(bool, cx.use(len, value))
+    if isinstance(value, Constant) and (value.value is None or type(value.value) in (str, bytes, int)):
         return cx.lift(bool(value.value))
-    if isinstance(value, Constant | Local) and not any(
+    if isinstance(value, Constant | Local | Record) and not any(
         hasattr(value.python_type, name) for name in ("__bool__", "__len__")
     ):
         return cx.lift(True)
@@ -146,12 +155,22 @@ for _code in "?bBhHiIlLqQfdFD":
 
 @primitive(type)
 def type_(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Iterator | Method):
+        cx.refuse(f"the type of this {value.describe()} cannot be compiled")
     return Constant(value.python_type)
 
 
 @primitive(isinstance)
 def isinstance_(cx: Specializer, value: Abstract, kinds: Abstract) -> Abstract:
-    return cx.lift(issubclass(value.python_type, cx.static(kinds, "a class")))
+    return at_compile_time(issubclass)(cx, type_(cx, value), kinds)
+
+
+@primitive(np.errstate)
+def errstate(cx: Specializer, **modes: Abstract) -> Abstract:
+    known = {name: cx.static(mode, "a mode of `np.errstate`") for name, mode in modes.items()}
+    if not known.keys() <= {"all", "divide", "over", "under", "invalid"} or set(known.values()) - {"ignore", "warn"}:
+        cx.refuse("`np.errstate` can be compiled only to ignore or to warn")
+    return Constant(QUIET_ERRSTATE)
 
 
 @primitive(np.isscalar)
@@ -163,17 +182,22 @@ def _chooser(better: Callable[[Any, Any], Any]) -> Callable[..., Abstract]:
     def pair(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
         if isinstance(a, Scalar) and isinstance(b, Scalar) and a.python_type is b.python_type and a.dtype.kind == "i":
             if a.dtype == INT:
+                for number, other in ((a, b), (b, a)) if a.python else ():
+                    if abs(other.value.constant or 0) >= INT64[1]:
+                        python_numbers.keep_checked(cx, number.value)
                 value = (cx.minimum if better is operator.lt else cx.maximum)(a.value, b.value)
             else:
                 value = cx.apply(ints.Min if better is operator.lt else ints.Max, a.value, b.value)
             return Scalar(a.dtype, (value,), a.python)
         return cx.branch(cx.truth(cx.use(better, b, a)), lambda: b, lambda: a)
 
-    def choose(cx: Specializer, *values: Abstract, key: Abstract = NONE) -> Abstract:
+    def choose(cx: Specializer, *values: Abstract, key: Abstract = NONE, default: Abstract | None = None) -> Abstract:
+        if not values or (default and len(values) > 1):
+            cx.fail(TypeError, "expected one iterable, or several arguments and no default")
         if len(values) > 1 and is_none(key):
             return reduce(partial(pair, cx), values)
         items = values[0] if len(values) == 1 else tuple_of(values)
-        return cx.use(sequence_formulas.extreme, better, items, key)  # type: ignore[no-any-return]
+        return cx.use(sequence_formulas.extreme, better, items, key, default or sequence_formulas.NOTHING)
 
     return choose
 
@@ -184,22 +208,37 @@ primitive(max, takes_unions=True)(_chooser(operator.gt))
 
 @primitive(sum)
 def sum_(cx: Specializer, items: Abstract, /, start: Abstract | None = None) -> Abstract:
-    total: Abstract = cx.use(sequence_formulas.total, items, start or 0)
-    if sys.version_info >= (3, 12) and any(option.python_type in (float, complex) for option in cx.options(total)):
-        cx.refuse("Python's compensated `sum` of floats cannot be compiled", "use `np.sum`, or a loop")
+    if start and start.python_type in (str, bytes):
+        cx.fail(TypeError, "sum() can't sum strings")
+    compensated = SUM_COMPENSATES and not (start and start.python_type is bool)
+    total: Abstract = cx.use(
+        sequence_formulas.compensated_total if compensated else sequence_formulas.total, items, start or 0
+    )
+    if sys.version_info >= (3, 14) and any(option.python_type is complex for option in cx.options(total)):
+        cx.refuse("Python's compensated `sum` of complex numbers cannot be compiled", "use `np.sum`, or a loop")
     return total
 
 
 @primitive(round)
 def round_(cx: Specializer, number: Abstract, ndigits: Abstract = NONE) -> Abstract:
     value = real_number(cx, number)
-    if isinstance(number, Array) or (value.python and not is_none(ndigits)):
-        cx.refuse("`round` of a Python number to some digits cannot be compiled", "use `np.round`")
+    if isinstance(number, Array) or value.python_type is np.bool_:
+        cx.fail(TypeError, f"type {number.python_type.__name__} doesn't define __round__ method")
     if not is_none(ndigits):
-        return cx.use(np.round, value, ndigits)  # type: ignore[no-any-return]
+        return _round_to(cx, value, cx.as_index(ndigits)) if value.python else cx.use(np.round, value, ndigits)
     if value.dtype.kind == "f":
         value = Scalar(value.dtype, (cx.apply(floats.Rint, value.value),))
     return int_(cx, value)
+
+
+def _round_to(cx: Specializer, number: Scalar, digits: Value) -> Abstract:
+    if number.dtype != FLOAT:
+        return cx.use(python_formulas.round_int, cast(cx, number, INT, python=True), python_int(digits))
+    few = cx.both(cx.compare("ge", digits, -MAX_EXACT_DIGITS), cx.compare("le", digits, MAX_EXACT_DIGITS))
+    size = cx.branch(cx.truth(cx.use(np.isfinite, number)), lambda: cx.operate("abs", number), lambda: cx.lift(0.0))
+    exact = cx.either(cx.compare("ge", digits, 0), cx.negate(cx.truth(cx.operate("ge", size, cx.lift(2.0**53)))))
+    cx.only_if(cx.both(few, exact), "`round` to this many digits needs more than 64 bits")
+    return cx.use(python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
 
 
 @implements(divmod)
@@ -207,14 +246,19 @@ def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
     return a // b, a % b
 
 
-@implements(pow)
-def pow_(base: Any, exp: Any) -> Any:
-    return base**exp
+@primitive(pow)
+def pow_(cx: Specializer, base: Abstract, exp: Abstract, mod: Abstract = NONE) -> Abstract:
+    if is_none(mod):
+        return cx.operate("pow", base, exp)
+    if not all(each.python_type in (int, bool) for each in (base, exp, mod)):
+        cx.refuse("`pow` with a modulus can be compiled only for Python ints", "convert them with `int`")
+    return cx.use(python_formulas.modular_power, *(python_int(cx.as_index(each)) for each in (base, exp, mod)))
 
 
 def _bits(kind: type[ints.BitCount]) -> Callable[..., Abstract]:
     def count(cx: Specializer, value: Scalar) -> Abstract:
         number = cx.as_index(value)
+        python_numbers.keep_checked(cx, number)
         return python_int(cx.apply(kind, cx.apply(ints.Max, number, cx.apply(ints.Sub, cx.constant(0), number))))
 
     return count

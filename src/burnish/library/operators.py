@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,8 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     has_array = any(isinstance(operand, Array) for operand in operands)
     if has_array or all(isinstance(operand, Scalar) or is_big_int(operand) for operand in operands):
         if function == "pow" and isinstance(first, Array) and last.python_type is int and _known(last) == 2:
-            return ufuncs.apply(cx, np.square, [first])  # type: ignore[no-any-return]
-        return ufuncs.apply(cx, UFUNCS[function], operands, scalar_math=not has_array)  # type: ignore[no-any-return]
+            return ufuncs.apply(cx, np.square, [first])
+        return ufuncs.apply(cx, UFUNCS[function], operands, scalar_math=not has_array)
     return sequences.operate(cx, function, *operands)
 
 
@@ -63,10 +63,12 @@ def _on_python_numbers(cx: Specializer, function: str, operands: list[Abstract])
     if all(value is not None for value in known) and (folded := python_numbers.fold(cx, function, known)):
         return folded
     if any(map(is_big_int, operands)):
-        if function in ("eq", "ne", "lt", "le", "gt", "ge") or not any(each.python_type is float for each in operands):
-            cx.refuse("an int constant here needs more than 64 bits")
+        if function in python_numbers.RELATIONS or not any(each.python_type is float for each in operands):
+            return python_numbers.with_big_constant(cx, function, *operands)
         operands = [cx.lift(float(value)) if is_big_int(each) else each for each, value in zip(operands, known)]
-    return python_numbers.operate(cx, function, UFUNCS[function], *operands)  # type: ignore[arg-type]
+    return python_numbers.operate(
+        cx, function, UFUNCS[function], *(each for each in operands if isinstance(each, Scalar))
+    )
 
 
 def _plain(function: str) -> Callable[..., Abstract]:
@@ -76,8 +78,8 @@ def _plain(function: str) -> Callable[..., Abstract]:
 def _in_place(function: str) -> Callable[..., Abstract]:
     def update(cx: Specializer, target: Abstract, value: Abstract) -> Abstract:
         if isinstance(target, Array):
-            return ufuncs.apply(cx, UFUNCS[function], [target, value], target)  # type: ignore[no-any-return]
-        if isinstance(target, List):
+            return ufuncs.apply(cx, UFUNCS[function], [target, value], target)
+        if target.python_type is list:
             return sequences.update_list(cx, function, target, value)
         return arithmetic(cx, function, target, value)
 
@@ -104,10 +106,10 @@ def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
         return python_bool(cx.truth(arithmetic(cx, "eq", a, b)))
     if isinstance(a, Constant) and isinstance(b, Constant) and not isinstance(a.value, str | bytes | int):
         return cx.lift(same_constant(a.value, b.value))
-    if isinstance(a, List) or (a is b and not isinstance(a, Scalar)):
+    if isinstance(a, List) or isinstance(b, List) or (a is b and not isinstance(a, Scalar)):
         return cx.lift(a is b)
     if isinstance(a, Array) and isinstance(b, Array):
-        if a.born or b.born or (a.dtype, a.rank) != (b.dtype, b.rank):
+        if cx.is_unique(a) or cx.is_unique(b) or (a.dtype, a.rank) != (b.dtype, b.rank):
             return cx.lift(False)
         if a.whole.constant or b.whole.constant:
             return python_bool(cx.both(a.whole, b.whole, cx.make(buffers.SameOwner(a.buffer, b.buffer))))
@@ -124,7 +126,7 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     if isinstance(container, Array):
         return indexing.get_item(cx, container, key)
     if isinstance(container, Constant) and (container.value is np.mgrid or container.value is np.ogrid):
-        return cx.use(type(container.value), key)  # type: ignore[no-any-return]
+        return cx.use(type(container.value), key)
     if is_none(container) or _is_python_number(container):
         cx.fail(TypeError, f"'{container.python_type.__name__}' object is not subscriptable")
     return sequences.get_item(cx, container, key)
@@ -132,8 +134,9 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
 
 @primitive(operator.setitem, takes_unions=True)
 def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
-    def store(found: Any) -> Abstract:
-        module = indexing if isinstance(found[0], Array) else sequences
-        return module.set_item(cx, *found, value)  # type: ignore[no-any-return]
+    def store(found: Sequence[Abstract]) -> Abstract:
+        if isinstance(found[0], Array):
+            return indexing.set_item(cx, found[0], found[1], value)
+        return sequences.set_item(cx, found[0], found[1], value)
 
     return cx.all_cases([container, key], store)

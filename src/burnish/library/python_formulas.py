@@ -92,3 +92,65 @@ def _remainder_of_two_words(high: Number, low: Number, divisor: Number) -> Numbe
             guess, rest = guess - 1, rest + (divisor >> 32)
         high = ((high << 32) | digit) - guess * divisor
     return high >> shift
+
+
+def modular_power(base: int, exponent: int, modulus: int) -> int:
+    if modulus == 0:
+        raise ValueError("pow() 3rd argument cannot be 0")
+    base %= modulus
+    if exponent < 0:
+        base, exponent = _modular_inverse(base, abs(modulus)), -exponent
+    result = 1 % modulus
+    while exponent:
+        if exponent & 1:
+            result = result * base % modulus
+        base = base * base % modulus
+        exponent >>= 1
+    return result
+
+
+def _modular_inverse(value: int, modulus: int) -> int:
+    """By the extended Euclidean algorithm."""
+    a, b, x, y = value % modulus, modulus, 1, 0
+    while b:
+        quotient = a // b
+        a, b, x, y = b, a - quotient * b, y, x - quotient * y
+    if a != 1:
+        raise ValueError("base is not invertible for the given modulus")
+    return x
+
+
+def round_int(number: int, digits: int) -> int:
+    if digits >= 0:
+        return number
+    unit = int_power(10, -digits)
+    quotient, rest = divmod(number, unit)
+    return (quotient + (rest > unit - rest or (rest == unit - rest and quotient & 1 == 1))) * unit
+
+
+def round_float(x: Number, digits: int) -> float:
+    """The float nearest to the correctly rounded decimal. It needs `abs(digits) <= 22`, where powers of 10 are exact."""
+    unit = np.float64(1.0)
+    for _ in range(abs(digits)):
+        unit = unit * 10
+    if digits < 0:
+        rest = np.fmod(abs(x), unit)
+        down = abs(x) - rest
+        up = (rest + rest > unit) | ((rest + rest == unit) & (np.fmod(down, unit + unit) != 0))
+        return float(select(np.isfinite(x), np.copysign(select(up, down + unit, down), x), x))
+    scaled = x * unit
+    if not abs(scaled) < 2.0**53:
+        return float(x)
+    whole = np.rint(scaled)
+    if abs(scaled - whole) == 0.5:  # A tie, unless it is only the rounded product that is one.
+        (a, b), (c, d) = _halves(x), _halves(unit)
+        error = ((a * c - scaled) + a * d + b * c) + b * d
+        whole = np.copysign(select(error == 0, whole, scaled + np.copysign(0.5, error)), x)
+    return float(whole / unit)
+
+
+def _halves(x: Number) -> tuple[Number, Number]:
+    """Two floats of 26 bits that add up to this one (Veltkamp)."""
+    spread = x * 134217729.0
+    high = spread - (spread - x)
+    return high, x - high

@@ -9,18 +9,24 @@ import numpy as np
 
 from burnish.dialects import casts, checks, floats, ints
 from burnish.dialects.checks import INT64, TOO_WIDE
-from burnish.ir import Value, f64, i1, i64, i128
+from burnish.ir import Op, Value, f64, i1, i64, i128
 from burnish.library import python_formulas
 from burnish.library.elements import COMPARISONS, compare, element
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero
-from burnish.specialize.values import COMPLEX, FLOAT, INT, Abstract, Scalar, python_bool, python_int
+from burnish.specialize.values import COMPLEX, FLOAT, INT, Abstract, Constant, Scalar, python_bool, python_int
 
 EXACT_IN_FLOAT = 2**53
 MAX_FOLDED_EXPONENT = 4096
+LARGE = 2**31 - 1
+RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 _BITWISE = {"and_": ints.And, "or_": ints.Or, "xor": ints.Xor}
-_WRAPPING = {checks.CheckedAdd: ints.Add, checks.CheckedSub: ints.Sub, checks.CheckedMul: ints.Mul}
+_WRAPPING: dict[type[Op], type[Op]] = {
+    checks.CheckedAdd: ints.Add,
+    checks.CheckedSub: ints.Sub,
+    checks.CheckedMul: ints.Mul,
+}
 
 
 def fold(cx: Specializer, function: str, operands: list[Any]) -> Abstract | None:
@@ -29,7 +35,7 @@ def fold(cx: Specializer, function: str, operands: list[Any]) -> Abstract | None
         return None
     try:
         return cx.lift(getattr(operator, function)(*operands))
-    except (ArithmeticError, TypeError, ValueError) as error:
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         cx.fail_like(error)
 
 
@@ -69,6 +75,9 @@ def _is_exact_in_float(cx: Specializer, value: Value) -> bool:
 
 def _compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
     kinds = a.dtype.kind + b.dtype.kind
+    for number, other in ((a, b), (b, a)) if kinds == "ii" else ():
+        if abs(other.value.constant or 0) >= LARGE:
+            keep_checked(cx, number.value, abs(other.value.constant))
     if kinds in ("fi", "ci"):
         return _compare(cx, ints.SWAPPED[predicate], b, a)
     dtype = np.result_type(a.dtype, b.dtype, INT)
@@ -81,6 +90,34 @@ def _compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
     exactly = cx.compare(predicate, a.value, cx.cast(casts.FloatToInt, other.value, i64))
     exactly = cx.select(beyond, cx.constant(ints.PREDICATES[predicate](0, 1), exactly.type), exactly)
     return cx.select(compare(cx, "eq", rounded, other), exactly, roughly)
+
+
+def keep_checked(cx: Specializer, value: Value, bound: int = 0, depth: int = 4) -> None:
+    """Keep the overflow checks behind a value alive, where its staying within `bound` may settle a question about it.
+
+    An overflow check that nothing uses is dropped, but `a * b > sys.maxsize` is false only as long as the check stays.
+    """
+    op = value.op
+    if op is None or not depth or (bound and max(map(abs, cx.interval(value))) > bound + 1):
+        return
+    if isinstance(op, checks.CheckedArithmetic):
+        low, high = cx.interval(value)
+        if high == INT64[1] or low == INT64[0]:
+            cx.only_if(cx.compare("ne", value, high if high == INT64[1] else low), TOO_WIDE)
+    elif isinstance(op, ints.IntBinary) and not isinstance(op, ints.And | ints.Mod):
+        for operand in op.operands:
+            keep_checked(cx, operand, 0, depth - 1)
+
+
+def with_big_constant(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
+    """An operator on an int and a constant that needs more than 64 bits."""
+    number = next((each for each in operands if isinstance(each, Scalar) and each.dtype.kind in "bi"), None)
+    if number is not None and function in RELATIONS:
+        keep_checked(cx, number.value)
+        return cx.lift(
+            getattr(operator, function)(*(each.value if isinstance(each, Constant) else 0 for each in operands))
+        )
+    cx.refuse("an int constant here needs more than 64 bits")
 
 
 def add(cx: Specializer, a: Value, b: Value, sign: int = 1) -> Value:
@@ -114,6 +151,11 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
     if function in ("lshift", "rshift"):
         cx.expect("ge", b, 0, ValueError, "negative shift count")
         if function == "rshift":
+            if isinstance(a.op, checks.CheckedMul) and (b.constant or 0) >= 64:  # The high half of a product.
+                high = cx.apply(ints.Shr, _widened(cx, a), cx.constant(min(b.constant, 127), i128))
+                return python_int(cx.cast(casts.Truncate, high, i64))
+            if cx.interval(b)[0] >= 62:
+                keep_checked(cx, a)
             return python_int(cx.apply(ints.Shr, a, b))
         if not cx.ensures(-cx.affine(b) + 62):
             cx.only_if(cx.either(cx.compare("le", b, 62), cx.compare("eq", a, 0)), TOO_WIDE)
@@ -132,14 +174,14 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
         return python_int(cx.floordiv(a, b))
     if _is_exact_in_float(cx, a) and _is_exact_in_float(cx, b):
         return Scalar(FLOAT, (cx.apply(floats.Div, *(cx.cast(casts.IntToFloat, x, f64) for x in (a, b))),), True)
-    return cx.use(python_formulas.divide_ints, python_int(a), python_int(b))  # type: ignore[no-any-return]
+    return cx.use(python_formulas.divide_ints, python_int(a), python_int(b))
 
 
 def _low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
     """The same low 64 bits, from ops that wrap. The checked ones die unless something else needs them."""
     op = value.op
     if depth and op and (type(op) in _WRAPPING or type(op) in _BITWISE.values()):
-        kind = _WRAPPING.get(type(op), type(op))  # type: ignore[call-overload]
+        kind = _WRAPPING.get(type(op), type(op))
         return cx.apply(kind, *(_low_bits(cx, operand, depth - 1) for operand in op.operands))
     return value
 
@@ -150,7 +192,7 @@ def _widened(cx: Specializer, value: Value, sums: int = 2) -> Value:
     if isinstance(op, checks.CheckedMul):
         return cx.apply(ints.Mul, *(cx.cast(casts.SignExtend, operand, i128) for operand in op.operands))
     if sums and isinstance(op, checks.CheckedArithmetic):
-        wide = [isinstance(operand.op, checks.CheckedArithmetic) for operand in op.operands]
+        wide = [_holds_product(operand, sums - 1) for operand in op.operands]
         # Only one side may hold a product: two of the largest would not fit together.
         a = _widened(cx, op.lhs, sums - 1)
         b = cx.cast(casts.SignExtend, op.rhs, i128) if wide[0] else _widened(cx, op.rhs, sums - 1)
@@ -158,20 +200,27 @@ def _widened(cx: Specializer, value: Value, sums: int = 2) -> Value:
     return cx.cast(casts.SignExtend, value, i128)
 
 
+def _holds_product(value: Value, sums: int = 2) -> bool:
+    op = value.op
+    if isinstance(op, checks.CheckedMul):
+        return True
+    return (
+        sums > 0 and isinstance(op, checks.CheckedArithmetic) and any(_holds_product(x, sums - 1) for x in op.operands)
+    )
+
+
 def _modulo(cx: Specializer, a: Value, b: Value) -> Value:
-    if not isinstance(a.op, checks.CheckedArithmetic):
-        return cx.apply(ints.Mod, a, b)
-    if b.constant is not None and b.constant > 0 and b.constant.bit_count() == 1:
+    if isinstance(a.op, checks.CheckedArithmetic) and (b.constant or 0) > 0 and b.constant.bit_count() == 1:
         return cx.apply(ints.And, _low_bits(cx, a), cx.constant(b.constant - 1))
+    if not _holds_product(a):
+        return cx.apply(ints.Mod, a, b)
     wide = _widened(cx, a)
     low, high = (cx.cast(casts.Truncate, part, i64) for part in (wide, cx.apply(ints.Shr, wide, cx.constant(64, i128))))
     result = cx.use(python_formulas.wide_modulo, *(Scalar(INT, (value,)) for value in (high, low, b)))
-    # Says nothing new, but lets the analyses see the range.
-    return (
-        cx.apply(ints.Max, cx.apply(ints.Min, result.value, cx.sub(b, 1)), cx.constant(0))
-        if cx.proves(cx.affine(b) - 1)
-        else result.value
-    )  # type: ignore[no-any-return]
+    remainder: Value = result.value
+    if cx.proves(cx.affine(b) - 1):  # Says nothing new, but lets the analyses see the range.
+        return cx.apply(ints.Max, cx.apply(ints.Min, remainder, cx.sub(b, 1)), cx.constant(0))
+    return remainder
 
 
 def _int_power(cx: Specializer, base: Value, exponent: Value) -> Abstract:
@@ -187,9 +236,9 @@ def _int_power(cx: Specializer, base: Value, exponent: Value) -> Abstract:
 
 def _power(cx: Specializer, base: Scalar, exponent: Scalar) -> Abstract:
     if "c" in (base.dtype.kind, exponent.dtype.kind):
-        return cx.use(python_formulas.complex_power, cast(cx, base, COMPLEX), cast(cx, exponent, COMPLEX))  # type: ignore[no-any-return]
+        return cx.use(python_formulas.complex_power, cast(cx, base, COMPLEX), cast(cx, exponent, COMPLEX))
     x, y = cast(cx, base, FLOAT), cast(cx, exponent, FLOAT)
     if exponent.dtype.kind == "f":
         real = cx.use(python_formulas.has_real_power, x, y)
         cx.only_if(real.value, "a negative float to a fractional power is complex")
-    return cx.use(python_formulas.float_power, x, y)  # type: ignore[no-any-return]
+    return cx.use(python_formulas.float_power, x, y)

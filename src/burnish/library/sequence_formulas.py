@@ -1,22 +1,52 @@
 """The builtins that consume an iterable, written as the loops that they are."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from burnish.specialize.registry import implements
 
+NOTHING = object()
+COMPENSATES_INTS = sys.version_info >= (3, 14)
+
+
+def matches(a: Any, b: Any) -> bool:
+    """How containers compare their items. The compiler has its own way."""
+    return a is b or bool(a == b)
+
+
+def for_each_type(function: Callable[..., Any], *arguments: Any) -> Any:
+    """A call that is compiled once for each combination of the types that the arguments may have."""
+    return function(*arguments)
+
 
 def compare(relation: Callable[[Any, Any], Any], a: tuple[Any, ...], b: tuple[Any, ...]) -> Any:
     """Tuples are ordered by their first items that differ."""
     for x, y in zip(a, b):
-        if not x == y:  # noqa: SIM201
+        if not matches(x, y):
             return relation(0, 1) if relation(0, 1) == relation(1, 0) else relation(x, y)
     return relation(len(a), len(b))
 
 
 def contains(items: Iterable[Any], wanted: Any) -> bool:
-    return any(item == wanted for item in items)
+    return any(matches(item, wanted) for item in items)
+
+
+def in_range(number: int, start: int, stop: int, step: int) -> bool:
+    between = start <= number < stop if step > 0 else stop < number <= start
+    return between and number % step == start % step
+
+
+def index_of(items: Iterable[Any], wanted: Any) -> int:
+    for position, item in enumerate(items):
+        if matches(item, wanted):
+            return position
+    raise ValueError("the item is not in the sequence")
+
+
+def count_of(items: Iterable[Any], wanted: Any) -> int:
+    return sum(matches(item, wanted) for item in items)
 
 
 @implements(any)
@@ -44,7 +74,14 @@ def product(items: Iterable[Any], /, *, start: Any = 1) -> Any:
 
 @implements(map)
 def map_(function: Callable[..., Any], /, *iterables: Iterable[Any]) -> Iterator[Any]:
+    if len(iterables) == 1:
+        return (function(item) for item in iterables[0])
     return (function(*items) for items in zip(*iterables))
+
+
+@implements(filter)
+def filter_(function: Callable[..., Any] | None, items: Iterable[Any], /) -> Iterator[Any]:
+    return (item for item in items if (item if function is None else function(item)))
 
 
 def total(items: Iterable[Any], start: Any) -> Any:
@@ -53,12 +90,41 @@ def total(items: Iterable[Any], start: Any) -> Any:
     return start
 
 
-def extreme(better: Callable[[Any, Any], Any], items: Iterable[Any], key: Any) -> Any:
-    best = score = None
+def compensated_total(items: Iterable[Any], start: Any) -> Any:
+    """`sum` from CPython 3.12, which keeps the rounding errors of Python floats as Neumaier does."""
+    error = 0.0
+    for item in items:
+        start, error = for_each_type(_add_with_error, start, error, item)
+    return for_each_type(_corrected, start, error)
+
+
+def _add_with_error(total: Any, error: float, item: Any) -> tuple[Any, float]:
+    if type(total) is not float or type(item) not in (float, int, bool):
+        return _corrected(total, error) + item, 0.0
+    rounded = total + item
+    if type(item) is float or COMPENSATES_INTS:
+        error += (total - rounded) + item if abs(total) >= abs(float(item)) else (item - rounded) + total
+    return rounded, error
+
+
+def _corrected(total: Any, error: float) -> Any:
+    return total + error if type(total) is float and error != 0 and math.isfinite(error) else total
+
+
+def extreme(better: Callable[[Any, Any], Any], items: Iterable[Any], key: Any, default: Any) -> Any:
+    best = score = NOTHING
     for item in items:
         own = item if key is None else key(item)
-        if best is None or better(own, score):
+        if for_each_type(_beats, better, own, score):
             best, score = item, own
-    if best is None:
+    return for_each_type(_or_default, best, default)
+
+
+def _beats(better: Callable[[Any, Any], Any], own: Any, score: Any) -> bool:
+    return score is NOTHING or bool(better(own, score))
+
+
+def _or_default(best: Any, default: Any) -> Any:
+    if best is NOTHING and default is NOTHING:
         raise ValueError("the sequence is empty")
-    return best
+    return default if best is NOTHING else best

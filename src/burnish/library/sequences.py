@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from enum import Enum
 from functools import partial
-from string import Formatter
 from typing import Any
 
 import numpy as np
 
 from burnish.dialects import ints
-from burnish.ir import Value, i1
-from burnish.library import indexing, python_numbers, sequence_formulas
+from burnish.ir import Value
+from burnish.library import indexing, list_arguments, python_numbers, sequence_formulas
 from burnish.library.coercion import is_sequence
+from burnish.library.list_arguments import is_list_argument
 from burnish.markers import prange
+from burnish.passes.simplifier import Index
 from burnish.specialize import Specializer, views
-from burnish.specialize.numbers import cast
+from burnish.specialize.attributes import field_names
+from burnish.specialize.calls import keywords_in
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
     FINISHED,
-    FLOAT,
-    INT,
     NONE,
     Abstract,
     Array,
@@ -29,11 +30,12 @@ from burnish.specialize.values import (
     Consumer,
     Iterator,
     List,
+    ParallelRange,
     Record,
     Scalar,
-    Text,
     is_none,
     is_tuple,
+    python_bool,
     python_int,
     tuple_of,
 )
@@ -58,32 +60,43 @@ def contents(cx: Specializer, value: Abstract) -> list[Abstract]:
 def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     """An operator on what are not all numbers."""
     a, b = operands[0], operands[-1]
-    if all(isinstance(each, Constant) and _is_value(each.value) for each in operands):
+    if all(map(_is_plain, operands)):
         return python_numbers.fold(cx, function, [cx.static(each, "an operand") for each in operands]) or NONE
     if _holds_items(a) and _holds_items(b) and isinstance(a, List) == isinstance(b, List):
         if function == "add":
             return _like(cx, a, contents(cx, a) + contents(cx, b))
         if function in ("eq", "ne", "lt", "le", "gt", "ge"):
             rows = [tuple_of(contents(cx, each)) for each in (a, b)]
-            return cx.use(sequence_formulas.compare, getattr(operator, function), *rows)  # type: ignore[no-any-return]
+            if isinstance(a, List) and function in ("eq", "ne") and len(rows[0].items) != len(rows[1].items):
+                return cx.lift(function == "ne")
+            return cx.use(sequence_formulas.compare, getattr(operator, function), *rows)
     if function == "mul" and int in (a.python_type, b.python_type) and (_holds_items(a) or _holds_items(b)):
         items, count = (a, b) if _holds_items(a) else (b, a)
         if isinstance(count, Scalar) and count.known is not None and count.known <= MAX_WRITTEN_OUT:
             return _like(cx, items, contents(cx, items) * count.known)
     kinds = {each.python_type for each in operands}
-    if type(None) in kinds or (str in kinds and len(kinds) > 1 and function in ("eq", "ne")):
+    if a.python_type is str and (function == "mod" or (function == "add" and b.python_type is str)):
+        from burnish.library import messages
+
+        return messages.combine(cx, function, a, b)
+    builtin = all(isinstance(each, Scalar) or _holds_items(each) or _is_plain(each) for each in operands)
+    if builtin and (type(None) in kinds or (str in kinds and len(kinds) > 1 and function in ("eq", "ne"))):
         if function in ("eq", "ne"):
             return cx.lift(function == "ne")
         cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")
     cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
 
 
+def _is_plain(value: Abstract) -> bool:
+    return isinstance(value, Constant) and _is_value(value.value)
+
+
 def _is_value(value: Any) -> bool:
     """Whether operators on it always give the same answer, and do nothing else."""
-    return value is None or type(value) in (str, bytes, int) or isinstance(value, np.dtype | type)
+    return value is None or type(value) in (str, bytes, int) or isinstance(value, np.dtype | type | Enum)
 
 
-def update_list(cx: Specializer, function: str, target: List, value: Abstract) -> Abstract:
+def update_list(cx: Specializer, function: str, target: Abstract, value: Abstract) -> Abstract:
     if function != "add":
         cx.refuse("this operator on a list cannot be compiled")
     extend(cx, target, value)
@@ -99,10 +112,12 @@ def _pick(cx: Specializer, items: Sequence[Abstract], index: Value, first: int =
     return cx.branch(cx.compare("lt", index, first + half), lower, upper)
 
 
-def _position(cx: Specializer, key: Abstract, count: int, kind: str) -> Value:
+def _position(cx: Specializer, key: Abstract, count: Index, kind: str) -> Value:
     index = cx.as_index(key, TypeError, f"{kind} indices must be integers or slices")
-    if not cx.within(cx.affine(index), -count, count - 1):
-        inside = cx.both(cx.compare("ge", index, -count), cx.compare("lt", index, count), cx.constant(count > 0, i1))
+    if not cx.ensures(cx.affine(index) + cx.affine(count), cx.difference(count, index) - 1):
+        inside = cx.both(
+            cx.compare("ge", index, cx.sub(0, count)), cx.compare("lt", index, count), cx.compare("gt", count, 0)
+        )
         cx.require(inside, IndexError, f"{kind} index out of range")
     return cx.select(cx.compare("lt", index, 0), cx.add(index, count), index)
 
@@ -110,6 +125,14 @@ def _position(cx: Specializer, key: Abstract, count: int, kind: str) -> Value:
 def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     if isinstance(container, Constant) and isinstance(container.value, str):
         return python_numbers.fold(cx, "getitem", [container.value, cx.static(key, "a string's index")]) or NONE
+    if is_list_argument(container) and not indexing.is_slice(key):
+        index = _position(cx, key, list_arguments.array_of(container).shape[0], "list")
+        return list_arguments.item_at(cx, container, index)
+    if container.python_type is dict:
+        name, keywords = cx.static(key, "a keyword"), keywords_in(cx, container)
+        return keywords.get(name) or cx.throw(cx.use(KeyError, name))
+    if not _holds_items(container) and (special := cx.find(MethodOf(container.python_type, "__getitem__"))):
+        return cx.invoke(special, [container, key], {})
     if not _holds_items(container):
         cx.refuse(f"indexing {container.describe()} cannot be compiled")
     items = contents(cx, container)
@@ -128,6 +151,8 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
 def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
     if is_tuple(container) or isinstance(container, Scalar) or is_none(container):
         cx.fail(TypeError, f"'{container.python_type.__name__}' object does not support item assignment")
+    if not _holds_items(container) and (special := cx.find(MethodOf(container.python_type, "__setitem__"))):
+        return cx.invoke(special, [container, key, value], {})
     if not isinstance(container, List) or indexing.is_slice(key):
         cx.refuse(f"this assignment into {container.describe()} cannot be compiled")
     items = contents(cx, container)
@@ -147,12 +172,14 @@ def _replace_items(cx: Specializer, target: List, items: Sequence[Abstract]) -> 
 
 
 @primitive(MethodOf(list, "append"), takes_unions=True)
-def append(cx: Specializer, target: List, item: Abstract) -> Abstract:
+def append(cx: Specializer, target: Abstract, item: Abstract) -> Abstract:
     return extend(cx, target, tuple_of([item]))
 
 
 @primitive(MethodOf(list, "extend"))
-def extend(cx: Specializer, target: List, items: Abstract) -> Abstract:
+def extend(cx: Specializer, target: Abstract, items: Abstract) -> Abstract:
+    if not isinstance(target, List):
+        cx.refuse("changing a list that comes from outside cannot be compiled", "use an array")
     return _replace_items(cx, target, contents(cx, target) + contents(cx, items))
 
 
@@ -171,14 +198,19 @@ def slice_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step:
     return Record(slice, (NONE, first, NONE) if stop is None else (first, stop, step))
 
 
-@primitive(range, prange, takes_unions=True)
-def range_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step: Abstract | None = None) -> Abstract:
+@primitive(range, takes_unions=True)
+def range_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step: Abstract | None = None) -> Record:
     parts = [cx.as_index(part) for part in (first, stop, step) if part is not None]
     parts = [cx.constant(0), *parts] if stop is None else parts
     parts = [*parts, cx.constant(1)][:3]
     if not cx.ensures(cx.affine(parts[2]) - 1):
         cx.require(cx.compare("ne", parts[2], 0), ValueError, "range() arg 3 must not be zero")
     return Record(range, tuple(map(python_int, parts)))
+
+
+@primitive(prange, takes_unions=True)
+def prange_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step: Abstract | None = None) -> Abstract:
+    return ParallelRange(range, range_(cx, first, stop, step).items)
 
 
 def _range_count(cx: Specializer, start: Value, stop: Value, step: Value) -> Value:
@@ -203,6 +235,10 @@ def _range_count(cx: Specializer, start: Value, stop: Value, step: Value) -> Val
 def length(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Array) and value.rank:
         return python_int(value.shape[0])
+    if is_list_argument(value):
+        return python_int(list_arguments.array_of(value).shape[0])
+    if value.python_type is dict:
+        return cx.lift(len(keywords_in(cx, value)))
     if isinstance(value, Record) and value.kind is range:
         return python_int(cx.maximum(_range_count(cx, *map(cx.as_index, value.items)), 0))
     if isinstance(value, Constant) and isinstance(value.value, str | bytes):
@@ -220,6 +256,8 @@ def iter_(cx: Specializer, value: Abstract) -> Abstract:
         return value
     if isinstance(value, Array) and value.rank:
         return cx.indexed(value.shape[0], partial(_row, cx, value))
+    if is_list_argument(value):
+        return cx.indexed(list_arguments.array_of(value).shape[0], partial(list_arguments.item_at, cx, value))
     if isinstance(value, Record) and value.kind is range:
         start, stop, step = map(cx.as_index, value.items)
         if step.constant == 1:
@@ -236,6 +274,8 @@ def iter_(cx: Specializer, value: Abstract) -> Abstract:
         return made
     if isinstance(value, Array | Scalar) or is_none(value):
         cx.fail(TypeError, f"{value.describe()} is not iterable")
+    if special := cx.find(MethodOf(value.python_type, "__iter__")):
+        return cx.invoke(special, [value], {})
     cx.refuse(f"iterating over {value.describe()} cannot be compiled")
 
 
@@ -268,8 +308,9 @@ def enumerate_(cx: Specializer, iterable: Abstract, start: Abstract | None = Non
     source, first = cx.iterator(iterable), cx.as_index(start) if start else cx.constant(0)
     if not source.drive:
         count, item = _from_zero(cx, source)
-        pair = lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)])  # noqa: E731
-        return cx.indexed(count, pair, source.fixed)
+        return cx.indexed(
+            count, lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)]), source.fixed
+        )
 
     def drive(consume: Consumer) -> None:
         counter = cx.new_cell(python_int(first))
@@ -284,7 +325,7 @@ def enumerate_(cx: Specializer, iterable: Abstract, start: Abstract | None = Non
 
 
 @primitive(zip)
-def zip_(cx: Specializer, *iterables: Abstract) -> Abstract:
+def zip_(cx: Specializer, *iterables: Abstract, strict: Abstract = NONE) -> Abstract:
     sources = [cx.iterator(iterable) for iterable in iterables]
     if any(isinstance(iterable, Iterator) for iterable in iterables) and len(set(map(id, iterables))) < len(iterables):
         cx.refuse("zipping an iterator with itself cannot be compiled")
@@ -293,12 +334,30 @@ def zip_(cx: Specializer, *iterables: Abstract) -> Abstract:
     for other, _ in parts[1:]:
         count = cx.least(count, other)
     fixed = any(source.fixed for source in sources)
-    return cx.indexed(count, lambda at: tuple_of([item(at) for _, item in parts]), fixed)
+    zipped = cx.indexed(count, lambda at: tuple_of([item(at) for _, item in parts]), fixed)
+    if not cx.static(strict, "`strict`") or all(cx.same(other, count) for other, _ in parts):
+        return zipped
+
+    def drive(consume: Consumer) -> None:
+        """The lengths matter only to a consumer that asks for more than the shortest has."""
+        wanted = cx.new_cell(cx.lift(True))
+
+        def forward(items: Abstract) -> Value:
+            go_on = consume(items)
+            cx.state[wanted] = python_bool(go_on)
+            return go_on
+
+        cx.drive(zipped, forward)
+        even = cx.both(*(cx.compare("le", other, cx.maximum(count, 0)) for other, _ in parts))
+        stopped = cx.negate(cx.truth(cx.state[wanted]))
+        cx.require(cx.either(even, stopped), ValueError, "zip() arguments differ in length")
+
+    return cx.generator(drive)
 
 
 @primitive(reversed)
 def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
-    if not (is_sequence(sequence) or isinstance(sequence, Array)):
+    if not (is_sequence(sequence) or isinstance(sequence, Array) or is_list_argument(sequence)):
         cx.refuse(f"reversing {sequence.describe()} cannot be compiled")
     source = cx.iterator(sequence)
     count, item = _from_zero(cx, source)
@@ -310,33 +369,54 @@ def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
     if isinstance(container, Constant) and isinstance(container.value, str):
         return python_numbers.fold(cx, "contains", [container.value, cx.static(item, "a substring")]) or NONE
     if isinstance(container, Array):
-        return cx.use(bool, cx.use(np.any, cx.operate("eq", container, item)))  # type: ignore[no-any-return]
-    if not (isinstance(item, Constant) or (isinstance(item, Scalar) and item.dtype.kind in "biu")):
-        cx.refuse(
-            f"looking for {item.describe()} with `in` cannot be compiled", "compare with `==`"
-        )  # NaN is found by identity.
-    return cx.use(sequence_formulas.contains, container, item)  # type: ignore[no-any-return]
+        return cx.use(bool, cx.use(np.any, cx.operate("eq", container, item)))
+    if container.python_type is dict:
+        return cx.lift(cx.static(item, "a keyword") in keywords_in(cx, container))
+    if container.python_type is range and isinstance(container, Record) and item.python_type is int:
+        return cx.use(sequence_formulas.in_range, item, *container.items)
+    return cx.use(sequence_formulas.contains, container, item)
 
 
-@primitive(str.format, MethodOf(str, "format"), takes_unions=True)
-def format_(cx: Specializer, template: Constant, *values: Abstract) -> Abstract:
-    """Only what a run-time error message can hold: text, ints and floats."""
-    text, details, rest = "", [], list(values)
-    for literal, name, specification, conversion in Formatter().parse(template.value):
-        text += literal.replace("{", "{{").replace("}", "}}")
-        if name is None:
-            continue
-        if name or not rest:
-            cx.refuse("a format with numbered or named fields cannot be compiled")
-        value, field = rest.pop(0), f"{{{f'!{conversion}' if conversion else ''}:{specification}}}"
-        if isinstance(value, Constant) and _is_value(value.value):
-            text += field.format(value.value).replace("{", "{{").replace("}", "}}")
-        elif isinstance(value, Scalar) and value.dtype in (INT, FLOAT, np.int32) and (value.python or not conversion):
-            text += field
-            details.append(cast(cx, value, FLOAT if value.dtype == FLOAT else INT).value)
-        elif isinstance(value, Record) and value.kind is tuple and all(item.python_type is int for item in value.items):
-            text += f"({', '.join(['{}'] * len(value.items))}{',' * (len(value.items) == 1)})"
-            details += map(cx.as_index, value.items)
-        else:
-            cx.refuse(f"formatting {value.describe()} cannot be compiled")
-    return Text(cx.scopes[-1].block, text, tuple(details)) if details else Constant(text.format())
+@primitive(MethodOf(dict, "get"), takes_unions=True)
+def get(cx: Specializer, keywords: Abstract, name: Abstract, default: Abstract = NONE) -> Abstract:
+    return keywords_in(cx, keywords).get(cx.static(name, "a keyword"), default)
+
+
+@primitive(MethodOf(tuple, "_replace"), takes_unions=True)
+def replace(cx: Specializer, record: Record, /, **fields: Abstract) -> Abstract:
+    names = field_names(record)
+    if not fields.keys() <= set(names):
+        cx.refuse(f"{record.describe()} has no field `{min(fields.keys() - names)}`")
+    return Record(record.kind, tuple(fields.get(name, item) for name, item in zip(names, record.items)))
+
+
+@primitive(MethodOf(tuple, "index"), MethodOf(list, "index"))
+def index_of(cx: Specializer, items: Abstract, wanted: Abstract) -> Abstract:
+    return cx.use(sequence_formulas.index_of, items, wanted)
+
+
+@primitive(MethodOf(tuple, "count"), MethodOf(list, "count"))
+def count_of(cx: Specializer, items: Abstract, wanted: Abstract) -> Abstract:
+    return cx.use(sequence_formulas.count_of, items, wanted)
+
+
+@primitive(sequence_formulas.matches)
+def matches(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
+    if isinstance(a, Scalar) and isinstance(b, Scalar):
+        if a.python_type is b.python_type and a.dtype.kind in "fc":
+            known = cx.either(*(cx.truth(cx.operate("eq", each, each)) for each in (a, b)))
+            cx.only_if(known, "whether two NaNs are one object is not known to compiled code")
+    elif a is b:
+        return cx.lift(True)
+    elif isinstance(a, Array) and isinstance(b, Array):
+        return cx.branch(cx.truth(cx.operate("is_", a, b)), lambda: cx.lift(True), lambda: _equal(cx, a, b))
+    return _equal(cx, a, b)
+
+
+def _equal(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
+    return python_bool(cx.truth(cx.operate("eq", a, b)))
+
+
+@primitive(sequence_formulas.for_each_type)
+def for_each_type(cx: Specializer, function: Abstract, *arguments: Abstract) -> Abstract:
+    return cx.call(function, arguments)

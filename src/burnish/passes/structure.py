@@ -83,7 +83,7 @@ class _Structurer:
             if left:
                 self.after_loop[left[0]].append(block)
                 around = around[: around.index(left[0])]
-            elif forward[block] == 1:
+            elif forward[block] == 1 and not _follows_check(block, dominator, returns):
                 self.inline.add(block)
             else:
                 self.after_block[dominator].append(block)
@@ -125,8 +125,8 @@ class _Structurer:
                 pending = self.take(pending, follower, partial(self.tree, follower), build)
             if not waiting:
                 return pending
-            self.mapping.update(pending.bindings)
             block = waiting.pop()
+            self.arrive(pending, block.arguments)
 
     def contents(self, block: Block, build: Builder) -> Pending:
         last = block.terminator
@@ -163,12 +163,16 @@ class _Structurer:
         """Run `emit` if the pending jump is to `target`, and otherwise leave that jump pending."""
         if target not in pending.targets:
             return pending
-        self.mapping.update(pending.bindings)
+        self.arrive(pending, target.arguments)
         others = [other for other in pending.targets if other is not target]
         if not others:
             return emit(build)
         rest = Pending(others, pending.selector if len(others) > 1 else None, self.needed(pending.bindings, others))
         return self.choose(self.goes_to(pending, target, build), emit, lambda _: rest, build)
+
+    def arrive(self, pending: Pending, names: Iterable[Value]) -> None:
+        """Only these names: a binding that is meant for another target is undefined on the way to this one."""
+        self.mapping.update((name, pending.bindings[name]) for name in names if name in pending.bindings)
 
     def needed(self, bindings: dict[Value, Value], targets: Sequence[Block]) -> dict[Value, Value]:
         """The bindings that still matter to these targets."""
@@ -238,8 +242,8 @@ class _Structurer:
             op = flow.While.create(initial, types, (), last.location)
         build.insert(op).regions[0].append(body)
         bindings = dict(zip(names, op.results))
-        self.mapping.update(bindings)
         pending = Pending(targets, op.results[-1] if len(targets) > 1 else None, bindings)
+        self.arrive(pending, self.escaping[header])
         if isinstance(last, flow.Iterates):
             return self.take(pending, header, partial(self.edge, last, 1), build)
         return Pending(targets, pending.selector, self.needed(bindings, targets))
@@ -259,6 +263,11 @@ class _Structurer:
         if pending.selector is None or target not in pending.targets:
             return build.constant(int(target in pending.targets), i1)
         return build.value(ints.Compare("eq", pending.selector, build.constant(self.number[target], i64)))
+
+
+def _follows_check(block: Block, source: Block, returns: set[Block]) -> bool:
+    """Whether the other way from `source` only raises. What comes after an `assert` then need not nest inside it."""
+    return isinstance(source.last, CondBranchOp) and block in returns and not returns.issuperset(source.successors)
 
 
 def _isolate_header(block: Block) -> Block:

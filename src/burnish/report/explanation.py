@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from burnish.errors import UnsupportedError
 from burnish.runtime.compiling import compile_variant, fallback_for
-from burnish.runtime.dispatcher import Dispatcher
+from burnish.runtime.dispatcher import Dispatcher, python_function
 from burnish.runtime.options import Options, check_backend
+from burnish.snapshots import freeze
 from burnish.trace import BackendOptimizationTrace
 
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ def explain(function: Callable[..., Any], /, *args: Any, backend: str | None = N
         options, taken, function = function.options, function.fallbacks, function.py_func
     if backend is not None:
         options = options._replace(backend=check_backend(backend))
+    function, args = python_function(function), tuple(map(freeze, args))
+    kwargs = {name: freeze(value) for name, value in kwargs.items()}
     trace = BackendOptimizationTrace(options.backend)
     try:
         report = Report(trace, *compile_variant(function, args, kwargs, options, trace, keep_stages=True))

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from burnish.errors import UnsupportedError
+from burnish import printing
+from burnish.errors import UnsupportedError, errstate_raises
 from burnish.runtime.options import Options
+from burnish.snapshots import thaw
 from burnish.trace import BackendOptimizationTrace, Fallback
 
 if TYPE_CHECKING:
     from burnish.backends.native import Variant
     from burnish.boundary import Signature
+    from burnish.ir import Location
     from burnish.pipeline import Program
 
 LOCK = threading.RLock()  # One compilation at a time.
@@ -31,15 +38,57 @@ def compile_variant(
     keep_stages: bool = False,
 ) -> tuple[Program, Variant]:
     """It raises UnsupportedError for a refusal, and TypeError if the function does not take these arguments."""
-    with LOCK:
+    if not isinstance(function, FunctionType):
+        raise UnsupportedError(f"only a Python function can be compiled, and this is a {type(function).__name__}")
+    with LOCK, _without_collection():
         from burnish.backends import native
-        from burnish.passes.manager import PassContext
-        from burnish.pipeline import compile_call
 
-        context = PassContext(trace, native.host_target(), options.disabled, options.fastmath)
-        program = compile_call(function, (*args, *kwargs.values()), tuple(kwargs), context, earlier, keep_stages)
-        return program, native.Variant(program.module, program.signature, context, function, on_overflow)
+        with native.warming_up():
+            from burnish.passes.manager import PassContext
+            from burnish.pipeline import compile_call
+
+            context = PassContext(trace, native.host_target(), options.disabled, options.fastmath)
+            program = compile_call(function, (*args, *kwargs.values()), tuple(kwargs), context, earlier, keep_stages)
+        again = partial(_run_again if printing.is_used_by(program.signature.objects) else run_plain, function)
+        on_overflow = on_overflow if program.signature.repeatable else None
+        return program, native.Variant(program.module, program.signature, context, again, on_overflow)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The IR is many small objects that refer to each other, which the collector would visit over and over."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def run_plain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Make the call in CPython, with the arguments that the user gave."""
+    return function(*map(thaw, args), **{name: thaw(value) for name, value in kwargs.items()})
+
+
+def _run_again(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    if errstate_raises():  # Compiled code has not run at all.
+        return run_plain(function, *args, **kwargs)
+    with printing.resumed():
+        return run_plain(function, *args, **kwargs)
 
 
 def fallback_for(error: UnsupportedError, options: Options) -> Fallback:
     return Fallback(options.backend, "cpython", error.reason, error.location)
+
+
+def place_of(function: Callable[..., Any]) -> Location | None:
+    from burnish.specialize import routines
+
+    return routines.place_of(function) if isinstance(function, FunctionType) else None
+
+
+def internal_error(function: Callable[..., Any], error: Exception) -> UnsupportedError:
+    summary = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+    advice = "please report it; `strict=True` shows the traceback"
+    return UnsupportedError(f"internal error in burnish ({summary})", place_of(function), advice)

@@ -8,25 +8,27 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import operator
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
-from burnish.errors import FallbackWarning, UnsupportedError
-from burnish.runtime.compiling import LOCK, compile_variant, fallback_for
-from burnish.runtime.errstate import errstate_raises
+from burnish.errors import FallbackWarning, UnsupportedError, errstate_raises
+from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, internal_error, place_of, run_plain
 from burnish.runtime.options import Options, check_backend
+from burnish.snapshots import Snapshot, freeze
 from burnish.trace import BackendOptimizationTrace, Fallback, check_keywords
 
 if TYPE_CHECKING:
     from burnish.boundary import Signature
 
 MAX_VARIANTS = 64
+MAX_REFUSALS = 1024  # That are remembered.
 
 _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 
@@ -65,13 +67,18 @@ class Dispatcher(functools.partial[Any]):
         self.__setstate__((target, (), {}, self.__dict__))  # type: ignore[attr-defined]
 
     def _miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self._choose(args, kwargs)(*args, **kwargs)
+        given = (*args, *kwargs.values())
+        key = (tuple(kwargs), *map(_type_key, given))
+        if key not in self._refused and not errstate_raises():
+            frozen = tuple(map(freeze, given))
+            if any(map(operator.is_not, frozen, given)):
+                return self.func(*frozen[: len(args)], **dict(zip(kwargs, frozen[len(args) :])))
+            if compiled := self._compile(args, kwargs, key):
+                return compiled(*args, **kwargs)
+        return run_plain(self.py_func, *args, **kwargs)
 
-    def _choose(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
-        """The function that should run a call which no variant matched."""
-        types = (tuple(kwargs), *map(_type_key, (*args, *kwargs.values())))
-        if types in self._refused or errstate_raises():
-            return self.py_func
+    def _compile(self, args: tuple[Any, ...], kwargs: dict[str, Any], key: object) -> Function | None:
+        """The code for a call which no variant matched, or None if CPython is to run it."""
         tried = self.func
         with LOCK:
             if self.func is not tried:  # Another thread has added a variant meanwhile.
@@ -82,18 +89,23 @@ class Dispatcher(functools.partial[Any]):
                 if self.options.strict:
                     raise error.with_traceback(None) from None
                 refusal = error
-            except TypeError:
-                if _accepts(self.py_func, args, kwargs):
+            except Exception as error:
+                if isinstance(error, TypeError) and not _accepts(self.py_func, args, kwargs):
+                    return None  # CPython raises its own error.
+                if self.options.strict:
                     raise
-                return self.py_func  # It raises CPython's own error.
-        self._refused.add(types)
+                refusal = internal_error(self.py_func, error)
+        if len(self._refused) >= MAX_REFUSALS:
+            self._refused.clear()
+        self._refused.add(key)
         self._fall_back(refusal)
-        return self.py_func
+        return None
 
     def _add_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
         options = self.options
         if len(self.signatures) >= MAX_VARIANTS:
-            raise UnsupportedError(f"{self.py_func!r} has been compiled for {MAX_VARIANTS} kinds of call already")
+            reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
+            raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
         trace, on_overflow = BackendOptimizationTrace(options.backend), None if options.strict else self._fall_back
         _, variant = compile_variant(self.py_func, args, kwargs, options, trace, tuple(self.signatures), on_overflow)
         self.signatures.append(variant.signature)
@@ -101,7 +113,12 @@ class Dispatcher(functools.partial[Any]):
         return variant.entry(self._rejected)
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:
-        raise RuntimeError(f"burnish has a bug: the code compiled for this call of {self.py_func!r} does not accept it")
+        """Reached by a bug, or if another thread has changed a global since it was compiled."""
+        error = RuntimeError("the code compiled for this call does not accept it")
+        if self.options.strict:
+            raise error
+        self._fall_back(internal_error(self.py_func, error))
+        return run_plain(self.py_func, *args, **kwargs)
 
     def _fall_back(self, error: UnsupportedError) -> None:
         fallback = fallback_for(error, self.options)
@@ -133,9 +150,21 @@ def _type_key(value: Any) -> object:
     """What is remembered of an argument when a call is refused."""
     if type(value) is np.ndarray:
         return value.dtype, value.ndim, value.flags.writeable
+    if isinstance(value, Snapshot):
+        return type(value.original)
     if isinstance(value, tuple):
         return type(value), *map(_type_key, value)
-    return type(value)
+    if type(value) is FunctionType:
+        return value.__code__
+    return value if type(value) in (bool, str) else type(value)
+
+
+def python_function(function: Function) -> Function:
+    """The function itself, under any decorator of burnish or of Numba."""
+    if not callable(function):
+        raise TypeError(f"expected a function, not {function!r}")
+    decorated = type(function).__module__.startswith(("burnish.", "numba."))
+    return getattr(function, "py_func", function) if decorated else function
 
 
 def _accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -143,7 +172,7 @@ def _accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) 
 
     try:
         inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
-    except TypeError:
+    except (TypeError, ValueError):
         return False
     return True
 
@@ -177,8 +206,6 @@ def jit(
     options = Options(bool(strict), check_backend(backend), bool(fastmath), check_keywords(disable))
 
     def decorate(function: Function) -> Dispatcher:
-        if not callable(function):
-            raise TypeError(f"jit takes a function, not {function!r}")
-        return Dispatcher(function.py_func if isinstance(function, Dispatcher) else function, options)
+        return Dispatcher(python_function(function), options)
 
     return decorate if function is None else decorate(function)

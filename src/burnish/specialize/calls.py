@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from inspect import Signature, signature
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodWrapperType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from burnish import boundary
 from burnish.frontend import Routine, is_library
+from burnish.markers import prange
+from burnish.snapshots import StandIn
 from burnish.specialize import routines
+from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols
 from burnish.specialize.registry import Implementation, MethodOf, registered
 from burnish.specialize.values import (
@@ -28,12 +31,16 @@ from burnish.specialize.values import (
     tuple_of,
 )
 
+if TYPE_CHECKING:
+    from burnish.specialize.recursion import Recursion
+
 MAX_CALL_DEPTH = 48
 
 
 class Calls(Protocols):
     routines: dict[FunctionType, Routine]
     stack: list[Routine]
+    recursions: dict[Routine, Recursion]  # Those that are being built, outermost first.
 
     def run(
         self,
@@ -52,6 +59,8 @@ class Calls(Protocols):
         if isinstance(callee, Constant):
             return self._call_object(callee.value, arguments, keywords)
         if isinstance(callee, Method):
+            if callee.function:
+                return self._call_object(callee.function, [callee.receiver, *arguments], keywords)
             return self.invoke(self.method(callee), [callee.receiver, *arguments], keywords)
         if isinstance(callee, Closure):
             return self._enter(callee.routine, callee.home, callee.cells, arguments, keywords, callee.defaults.get)
@@ -65,15 +74,19 @@ class Calls(Protocols):
         return self.call(option, arguments, keywords)
 
     def _call_object(self, target: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
-        if type(target).__module__.partition(".")[0] in ("burnish", "numba"):
-            target = getattr(target, "py_func", target)
+        if type(target) is not FunctionType and is_compiled_function(target):
+            target = target.py_func
+        if isinstance(target, type) and target.__module__ == "numba.misc.special" and target.__name__ == "prange":
+            target = prange
+        if target is None:
+            self.fail(TypeError, "'NoneType' object is not callable")
         if isinstance(target, FunctionType) and not _is_foreign(target):
             if is_library(target) and (found := registered(target)) and found.primitive:
                 return self.invoke(found, arguments, keywords)
             return self.call_out_of_line(target, arguments) or self.call_function(target, arguments, keywords)
         if isinstance(target, type) and issubclass(target, BaseException):
             return self._make_error(target, arguments, keywords)
-        if isinstance(target, type) and issubclass(target, tuple) and hasattr(target, "_fields"):
+        if isinstance(target, type) and issubclass(target, tuple) and is_plain_namedtuple(target):
             return self._make_namedtuple(target, arguments, keywords)
         owner = getattr(target, "__self__", None)
         if isinstance(target, BuiltinFunctionType | MethodWrapperType) and isinstance(owner, np.ufunc | str):
@@ -84,10 +97,14 @@ class Calls(Protocols):
             found = self.find(target) if type(target).__hash__ else None
         if found is None:
             self.refuse(f"a call to `{_name_of(target)}` cannot be compiled", "call it outside the compiled function")
-        return self.invoke(found, arguments, keywords, _name_of(target))
+        return self.invoke(found, arguments, keywords, target)
 
     def invoke(
-        self, target: Implementation, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract], name: str = ""
+        self,
+        target: Implementation,
+        arguments: Sequence[Abstract],
+        keywords: Mapping[str, Abstract],
+        callee: Any = None,
     ) -> Abstract:
         """Call part of the library, once for each combination of the types in unions."""
         function, count = target.function, len(arguments)
@@ -96,12 +113,14 @@ class Calls(Protocols):
             try:
                 _signature(function).bind(*[self][: target.primitive], *arguments, **keywords)
             except TypeError as error:
-                self.refuse(f"this call to `{name or function.__name__.rstrip('_')}` cannot be compiled: {error}")
+                name = _name_of(callee) if callee else function.__name__.rstrip("_")
+                self.refuse(f"this call to `{name}` cannot be compiled: {error}")
 
         def go(values: Sequence[Abstract]) -> Abstract:
             named = dict(zip(keywords, values[count:]))
             if target.primitive:
-                return function(self, *values[:count], **named)  # type: ignore[no-any-return]
+                result: Abstract = function(self, *values[:count], **named)
+                return result
             return self.call_function(function, values[:count], named)
 
         values = [*arguments, *keywords.values()]
@@ -142,36 +161,54 @@ class Calls(Protocols):
         cells: dict[str, Cell],
         arguments: Sequence[Abstract],
         keywords: Mapping[str, Abstract],
-        default: Any,
+        default: Callable[[str], Abstract | None],
     ) -> Abstract:
         name = routine.function.name
-        if routine.arguments.kwarg:
-            self.refuse(f"`{name}` takes `**{routine.arguments.kwarg.arg}`, which cannot be compiled")
         try:
-            values = routines.bind(name, routine.arguments, arguments, keywords, default, tuple_of)
+            values = routines.bind(name, routine.arguments, arguments, keywords, default, tuple_of, keywords_record)
         except TypeError as error:
             if not self.stack:
                 raise
             self.fail_like(error)
-        if len(self.stack) > MAX_CALL_DEPTH or (routine in self.stack and not is_library(home)):
-            self.refuse(f"the recursion through `{name}` cannot be compiled", "write it as a loop")
+        if len(self.stack) > MAX_CALL_DEPTH:
+            self.refuse(f"calls that nest more than {MAX_CALL_DEPTH} deep cannot be compiled")
+        if not is_library(home) and (self._is_running(routine) or _calls_itself(routine, home)):
+            return self._recurse(routine, home, cells, values)
         if self.stack and not is_library(home) and not name.startswith("<"):
             self.context.fired("inline", self.location, "call")
         if routine.scope.is_generator:
             if not self.stack:
                 self.refuse("a generator can be compiled only where compiled code consumes it")
-            return self.generator(lambda consume: (self.run(routine, home, cells, values, consume), None)[1])
+            return self.generator(partial(self.run, routine, home, cells, values))
         return self.run(routine, home, cells, values)
+
+    def _is_running(self, routine: Routine) -> bool:
+        start = max((recursion.depth for recursion in self.recursions.values()), default=0)
+        return routine in self.recursions or routine in self.stack[start:]
+
+    def _recurse(
+        self, routine: Routine, home: FunctionType, cells: dict[str, Cell], values: list[Abstract]
+    ) -> Abstract:
+        from burnish.specialize import recursion
+
+        if routine.scope.is_generator:
+            self.refuse("a recursive generator cannot be compiled")
+        if routine in self.recursions:
+            return recursion.call_again(self, routine, cells, values)
+        return recursion.define_and_call(self, routine, cells, values, partial(self.run, routine, home, cells))
 
     def _make_error(
         self, kind: type[BaseException], arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
-    ) -> Error:
+    ) -> Abstract:
         block = self.scopes[-1].block
         text = arguments[0] if arguments else Constant("")
-        if isinstance(text, Constant) and isinstance(text.value, str):
+        if isinstance(text, Constant) and type(text.value) is str:
             text = Text(block, text.value.replace("{", "{{").replace("}", "}}"), ())
-        if keywords or len(arguments) > 1 or not isinstance(text, Text) or isinstance(kind.__init__, FunctionType):
-            self.refuse("an exception can be compiled only if it is made from one string")
+        if keywords:
+            self.refuse("an exception that is made with keywords cannot be compiled")
+        custom = any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))
+        if custom or len(arguments) > 1 or not isinstance(text, Text):
+            return self.defer(kind, kind, arguments)
         return Error(block, kind, text)
 
     def _make_namedtuple(self, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Record:
@@ -184,10 +221,35 @@ class Calls(Protocols):
         return Record(kind, tuple(item if isinstance(item, Abstract) else self.lift(item) for item in made))
 
 
+class Keywords(StandIn):
+    """The kind of the record that `**kwargs` holds: names and values in turn."""
+
+    stands_for = dict
+
+
+def keywords_record(keywords: Mapping[str, Abstract]) -> Record:
+    return Record(Keywords, tuple(part for name, value in keywords.items() for part in (Constant(name), value)))
+
+
+def keywords_in(cx: Protocols, value: Abstract) -> dict[str, Abstract]:
+    if not (isinstance(value, Record) and value.kind is Keywords):
+        cx.refuse("a dict can be compiled only if it is the `**` parameter of a function")
+    return {cx.static(name, "a keyword"): item for name, item in zip(value.items[::2], value.items[1::2])}
+
+
+def _calls_itself(routine: Routine, home: FunctionType) -> bool:
+    """Spares the common recursion from being inlined once before it is noticed."""
+    name = routine.function.name
+    if name not in home.__code__.co_names or name not in routine.scope.called:
+        return False
+    found = home.__globals__.get(name)
+    return getattr(found, "py_func", found) is home and routine.location.function == home.__code__.co_name
+
+
 def _is_foreign(function: FunctionType) -> bool:
     """Whether it belongs to a package whose functions are known by identity, and never compiled from source."""
     module = str(function.__module__)
-    return module.partition(".")[0] in ("numpy", "numba") or module == "burnish.markers"
+    return module.partition(".")[0] in ("numpy", "numba") or module in ("burnish.markers", "burnish.vectorizing")
 
 
 def _name_of(target: Any) -> str:

@@ -6,7 +6,8 @@ with wider ones if others come out.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NoReturn
 
@@ -20,7 +21,7 @@ from burnish.passes.simplifier import Index, Kind
 from burnish.specialize import joins
 from burnish.specialize.joins import Moulds
 from burnish.specialize.speculation import Speculator
-from burnish.specialize.values import NONE, POISON, Abstract, Cell, List, Local, Record, Union
+from burnish.specialize.values import NONE, POISON, Abstract, Array, Cell, List, Record, Union
 
 MAX_ATTEMPTS = 12
 
@@ -36,6 +37,36 @@ class Control(Speculator):
         super().__init__(function, context, speculate)
         self.signature = Signature(0, ())
         self.state: dict[Cell, Abstract] = {}
+        self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
+        self._opened: list[Block] = []
+
+    def inside(self, block: Block, kind: Kind) -> AbstractContextManager[Block]:  # type: ignore[override]
+        self._opened.append(block)
+        return super().inside(block, kind)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that takes back what is built from now on in blocks that no op has come to own."""
+        trace, state, location = self.context.trace, self.state, self.location
+        blocks, fired, declines = len(self._opened), len(trace.fired), len(trace.declines)
+        optimizer = set(trace.optimizer)
+
+        def undo() -> None:
+            for block in reversed(self._opened[blocks:]):
+                for op in reversed(block):
+                    op.erase()
+            del self._opened[blocks:], trace.fired[fired:], trace.declines[declines:]
+            trace.optimizer &= optimizer
+            self.state, self.location = state, location
+
+        self.state = dict(state)
+        return undo
+
+    def is_unique(self, array: Array) -> bool:
+        """Whether no other instance can be the same object. Inside a later loop, one may yet be carried round."""
+        for scope in reversed(self.scopes):
+            if scope.block is array.born or scope.kind is Kind.LOOP:
+                return scope.block is array.born
+        return False
 
     def new_cell(self, content: Abstract) -> Cell:
         cell = Cell()
@@ -86,33 +117,51 @@ class Control(Speculator):
 
     # Branches.
 
-    def branch(self, condition: Value, if_true: Arm, if_false: Arm, kind: Kind = Kind.BRANCH) -> Abstract:
+    def branch(
+        self, condition: Value, if_true: Arm, if_false: Arm, kind: Kind = Kind.BRANCH, may_pin: bool = False
+    ) -> Abstract:
+        """With `may_pin`, an arm that cannot be compiled is guarded against, if the call at hand does not take it."""
         if condition.constant is not None:
             return if_true() if condition.constant else if_false()
         location, before = self.location, self.state
-        blocks, results, states = [], [], []
+        taken = self.examples.get(condition) if may_pin and self.speculate else None
+        undo = None if taken is None else self.checkpoint()
+        blocks: list[Block] = []
+        results: list[Abstract] = []
+        states: list[dict[Cell, Abstract]] = []
         for truth, arm in ((True, if_true), (False, if_false)):
-            self.state = dict(before)
-            with self.arm(condition, truth, kind) as block:
-                try:
-                    results.append(arm())
-                except Diverges:
-                    results.append(POISON)
-                    self.state = {}
+            self.state, diverged = dict(before), False
+            try:
+                with self.arm(condition, truth, kind) as block:
+                    result = arm()
+            except Diverges:
+                result, self.state, diverged = POISON, {}, True
+            except UnsupportedError:
+                if undo is None or bool(taken) == truth:
+                    raise
+                undo()
+                self.decide(condition)
+                self.assume_condition(condition, not truth)
+                return if_false() if truth else if_true()
             self.location = location
-            if truth and results[0] is POISON and not self.state:
+            if diverged and truth:
                 self.state = before
                 self._never(condition, block)
                 return if_false()
+            if diverged and blocks[0].first is None:
+                self.state = states[0]
+                self._never(self.negate(condition), block)
+                return results[0]
             blocks.append(block)
+            results.append(result)
             states.append(self.state)
 
-        cells = [cell for cell in before if states[0].get(cell, POISON) is not states[1].get(cell, POISON)]
-        cells = [cell for cell in cells if any(state.get(cell, before[cell]) is not before[cell] for state in states)]
+        cells = [
+            cell for cell, old in before.items() if not states[0].get(cell, old) is old is states[1].get(cell, old)
+        ]
+        for result, state in zip(results, states):
+            cells += new_lists([result, *(state.get(cell, POISON) for cell in cells)], state, before)
         rows = [[result, *(state.get(cell, POISON) for cell in cells)] for result, state in zip(results, states)]
-        if any(_holds_cells(value) for row in rows for value in row):
-            cells += [cell for cell in states[0] | states[1] if cell not in before]
-            rows = [[result, *(state.get(cell, POISON) for cell in cells)] for result, state in zip(results, states)]
         self.state = dict(before)
         merged = self._merge(condition, blocks, rows, kind)
         self.state.update(zip(cells, merged[1:]))
@@ -155,7 +204,11 @@ class Control(Speculator):
         ]
 
     def when(self, condition: Value, action: Callable[[], object]) -> None:
-        self.branch(condition, lambda: (action(), NONE)[1], lambda: NONE)
+        def arm() -> Abstract:
+            action()
+            return NONE
+
+        self.branch(condition, arm, lambda: NONE)
 
     def cases(self, value: Abstract, handle: Callable[[Abstract], Abstract], first: int = 0) -> Abstract:
         """Handle each alternative of a union on a branch of its own."""
@@ -176,11 +229,10 @@ class Control(Speculator):
         """`handle(values)`, with no union among them."""
         for value in values:
             if isinstance(value, Union) or value is POISON:
-                return self.cases(
-                    value,
-                    lambda option, union=value: self.all_cases([option if v is union else v for v in values], handle),  # type: ignore[misc]
-                )
-        return handle(values)
+                break
+        else:
+            return handle(values)
+        return self.cases(value, lambda option: self.all_cases([option if v is value else v for v in values], handle))
 
     # Loops.
 
@@ -190,11 +242,13 @@ class Control(Speculator):
         body: Callable[[Value], Value | None],
         carried: dict[Cell, Moulds] | None = None,
         unread: Collection[Cell] = (),
+        independent: bool = False,
     ) -> None:
         """Count through `bounds`, or with none repeat, for as long as `body(index)` does not give false.
 
         `carried` holds the cells that the body is known to change, with any types that they are expected to take, and
         is updated. Other cells are found by trying. The body does not look at the `unread` ones before it sets them.
+        `independent` promises that no iteration touches memory that another writes.
         """
         start, stop = (self.index(bound) for bound in bounds or (0, 0))
         if bounds and self.proves(self.difference(start, stop)):
@@ -204,7 +258,7 @@ class Control(Speculator):
         for cell, expected in moulds.items():
             moulds[cell] = joins.join(self, joins.moulds_of(self, before[cell]), expected)
         for _ in range(MAX_ATTEMPTS):
-            self.state = dict(before)
+            undo = self.checkpoint()
             with self.inside(Block([i64] if bounds else []), Kind.LOOP) as block:
                 if bounds:
                     self.counts(block.arguments[0], start, stop)
@@ -212,16 +266,19 @@ class Control(Speculator):
             self.location = location
             if settled:
                 break
-            for op in reversed(block):
-                op.erase()
+            for cell, own in moulds.items():
+                moulds[cell] = joins.moulds_of(self, before[cell]) if cell in unread else joins.confined(self, own)
+            undo()
         else:
             self.refuse("the type of a variable changes on every pass through this loop")
-        cells = sorted(moulds, key=lambda cell: cell in unread)
-        initial = [leaf for cell in cells for leaf in joins.flatten(self, before[cell], moulds[cell])]
+        cells = sorted(moulds, key=lambda cell: cell in unread or cell not in before)
+        initial = [leaf for cell in cells for leaf in joins.flatten(self, before.get(cell, POISON), moulds[cell])]
         types = [value.type for value in initial]
-        loop = (
-            flow.For.create((start, stop, *initial), types, (1, False)) if bounds else flow.While.create(initial, types)
-        )
+        if bounds:
+            independent = independent and not initial and block.terminator.operands[0].constant == 1
+            loop: flow.Loop = flow.For.create((start, stop, *initial), types, (1, independent))
+        else:
+            loop = flow.While.create(initial, types)
         results = iter(self.insert(loop, block).results)
         self.state = before | {cell: joins.rebuild(self, moulds[cell], results) for cell in cells}
 
@@ -250,8 +307,14 @@ class Control(Speculator):
                 start = joins.moulds_of(self, before[cell]) if old is None else old
                 moulds[cell] = joins.join(self, start, joins.moulds_of(self, self.state[cell]))
                 settled &= cell in unread or moulds[cell] == old
+        if new_lists([self.state[cell] for cell in moulds if cell not in unread], self.state, before):
+            self.refuse(
+                "a list that one pass of a loop hands to the next cannot be compiled", "use a tuple or an array"
+            )
         if settled:
-            cells = sorted(moulds, key=lambda cell: cell in unread)
+            for cell in new_lists([self.state[cell] for cell in moulds], self.state, before):
+                moulds[cell] = joins.moulds_of(self, self.state[cell])
+            cells = sorted(moulds, key=lambda cell: cell in unread or cell not in before)
             following = [leaf for cell in cells for leaf in joins.flatten(self, self.state[cell], moulds[cell])]
             for value in following[len(block.arguments) - counted :]:
                 block.add_argument(value.type)
@@ -259,7 +322,16 @@ class Control(Speculator):
         return settled
 
 
-def _holds_cells(value: Abstract) -> bool:
-    if isinstance(value, Record | Union):
-        return any(map(_holds_cells, value.items if isinstance(value, Record) else value.options))
-    return isinstance(value, List | Local)
+def new_lists(values: Iterable[Abstract], state: dict[Cell, Abstract], before: Collection[Cell]) -> list[Cell]:
+    """The cells of the lists that these objects hold, at any depth, and that were not there before."""
+    found: list[Cell] = []
+    work = list(values)
+    for value in work:
+        if isinstance(value, Record):
+            work += value.items
+        elif isinstance(value, Union):
+            work += value.options
+        elif isinstance(value, List) and value.cell not in before and value.cell not in found:
+            found.append(value.cell)
+            work.append(state[value.cell])
+    return found

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Sequence
-from types import ModuleType
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import cache, partial
+from types import ModuleType, UnionType
 from typing import Any
 
 import numpy as np
@@ -12,25 +14,30 @@ import numpy as np
 from burnish import boundary
 from burnish.boundary import Form, Input, Signature
 from burnish.dialects.checks import INT64
-from burnish.ir import FunctionDefinition, Value
+from burnish.ir import FunctionDefinition, Value, i64
 from burnish.passes.manager import PassContext
+from burnish.snapshots import Snapshot
 from burnish.specialize import views
 from burnish.specialize.control import Control
 from burnish.specialize.numbers import number
 from burnish.specialize.values import (
+    FLOAT,
     PYTHON_DTYPES,
     UNBOUND,
     Abstract,
     Array,
     Constant,
+    Deferred,
     List,
     Record,
     Scalar,
+    Text,
     Union,
     element_type,
     is_supported,
     is_tuple,
     part_count,
+    python_int,
     typed_buffer,
 )
 
@@ -39,11 +46,36 @@ MAX_TUPLE_LENGTH = 256
 SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
 
 # Their attributes are taken to stay as they are. Those of any other module are looked at on each call.
-STABLE_MODULES = ("numpy.", "math.", "cmath.", "operator.", "builtins.", "burnish.library.")
+STABLE_MODULES = ("numpy.", "math.", "cmath.", "operator.", "burnish.library.")
+
+_HARMLESS_METHODS = {
+    "__annotate_func__",
+    "__class_getitem__",
+    "__getnewargs__",
+    "__new__",
+    "__replace__",
+    "__repr__",
+    "__str__",
+}
 
 
 def is_plain_tuple(value: Any) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(type(value), "_fields"))
+    return type(value) is tuple or (isinstance(value, tuple) and is_plain_namedtuple(type(value)))
+
+
+@cache
+def is_plain_namedtuple(kind: type) -> bool:
+    """Whether it is a namedtuple whose operators are still those of a tuple."""
+    own = {
+        name for base in kind.__mro__[: kind.__mro__.index(tuple)] for name in vars(base) if callable(vars(base)[name])
+    }
+    special = {name for name in own if name.startswith("__") and name.endswith("__")}
+    return hasattr(kind, "_fields") and special <= _HARMLESS_METHODS
+
+
+def is_compiled_function(value: Any) -> bool:
+    """Whether it is what a decorator of burnish or of Numba has made of `value.py_func`."""
+    return type(value).__module__.partition(".")[0] in ("burnish", "numba") and hasattr(value, "py_func")
 
 
 def is_number(value: Any) -> bool:
@@ -90,7 +122,13 @@ class Inputs(Control):
 
     def look_up_global(self, namespace: dict[str, Any], name: str) -> Abstract:
         found = self.look_up(namespace, name)
-        return self.look_up(vars(builtins), name) if found is UNBOUND else found
+        if found is not UNBOUND:
+            return found
+        builtin = getattr(builtins, name, None)
+        # The compiler itself relies on the standard builtins. What a program adds or mocks is live.
+        if name != "print" and getattr(builtin, "__module__", None) == "builtins" and callable(builtin):
+            return Constant(builtin)
+        return self.look_up(vars(builtins), name)
 
     def outside(self, source: boundary.Entry | boundary.Cell | boundary.Attribute, value: Any) -> Abstract:
         """What a source other than an argument holds. A number is a constant, until it has been seen to change."""
@@ -106,7 +144,7 @@ class Inputs(Control):
             if value is UNBOUND:
                 self.signature.inputs.append(Input(source, boundary.Missing()))
                 self._found[key] = UNBOUND
-            elif _is_immutable(value) and not changed:
+            elif is_immutable(value) and not changed:
                 self.signature.inputs.append(Input(source, boundary.Same(value)))
                 self._found[key] = self.lift(value)
             else:
@@ -128,20 +166,23 @@ class Inputs(Control):
             if scalar.dtype == np.int64:
                 self.guard_small(scalar.value)
             return scalar
-        if is_plain_tuple(value):
+        if is_plain_tuple(value) or isinstance(value, Snapshot):
             if len(value) > MAX_TUPLE_LENGTH:
                 self.refuse(f"a tuple of more than {MAX_TUPLE_LENGTH} items cannot be compiled", "pass an array")
             index = len(inputs)
             inputs.append(Input(source, boundary.TupleOf(type(value), len(value))))
-            return Record(
-                type(value), tuple(self.observe(boundary.Item(index, at), item) for at, item in enumerate(value))
-            )
+            items = tuple(self.observe(boundary.Item(index, at), item) for at, item in enumerate(value))
+            return Record(value.kind if isinstance(value, Snapshot) else type(value), items)
         if type(value) in (str, bytes, int, range) or isinstance(value, np.dtype):
             inputs.append(Input(source, boundary.Equal(value)))
-        elif _is_immutable(value) or not isinstance(source, boundary.Argument | boundary.Item):
+        elif (
+            is_immutable(value)
+            or type(value).__module__.startswith("numpy.random")
+            or not isinstance(source, boundary.Argument | boundary.Item)
+        ):
             inputs.append(Input(source, boundary.Same(value)))
         else:
-            self.refuse(f"an argument of type {type(value).__name__} cannot be compiled")
+            self.refuse(f"an argument of type {type(value).__name__} cannot be compiled", _advice(value))
         return self.lift(value)
 
     def _observe_array(self, source: boundary.Source, value: np.ndarray[Any, Any]) -> Array:
@@ -158,8 +199,11 @@ class Inputs(Control):
             self.guard_small(extent)
         return array
 
-    def export(self, value: Abstract, leaves: list[Value], arrays: list[Array]) -> Form:
-        """The form of an object. Its IR values are added to `leaves`, and its arrays to `arrays`."""
+    def export(
+        self, value: Abstract, leaves: list[Value], arrays: list[Array], lists: list[List] | None = None
+    ) -> Form:
+        """The form of an object. Its IR values are added to `leaves`, its arrays to `arrays` and its lists to `lists`."""
+        lists = [] if lists is None else lists
         if isinstance(value, Scalar):
             leaves += value.parts
             return ("python", value.python_type.__name__) if value.python else ("numpy", value.dtype.str)
@@ -171,15 +215,32 @@ class Inputs(Control):
             return ("array", value.dtype.str, value.rank, value.writeable)
         if isinstance(value, Union):
             leaves.append(value.tag)
-            return ("choice", *(self.export(option, leaves, arrays) for option in value.options))
-        if isinstance(value, List) or is_tuple(value):
-            items = self.state[value.cell] if isinstance(value, List) else value
-            if isinstance(items, Record):
-                kind = self.host(value.python_type, value.python_type.__name__)
-                return ("tuple", kind, *(self.export(item, leaves, arrays) for item in items.items))
+            return ("choice", *(self.export(option, leaves, arrays, lists) for option in value.options))
         if isinstance(value, Constant):
             return ("object", self.host(value.value, type(value.value).__name__))
-        self.refuse(f"{value.describe()} cannot leave compiled code")
+        make, parts = self._taken_apart(value, lists)
+        name = self.host(make, getattr(make, "__name__", "make"))
+        return ("tuple", name, *(self.export(part, leaves, arrays, lists) for part in parts))
+
+    def _taken_apart(self, value: Abstract, lists: list[List]) -> tuple[Callable[..., Any], Sequence[Abstract]]:
+        """A function that makes the object from a tuple, and the items of that tuple."""
+        if isinstance(value, List) and isinstance(content := self.state[value.cell], Record):
+            if value in lists:
+                self.refuse("a result that holds one list twice cannot be compiled")
+            lists.append(value)
+            return list, content.items
+        if isinstance(value, Record) and is_tuple(value):
+            return value.kind, value.items
+        if isinstance(value, Record) and value.kind in (range, slice):
+            return partial(_spread, value.kind), value.items
+        if isinstance(value, Text):
+            details = [python_int(each) if each.type is i64 else Scalar(FLOAT, (each,), True) for each in value.details]
+            return partial(_spread, value.template.format), details
+        if isinstance(value, Deferred):
+            if value.epoch is not None and (value.epoch != self.epoch or value.born is not self.scopes[-1].block):
+                self.refuse("a message that shows an array can be compiled only if it is used at once")
+            return partial(_spread, value.function), value.arguments
+        self.refuse(f"this {value.describe()} cannot leave compiled code")
 
     def receive(self, dtype: np.dtype[Any], rank: int | None) -> tuple[Form, list[Any]]:
         """The form and IR types of a NumPy scalar, or of a new array with this rank, that a host call gives."""
@@ -188,16 +249,26 @@ class Inputs(Control):
         return ("array", dtype.str, rank, True), [typed_buffer(dtype, tuple(range(rank)), "dense")]
 
 
-def _is_immutable(value: Any) -> bool:
+def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    return function(*arguments)
+
+
+def _advice(value: Any) -> str | None:
+    if isinstance(value, np.generic):
+        return "convert it to a wider NumPy type"
+    return "pass `np.asarray(...)` of it" if isinstance(value, list) or hasattr(value, "__array__") else None
+
+
+def is_immutable(value: Any) -> bool:
     """Whether knowing the object's identity is enough to compile with it."""
     if is_plain_tuple(value):
-        return all(map(_is_immutable, value))
+        return all(map(is_immutable, value))
     return (
         value is None
         or value is Ellipsis
         or is_number(value)
         or type(value) in (str, bytes, int, range)
-        or isinstance(value, ModuleType | np.dtype)
+        or isinstance(value, ModuleType | np.dtype | np.finfo | np.iinfo | Enum | UnionType)
         or callable(value)
     )
 

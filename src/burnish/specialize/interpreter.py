@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -15,13 +14,18 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
+from burnish.snapshots import StandIn
 from burnish.specialize import joins
-from burnish.specialize.calls import Calls
+from burnish.specialize.attributes import field_names
+from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
 from burnish.specialize.protocols import MAX_COLLECTED
+from burnish.specialize.unrolling import most_unrolled
 from burnish.specialize.values import (
+    FINISHED,
     NONE,
     POISON,
+    QUIET_ERRSTATE,
     UNBOUND,
     Abstract,
     Cell,
@@ -29,6 +33,7 @@ from burnish.specialize.values import (
     Constant,
     Consumer,
     List,
+    ParallelRange,
     Record,
     Scalar,
     Union,
@@ -36,18 +41,29 @@ from burnish.specialize.values import (
     tuple_of,
 )
 
-MAX_UNROLLED = 4  # A loop with a constant count up to this, and no loop inside, is written out.
+NEVER_CAUGHT = (KeyboardInterrupt, MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
 
 
-@dataclass
 class Frame:
-    routine: Routine
-    home: FunctionType  # The real function whose globals and closure this code sees.
-    cells: dict[str, Cell]
-    caller: Location | None
-    consumer: Consumer | None = None  # For a generator.
-    values: dict[Value, Abstract] = field(default_factory=dict)
-    widened: dict[Value, joins.Moulds] = field(default_factory=dict)  # Saves an inner loop from finding them again.
+    def __init__(
+        self,
+        routine: Routine,
+        home: FunctionType,
+        cells: dict[str, Cell],
+        caller: Location | None,
+        consumer: Consumer | None,
+    ) -> None:
+        self.routine = routine
+        self.home = home  # The real function whose globals and closure this code sees.
+        self.cells = cells
+        self.caller = caller
+        self.consumer = consumer  # For a generator.
+        self.in_library = is_library(home)
+        self.values: dict[Value, Abstract] = {}
+        self.widened: dict[Value, joins.Moulds] = {}  # Saves an inner loop from finding them again.
+
+
+NO_FRAME = object.__new__(Frame)
 
 
 class Interpreter(Calls):
@@ -61,9 +77,9 @@ class Interpreter(Calls):
         arguments: Sequence[Abstract],
         consumer: Consumer | None = None,
     ) -> Abstract:
-        outer, location = getattr(self, "frame", None), self.location
+        outer, location = self.frame, self.location
         own = {name: self.new_cell(UNBOUND) for name in routine.scope.own_cells}
-        self.frame = Frame(routine, home, cells | own, location if outer else None, consumer)
+        self.frame = Frame(routine, home, cells | own, None if outer is NO_FRAME else location, consumer)
         self.stack.append(routine)
         try:
             result = self.run_block(routine.function.entry, arguments)[0]
@@ -72,15 +88,13 @@ class Interpreter(Calls):
             return result
         finally:
             self.stack.pop()
-            self.location = location
-            if outer:
-                self.frame = outer
+            self.frame, self.location = outer, location
 
     def run_block(self, block: Block, arguments: Sequence[Abstract]) -> list[Abstract]:
         frame = self.frame
         values = frame.values
         values.update(zip(block.arguments, arguments))
-        hidden = is_library(frame.home) and frame.caller is not None  # An error in the library is placed at its caller.
+        hidden = frame.in_library and frame.caller is not None  # An error in the library is placed at its caller.
         last = block.terminator
         for op in block:
             if not hidden:
@@ -94,11 +108,11 @@ class Interpreter(Calls):
         return [values[operand] for operand in last.operands]
 
     def note(self, keyword: str, how: str) -> None:
-        if not is_library(self.frame.home):
+        if not self.frame.in_library and self.context.enabled(keyword):
             super().note(keyword, how)
 
     def decline(self, keyword: str, code: str, reason: str) -> None:
-        if not is_library(self.frame.home) and self.context.enabled(keyword):
+        if not self.frame.in_library and self.context.enabled(keyword):
             self.context.declined(keyword, self.location, code, reason)
 
     # Variables.
@@ -128,7 +142,7 @@ class Interpreter(Calls):
                 content = cell.cell_contents
             except ValueError:
                 content = UNBOUND
-            value = self.lift(content) if is_library(frame.home) else self.outside(boundary.Cell(cell), content)
+            value = self.lift(content) if frame.in_library else self.outside(boundary.Cell(cell), content)
         return self.bound(value, NameError, f"cannot access free variable '{name}' before it has a value")
 
     def on_store_cell(self, op: py.StoreCell, value: Abstract) -> None:
@@ -144,13 +158,24 @@ class Interpreter(Calls):
     # Expressions.
 
     def on_operator(self, op: py.Operator, *operands: Abstract) -> Abstract:
-        return self.operate(op.function, *operands)
+        result = self.operate(op.function, *operands)
+        if len(operands) == 2 and _is_known(result) and all(map(_is_known, operands)):
+            self.note("sccp", "constant-operands")
+        return result
 
     def on_get_attribute(self, op: py.GetAttribute, value: Abstract) -> Abstract:
         return self.cases(value, partial(self.attribute, name=op.attribute_name))
 
     def on_set_attribute(self, op: py.SetAttribute, target: Abstract, value: Abstract) -> None:
-        self.call(Constant(setattr), [target, Constant(op.attribute_name), value])
+        name = op.attribute_name
+        if isinstance(target, Record) and name in field_names(target):
+            if not issubclass(target.kind, StandIn):
+                self.fail(AttributeError, "can't set attribute")
+            # `self.array += step` puts back the object that was there.
+            if target.python_type.__setattr__ is object.__setattr__ and self.attribute(target, name) is value:
+                if not isinstance(getattr(target.python_type, name, None), property):
+                    return
+        self.call(Constant(setattr), [target, Constant(name), value])
 
     def on_display(self, op: py.Display, *items: Abstract) -> Abstract:
         if op.starred:
@@ -174,8 +199,11 @@ class Interpreter(Calls):
         for name, value in zip(op.names, values):
             if name in ("", "*"):
                 arguments += self.items(value) if name else [value]
-            else:
-                keywords[name] = value
+                continue
+            for keyword, item in (keywords_in(self, value) if name == "**" else {name: value}).items():
+                if keyword in keywords:
+                    self.fail(TypeError, f"got multiple values for keyword argument '{keyword}'")
+                keywords[keyword] = item
         return self.call(callee, arguments, keywords)
 
     def on_make_function(self, op: py.MakeFunction, *defaults: Abstract) -> Abstract:
@@ -189,10 +217,45 @@ class Interpreter(Calls):
 
     def on_yield(self, op: py.Yield, value: Abstract) -> Abstract:
         assert self.frame.consumer is not None
-        return python_bool(self.frame.consumer(value))
+        suspended, location = self.stack.pop(), self.location
+        try:
+            return python_bool(self.frame.consumer(value))
+        finally:
+            self.stack.append(suspended)
+            self.location = location
 
     def on_raise(self, op: py.Raise, exception: Abstract) -> None:
         self.cases(exception, self.throw)
+
+    def on_attempt(self, op: py.Attempt) -> Sequence[Abstract]:
+        from burnish.specialize.catching import attempt
+
+        failed, exception, results = attempt(self, lambda: tuple_of(self.run_block(op.body, ())))
+        given = results.items if isinstance(results, Record) else [POISON] * (len(op.results) - 2)
+        return [python_bool(failed), exception, *given]
+
+    def on_catches(self, op: py.Catches, exception: Abstract, classes: Abstract) -> Abstract:
+        kinds = self.static(classes, "the class of an `except` clause")
+        for kind in kinds if isinstance(kinds, tuple) else (kinds,):
+            if not (isinstance(kind, type) and issubclass(kind, BaseException)) or issubclass(kind, NEVER_CAUGHT):
+                self.refuse(f"catching {getattr(kind, '__name__', kind)} cannot be compiled")
+        return self.cases(exception, lambda option: self.lift(issubclass(option.python_type, kinds)))
+
+    def on_iterable(self, op: py.Iterable, value: Abstract) -> None:
+        def start(option: Abstract) -> Abstract:
+            iterator = self.use(iter, option)
+            if iterator.drive:
+                self.refuse("a loop over a generator cannot be compiled inside `try`")
+            if iterator is not option:
+                self.state[iterator.fresh] = FINISHED
+            return NONE
+
+        self.cases(value, start)
+
+    def on_enter(self, op: py.Enter, manager: Abstract) -> Abstract:
+        if not (isinstance(manager, Constant) and manager.value is QUIET_ERRSTATE):
+            self.refuse("`with` can be compiled only for `np.errstate`")
+        return NONE
 
     def on_refused(self, op: py.Refused) -> None:
         self.refuse(f"{op.what} cannot be compiled")
@@ -213,8 +276,15 @@ class Interpreter(Calls):
 
     def on_if(self, op: flow.If, condition: Abstract) -> Sequence[Abstract]:
         assert isinstance(condition, Scalar)
-        arms = [lambda block=block: tuple_of(self.run_block(block, ())) for block in (op.if_true, op.if_false)]
-        results = self.branch(condition.value, *arms)  # type: ignore[arg-type]
+        written = type(op.condition_value.op) is py.Truth and not self.frame.in_library
+        if written and condition.value.constant is not None:
+            self.note("simplify-cfg-const-prop", "known-condition")
+        results = self.branch(
+            condition.value,
+            lambda: tuple_of(self.run_block(op.if_true, ())),
+            lambda: tuple_of(self.run_block(op.if_false, ())),
+            may_pin=written,
+        )
         if not isinstance(results, Record):
             raise Diverges
         return results.items
@@ -236,19 +306,25 @@ class Interpreter(Calls):
 
         def repeat(bounds: tuple[Value, Value] | None, step: Callable[[Value], Value]) -> None:
             carried = {cell: frame.widened.get(argument, ()) for cell, argument in zip(cells, op.carried)}
-            self.loop(bounds, step, carried, unread)
+            self.loop(bounds, step, carried, unread, independent=bool(bounds) and type(operands[0]) is ParallelRange)
             frame.widened |= {
                 name: carried[cell] for cell, name in zip(cells, op.carried) if joins.is_plain(carried[cell])
             }
 
+        def iterate(iterable: Abstract) -> Abstract:
+            limit = most_unrolled(op) if self.context.enabled("unroll") and type(iterable) is not ParallelRange else 1
+            self.iterate(iterable, body, repeat, MAX_COLLECTED if frame.consumer and self.collecting else limit)
+            return NONE
+
         if isinstance(op, py.For):
-            innermost = not any(isinstance(inner, flow.Loop) for inner in op.body.walk())
-            limit = MAX_UNROLLED if innermost and self.context.enabled("unroll") else 1
-            limit = MAX_COLLECTED if frame.consumer and self.collecting else limit
-            self.cases(operands[0], lambda iterable: (self.iterate(iterable, body, repeat, limit), NONE)[1])
+            self.cases(operands[0], iterate)
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
+
+
+def _is_known(value: Abstract) -> bool:
+    return type(value) is Scalar and value.value.constant is not None
 
 
 _HANDLERS: dict[type[Op], Callable[..., Any]] = {
@@ -270,6 +346,10 @@ _HANDLERS: dict[type[Op], Callable[..., Any]] = {
     py.MakeFunction: Interpreter.on_make_function,
     py.Yield: Interpreter.on_yield,
     py.Raise: Interpreter.on_raise,
+    py.Attempt: Interpreter.on_attempt,
+    py.Catches: Interpreter.on_catches,
+    py.Iterable: Interpreter.on_iterable,
+    py.Enter: Interpreter.on_enter,
     py.Refused: Interpreter.on_refused,
     py.For: Interpreter.on_loop,
     flow.While: Interpreter.on_loop,

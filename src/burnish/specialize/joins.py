@@ -6,7 +6,7 @@ A *mould* says what all the objects that meet have in common. The rest goes thro
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, Shaped
 from burnish.errors import UnsupportedError
@@ -27,17 +27,20 @@ from burnish.specialize.values import (
     element_type,
     part_count,
     same_constant,
+    typed_buffer,
 )
 
 MAX_OPTIONS = 12
 PACKINGS = (DENSE, ROWS, STRIDED)
 
 
-@dataclass(frozen=True, eq=False)
 class Fixed:
     """The same object on every path."""
 
-    value: Abstract
+    __slots__ = ("value",)
+
+    def __init__(self, value: Abstract) -> None:
+        self.value = value
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fixed):
@@ -46,22 +49,19 @@ class Fixed:
         return a is b or (isinstance(a, Constant) and isinstance(b, Constant) and same_constant(a.value, b.value))
 
 
-@dataclass(frozen=True)
-class ScalarMould:
+class ScalarMould(NamedTuple):
     dtype: DType
     python: bool
 
 
-@dataclass(frozen=True)
-class ArrayMould:
+class ArrayMould(NamedTuple):
     dtype: DType
     layout: BufferType
     writeable: bool
     shape: tuple[Value | None, ...]  # The extents that are the same on every path.
 
 
-@dataclass(frozen=True)
-class RecordMould:
+class RecordMould(NamedTuple):
     kind: type
     items: tuple[Moulds, ...]
 
@@ -92,17 +92,31 @@ def is_plain(moulds: Moulds) -> bool:
     )
 
 
+def confined(build: Speculator, moulds: Moulds, keep_extents: bool = True) -> Moulds:
+    """The same moulds, without the extents that belong to a block which has been closed."""
+
+    def confine(mould: Mould) -> Mould:
+        if isinstance(mould, ArrayMould):
+            shape = (each if each and keep_extents and build.is_available(each) else None for each in mould.shape)
+            return mould._replace(shape=tuple(shape))
+        if isinstance(mould, RecordMould):
+            return mould._replace(items=tuple(confined(build, item, keep_extents) for item in mould.items))
+        return mould
+
+    return tuple(map(confine, moulds))
+
+
 def _family(mould: Mould) -> object:
     """Equal for moulds that merge into one alternative."""
     if isinstance(mould, ArrayMould):
         return mould.dtype.str, mould.layout.order, mould.writeable
     if isinstance(mould, RecordMould):
         return mould.kind, len(mould.items)
-    return mould
+    return (mould.dtype.str, mould.python) if isinstance(mould, ScalarMould) else mould
 
 
 def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
-    """Moulds that fit the objects of both. Those of `first` keep their positions."""
+    """Moulds that fit the objects of both. Numbers come in one order, so that a tag is passed on and not recomputed."""
     joined = list(first)
     for mould in second:
         families = [_family(each) for each in joined]
@@ -113,16 +127,20 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
             joined.append(mould)
     if len(joined) > MAX_OPTIONS:
         raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
-    return tuple(joined)
+    return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
+
+
+def _precedence(mould: Mould) -> tuple[bool, int]:
+    return (not mould.python, mould.dtype.num) if isinstance(mould, ScalarMould) else (True, 1000)
 
 
 def _merge(build: Speculator, a: Mould, b: Mould) -> Mould:
     if isinstance(a, RecordMould) and isinstance(b, RecordMould):
-        return replace(a, items=tuple(join(build, x, y) for x, y in zip(a.items, b.items)))
+        return a._replace(items=tuple(join(build, x, y) for x, y in zip(a.items, b.items)))
     if isinstance(a, ArrayMould) and isinstance(b, ArrayMould):
         packing = max(a.layout.packing, b.layout.packing, key=PACKINGS.index)
         shape = tuple(x if x and y and build.same(x, y) else None for x, y in zip(a.shape, b.shape))
-        return replace(a, layout=BufferType(*a.layout.parameters[:3], packing), shape=shape)
+        return a._replace(layout=typed_buffer(a.dtype, a.layout.order, packing), shape=shape)
     return a
 
 
@@ -234,12 +252,14 @@ def _rebuild_one(build: Speculator, mould: Mould, values: Iterator[Value]) -> Ab
         return Record(mould.kind, tuple(rebuild(build, item, values) for item in mould.items))
     if isinstance(mould, Fixed):
         if isinstance(mould.value, Local) and not build.is_open(mould.value.born):
-            what = mould.value.describe()
-            raise UnsupportedError(f"a {what} cannot leave the branch or loop that made it", build.location)
+            reason = f"this {mould.value.describe()} cannot leave the branch or loop that made it"
+            raise UnsupportedError(reason, build.location)
         return mould.value
     buffer, whole = next(values), next(values)
     known = [extent if extent and build.is_available(extent) else None for extent in mould.shape]
     if any(known):  # Restate the extents, so that later steps know them too.
         shape = [extent or build.extent(buffer, axis) for axis, extent in enumerate(known)]
         buffer = build.make(Shaped(buffer, shape))
-    return replace(views.array_over(build, buffer, mould.dtype, whole, mould.writeable), born=None)
+    array = views.array_over(build, buffer, mould.dtype, whole, mould.writeable)
+    array.born = None
+    return array

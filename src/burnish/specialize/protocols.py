@@ -5,25 +5,28 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
 from burnish.ir import Value, i1
-from burnish.specialize.inputs import Inputs
+from burnish.specialize import attributes
+from burnish.specialize.control import Diverges
+from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.numbers import cast, is_nonzero
-from burnish.specialize.registry import AttributeOf, Implementation, MethodOf
+from burnish.specialize.registry import Implementation, MethodOf
 from burnish.specialize.values import (
     FINISHED,
     INT,
     NONE,
-    UNBOUND,
+    SPENT,
     Abstract,
     Array,
     Constant,
     Consumer,
+    Deferred,
     Error,
     Iterator,
     List,
@@ -37,17 +40,19 @@ from burnish.specialize.values import (
     tuple_of,
 )
 
+if TYPE_CHECKING:
+    from burnish.specialize.catching import Site
+
 MAX_COLLECTED = 256  # The most items that a comprehension or a starred expression may give.
 
 Repeat = Callable[[tuple[Value, Value], Callable[[Value], Value]], None]
-
-# Objects whose attributes are facts about types, and so can be read at compile time.
-_DESCRIPTIVE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str)
 
 
 class Protocols(Inputs):
     collecting = False  # Whether a generator is being run to make a tuple or a list.
     find: Callable[[Hashable], Implementation | None]
+    sites: dict[Site, int]  # The checks whose failures may have been caught, numbered.
+    harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
 
     def call(self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract] = {}) -> Abstract:
         raise NotImplementedError
@@ -66,7 +71,8 @@ class Protocols(Inputs):
         return self.call(Constant(function), [*map(lifted, arguments)], {k: lifted(v) for k, v in keywords.items()})
 
     def operate(self, function: str, *operands: Abstract) -> Abstract:
-        return self.call(Constant(getattr(operator, function)), operands)
+        target = self.find(getattr(operator, function))
+        return self.invoke(target, operands, {}) if target else self.refuse(f"`{function}` cannot be compiled")
 
     def options(self, value: Abstract) -> Sequence[Abstract]:
         return value.options if isinstance(value, Union) else (value,)
@@ -74,10 +80,12 @@ class Protocols(Inputs):
     def static(self, value: Abstract, what: str) -> Any:
         """The object itself, which has to be known at compile time. `what` names it for the error."""
         if isinstance(value, Constant):
+            if not is_immutable(value.value):
+                self.refuse(f"{what} cannot be a {value.describe()} from outside, which may change", "use a tuple")
             return value.value
         if isinstance(value, List):
             return list(self.static(self.state[value.cell], what))
-        if isinstance(value, Record):
+        if isinstance(value, Record) and (is_tuple(value) or value.kind in (range, slice)):
             items = [self.static(item, what) for item in value.items]
             return tuple(items) if is_tuple(value) else value.kind(*items)
         if isinstance(value, Scalar):
@@ -100,8 +108,10 @@ class Protocols(Inputs):
         def convert(option: Abstract) -> Abstract:
             if isinstance(option, Array) and option.rank == 0 and option.dtype.kind in "iu":
                 option = self.operate("getitem", option, tuple_of(()))
-            if isinstance(option, Constant) and isinstance(option.value, int):
+            if isinstance(option, Constant) and type(option.value) is int:
                 self.refuse("an int here needs more than 64 bits")
+            if not isinstance(option, Scalar | Array) and hasattr(option.python_type, "__index__"):
+                self.refuse(f"using {option.describe()} as an integer cannot be compiled")
             if not (isinstance(option, Scalar) and (option.dtype.kind in "iu" or option.python_type is bool)):
                 self.fail(error, message or f"'{option.describe()}' object cannot be interpreted as an integer")
             if option.dtype == np.uint64:
@@ -117,38 +127,53 @@ class Protocols(Inputs):
         return "number" if isinstance(value, Scalar) else tuple if is_tuple(value) else value.python_type
 
     def attribute(self, value: Abstract, name: str) -> Abstract:
-        owner = self.owner_of(value)
-        if isinstance(value, Constant):
-            if isinstance(value.value, ModuleType):
-                found = self.look_up(vars(value.value), name)
-                if found is not UNBOUND:
-                    return found
-            if isinstance(value.value, _DESCRIPTIVE) or _is_numpy(value.value):
-                if hasattr(value.value, name):
-                    return self.lift(getattr(value.value, name))
-        elif isinstance(value, Record):
-            fields = ("start", "stop", "step") if value.kind in (slice, range) else getattr(value.kind, "_fields", ())
-            if name in fields:
-                return value.items[fields.index(name)]
-        if isinstance(value, Scalar | Array | List | Record) or value is NONE:
-            if not hasattr(value.python_type, name):
-                self.fail(AttributeError, f"'{value.python_type.__name__}' object has no attribute '{name}'")
-            if callable(getattr(value.python_type, name)):
-                return Method(self.scopes[-1].block, value, name)
-            if getter := self.find(AttributeOf(owner, name)):
-                return self.invoke(getter, [value], {})
-        self.refuse(f"the attribute `{name}` of {value.describe()} cannot be compiled")
+        return attributes.look_up(self, value, name)
 
     def method(self, method: Method) -> Implementation:
         found = self.find(MethodOf(self.owner_of(method.receiver), method.name))
         return found or self.refuse(f"the method `{method.name}` of {method.receiver.describe()} cannot be compiled")
 
     def throw(self, exception: Abstract) -> Abstract:
-        if isinstance(exception, Constant):
-            exception = self.call(exception, ())
-        if not isinstance(exception, Error):
-            self.refuse(f"raising {exception.describe()} cannot be compiled")
-        self.fail(exception.kind, exception.message.template, *exception.message.details)
+        if isinstance(exception, Constant) and isinstance(exception.value, type):
+            if issubclass(exception.value, BaseException):
+                exception = self.call(exception, ())
+        if not issubclass(exception.python_type, BaseException):
+            self.fail(TypeError, "exceptions must derive from BaseException")
+        if isinstance(exception, Error):
+            self.fail(exception.kind, exception.message.template, *exception.message.details)
+        if isinstance(exception, Record):
+            from burnish.specialize.catching import raise_again
+
+            return raise_again(self, exception)
+        self.call_host(_raise, [exception])
+        raise Diverges
+
+    def call_host(
+        self, function: Callable[..., None], arguments: Sequence[Abstract], pure: bool = True
+    ) -> host.HostCall:
+        """Have CPython call a function that gives nothing. A `pure` one may raise, but does nothing else."""
+        if not self.context.target.numpy:
+            self.refuse("this needs Python at run time")
+        operands: list[Value] = []
+        takes, gives = self.export(tuple_of(arguments), operands, []), self.export(NONE, [], [])
+        kind = host.HostCompute if pure else host.HostCall
+        return self.insert(kind(operands, self.host(function, function.__name__), takes, gives, 0, 0))
+
+    def defer(self, kind: type, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Deferred:
+        """An object that only CPython can make."""
+        parts = list(arguments)
+        for part in parts:
+            if isinstance(part, Record | Union):
+                parts += part.items if isinstance(part, Record) else part.options
+            elif isinstance(part, List):
+                self.refuse("a message that shows a list cannot be compiled", "make it a tuple")
+        may_change = any(
+            isinstance(part, Array)
+            or (isinstance(part, Constant) and not is_immutable(part.value))
+            or (isinstance(part, Deferred) and part.epoch is not None)
+            for part in parts
+        )
+        return Deferred(self.scopes[-1].block, function, tuple(arguments), kind, self.epoch if may_change else None)
 
     # Iteration.
 
@@ -159,7 +184,7 @@ class Protocols(Inputs):
             self.refuse("iterating over objects of several types cannot be compiled here")
         if self.state.setdefault(made.fresh, NONE) is not NONE:
             self.refuse("an iterator can be compiled only if it is used once")
-        self.state[made.fresh] = Constant("spent")
+        self.state[made.fresh] = SPENT
         return made
 
     def indexed(self, length: Value, item: Callable[[Value], Abstract], fixed: bool = False) -> Iterator:
@@ -168,7 +193,7 @@ class Protocols(Inputs):
         self.state[made.fresh] = NONE
         return made
 
-    def generator(self, drive: Callable[[Consumer], None]) -> Iterator:
+    def generator(self, drive: Callable[[Consumer], object]) -> Iterator:
         made = Iterator(self.scopes[-1].block, drive)
         self.state[made.fresh] = NONE
         return made
@@ -181,18 +206,23 @@ class Protocols(Inputs):
 
     def drive(self, iterator: Iterator, consume: Consumer, repeat: Repeat | None = None, unroll: int = 1) -> None:
         if iterator.drive:
-            return iterator.drive(consume)
+            iterator.drive(consume)
+            return
         start, stop, item = iterator.start, iterator.stop, iterator.item
         assert start and stop and item
         count = self.difference(stop, start)
         if count.terms or (count.constant > unroll and not iterator.fixed):
-            return (repeat or self.loop)((start, stop), lambda index: consume(item(index)))
+            (repeat or self.loop)((start, stop), lambda index: consume(item(index)))
+            return
         if count.constant > 1 and repeat and not iterator.fixed and not self.collecting:
             self.note("unroll", "short-constant-count")
+
+        def step(offset: int) -> Abstract:
+            return python_bool(consume(item(self.add(start, offset))))
+
         go_on = self.constant(1, i1)
         for offset in range(count.constant):
-            step = partial(lambda at: python_bool(consume(item(at))), self.add(start, offset))
-            go_on = self.truth(self.branch(go_on, step, partial(self.lift, False)))
+            go_on = self.truth(self.branch(go_on, partial(step, offset), partial(self.lift, False)))
 
     def note(self, keyword: str, how: str) -> None:
         self.context.fired(keyword, self.location, how)
@@ -235,6 +265,5 @@ class Protocols(Inputs):
         return items
 
 
-def _is_numpy(value: Any) -> bool:
-    name = value.__name__ if isinstance(value, ModuleType) else value.__module__ if isinstance(value, type) else ""
-    return name.partition(".")[0] == "numpy"
+def _raise(exception: BaseException) -> None:
+    raise exception

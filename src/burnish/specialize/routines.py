@@ -59,16 +59,20 @@ def bind(
     keywords: Mapping[str, T],
     default: Callable[[str], T | None],
     pack: Callable[[Sequence[T]], T],
+    pack_keywords: Callable[[Mapping[str, T]], T],
 ) -> list[T]:
-    """One value for each parameter but `**kwargs`, or the TypeError that Python would raise."""
+    """One value for each parameter, or the TypeError that Python would raise."""
     positional = [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]
     if len(arguments) > len(positional) and not spec.vararg:
         raise TypeError(f"{name}() takes {len(positional)} positional arguments but {len(arguments)} were given")
     names = positional + [parameter.arg for parameter in spec.kwonlyargs]
     given = dict(zip(positional, arguments))
+    spare = {keyword: value for keyword, value in keywords.items() if keyword not in names[len(spec.posonlyargs) :]}
+    if spare and not spec.kwarg:
+        raise TypeError(f"{name}() got an unexpected keyword argument '{next(iter(spare))}'")
     for keyword, value in keywords.items():
-        if keyword not in names[len(spec.posonlyargs) :]:
-            raise TypeError(f"{name}() got an unexpected keyword argument '{keyword}'")
+        if keyword in spare:
+            continue
         if keyword in given:
             raise TypeError(f"{name}() got multiple values for argument '{keyword}'")
         given[keyword] = value
@@ -78,4 +82,6 @@ def bind(
         if found is None:
             raise TypeError(f"{name}() missing a required argument: '{parameter}'")
         values.append(found)
-    return [*values, pack(arguments[len(positional) :])] if spec.vararg else values
+    if spec.vararg:
+        values.append(pack(arguments[len(positional) :]))
+    return [*values, pack_keywords(spare)] if spec.kwarg else values

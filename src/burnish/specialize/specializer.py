@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 from burnish.boundary import Signature
 from burnish.dialects.core import PureCall, Return
+from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Value
 from burnish.passes.dce import dce
 from burnish.passes.manager import PassContext
 from burnish.specialize import joins, routines
 from burnish.specialize.control import Diverges
-from burnish.specialize.interpreter import Interpreter
+from burnish.specialize.interpreter import NO_FRAME, Interpreter
 from burnish.specialize.registry import OUT_OF_LINE, Implementation
-from burnish.specialize.values import NONE, Abstract, DType, Scalar, element_type
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, element_type
 
 Finder = Callable[[Hashable], Implementation | None]
 
@@ -37,7 +38,10 @@ class Specializer(Interpreter):
         self.find = find
         self.routines = {}
         self.stack = []
-        self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
+        self.recursions = {}
+        self.sites = {}
+        self.harmless_calls = set()
+        self.frame = NO_FRAME
         self.unchecked = False  # Inside a nest, where only library code runs, indices are known to be in range.
 
     def specialize_call(
@@ -54,18 +58,19 @@ class Specializer(Interpreter):
         values = self.take_arguments(arguments)
         routine = self.routine_of(function, observe)
         for name, value in zip(routine.scope.parameters, values[:positional]):
-            if (
-                isinstance(leaf := getattr(value, "buffer", None) or getattr(value, "value", None), Value)
-                and leaf.block
-            ):
-                leaf.name = name
+            if isinstance(value, Array | Scalar):
+                leaf = value.buffer if isinstance(value, Array) else value.value
+                leaf.name = name if leaf.block else None
         try:
             result = self.call_function(function, values[:positional], dict(zip(keywords, values[positional:])))
         except Diverges:
             result = NONE
         leaves: list[Value] = []
         self.signature.result = self.export(result, leaves, [])
-        return self._finished(leaves)
+        self._finished(leaves)
+        calls = (op for each in self.context.module for op in each.walk() if type(op) is HostCall)
+        self.signature.repeatable = all(op.callee in self.harmless_calls for op in calls)
+        return self.function
 
     def _finished(self, results: Sequence[Value]) -> FunctionDefinition:
         self.function.result_types = [value.type for value in results]

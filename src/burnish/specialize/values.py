@@ -59,7 +59,7 @@ class Abstract:
         return self.python_type.__name__
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Constant(Abstract):
     """An object that is known at compile time. A number is one only if it is an int too wide for 64 bits."""
 
@@ -72,8 +72,9 @@ class Constant(Abstract):
 
 NONE = Constant(None)
 UNBOUND = Constant(object())
-FINISHED = Constant(object())
+SPENT, FINISHED = Constant("spent"), Constant("finished")  # The states of an iterator, after None.
 POISON = Constant(object())  # What arrives along a path that cannot be taken.
+QUIET_ERRSTATE = object()  # Stands for an `np.errstate` under which nothing raises.
 
 
 def same_constant(a: Any, b: Any) -> bool:
@@ -84,7 +85,7 @@ def is_none(value: Abstract) -> bool:
     return isinstance(value, Constant) and value.value is None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Scalar(Abstract):
     """A number. Python's own (`python`) are weak in promotion, and raise where NumPy's give inf or wrap."""
 
@@ -126,7 +127,7 @@ def python_bool(value: Value) -> Scalar:
 Moves = tuple[tuple[int, Value], ...]  # How one step along an axis moves the buffer's subscripts: (axis, amount).
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Array(Abstract):
     """A view of a buffer, as an affine map from its indices to the buffer's subscripts. One instance is one object."""
 
@@ -155,19 +156,25 @@ class Array(Abstract):
         return f"a {self.rank}-d {self.dtype.name} array"
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Record(Abstract):
-    """An immutable object made of others: a tuple, a namedtuple, a slice or a range."""
+    """An immutable object made of others: a tuple, a namedtuple, a slice, a range or an exception that was caught."""
 
     kind: type
     items: tuple[Abstract, ...]
 
     @property
     def python_type(self) -> type:
-        return self.kind
+        return getattr(self.kind, "stands_for", self.kind)
 
     def with_item(self, position: int, item: Abstract) -> Record:
         return replace(self, items=(*self.items[:position], item, *self.items[position + 1 :]))
+
+
+class ParallelRange(Record):
+    """What `prange` gives. Past a join it is a plain range."""
+
+    __slots__ = ()
 
 
 def is_tuple(value: Abstract) -> bool:
@@ -178,7 +185,7 @@ def tuple_of(items: Any) -> Record:
     return Record(tuple, tuple(items))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Union(Abstract):
     """One of several things of different types. `tag` is the position of the one that it is."""
 
@@ -195,7 +202,7 @@ class Cell:
     __slots__ = ()
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class List(Abstract):
     """A list whose length is known wherever it is used. Its cell holds its items as a tuple."""
 
@@ -207,15 +214,17 @@ class List(Abstract):
         return list
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Local(Abstract):
     """An object that exists only at compile time, and so cannot outlive the block in which it was made."""
 
     born: Block
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Closure(Local):
+    """A function that compiled code has defined."""
+
     routine: Routine
     home: Any  # The real function whose globals it sees.
     cells: dict[str, Cell]
@@ -226,24 +235,30 @@ class Closure(Local):
         return type(is_none)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Method(Local):
+    """A bound method."""
+
     receiver: Abstract
     name: str
+    function: Any = None  # Of a method that is written in Python.
 
     @property
     def python_type(self) -> type:
         return type("".join)
 
+    def describe(self) -> str:
+        return "method"
+
 
 Consumer = Callable[[Abstract], Value]  # Handles one item, and says whether to go on.
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Iterator(Local):
     """A generator, which `drive` feeds to a consumer, or else `item(index)` for each index from `start` to `stop`."""
 
-    drive: Callable[[Consumer], None] | None
+    drive: Callable[[Consumer], object] | None
     start: Value | None = None
     stop: Value | None = None
     item: Callable[[Value], Abstract] | None = None
@@ -254,8 +269,11 @@ class Iterator(Local):
     def python_type(self) -> type:
         return type(iter(()))
 
+    def describe(self) -> str:
+        return "generator" if self.drive else "iterator"
 
-@dataclass(slots=True, eq=False)
+
+@dataclass(slots=True, eq=False, repr=False)
 class Text(Local):
     """A string, as a `str.format` template and numbers that are known only at run time."""
 
@@ -267,9 +285,23 @@ class Text(Local):
         return str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
+class Deferred(Local):
+    """A string or an exception that CPython makes, as `function(*arguments)`, when it is raised, printed or returned."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Abstract, ...]
+    kind: type
+    epoch: int | None  # When it was asked for, if its arguments can change.
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Error(Local):
-    """An exception that has been made but not yet raised."""
+    """An exception that has been made but not yet raised, and that compiled code can raise by itself."""
 
     kind: type[BaseException]
     message: Text

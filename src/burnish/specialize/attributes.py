@@ -1,0 +1,128 @@
+"""Attribute look-up on abstract values."""
+
+from __future__ import annotations
+
+from enum import Enum
+from inspect import getattr_static
+from types import FunctionType, MemberDescriptorType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from burnish import boundary
+from burnish.snapshots import StandIn, Unreadable
+from burnish.specialize.inputs import is_compiled_function
+from burnish.specialize.registry import AttributeOf
+from burnish.specialize.values import UNBOUND, Abstract, Array, Constant, List, Method, Record, Scalar, is_none
+
+if TYPE_CHECKING:
+    from burnish.specialize.protocols import Protocols
+
+# Objects whose attributes are facts about types, and so can be read at compile time.
+_DESCRIPTIVE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str)
+
+
+def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
+    found = None
+    if isinstance(value, Constant):
+        found = _of_object(cx, value, name)
+    elif isinstance(value, Record):
+        found = _of_record(cx, value, name)
+    if found is None and (isinstance(value, Scalar | Array | List | Record) or is_none(value)):
+        found = _of_builtin(cx, value, name)
+    return found or cx.refuse(f"the attribute `{name}` of {value.describe()} cannot be compiled")
+
+
+def field_names(record: Record) -> tuple[str, ...]:
+    if record.kind in (slice, range):
+        return "start", "stop", "step"
+    if issubclass(record.kind, StandIn):
+        return () if record.kind.stands_for is list else record.kind.names
+    return getattr(record.kind, "_fields", ())
+
+
+def _of_builtin(cx: Protocols, value: Abstract, name: str) -> Abstract | None:
+    kind = value.python_type
+    if not hasattr(kind, name):
+        if hasattr(kind, "__getattr__"):
+            return None
+        cx.fail(AttributeError, f"'{kind.__name__}' object has no attribute '{name}'")
+    if callable(getattr(kind, name)):
+        return Method(cx.scopes[-1].block, value, name)
+    getter = cx.find(AttributeOf(cx.owner_of(value), name))
+    return getter and cx.invoke(getter, [value], {})
+
+
+def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:
+    kind, names = record.python_type, field_names(record)
+    member = getattr_static(kind, name, None)
+    is_field = name in names and not isinstance(member, property)
+    if is_field and (issubclass(kind, tuple) or _yields_to_instance(member)):
+        item = record.items[names.index(name)]
+        if isinstance(item, Constant) and item.value is Unreadable:
+            cx.refuse(f"the attribute `{name}` of {record.describe()} holds something that cannot be compiled")
+        return item
+    if kind.__module__.partition(".")[0] in ("builtins", "numpy") or name in (
+        "_replace",
+        "_asdict",
+        "_make",
+        "count",
+        "index",
+    ):
+        return None
+    return _of_class(cx, record, kind, name, member)
+
+
+def _yields_to_instance(member: Any) -> bool:
+    return type(member) is MemberDescriptorType or not hasattr(type(member), "__set__")
+
+
+def _of_class(cx: Protocols, instance: Abstract, kind: type, name: str, member: Any) -> Abstract | None:
+    """What an instance gets from its class: a property, a method or a plain value."""
+    if not hasattr(kind, name):
+        return None
+    if isinstance(member, property) and member.fget:
+        cx.outside(boundary.Attribute(kind, name), member)
+        return cx.use(member.fget, instance)
+    if isinstance(member, FunctionType) or is_compiled_function(member):
+        cx.outside(boundary.Attribute(kind, name), member)
+        return Method(cx.scopes[-1].block, instance, name, member)
+    if isinstance(member, staticmethod) or not hasattr(type(member), "__get__"):
+        return cx.outside(boundary.Attribute(kind, name), getattr(kind, name))
+    return None
+
+
+def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
+    owner = constant.value
+    if isinstance(owner, ModuleType) and (found := cx.look_up(vars(owner), name)) is not UNBOUND:
+        return found
+    if isinstance(owner, _DESCRIPTIVE) or _is_numpy(owner):
+        return cx.lift(getattr(owner, name)) if hasattr(owner, name) else None
+    kind = type(owner)
+    if kind.__module__.startswith("numpy.random") and callable(getattr(kind, name, None)):
+        return Method(cx.scopes[-1].block, constant, name)
+    if isinstance(owner, ModuleType) or kind.__module__.partition(".")[0] == "numpy":
+        return None
+    if isinstance(owner, Enum) and name in ("name", "value"):
+        return cx.outside(boundary.Attribute(owner, f"_{name}_"), getattr(owner, name))
+    member = getattr_static(kind, name, None)
+    if isinstance(owner, type):
+        own = getattr_static(owner, name, UNBOUND)
+        plain = callable(own) or not hasattr(type(own), "__get__") or issubclass(owner, Enum)
+        stored = own is not UNBOUND and member is None and plain
+    elif isinstance(kind.__getattribute__, FunctionType) or kind.__module__ == "builtins":
+        return None
+    elif name in getattr(owner, "__dict__", ()) or type(member) is MemberDescriptorType:
+        stored = _yields_to_instance(member)
+    else:
+        if hasattr(owner, "__dict__"):  # The instance may yet hide what its class has.
+            cx.outside(boundary.Entry(vars(owner), name), UNBOUND)
+        return _of_class(cx, constant, kind, name, member)
+    return (
+        cx.outside(boundary.Attribute(owner, name), getattr(owner, name)) if stored and hasattr(owner, name) else None
+    )
+
+
+def _is_numpy(value: Any) -> bool:
+    name = value.__name__ if isinstance(value, ModuleType) else value.__module__ if isinstance(value, type) else ""
+    return name.partition(".")[0] == "numpy"

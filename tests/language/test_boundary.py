@@ -1,0 +1,149 @@
+"""What comes from outside a function: arguments, globals, source text and decorators."""
+
+import enum
+import functools
+import warnings
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from differential import check, refused
+
+import burnish
+from burnish.runtime import dispatcher
+
+
+@dataclass
+class Body:
+    position: np.ndarray
+    speed: float
+    notes: object = None
+
+    @property
+    def double(self):
+        return 2 * self.speed
+
+    @burnish.njit
+    def move(self, dt):
+        self.position += self.double * dt
+
+
+class Mode(enum.Enum):
+    FAST = 1
+    SLOW = 2
+
+
+def test_method_of_a_dataclass():
+    body = Body(np.zeros(2), 1.0, {})
+    body.move(0.5)
+    body.speed = 3.0
+    body.move(0.5)
+    assert body.position.tolist() == [4.0, 4.0]
+    refused(lambda body: body.notes, body, match="notes")
+    refused(lambda body: body, body, match="cannot leave")
+
+
+def test_list_argument_is_read_only():
+    check(lambda xs, i: (xs[i], len(xs), max(xs), not xs), ([1.5, 2.5], -1), ([1, 2], 2), ([], 0))
+    refused(lambda xs: xs.append(1), [1], match="from outside")
+
+
+def test_objects_from_outside_are_live():
+    settings = SimpleNamespace(scale=2.0)
+    step = 0
+
+    @burnish.njit
+    def f(mode):
+        return settings.scale * step if mode is Mode.FAST else mode.value
+
+    for step in range(5):
+        settings.scale += 1
+        assert f(Mode.FAST) == settings.scale * step
+    assert len(f.signatures) == 2
+    assert f(Mode.SLOW) == 2
+
+
+@pytest.mark.parametrize(
+    "odd", [np.ma.array([1.0]), np.ones(1, np.float16), np.float16(1), [1, 2.0], {1}, "a"[:0].join]
+)
+def test_odd_argument_falls_back_with_one_warning(odd):
+    f = burnish.jit(lambda x: (x, x.__class__)[1])
+    with warnings.catch_warnings(record=True) as seen:
+        warnings.simplefilter("always")
+        assert f(odd) is f(odd) is type(odd)
+    assert len(seen) == 1 and len(str(seen[0].message).splitlines()) <= 10
+
+
+@pytest.mark.parametrize("function", [eval("lambda x: x + 1"), functools.partial(max, 2), np.exp2])
+def test_no_source(function):
+    with pytest.warns(burnish.FallbackWarning):
+        assert burnish.jit(function)(1) == 2
+
+
+def test_bug_in_the_compiler(monkeypatch):
+    monkeypatch.setattr(dispatcher, "compile_variant", lambda *_: {}["bug"])
+    with pytest.warns(burnish.FallbackWarning, match="internal error"):
+        assert burnish.jit(lambda: 1)() == 1
+    with pytest.raises(KeyError):
+        burnish.njit(lambda: 1)()
+
+
+def test_source_with_a_bom_crlf_tabs_and_accents(load):
+    module = load("\ufeffdef f(é):\r\n\treturn é + {é}\r\ng, h = lambda x: x + 1, lambda x: x + 2\r\n")
+    check(module.g, (1,))
+    check(module.h, (1,))
+    with pytest.raises(burnish.UnsupportedError) as caught:
+        burnish.njit(module.f)(1)
+    line, carets = str(caught.value).splitlines()[1:3]
+    assert line[carets.index("^") :] == "{é}"
+
+
+def test_edited_file(load):
+    old = load("def f(): return 1\n").f
+    load("def f(): return 200\n")
+    refused(old, match="no longer matches")
+
+
+def test_function_that_pytest_has_rewritten():
+    def f(n):
+        assert n > 0, "not positive"
+        return n
+
+    check(f, (1,), (0,))
+
+
+def test_many_early_returns(load):
+    f = load("def f(n):\n" + "".join(f"    if n == {i}: return {i * i}\n" for i in range(300))).f
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert burnish.jit(f)(250) == 62500
+
+
+def test_njit_options_and_prange():
+    @burnish.njit("f8(f8[:])", cache=True, parallel=True, nogil=True, fastmath={"nnan"})
+    def f(a):
+        total = 0.0
+        for i in burnish.prange(len(a)):
+            a[i] *= 2
+        for i in burnish.prange(len(a)):
+            total += a[i]
+        return total
+
+    assert f(np.arange(5.0)) == 20 and not f.options.fastmath
+    with pytest.raises(TypeError, match="error_model"):
+        burnish.njit(error_model="numpy")
+
+
+def test_vectorize():
+    @burnish.vectorize
+    def ramp(x, low):
+        return 0 if x < low else x - low
+
+    @burnish.vectorize(["float32(float32)", "float64(float64)"], target="parallel")
+    def square(x):
+        return x * x
+
+    check(ramp.py_func, (np.arange(3.0), np.arange(2.0)[:, None]), (3.0, 1))
+    check(square.py_func, (np.arange(3, dtype=np.int8),), (np.arange(3),), (np.ones(1, complex),))
+    check(lambda a: square(a) + 1, (np.arange(3.0),))
