@@ -256,7 +256,7 @@ def test_it_can_be_disabled(keyword):
     assert gain(report) < gain(explain(function, *arguments))
 
 
-@pytest.mark.parametrize("keyword", ["simd", "threads"])
+@pytest.mark.parametrize("keyword", ["simd", "threads", "blas"])
 def test_a_lowering_can_be_disabled(keyword):
     assert keyword not in explain(*EXAMPLES[keyword].fires, disable=[keyword]).trace.all_fired()
 
