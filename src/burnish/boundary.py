@@ -142,6 +142,7 @@ class Signature:
     apart: list[tuple[int, int]] = field(default_factory=list)
     # The array inputs that may have been written by the time that a Python int overflows.
     written_before_overflow: list[int] = field(default_factory=list)
+    repeatable: bool = True  # False if a call does what cannot be taken back, such as drawing random numbers.
 
 
 def spans_meet(a: np.ndarray[Any, Any], b: np.ndarray[Any, Any]) -> bool:

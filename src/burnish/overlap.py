@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 
 from burnish import boundary
 from burnish.dialects import buffers, checks, flow
+from burnish.dialects.core import Call
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.passes import Aliases, PassContext
 from burnish.specialize import Specializer
@@ -14,8 +15,12 @@ from burnish.specialize import Specializer
 def _stores(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> list[tuple[Op, Value]]:
     """Each store that may reach an array from outside, with that array's parameter."""
     aliases = Aliases.of(function, context)
-    stores = (op for op in function.walk() if isinstance(op, buffers.Store))
-    return [(op, root) for op in stores for root in aliases.roots(op.buffer) if root in specializer.array_inputs]
+    ops = function.walk()
+    stores: list[tuple[Op, Value]] = [(op, op.buffer) for op in ops if isinstance(op, buffers.Store)]
+    if any(isinstance(op, buffers.Store) for each in context.module if each is not function for op in each.walk()):
+        given = ((op, value) for op in ops if type(op) is Call for value in op.operands)
+        stores += [(op, value) for op, value in given if isinstance(value.type, buffers.BufferType)]
+    return [(op, root) for op, buffer in stores for root in aliases.roots(buffer) if root in specializer.array_inputs]
 
 
 def separate_arguments(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> None:
@@ -34,7 +39,8 @@ def separate_arguments(function: FunctionDefinition, specializer: Specializer, c
 def written_before_overflow(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> list[int]:
     """The inputs that would have to be put back before CPython could start the call again."""
     ops = function.walk()
-    last = max((at for at, op in enumerate(ops) if getattr(op, "error", None) == checks.OVERFLOW), default=None)
+    risky = (at for at, op in enumerate(ops) if getattr(op, "error", None) == checks.OVERFLOW or type(op) is Call)
+    last = max(risky, default=None)
     if last is None:
         return []
     top, owner = ops[last], ops[last].parent_op

@@ -44,7 +44,7 @@ _SCALAR = (
     "host",
 )
 _ARRAYS = (*_SCALAR, "buf", "array")
-_UNTYPED = ("const", "undefined", "return", "cf", "py")
+_UNTYPED = ("const", "undefined", "return", "cf", "py", "flow.yield")
 
 # Each stage, with the dialects and ops that it may hold.
 STAGES = {

@@ -12,12 +12,13 @@ from burnish.library.index import INDEX
 from burnish.specialize.registry import AttributeOf, Implementation, MethodOf, registered
 
 # Tried in turn for what the index lacks, so they are in order of how many programs need them.
-CORE = ("operators", "sequences", "attributes", "conversions")
+CORE = ("operators", "sequences", "attributes", "conversions", "messages")
 # Reached through the index. They are tried last too, as a function's label can differ between versions of NumPy.
 OTHERS = (
     "creation", "reductions", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
     "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
     "delegated", "complex_maths", "transforms", "randomness",
+    "broadcasting",
 )  # fmt: skip
 
 _MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}

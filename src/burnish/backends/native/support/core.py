@@ -17,7 +17,7 @@ import numpy as np
 from burnish.backends.native import layouts, machine
 from burnish.backends.native.support import loader, pool
 from burnish.backends.native.support.loader import c_function, immortal
-from burnish.runtime.errstate import errstate_raises
+from burnish.errors import errstate_raises
 
 CACHE_BYTES = 256 << 20  # The most freed memory that is kept, so that the next call need not fault it in again.
 CACHE_BLOCKS = 64
