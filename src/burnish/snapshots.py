@@ -36,7 +36,7 @@ class Snapshot(tuple[Any, ...]):
 
 def freeze(value: Any, depth: int = 0) -> Any:
     """A snapshot, or the value itself if it needs none or can have none."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is list:
         array = _as_array(value)
         return value if array is None else _snapshot(value, {"items": array})
@@ -52,7 +52,8 @@ def thaw(value: Any) -> Any:
 
 
 def _snapshot(original: Any, parts: dict[str, Any]) -> Snapshot:
-    made = _snapshot_class(type(original), tuple(parts))(parts.values())
+    kind: type = type(original)
+    made = _snapshot_class(kind, tuple(parts))(parts.values())
     made.original = original
     return made
 

@@ -1,7 +1,9 @@
 """What comes from outside a function: arguments, globals, source text and decorators."""
 
+import ast
 import enum
 import functools
+import linecache
 import warnings
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -64,9 +66,7 @@ def test_objects_from_outside_are_live():
     assert f(Mode.SLOW) == 2
 
 
-@pytest.mark.parametrize(
-    "odd", [np.ma.array([1.0]), np.ones(1, np.float16), np.float16(1), [1, 2.0], {1}, "a"[:0].join]
-)
+@pytest.mark.parametrize("odd", [np.ma.array([1.0]), np.ones(1, np.float16), np.float16(1), [1, 2.0], {1}, object()])
 def test_odd_argument_falls_back_with_one_warning(odd):
     f = burnish.jit(lambda x: (x, x.__class__)[1])
     with warnings.catch_warnings(record=True) as seen:
@@ -147,3 +147,64 @@ def test_vectorize():
     check(ramp.py_func, (np.arange(3.0), np.arange(2.0)[:, None]), (3.0, 1))
     check(square.py_func, (np.arange(3, dtype=np.int8),), (np.arange(3),), (np.ones(1, complex),))
     check(lambda a: square(a) + 1, (np.arange(3.0),))
+
+
+def test_numba_callee_and_prange():
+    numba = pytest.importorskip("numba")
+    helper = numba.njit(lambda x: x + 1)
+
+    def f(a):
+        for i in numba.prange(len(a)):
+            a[i] = helper(a[i])
+
+    compiled = burnish.njit(numba.njit(f))
+    compiled(a := np.zeros(3))
+    assert a.tolist() == [1, 1, 1]
+
+
+def test_wrapper_of_another_decorator():
+    def doubled(function):
+        @functools.wraps(function)
+        def wrapper(*args, **kwargs):
+            return 2 * function(*args, **kwargs)
+
+        return wrapper
+
+    assert burnish.njit(doubled(lambda x, y=1: x + y))(1, y=4) == 10
+
+
+def test_notebook_cell(monkeypatch):
+    text, name, namespace = "import math\ndef f(x):\n    return math.sqrt(x)\n", "<cell 1>", {}
+    monkeypatch.setitem(linecache.cache, name, (len(text), None, text.splitlines(True), name))
+    for statement in ast.parse(text).body:
+        exec(compile(ast.Module([statement], []), name, "exec"), namespace)
+    check(namespace["f"], (4.0,))
+
+
+def test_globals_callees_and_defaults_are_live(load):
+    module = load("import numpy as np\nW, S = np.ones(2), [2]\ndef g(k=1): return k\ndef f(): return W.sum() * g()\n")
+    f = burnish.njit(module.f)
+    for change in ("W[0] = 5", "W = np.ones(3, int)", "g.__defaults__ = (4,)"):
+        exec(change, vars(module))
+        assert f() == module.f()
+    module.g = lambda: 7
+    assert f() == 21
+    refused(lambda: np.zeros(module.S))
+
+
+def test_overflow_after_visible_stores():
+    def f(a, x):
+        for i in range(len(a)):
+            a[i] += 1
+            x *= x
+        return x
+
+    compiled, a = burnish.jit(f), np.zeros(4)
+    with pytest.warns(burnish.FallbackWarning):
+        assert compiled(a, 2**20) == 2**320
+    assert a.tolist() == [1] * 4 and burnish.explain(compiled, a, 2).trace.fallbacks
+
+
+def test_trace_shows_what_specialization_settled():
+    report = burnish.explain(lambda x, flag: x * (2 * 3) if flag else x, 1.0, True)
+    assert {"sccp", "simplify-cfg-const-prop"} <= report.trace.optimizer

@@ -87,6 +87,19 @@ def test_try_keeps_the_message_and_line_of_what_it_passes_on():
     assert "1 / int" in traceback.extract_tb(caught.tb)[-1].line
 
 
+def test_handler_is_reached_from_inside_a_loop_and_from_after_it():
+    def f(a, n):
+        try:
+            i = 0
+            while i < n:
+                i += 1
+            a[i] += 1
+        finally:
+            a[0] += 1
+
+    check(f, (np.zeros(3), 2), (np.zeros(3), 3))
+
+
 def test_error_from_a_loop_in_a_callee_is_caught():
     def roots(a):
         for i in range(len(a)):

@@ -114,7 +114,7 @@ def _first_line(node: ast.stmt | ast.expr) -> int:
 def _node_of(code: CodeType, statement: ast.stmt) -> FunctionNode | None:
     if isinstance(statement, ast.FunctionDef) and code.co_qualname == statement.name:
         return statement
-    found = None
+    found: FunctionNode | None = None
     for node in ast.walk(statement):  # Outer nodes come first, so the innermost lambda that fits wins.
         if isinstance(node, ast.FunctionDef | ast.Lambda) and _first_line(node) == code.co_firstlineno:
             if isinstance(node, ast.FunctionDef):

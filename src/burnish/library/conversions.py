@@ -94,7 +94,7 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
     if isinstance(value, Scalar):
         return python_bool(is_nonzero(cx, value))
     if is_sequence(value) or (isinstance(value, Record) and value.python_type in (list, dict)):
-        return cx.use(bool, cx.use(len, value))
+        return cx.result_of(bool, cx.use(len, value))
     if isinstance(value, Constant) and (value.value is None or type(value.value) in (str, bytes, int)):
         return cx.lift(bool(value.value))
     if isinstance(value, Constant | Local | Record) and not any(
@@ -139,8 +139,9 @@ def complex_(cx: Specializer, real: Abstract, imag: Abstract | None = None) -> A
 def _scalar_type(kind: type) -> Callable[..., Abstract]:
     def convert(cx: Specializer, value: Abstract) -> Abstract:
         dtype = as_dtype(cx, Constant(kind))
-        if isinstance(value, Scalar) and not value.python and (value.dtype.kind != "c" or dtype.kind in "cb"):
-            if value.dtype.kind != "f" or dtype.kind != "i":
+        if isinstance(value, Scalar) and not value.python:
+            source = value.dtype.kind
+            if (source != "c" or dtype.kind in "cb") and (source != "f" or dtype.kind != "i"):
                 return cast(cx, value, dtype)
         if is_sequence(value) or (isinstance(value, Array) and value.rank):
             return as_array(cx, value, dtype)
@@ -150,7 +151,8 @@ def _scalar_type(kind: type) -> Callable[..., Abstract]:
 
 
 for _code in "?bBhHiIlLqQfdFD":
-    primitive(np.dtype(_code).type)(_scalar_type(np.dtype(_code).type))
+    _kind: type = np.dtype(_code).type
+    primitive(_kind)(_scalar_type(_kind))
 
 
 @primitive(type)
@@ -175,7 +177,9 @@ def errstate(cx: Specializer, **modes: Abstract) -> Abstract:
 
 @primitive(np.isscalar)
 def isscalar(cx: Specializer, value: Abstract) -> Abstract:
-    return cx.lift(isinstance(value, Scalar) or value.python_type in (int, str, bytes))
+    if isinstance(value, Constant):
+        return cx.lift(np.isscalar(value.value))
+    return cx.lift(isinstance(value, Scalar) or value.python_type is str)
 
 
 def _chooser(better: Callable[[Any, Any], Any]) -> Callable[..., Abstract]:
@@ -197,7 +201,7 @@ def _chooser(better: Callable[[Any, Any], Any]) -> Callable[..., Abstract]:
         if len(values) > 1 and is_none(key):
             return reduce(partial(pair, cx), values)
         items = values[0] if len(values) == 1 else tuple_of(values)
-        return cx.use(sequence_formulas.extreme, better, items, key, default or sequence_formulas.NOTHING)
+        return cx.result_of(sequence_formulas.extreme, better, items, key, default or sequence_formulas.NOTHING)
 
     return choose
 
@@ -225,7 +229,7 @@ def round_(cx: Specializer, number: Abstract, ndigits: Abstract = NONE) -> Abstr
     if isinstance(number, Array) or value.python_type is np.bool_:
         cx.fail(TypeError, f"type {number.python_type.__name__} doesn't define __round__ method")
     if not is_none(ndigits):
-        return _round_to(cx, value, cx.as_index(ndigits)) if value.python else cx.use(np.round, value, ndigits)
+        return _round_to(cx, value, cx.as_index(ndigits)) if value.python else cx.result_of(np.round, value, ndigits)
     if value.dtype.kind == "f":
         value = Scalar(value.dtype, (cx.apply(floats.Rint, value.value),))
     return int_(cx, value)
@@ -233,12 +237,12 @@ def round_(cx: Specializer, number: Abstract, ndigits: Abstract = NONE) -> Abstr
 
 def _round_to(cx: Specializer, number: Scalar, digits: Value) -> Abstract:
     if number.dtype != FLOAT:
-        return cx.use(python_formulas.round_int, cast(cx, number, INT, python=True), python_int(digits))
+        return cx.result_of(python_formulas.round_int, cast(cx, number, INT, python=True), python_int(digits))
     few = cx.both(cx.compare("ge", digits, -MAX_EXACT_DIGITS), cx.compare("le", digits, MAX_EXACT_DIGITS))
     size = cx.branch(cx.truth(cx.use(np.isfinite, number)), lambda: cx.operate("abs", number), lambda: cx.lift(0.0))
     exact = cx.either(cx.compare("ge", digits, 0), cx.negate(cx.truth(cx.operate("ge", size, cx.lift(2.0**53)))))
     cx.only_if(cx.both(few, exact), "`round` to this many digits needs more than 64 bits")
-    return cx.use(python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
+    return cx.result_of(python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
 
 
 @implements(divmod)
@@ -252,7 +256,7 @@ def pow_(cx: Specializer, base: Abstract, exp: Abstract, mod: Abstract = NONE) -
         return cx.operate("pow", base, exp)
     if not all(each.python_type in (int, bool) for each in (base, exp, mod)):
         cx.refuse("`pow` with a modulus can be compiled only for Python ints", "convert them with `int`")
-    return cx.use(python_formulas.modular_power, *(python_int(cx.as_index(each)) for each in (base, exp, mod)))
+    return cx.result_of(python_formulas.modular_power, *(python_int(cx.as_index(each)) for each in (base, exp, mod)))
 
 
 def _bits(kind: type[ints.BitCount]) -> Callable[..., Abstract]:

@@ -49,8 +49,9 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     has_array = any(isinstance(operand, Array) for operand in operands)
     if has_array or all(isinstance(operand, Scalar) or is_big_int(operand) for operand in operands):
         if function == "pow" and isinstance(first, Array) and last.python_type is int and _known(last) == 2:
-            return ufuncs.apply(cx, np.square, [first])
-        return ufuncs.apply(cx, UFUNCS[function], operands, scalar_math=not has_array)
+            function, operands = "square", (first,)
+        result: Abstract = ufuncs.apply(cx, UFUNCS.get(function, np.square), operands, scalar_math=not has_array)
+        return result
     return sequences.operate(cx, function, *operands)
 
 
@@ -78,7 +79,8 @@ def _plain(function: str) -> Callable[..., Abstract]:
 def _in_place(function: str) -> Callable[..., Abstract]:
     def update(cx: Specializer, target: Abstract, value: Abstract) -> Abstract:
         if isinstance(target, Array):
-            return ufuncs.apply(cx, UFUNCS[function], [target, value], target)
+            result: Abstract = ufuncs.apply(cx, UFUNCS[function], [target, value], target)
+            return result
         if target.python_type is list:
             return sequences.update_list(cx, function, target, value)
         return arithmetic(cx, function, target, value)
@@ -126,7 +128,7 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     if isinstance(container, Array):
         return indexing.get_item(cx, container, key)
     if isinstance(container, Constant) and (container.value is np.mgrid or container.value is np.ogrid):
-        return cx.use(type(container.value), key)
+        return cx.result_of(type(container.value), key)
     if is_none(container) or _is_python_number(container):
         cx.fail(TypeError, f"'{container.python_type.__name__}' object is not subscriptable")
     return sequences.get_item(cx, container, key)

@@ -129,7 +129,7 @@ def round_int(number: int, digits: int) -> int:
 
 
 def round_float(x: Number, digits: int) -> float:
-    """The float nearest to the correctly rounded decimal. It needs `abs(digits) <= 22`, where powers of 10 are exact."""
+    """The float nearest to the correctly rounded decimal. It needs `abs(digits) <= 22`, for an exact unit."""
     unit = np.float64(1.0)
     for _ in range(abs(digits)):
         unit = unit * 10

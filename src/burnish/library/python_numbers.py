@@ -174,7 +174,7 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
         return python_int(cx.floordiv(a, b))
     if _is_exact_in_float(cx, a) and _is_exact_in_float(cx, b):
         return Scalar(FLOAT, (cx.apply(floats.Div, *(cx.cast(casts.IntToFloat, x, f64) for x in (a, b))),), True)
-    return cx.use(python_formulas.divide_ints, python_int(a), python_int(b))
+    return cx.result_of(python_formulas.divide_ints, python_int(a), python_int(b))
 
 
 def _low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
@@ -236,9 +236,9 @@ def _int_power(cx: Specializer, base: Value, exponent: Value) -> Abstract:
 
 def _power(cx: Specializer, base: Scalar, exponent: Scalar) -> Abstract:
     if "c" in (base.dtype.kind, exponent.dtype.kind):
-        return cx.use(python_formulas.complex_power, cast(cx, base, COMPLEX), cast(cx, exponent, COMPLEX))
+        return cx.result_of(python_formulas.complex_power, cast(cx, base, COMPLEX), cast(cx, exponent, COMPLEX))
     x, y = cast(cx, base, FLOAT), cast(cx, exponent, FLOAT)
     if exponent.dtype.kind == "f":
         real = cx.use(python_formulas.has_real_power, x, y)
         cx.only_if(real.value, "a negative float to a fractional power is complex")
-    return cx.use(python_formulas.float_power, x, y)
+    return cx.result_of(python_formulas.float_power, x, y)

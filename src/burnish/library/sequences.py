@@ -41,6 +41,7 @@ from burnish.specialize.values import (
 )
 
 MAX_WRITTEN_OUT = 32  # A loop over a longer tuple of one type stays a loop.
+EMPTY = tuple_of(())
 
 
 def _holds_items(value: Abstract) -> bool:
@@ -69,7 +70,7 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
             rows = [tuple_of(contents(cx, each)) for each in (a, b)]
             if isinstance(a, List) and function in ("eq", "ne") and len(rows[0].items) != len(rows[1].items):
                 return cx.lift(function == "ne")
-            return cx.use(sequence_formulas.compare, getattr(operator, function), *rows)
+            return cx.result_of(sequence_formulas.compare, getattr(operator, function), *rows)
     if function == "mul" and int in (a.python_type, b.python_type) and (_holds_items(a) or _holds_items(b)):
         items, count = (a, b) if _holds_items(a) else (b, a)
         if isinstance(count, Scalar) and count.known is not None and count.known <= MAX_WRITTEN_OUT:
@@ -184,12 +185,12 @@ def extend(cx: Specializer, target: Abstract, items: Abstract) -> Abstract:
 
 
 @primitive(tuple)
-def tuple_(cx: Specializer, items: Abstract = Record(tuple, ())) -> Abstract:
+def tuple_(cx: Specializer, items: Abstract = EMPTY) -> Abstract:
     return tuple_of(contents(cx, items))
 
 
 @primitive(list)
-def list_(cx: Specializer, items: Abstract = Record(tuple, ())) -> Abstract:
+def list_(cx: Specializer, items: Abstract = EMPTY) -> Abstract:
     return List(cx.new_cell(tuple_(cx, items)))
 
 
@@ -369,12 +370,12 @@ def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
     if isinstance(container, Constant) and isinstance(container.value, str):
         return python_numbers.fold(cx, "contains", [container.value, cx.static(item, "a substring")]) or NONE
     if isinstance(container, Array):
-        return cx.use(bool, cx.use(np.any, cx.operate("eq", container, item)))
+        return cx.result_of(bool, cx.use(np.any, cx.operate("eq", container, item)))
     if container.python_type is dict:
         return cx.lift(cx.static(item, "a keyword") in keywords_in(cx, container))
     if container.python_type is range and isinstance(container, Record) and item.python_type is int:
-        return cx.use(sequence_formulas.in_range, item, *container.items)
-    return cx.use(sequence_formulas.contains, container, item)
+        return cx.result_of(sequence_formulas.in_range, item, *container.items)
+    return cx.result_of(sequence_formulas.contains, container, item)
 
 
 @primitive(MethodOf(dict, "get"), takes_unions=True)
@@ -392,12 +393,12 @@ def replace(cx: Specializer, record: Record, /, **fields: Abstract) -> Abstract:
 
 @primitive(MethodOf(tuple, "index"), MethodOf(list, "index"))
 def index_of(cx: Specializer, items: Abstract, wanted: Abstract) -> Abstract:
-    return cx.use(sequence_formulas.index_of, items, wanted)
+    return cx.result_of(sequence_formulas.index_of, items, wanted)
 
 
 @primitive(MethodOf(tuple, "count"), MethodOf(list, "count"))
 def count_of(cx: Specializer, items: Abstract, wanted: Abstract) -> Abstract:
-    return cx.use(sequence_formulas.count_of, items, wanted)
+    return cx.result_of(sequence_formulas.count_of, items, wanted)
 
 
 @primitive(sequence_formulas.matches)

@@ -58,13 +58,13 @@ class _Structurer:
     def _place(self, function: FunctionDefinition) -> None:
         """Decide which blocks follow which, and which values leave each loop."""
         returns: set[Block] = set()  # Blocks from which a return or a back edge can be reached.
-        forward = dict.fromkeys(self.order, 0)
+        forward: dict[Block, list[Block]] = {block: [] for block in self.order}  # The sources of its forward edges.
         for block in reversed(self.order):
             for successor in block.successors:
                 backward = self.number[successor] <= self.number[block]
                 if backward and not self.dominators.dominates(successor, block):
                     raise InvalidIR("the control flow is irreducible", block.last)
-                forward[successor] += not backward
+                forward[successor] += [] if backward else [block]
                 if backward or successor in returns:
                     returns.add(block)
             if isinstance(block.last, Return):
@@ -79,11 +79,16 @@ class _Structurer:
             around = inside[dominator]
             left = [header for header in around if block not in self.loops[header]]
             if block not in returns:
-                left = [header for header in left if self._exhausts_to(header, block)]
+                left = [
+                    header
+                    for header in left
+                    if any(header not in inside[source] for source in forward[block])
+                    or self._exhausts_to(header, block)
+                ]
             if left:
                 self.after_loop[left[0]].append(block)
                 around = around[: around.index(left[0])]
-            elif forward[block] == 1 and not _follows_check(block, dominator, returns):
+            elif len(forward[block]) == 1 and not _follows_check(block, dominator, returns):
                 self.inline.add(block)
             else:
                 self.after_block[dominator].append(block)

@@ -83,7 +83,7 @@ def _of_class(cx: Protocols, instance: Abstract, kind: type, name: str, member: 
         return None
     if isinstance(member, property) and member.fget:
         cx.outside(boundary.Attribute(kind, name), member)
-        return cx.use(member.fget, instance)
+        return cx.result_of(member.fget, instance)
     if isinstance(member, FunctionType) or is_compiled_function(member):
         cx.outside(boundary.Attribute(kind, name), member)
         return Method(cx.scopes[-1].block, instance, name, member)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodWrapperType
@@ -18,6 +18,7 @@ from burnish.specialize import routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols
 from burnish.specialize.registry import Implementation, MethodOf, registered
+from burnish.specialize.routines import Observer
 from burnish.specialize.values import (
     Abstract,
     Cell,
@@ -94,7 +95,7 @@ class Calls(Protocols):
         elif isinstance(target, np.ufunc):
             found, arguments = self.find(MethodOf(np.ufunc, "__call__")), [Constant(target), *arguments]
         else:
-            found = self.find(target) if type(target).__hash__ else None
+            found = self.find(target) if isinstance(target, Hashable) else None
         if found is None:
             self.refuse(f"a call to `{_name_of(target)}` cannot be compiled", "call it outside the compiled function")
         return self.invoke(found, arguments, keywords, target)
@@ -126,7 +127,7 @@ class Calls(Protocols):
         values = [*arguments, *keywords.values()]
         return go(values) if target.takes_unions else self.all_cases(values, go)
 
-    def routine_of(self, function: FunctionType, observe: routines.Observer | None = None) -> Routine:
+    def routine_of(self, function: FunctionType, observe: Observer | None = None) -> Routine:
         if function not in self.routines:
             if not is_library(function):
                 self.outside(boundary.Attribute(function, "__code__"), function.__code__)

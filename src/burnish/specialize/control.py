@@ -316,8 +316,8 @@ class Control(Speculator):
                 moulds[cell] = joins.moulds_of(self, self.state[cell])
             cells = sorted(moulds, key=lambda cell: cell in unread or cell not in before)
             following = [leaf for cell in cells for leaf in joins.flatten(self, self.state[cell], moulds[cell])]
-            for value in following[len(block.arguments) - counted :]:
-                block.add_argument(value.type)
+            for leaf in following[len(block.arguments) - counted :]:
+                block.add_argument(leaf.type)
             self.insert(flow.Continue(go_on, following))
         return settled
 

@@ -202,7 +202,7 @@ class Inputs(Control):
     def export(
         self, value: Abstract, leaves: list[Value], arrays: list[Array], lists: list[List] | None = None
     ) -> Form:
-        """The form of an object. Its IR values are added to `leaves`, its arrays to `arrays` and its lists to `lists`."""
+        """The form of an object. Its IR values, arrays and lists are added to those given."""
         lists = [] if lists is None else lists
         if isinstance(value, Scalar):
             leaves += value.parts

@@ -172,9 +172,10 @@ class Interpreter(Calls):
             if not issubclass(target.kind, StandIn):
                 self.fail(AttributeError, "can't set attribute")
             # `self.array += step` puts back the object that was there.
-            if target.python_type.__setattr__ is object.__setattr__ and self.attribute(target, name) is value:
-                if not isinstance(getattr(target.python_type, name, None), property):
-                    return
+            kind: Any = target.python_type
+            plain = kind.__setattr__ is object.__setattr__ and not isinstance(getattr(kind, name, None), property)
+            if plain and self.attribute(target, name) is value:
+                return
         self.call(Constant(setattr), [target, Constant(name), value])
 
     def on_display(self, op: py.Display, *items: Abstract) -> Abstract:

@@ -62,13 +62,15 @@ class Protocols(Inputs):
     ) -> Abstract:
         raise NotImplementedError
 
-    def use(self, function: Any, *arguments: Any, **keywords: Any) -> Any:
+    def result_of(self, function: Any, /, *arguments: Any, **keywords: Any) -> Abstract:
         """Call a real function, on abstract values or on objects that are lifted to them."""
 
         def lifted(value: Any) -> Abstract:
             return value if isinstance(value, Abstract) else self.lift(value)
 
         return self.call(Constant(function), [*map(lifted, arguments)], {k: lifted(v) for k, v in keywords.items()})
+
+    use: Callable[..., Any] = result_of  # For a caller that knows what kind of value comes back.
 
     def operate(self, function: str, *operands: Abstract) -> Abstract:
         target = self.find(getattr(operator, function))
@@ -110,7 +112,7 @@ class Protocols(Inputs):
                 option = self.operate("getitem", option, tuple_of(()))
             if isinstance(option, Constant) and type(option.value) is int:
                 self.refuse("an int here needs more than 64 bits")
-            if not isinstance(option, Scalar | Array) and hasattr(option.python_type, "__index__"):
+            if not (isinstance(option, Scalar | Array) or is_tuple(option) or option.python_type in (str, type(None))):
                 self.refuse(f"using {option.describe()} as an integer cannot be compiled")
             if not (isinstance(option, Scalar) and (option.dtype.kind in "iu" or option.python_type is bool)):
                 self.fail(error, message or f"'{option.describe()}' object cannot be interpreted as an integer")
@@ -134,9 +136,9 @@ class Protocols(Inputs):
         return found or self.refuse(f"the method `{method.name}` of {method.receiver.describe()} cannot be compiled")
 
     def throw(self, exception: Abstract) -> Abstract:
-        if isinstance(exception, Constant) and isinstance(exception.value, type):
-            if issubclass(exception.value, BaseException):
-                exception = self.call(exception, ())
+        kind = exception.value if isinstance(exception, Constant) else None
+        if isinstance(kind, type) and issubclass(kind, BaseException):
+            exception = self.call(exception, ())
         if not issubclass(exception.python_type, BaseException):
             self.fail(TypeError, "exceptions must derive from BaseException")
         if isinstance(exception, Error):
@@ -157,7 +159,8 @@ class Protocols(Inputs):
         operands: list[Value] = []
         takes, gives = self.export(tuple_of(arguments), operands, []), self.export(NONE, [], [])
         kind = host.HostCompute if pure else host.HostCall
-        return self.insert(kind(operands, self.host(function, function.__name__), takes, gives, 0, 0))
+        self.insert(call := kind(operands, self.host(function, function.__name__), takes, gives, 0, 0))
+        return call
 
     def defer(self, kind: type, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Deferred:
         """An object that only CPython can make."""

@@ -19,7 +19,7 @@ def most_unrolled(loop: flow.Loop) -> int:
 
 
 def _written_out_size(block: Block) -> int:
-    """How many ops a block has once its loops are unrolled. It is too many unless each is over a short, literal range."""
+    """How many ops a block has once its loops are unrolled. It is too many unless each has a short, literal count."""
     size = 0
     for op in block:
         inner = sum(_written_out_size(region.entry) for region in op.regions)

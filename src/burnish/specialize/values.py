@@ -287,7 +287,7 @@ class Text(Local):
 
 @dataclass(slots=True, eq=False, repr=False)
 class Deferred(Local):
-    """A string or an exception that CPython makes, as `function(*arguments)`, when it is raised, printed or returned."""
+    """A string or an exception that CPython makes, as `function(*arguments)`, once it is needed."""
 
     function: Callable[..., Any]
     arguments: tuple[Abstract, ...]
