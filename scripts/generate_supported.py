@@ -96,7 +96,8 @@ def public_names():
             owner = f"numpy.{key_family(key)}" if key_family(key) in ("linalg", "fft", "random") else owner
             delegated |= key is np.linalg.solve
             name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
-        if not name.startswith("_") and not (isinstance(key, type) and issubclass(key, np.generic)):
+        unlisted = hasattr(key, "__objclass__") or (isinstance(key, type) and issubclass(key, np.generic))
+        if not (name.startswith("_") or unlisted):
             sections[owner][name] = delegated
     return sections
 

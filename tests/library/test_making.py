@@ -28,7 +28,7 @@ def test_creation(function):
     lambda a, k: (np.repeat(a, k), a.repeat(2, axis=0), np.repeat(a, np.arange(a.shape[-1]) % 3, -1)),
     lambda a, k: (np.tile(a, k), np.tile(a, (2, 1, 2))),
     lambda a, k: (np.roll(a, k), np.roll(a, k, -1), np.roll(a, (1, k), (0, -1))),
-    lambda a, k: (np.diff(a), np.diff(a, 2, axis=0), np.diff(a, prepend=k)),
+    lambda a, k: (np.diff(a), np.diff(a, 2, axis=0), np.diff(a, prepend=k).copy()),
     lambda a, k: (np.pad(a, k), np.pad(a, (1, 2), constant_values=1)),
     lambda a, k: (np.pad(a, k, "edge"), np.pad(a, (k, 1), mode="wrap")),
     lambda a, k: (np.pad(a, k, "reflect"), np.pad(a, ((1, k),) * a.ndim, "symmetric")),

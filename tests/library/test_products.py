@@ -1,5 +1,7 @@
 """Products that are compiled, and the functions that NumPy runs."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from differential import check, refused
@@ -12,14 +14,14 @@ import burnish
     lambda a, r: (a @ r, np.dot(a, r), np.inner(a, r), np.vecdot(a, r)),
     lambda a, b: (a @ np.swapaxes(np.atleast_2d(b), -1, -2), np.vdot(a, b)),
     lambda a, v: a @ v,
-    lambda a, b, s: (np.dot(a, s), np.outer(a[:2], b[:2]), np.kron(a[:2], b[..., :2])),
+    lambda a, b, s: (np.dot(a, s).copy(), np.outer(a[:2], b[:2]), np.kron(a[:2], b[..., :2])),
     lambda a, b: (np.tensordot(a, b, a.ndim), np.tensordot(a[:3], b[:3], ([-1], [-1])), np.inner(a[:3], b[:3])),
     lambda a, r: (np.einsum("...i,i", a, r), np.einsum("...i->i...", a), np.einsum("i,j->ji", r, r)),
     lambda q, v: (
         np.einsum("ii", q),
         np.einsum("ii->i", q),
-        np.einsum("ij,jk,k->i", q, q, v),
-        np.einsum("ij,kj", q, q),
+        np.einsum("ij,jk,k->i", q[:, :5], q[:5], v),
+        np.einsum("ij,kj", q[:, :9], q[:, :9]),
     ),
 )
 def test_products(function):
@@ -98,3 +100,16 @@ def test_a_call_into_numpy_is_in_the_trace():
 )
 def test_a_result_whose_type_is_unknown_is_refused(function):
     refused(function, np.eye(2))
+
+
+def draw_then_overflow(g, n):
+    x = g.random()
+    return x, n * n * n
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_overflow_does_not_draw_again():
+    generator = np.random.default_rng(0)
+    with contextlib.suppress(burnish.UnsupportedError):
+        burnish.jit(draw_then_overflow)(generator, 2**40)
+    assert generator.random() == np.random.default_rng(0).random(2)[1]

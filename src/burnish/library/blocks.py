@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -113,3 +114,10 @@ def flat(a: Any) -> Any:
 def on_axis(line: Any, axis: int, rank: int) -> Any:
     """A vector, laid along one axis of several."""
     return line[tuple([slice(None) if at == axis else None for at in range(rank)])]
+
+
+def whole(number: Any) -> int:
+    """A size or an offset for which NumPy would take a float too."""
+    if not isinstance(number, (int, np.integer)):
+        unsupported("a size or an offset that is not an integer")
+    return operator.index(number)

@@ -60,11 +60,16 @@ def is_sequence(value: Abstract) -> bool:
 
 def as_shape(cx: Specializer, value: Abstract) -> tuple[Value, ...]:
     several = is_sequence(value) or (isinstance(value, Array) and value.rank == 1)
-    return tuple(cx.as_index(item) for item in (cx.items(value) if several else (value,)))
+    items = cx.items(value) if several else (value,)
+    if any(item.python_type is bool for item in items if isinstance(item, Scalar)) or is_none(value):
+        cx.refuse("a shape of anything but integers cannot be compiled")
+    return tuple(cx.as_index(item) for item in items)
 
 
 def as_axis(cx: Specializer, value: Abstract | int, rank: int) -> int:
     axis = value if isinstance(value, int) else cx.static(value, "an axis")
+    if isinstance(axis, bool):
+        cx.refuse("a boolean as an axis cannot be compiled")
     if not isinstance(axis, int | np.integer):
         cx.fail(TypeError, f"'{type(axis).__name__}' object cannot be interpreted as an integer")
     if not -rank <= axis < rank:
@@ -155,7 +160,10 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
         refuse_to_drop_imaginary(cx, value.dtype, dtype)
         return nests.copy_of(cx, value, dtype)
     if isinstance(value, Record) and value.kind is range:
-        return as_array(cx, cx.use(np.arange, *value.items), dtype)
+        empty = dtype is None and cx.pinned(cx.compare("eq", cx.as_index(cx.use(len, value)), 0))
+        if empty is None:
+            cx.refuse("an array of a range is float64 if that is empty, which cannot be told here", "use `np.arange`")
+        return as_array(cx, cx.use(np.arange, *value.items), np.dtype(float) if empty else dtype)
     if is_big_int(value) and dtype is None:
         dtype = supported(cx, np.asarray(cx.static(value, "an int")).dtype)
     leaves: list[tuple[tuple[int, ...], Abstract]] = []

@@ -157,8 +157,10 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> An
         if not abs(span) < 2.0**62:
             raise ValueError("arange: cannot compute length")
         count = max(int(span), 0)
-    else:
+    elif isinstance(start, (int, np.int64)) and isinstance(stop, (int, np.int64)):
         count = len(range(start, stop, step))
+    else:
+        count = len(range(0, stop - start, step))  # The difference wraps in a narrow dtype, as it does for NumPy.
     wanted = kind if dtype is None else np.dtype(dtype)
     first, second = wanted.type(start), wanted.type(start + step)
     delta = second - first  # NumPy steps by the difference of the first two items, in the result's own dtype.

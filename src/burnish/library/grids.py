@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import either, flat, known, on_axis, tabulate, unsupported
+from burnish.library.blocks import either, flat, known, on_axis, tabulate, unsupported, whole
 from burnish.specialize.registry import implements
 
 _MGRID: Any = type(np.mgrid)
@@ -26,19 +26,13 @@ def identity(n: Any, dtype: Any = None) -> Any:
 
 @implements(np.tri)
 def tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
-    offset, shape = _whole(k), (max(_whole(N), 0), max(_whole(N if M is None else M), 0))
+    offset, shape = whole(k), (max(whole(N), 0), max(whole(N if M is None else M), 0))
     return tabulate(shape, dtype, lambda i, j: j - i <= offset)
-
-
-def _whole(number: Any) -> int:
-    if not isinstance(number, (int, np.integer)):
-        unsupported("a size or an offset that is not an integer")
-    return operator.index(number)
 
 
 def _triangle(keeps: Any) -> Any:
     def triangle(m: Any, k: Any = 0) -> Any:
-        m, offset = np.asarray(m), _whole(k)
+        m, offset = np.asarray(m), whole(k)
         if not m.ndim:
             raise TypeError("a triangle needs an array of at least one dimension")
         mask = tabulate((m.shape[-min(m.ndim, 2)], m.shape[-1]), bool, lambda i, j: keeps(j - i, offset))
@@ -63,7 +57,7 @@ def triu_indices(n: Any, k: Any = 0, m: Any = None) -> Any:
 
 @implements(np.diag)
 def diag(v: Any, k: Any = 0) -> Any:
-    v, offset = np.asarray(v), _whole(k)
+    v, offset = np.asarray(v), whole(k)
     if v.ndim == 2:
         return np.diagonal(v, offset)
     if v.ndim != 1:

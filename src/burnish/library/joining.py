@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library import assignment, nests
-from burnish.library.blocks import along, axis_index, deliver, flat, known, replaced, tabulate, unsupported
+from burnish.library.blocks import along, axis_index, deliver, flat, known, replaced, tabulate, unsupported, whole
 from burnish.library.coercion import as_array, as_axis, as_dtype, is_sequence, supported
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import MethodOf, implements, primitive
@@ -105,6 +105,8 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
         sources = _sources(np.broadcast_to(counts, a.shape[at]))
         return tabulate(replaced(a.shape, at, len(sources)), a.dtype, lambda *i: a[replaced(i, at, sources[i[at]])])
     count = operator.index(repeats)
+    if count < 0 and not a.shape[at]:  # NumPy looks only at the product.
+        count = 0
     wide = (*a.shape[: at + 1], count, *a.shape[at + 1 :])
     copies = tabulate(wide, a.dtype, lambda *i: a[i[: at + 1] + i[at + 2 :]])
     return copies.reshape(replaced(a.shape, at, a.shape[at] * count))
@@ -124,7 +126,7 @@ def _sources(counts: Any) -> Any:
 
 @implements(np.tile)
 def tile(A: Any, reps: Any) -> Any:
-    counts = tuple([operator.index(count) for count in reps]) if np.ndim(reps) else (operator.index(reps),)
+    counts = tuple([whole(count) for count in reps]) if np.ndim(reps) else (whole(reps),)
     a = np.asarray(A)
     a = a[(*(None,) * (len(counts) - a.ndim), ...)]
     counts = (1,) * (a.ndim - len(counts)) + counts

@@ -50,10 +50,18 @@ def count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
     return np.asarray(a).astype(bool).sum(axis=axis, keepdims=keepdims)
 
 
-@implements(np.clip, *methods("clip"))
-def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    a = np.asarray(a)
-    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+@implements(np.clip)
+def clip(a: Any, a_min: Any = ..., a_max: Any = ..., out: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    if a_min is ... and a_max is ...:
+        return clip_method(a, min, max, out)
+    if a_min is ... or a_max is ... or min is not None or max is not None:
+        unsupported("`np.clip` with one of `a_min` and `a_max`, or with `min` or `max` as well")
+    return clip_method(a, a_min, a_max, out)
+
+
+@implements(*methods("clip"))
+def clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+    a, low, high = np.asarray(a), min, max
     if a.dtype.kind in "iu":  # A Python int that the dtype cannot reach is no bound at all.
         if type(low) is int and low < np.iinfo(a.dtype).min:
             low = np.iinfo(a.dtype).min

@@ -15,13 +15,19 @@ from burnish.library.blocks import axis_tuple, known
 from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, Record, is_none, tuple_of, typed_buffer
+from burnish.specialize.values import NONE, Abstract, Array, Constant, Record, Scalar, is_none, tuple_of, typed_buffer
 
 C = Constant("C")
 
 
+def _is_numpy_scalar(value: Abstract) -> bool:
+    return isinstance(value, Scalar) and not value.python
+
+
 @primitive(np.transpose, np.permute_dims)
-def transpose(cx: Specializer, a: Abstract, axes: Abstract = NONE) -> Array:
+def transpose(cx: Specializer, a: Abstract, axes: Abstract = NONE) -> Abstract:
+    if _is_numpy_scalar(a) and is_none(axes):
+        return a
     array = as_array(cx, a)
     order = as_axes(cx, axes, array.rank)
     if len(order) != array.rank:
@@ -30,7 +36,7 @@ def transpose(cx: Specializer, a: Abstract, axes: Abstract = NONE) -> Array:
 
 
 @primitive(MethodOf(np.ndarray, "transpose"))
-def transpose_method(cx: Specializer, a: Array, *axes: Abstract) -> Array:
+def transpose_method(cx: Specializer, a: Array, *axes: Abstract) -> Abstract:
     return transpose(cx, a, tuple_of(axes) if len(axes) > 1 else axes[0] if axes else NONE)
 
 
@@ -62,7 +68,9 @@ def expand_dims(cx: Specializer, a: Abstract, axis: Abstract) -> Array:
 
 
 @primitive(np.squeeze, MethodOf(np.ndarray, "squeeze"))
-def squeeze(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Array:
+def squeeze(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Abstract:
+    if _is_numpy_scalar(a) and is_none(axis):
+        return a
     array = as_array(cx, a)
     dropped = []
     for at in as_axes(cx, axis, array.rank):
@@ -214,8 +222,8 @@ def _turned(cx: Specializer, array: Any, order: Abstract) -> Any:
 @primitive(np.reshape)
 def reshape(cx: Specializer, a: Abstract, /, shape: Abstract, order: Abstract = C) -> Any:
     array = _turned(cx, as_array(cx, a), order)
-    if is_none(shape):
-        cx.refuse("reshaping to `None` cannot be compiled")
+    if is_none(shape) or (_is_numpy_scalar(a) and not as_shape(cx, shape)):
+        cx.refuse("reshaping to `None`, or a number to no axes, cannot be compiled")
     extents = _completed(cx, as_shape(cx, shape), cx.product(array.shape))
     return _turned(cx, reshaped(cx, array, extents[:: 1 if cx.static(order, "an order") == "C" else -1]), order)
 

@@ -1,12 +1,21 @@
 """Functions of sampled data: slopes, areas, interpolation, convolution, windows and padding."""
 
-import operator
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from burnish.library.blocks import along, axis_index, axis_tuple, known, on_axis, tabulate, unchecked, unsupported
+from burnish.library.blocks import (
+    along,
+    axis_index,
+    axis_tuple,
+    known,
+    on_axis,
+    tabulate,
+    unchecked,
+    unsupported,
+    whole,
+)
 from burnish.library.counting import rank_in
 from burnish.specialize.registry import implements
 
@@ -125,7 +134,7 @@ def polyval(p: Any, x: Any) -> Any:
 
 def _cosine_window(mean: float, swing: float) -> Any:
     def window(M: Any) -> Any:
-        count = operator.index(M)
+        count = whole(M)
         return (
             np.ones(max(count, 0))
             if count < 2
