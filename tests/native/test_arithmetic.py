@@ -169,6 +169,5 @@ def test_simd_is_recorded_when_the_machine_code_has_it(vector):
 
 def test_every_legal_op_has_a_row():
     dialects = ("int", "index", "float", "cast", "check", "guard", "mem", "thread", "vector", "host", "cf", "call")
-    assert [name for name, op in OPS.items() if name.split(".")[0] in dialects and op not in ROWS] == [
-        "float.elementary"
-    ]
+    without = [name for name, op in OPS.items() if name.split(".")[0] in dialects and op not in ROWS]
+    assert without == ["float.elementary", "host.compute"]  # Earlier steps replace these.

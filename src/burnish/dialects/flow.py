@@ -101,8 +101,7 @@ class While(Loop, name="flow.while"):
 
 
 class For(Loop, name="flow.for"):
-    """Counts from `start` while under `stop`, unless the body says not to go on. The step is positive,
-    and does not carry the counter past the largest integer.
+    """Counts from `start` while under `stop`, unless the body says not to go on. The step is positive.
 
     `independent` promises that no iteration touches memory that another writes.
     """

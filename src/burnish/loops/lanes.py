@@ -1,14 +1,14 @@
-"""Decide whether a loop can run in vector lanes, how many, and what that would gain."""
+"""Decide whether a loop can run in vector lanes, and what each of its accesses and carried values then needs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from burnish.dialects import buffers, casts, checks, floats, flow, ints
+from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import PureCall, Select
-from burnish.ir import Block, FloatType, Op, Value, i64
+from burnish.ir import Block, Op, Value, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import CARRIED_VALUE, Obstacle, memory_dependence
 from burnish.loops.overflow import is_cautious
@@ -17,15 +17,6 @@ from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.prover import counter_bounds
-
-INNER_TRIPS = 16  # What an inner loop is taken to run for.
-DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
-MIN_GAIN = 1.25
-ADD_LATENCY = 3
-MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
-MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
-
-SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
 
 def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] = ()) -> set[Value]:
@@ -76,8 +67,6 @@ class Plan:
 def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
     if loop.go_on.constant != 1:
         return Obstacle("early-exit", "the loop can end early")
-    if accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + 1):
-        return SHORT
     ops = loop.body.walk()
     for op in ops:
         if not isinstance(op, Pure | Checks | Access | PureCall | flow.If | flow.Loop | flow.Yield | flow.Continue):
@@ -104,47 +93,9 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
     )
     if obstacle:
         return obstacle
-
-    totals = [value for value, reduction in reductions.items() if reduction.kind != "set"] + [
-        contest.best for contest in contests
-    ]
-    data = [
-        value.type
-        for op in ops
-        for value in (op.results if not isinstance(op, buffers.Store) else [op.value])
-        if _is_data(op, value, varying)
-    ]
-    widest = max((max(type.scalar.bits, 8) for type in [*data, *(value.type for value in totals)]), default=64)
-    plan.lanes = context.target.vector_bytes * 8 // widest
-    scalar, vector = planner.costs(loop.body)
-    chain = ADD_LATENCY * bool(ordered or any(isinstance(value.type, FloatType) for value in totals))
-    plan.gain = max(scalar, chain) * plan.lanes / max(vector, chain * plan.lanes * bool(ordered), 1)
-    if plan.gain < MIN_GAIN:
-        if ordered:
-            return Obstacle("float-order", "a float sum must be added in order; `fastmath=True` or `np.sum` lifts that")
-        return Obstacle("no-gain", "its items are not side by side in memory, so vectors would be no faster")
-    count = accesses.prover.difference(loop.stop, loop.start)
-    if accesses.prover.proves(-count + plan.lanes - 1):
-        return SHORT
-    near = all(op in plan.contiguous or not varying.intersection(op.subscripts) for op in ops if isinstance(op, Access))
-    chained = not loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops)
-    functions = sum(isinstance(op, floats.Elementary) for op in ops)
-    # Two vectors at once hide each other's latency. The rest must not be left to scalars, though.
-    worthwhile = (
-        0 < functions <= MAX_INTERLEAVED_FUNCTIONS and widest == 64 if functions else chained or (totals and near)
-    )
     stores = [op for op in ops if isinstance(op, buffers.Store)]
     plan.may_repeat = not (loop.results or plan.may_fail or any(planner.readers(store, ops) for store in stores))
-    if worthwhile and len(ops) <= MAX_INTERLEAVED_OPS and not accesses.prover.proves(-count + 2 * plan.lanes - 1):
-        plan.lanes *= 2
-    plan.may_repeat &= plan.lanes > MAX_REMAINDER and not memory_dependence(loop, accesses)
     return plan
-
-
-def _is_data(op: Op, value: Value, varying: set[Value]) -> bool:
-    if isinstance(op, buffers.Store):
-        return True
-    return value in varying and (isinstance(op, buffers.Load) or isinstance(value.type, FloatType))
 
 
 class _Planner:
@@ -295,57 +246,6 @@ class _Planner:
         return not any(
             tainted.intersection(op.operands[: 2 if isinstance(op, flow.For | Checks) else 1]) for op in steering
         )
-
-    def costs(self, block: Block) -> tuple[float, float]:
-        """The cycles for one scalar iteration, and for one of all lanes."""
-        plan, lanes = self.plan, self.plan.lanes
-        scalar = vector = one = all_lanes = 0.0
-        for op in block:
-            if op.regions:
-                inner = [self.costs(region.entry) for region in op.regions]
-                one, all_lanes = map(sum, zip(*inner))
-                if isinstance(op, flow.If) and any(isinstance(each, PureCall) for each in op.walk()):
-                    one, all_lanes = min(inner)  # What is called out of line is rare.
-                elif isinstance(op, flow.If):  # One iteration takes one arm, but now and then guesses wrong.
-                    one, all_lanes = (
-                        (one / 2 + 3 * (one > 4), all_lanes + 2)
-                        if op.condition_value in plan.varying
-                        else (one / 2, all_lanes / 2)
-                    )
-                else:
-                    chain = ADD_LATENCY * any(isinstance(value.type, FloatType) for value in op.results)
-                    one, all_lanes = INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, chain)
-                    all_lanes *= DIVERGENCE if isinstance(op, flow.Loop) and op.go_on in plan.varying else 1
-            elif isinstance(op, Access):
-                one = 0.5 if isinstance(op, buffers.Load) else 1.0
-                if not plan.varying.intersection(op.subscripts):
-                    all_lanes = one
-                elif op in plan.contiguous:
-                    all_lanes = one * buffer_type(op.buffer).parts
-                else:
-                    all_lanes = lanes * (one + (0.25 if op in plan.linear and op not in plan.unsafe else 0.75))
-            elif op.name.startswith("index.") or not op.operands:
-                continue
-            else:
-                one = (op.cost if isinstance(op, Pure) else 40 if isinstance(op, PureCall) else 1) * 0.5
-                all_lanes = one * (
-                    lanes * 1.5 if _is_lane_by_lane(op) and plan.varying.intersection(op.operands) else 1
-                )
-                all_lanes += 2.5 * isinstance(op, checks.CheckedArithmetic)
-            scalar, vector = scalar + one, vector + all_lanes
-        return scalar, vector
-
-
-def _is_lane_by_lane(op: Op) -> bool:
-    """Whether common hardware has no vector instruction for it."""
-    if isinstance(op, ints.FloorDiv | ints.Mod):
-        divisor = op.rhs.constant
-        return divisor is None or (op.rhs.type is i64 and divisor.bit_count() != 1)
-    if isinstance(op, casts.IntToFloat | casts.UnsignedToFloat | casts.FloatToInt):
-        return i64 in (op.value.type, op.result.type)
-    return isinstance(op, PureCall | ints.BitCount) or (
-        type(op) is ints.Mul and op.result.type is i64 and op.rhs.constant is None
-    )
 
 
 def tests_floats(op: Op) -> bool:

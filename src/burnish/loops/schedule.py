@@ -14,7 +14,8 @@ from burnish.dialects.core import PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i64
 from burnish.ir.interfaces import Pure
 from burnish.loops.dependence import CARRIED_VALUE, Obstacle
-from burnish.loops.lanes import SHORT, Plan, plan_lanes
+from burnish.loops.lane_costs import SHORT, choose_lanes
+from burnish.loops.lanes import Plan
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.reductions import Reduction, accumulate, reduction_of
 from burnish.loops.threads import thread_obstacle, work_of
@@ -170,7 +171,7 @@ class Scheduler(Rebuilder):
 
     def _plan(self, loop: flow.For) -> Plan | Obstacle:
         if loop not in self.plans:
-            self.plans[loop] = plan_lanes(loop, self.accesses, self.context)
+            self.plans[loop] = choose_lanes(loop, self.accesses, self.context)
         return self.plans[loop]
 
     def _chosen_plan(self, loop: flow.For) -> Plan | None:

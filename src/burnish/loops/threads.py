@@ -7,6 +7,7 @@ from burnish.dialects.core import Call, PureCall
 from burnish.ir import Block, Op, Value
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import Obstacle, memory_dependence
+from burnish.loops.lane_costs import CALL_COST
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.rebuilder import Rebuilder
@@ -51,7 +52,7 @@ def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
     def cost(block: Block) -> Value:
         plain, nested = 0, build.constant(0)
         for op in block:
-            plain += op.cost if isinstance(op, Pure) else 40 if isinstance(op, PureCall | buffers.Alloc) else 1
+            plain += op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall | buffers.Alloc) else 1
             for region in op.regions:
                 inner = cost(region.entry)
                 nested = build.apply(ints.Add, nested, times(inner, trips(op)) if isinstance(op, flow.Loop) else inner)

@@ -103,6 +103,8 @@ def loop(out: Writer, op: flow.Loop) -> None:
     if isinstance(op, flow.For):
         entering = out.edge([op.start, *op.initial])
         leaving.append(out.edge(op.initial))
+        # A longer step could carry the counter past the largest integer, so it is tested before the step is added.
+        limit = out.intrinsic("ssub.sat", i64, out[op.stop], str(op.step)) if op.step > 1 else out[op.stop]
         out.do(f"br i1 {out.let(f'icmp slt i64 {out[op.start]}, {out[op.stop]}')}, label %{head}, label %{end}")
     else:
         entering = out.edge(op.initial)
@@ -116,10 +118,10 @@ def loop(out: Writer, op: flow.Loop) -> None:
     leaving.append(out.edge(op.following))
     go_on, following = out[op.go_on], leaving[-1][1]
     if isinstance(op, flow.For):
-        index = out.let(f"add nsw i64 {out[op.index]}, {op.step}")
+        index = out.let(f"add i64 {out[op.index]}, {op.step}")
         if not _wants_strength_reduction(op):
             index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
-        more = out.let(f"icmp slt i64 {index}, {out[op.stop]}")
+        more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]
     out.do(f"br i1 {go_on}, label %{head}, label %{end}, !llvm.loop {out.unit.aligned_loop()}")

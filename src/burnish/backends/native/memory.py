@@ -111,7 +111,7 @@ def host_call(out: Writer, op: HostCall) -> None:
     out.raise_unless(out.let(f"icmp ne i64 {done}, 0"), op, None)
     out.load_words(words, op.results)
     out.unit.host_calls.append(op)
-    if op.callee == "matmul":
+    if op.callee.endswith("matmul"):
         out.unit.context.emitted("blas", op, "numpy-matmul")
 
 
