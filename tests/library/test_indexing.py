@@ -116,3 +116,16 @@ def test_a_mask_is_found_again_after_a_write():
 
 def test_a_mask_of_another_length():
     check(lambda a, m: a[m], (np.ones(3), np.zeros(0, bool)), (np.ones(3), np.zeros(2, bool)))
+
+
+def test_every_reshape_of_strided_views():
+    block = np.arange(4 * 6 * 8).reshape(4, 6, 8)
+    views = [
+        block[..., ::2],
+        block[::2, :, 1:5],
+        block[:, 1:4],
+        block[::-1, ::-1, ::-2],
+        block[:, ::2].transpose(1, 0, 2),
+    ]
+    shapes = [(rows, columns, -1) for rows in (1, 2, 3, 4, 8) for columns in (1, 2, 3, 6)]
+    check(lambda a, shape: a.reshape(shape), *((view, shape) for view in views for shape in shapes))

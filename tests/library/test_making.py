@@ -14,6 +14,7 @@ from library.samples import ALL, FLOATS, NUMBERS, each, sweep
     lambda k: (np.mgrid[0:k, 1:4], np.mgrid[0:1:0.25, 0:k:3j], np.mgrid[:k], np.indices((k, 2))),
     lambda k: (np.ogrid[0:k, 1:2:4j], np.mgrid[0:1:5j], np.indices((2, 3), sparse=True)),
     lambda v, r, k: (np.meshgrid(v, r), np.meshgrid(v, r, v, indexing="ij", sparse=True), np.diag(v, k)),
+    lambda k: np.fromfunction(np.subtract, (k, 3), dtype=int),
     lambda a, k: (np.triu(a, k), np.tril(a)),
 )
 def test_creation(function):

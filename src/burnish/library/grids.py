@@ -171,3 +171,9 @@ def ix_(*args: Any) -> Any:
         return np.nonzero(found)[0] if found.dtype.kind == "b" else found
 
     return tuple([on_axis(line(given), at, len(args)) for at, given in enumerate(args)])
+
+
+@implements(np.fromfunction)
+def fromfunction(function: Any, shape: Any, *, dtype: Any = float) -> Any:
+    grid = indices(shape, dtype)
+    return function(*[grid[axis] for axis in range(len(shape))])

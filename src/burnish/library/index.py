@@ -30,8 +30,8 @@ INDEX = {
         ndarray.argmax ndarray.argmin number.argmax number.argmin numpy.argmax numpy.argmin numpy.ptp
     """,
     "grids": """
-        numpy.MGridClass numpy.OGridClass numpy.diag numpy.eye numpy.fill_diagonal numpy.identity numpy.indices
-        numpy.ix_ numpy.meshgrid numpy.tri numpy.tril numpy.tril_indices numpy.triu numpy.triu_indices
+        numpy.MGridClass numpy.OGridClass numpy.diag numpy.eye numpy.fill_diagonal numpy.fromfunction numpy.identity
+        numpy.indices numpy.ix_ numpy.meshgrid numpy.tri numpy.tril numpy.tril_indices numpy.triu numpy.triu_indices
     """,
     "joining": """
         ndarray.repeat numpy.append numpy.column_stack numpy.concatenate numpy.diff numpy.dstack numpy.hstack

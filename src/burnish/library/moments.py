@@ -96,6 +96,8 @@ def cov(m: Any, y: Any = None, rowvar: Any = True, bias: Any = False, ddof: Any 
     if y is not None:
         if not known(rowvar) and np.ndim(y) == 2:
             unsupported("`np.cov` of two matrices of columns")
+        if known(len(rows) == 0):
+            unsupported("`np.cov` of no variables and some more")
         rows = np.concatenate((rows, _variables(y, known(rowvar))))
     if ddof is not None and ddof != int(ddof):
         raise ValueError("ddof must be integer")

@@ -136,12 +136,12 @@ def copyto(cx: Specializer, dst: Abstract, src: Abstract, *, where: Abstract | N
     source, mask = as_operand(cx, src), as_array(cx, where or cx.lift(True))
     if not isinstance(dst, Array) or mask.dtype.kind != "b":
         cx.refuse("`np.copyto` is compiled only into an array, and with a boolean mask")
+    assignment.require_writeable(cx, dst)
     weak = isinstance(source, Scalar) and source.python
     if not np.can_cast(
         np.result_type(weak_example(source), dst.dtype) if weak else source.dtype, dst.dtype, "same_kind"
     ):
         cx.fail(TypeError, f"Cannot cast from {source.dtype} to {dst.dtype} according to the rule 'same_kind'")
-    assignment.require_writeable(cx, dst)
     value = assignment.snapshot(cx, source if weak else as_array(cx, source), dst.dtype, dst.rank)
     if where:
         value = nests.elementwise(

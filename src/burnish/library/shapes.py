@@ -72,6 +72,8 @@ def squeeze(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Abstract:
     if _is_numpy_scalar(a) and is_none(axis):
         return a
     array = as_array(cx, a)
+    if not (array.rank or is_none(axis)):
+        cx.refuse("squeezing an axis out of an array that has none cannot be compiled")
     dropped = []
     for at in as_axes(cx, axis, array.rank):
         if not is_none(axis):
@@ -190,10 +192,11 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
         starts_axis = cx.either(
             *(cx.compare("eq", span, inner_items) for span in spans), cx.compare("eq", inner_items, 1)
         )
-        possible = cx.both(possible, cx.either(single, cx.compare("eq", stride, expected), starts_axis))
+        continues = cx.either(single, cx.compare("eq", stride, expected))
+        possible = cx.both(possible, cx.either(continues, starts_axis))
         strides = [
             cx.select(
-                cx.either(single, cx.compare("lt", span, inner_items)),
+                cx.either(continues, cx.compare("lt", span, inner_items)),
                 found,
                 cx.mul(cx.floordiv(span, inner_items), stride),
             )
