@@ -42,6 +42,16 @@ def test_either_condition_keeps_the_carried_value():
     check(f, (np.array([2.0, -1.0, 3.0, 4.0]),))
 
 
+def test_method_of_a_value_with_several_types():
+    def f(a, n):
+        b = None
+        for _ in range(n):
+            b = a if b is None else b / 2
+        return b.copy()
+
+    check(f, *[(np.arange(3), n) for n in range(3)])
+
+
 def test_list_leaves_a_loop():
     def f(a):
         for i in range(len(a)):

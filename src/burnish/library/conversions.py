@@ -106,6 +106,8 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
 
 @primitive(int)
 def int_(cx: Specializer, value: Abstract) -> Abstract:
+    if value.python_type is int:
+        return value
     if isinstance(value, Constant):
         return at_compile_time(int)(cx, value)
     number = real_number(cx, value)

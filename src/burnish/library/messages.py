@@ -40,7 +40,7 @@ def _example(value: Abstract, choice: int) -> Any:
         return np.ones((2,) * value.rank, value.dtype)
     if isinstance(value, Constant):
         return value.value if _is_text(value) or type(value.value) is int else None
-    return value.python_type(1) if isinstance(value, Scalar) else ""
+    return value.python_type(1) if isinstance(value, Scalar) or value.python_type is int else ""
 
 
 def _is_text(value: Abstract) -> bool:

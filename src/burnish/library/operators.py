@@ -20,6 +20,7 @@ from burnish.specialize.values import (
     Array,
     Constant,
     List,
+    Record,
     Scalar,
     is_none,
     python_bool,
@@ -39,8 +40,18 @@ def _is_python_number(value: Abstract) -> bool:
     return (isinstance(value, Scalar) and value.python) or is_big_int(value)
 
 
+def _is_wide(value: Abstract) -> bool:
+    return type(value) is Record and value.python_type is int
+
+
 def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     first, last = operands[0], operands[-1]
+    if _is_wide(first) or _is_wide(last):
+        from burnish.library import wide_ints
+
+        if len(operands) == 2 and (found := wide_ints.operate(cx, function, first, last)):
+            return found
+        return arithmetic(cx, function, *(wide_ints.narrowed(cx, operand) for operand in operands))
     if isinstance(first, Scalar) and first.python_type is complex and last.python_type is np.float64:
         assert isinstance(last, Scalar)  # A float64 is a Python float, so the complex number on the left takes it.
         operands = first, cast(cx, last, FLOAT, python=True)
@@ -65,7 +76,10 @@ def _on_python_numbers(cx: Specializer, function: str, operands: list[Abstract])
         return folded
     if any(map(is_big_int, operands)):
         if function in python_numbers.RELATIONS or not any(each.python_type is float for each in operands):
-            return python_numbers.with_big_constant(cx, function, *operands)
+            from burnish.library import wide_ints
+
+            found = wide_ints.operate(cx, function, *operands) if len(operands) == 2 else None
+            return found or python_numbers.with_big_constant(cx, function, *operands)
         operands = [cx.lift(float(value)) if is_big_int(each) else each for each, value in zip(operands, known)]
     return python_numbers.operate(
         cx, function, UFUNCS[function], *(each for each in operands if isinstance(each, Scalar))
@@ -73,18 +87,24 @@ def _on_python_numbers(cx: Specializer, function: str, operands: list[Abstract])
 
 
 def _plain(function: str) -> Callable[..., Abstract]:
-    return lambda cx, *operands: arithmetic(cx, function, *operands)
+    def apply(cx: Specializer, *operands: Abstract) -> Abstract:
+        return arithmetic(cx, function, *operands)
+
+    vars(apply)["operator"] = function  # Tells `wide_ints` what it is.
+    return apply
 
 
 def _in_place(function: str) -> Callable[..., Abstract]:
     def update(cx: Specializer, target: Abstract, value: Abstract) -> Abstract:
         if isinstance(target, Array):
+            value = arithmetic(cx, "pos", value) if _is_wide(value) else value  # As an ordinary int.
             result: Abstract = ufuncs.apply(cx, UFUNCS[function], [target, value], target)
             return result
         if target.python_type is list:
             return sequences.update_list(cx, function, target, value)
         return arithmetic(cx, function, target, value)
 
+    vars(update)["operator"] = function  # Tells `wide_ints` what it is.
     return update
 
 

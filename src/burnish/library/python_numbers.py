@@ -145,7 +145,7 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
     if function == "mul":
         return python_int(multiply(cx, a, b))
     if function == "and_":  # Under a mask that is not negative, the bits that overflowed do not matter.
-        a, b = (_low_bits(cx, x) if cx.interval(mask)[0] >= 0 and x is not mask else x for x, mask in ((a, b), (b, a)))
+        a, b = (low_bits(cx, x) if is_mask(cx, mask) else x for x, mask in ((a, b), (b, a)))
     if function in _BITWISE:
         return python_int(cx.apply(_BITWISE[function], a, b))
     if function in ("lshift", "rshift"):
@@ -177,12 +177,17 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
     return cx.result_of(python_formulas.divide_ints, python_int(a), python_int(b))
 
 
-def _low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
+def is_mask(cx: Specializer, value: Value) -> bool:
+    """Whether it is known to be a 64-bit int that is not negative, with no help from an overflow check."""
+    return cx.interval(value)[0] >= 0 and low_bits(cx, value) is value
+
+
+def low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
     """The same low 64 bits, from ops that wrap. The checked ones die unless something else needs them."""
     op = value.op
     if depth and op and (type(op) in _WRAPPING or type(op) in _BITWISE.values()):
         kind = _WRAPPING.get(type(op), type(op))
-        return cx.apply(kind, *(_low_bits(cx, operand, depth - 1) for operand in op.operands))
+        return cx.apply(kind, *(low_bits(cx, operand, depth - 1) for operand in op.operands))
     return value
 
 
@@ -211,7 +216,7 @@ def _holds_product(value: Value, sums: int = 2) -> bool:
 
 def _modulo(cx: Specializer, a: Value, b: Value) -> Value:
     if isinstance(a.op, checks.CheckedArithmetic) and (b.constant or 0) > 0 and b.constant.bit_count() == 1:
-        return cx.apply(ints.And, _low_bits(cx, a), cx.constant(b.constant - 1))
+        return cx.apply(ints.And, low_bits(cx, a), cx.constant(b.constant - 1))
     if not _holds_product(a):
         return cx.apply(ints.Mod, a, b)
     wide = _widened(cx, a)

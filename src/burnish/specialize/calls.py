@@ -29,6 +29,7 @@ from burnish.specialize.values import (
     Method,
     Record,
     Text,
+    Union,
     tuple_of,
 )
 
@@ -41,6 +42,8 @@ MAX_CALL_DEPTH = 48
 class Calls(Protocols):
     routines: dict[FunctionType, Routine]
     stack: list[Routine]
+    # Set by a part of the library that has made values which the rest does not know, to convert them for each call.
+    adapt_arguments: Callable[[Callable[..., Any], Sequence[Abstract]], Sequence[Abstract]] | None = None
     recursions: dict[Routine, Recursion]  # Those that are being built, outermost first.
 
     def run(
@@ -60,6 +63,11 @@ class Calls(Protocols):
         if isinstance(callee, Constant):
             return self._call_object(callee.value, arguments, keywords)
         if isinstance(callee, Method):
+            if isinstance(callee.receiver, Union):
+                name = callee.name
+                return self.cases(
+                    callee.receiver, lambda each: self.call(self.attribute(each, name), arguments, keywords)
+                )
             if callee.function:
                 return self._call_object(callee.function, [callee.receiver, *arguments], keywords)
             return self.invoke(self.method(callee), [callee.receiver, *arguments], keywords)
@@ -124,7 +132,9 @@ class Calls(Protocols):
                 return result
             return self.call_function(function, values[:count], named)
 
-        values = [*arguments, *keywords.values()]
+        values: Sequence[Abstract] = [*arguments, *keywords.values()]
+        if self.adapt_arguments:
+            values = self.adapt_arguments(function, values)
         return go(values) if target.takes_unions else self.all_cases(values, go)
 
     def routine_of(self, function: FunctionType, observe: Observer | None = None) -> Routine:

@@ -231,6 +231,10 @@ class Inputs(Control):
             return list, content.items
         if isinstance(value, Record) and is_tuple(value):
             return value.kind, value.items
+        if isinstance(value, Record) and (restore := getattr(value.kind, "restore", None)):
+            return restore, value.items
+        if isinstance(value, Record) and value.python_type is int:
+            self.refuse("an int here needs more than 64 bits")
         if isinstance(value, Record) and value.kind in (range, slice):
             return partial(_spread, value.kind), value.items
         if isinstance(value, Text):

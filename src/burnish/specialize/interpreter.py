@@ -28,11 +28,13 @@ from burnish.specialize.values import (
     QUIET_ERRSTATE,
     UNBOUND,
     Abstract,
+    Array,
     Cell,
     Closure,
     Constant,
     Consumer,
     List,
+    Method,
     ParallelRange,
     Record,
     Scalar,
@@ -164,7 +166,14 @@ class Interpreter(Calls):
         return result
 
     def on_get_attribute(self, op: py.GetAttribute, value: Abstract) -> Abstract:
-        return self.cases(value, partial(self.attribute, name=op.attribute_name))
+        name = op.attribute_name
+        if isinstance(value, Union) and any(_has_method(option, name) for option in value.options):
+            # Bound methods cannot be joined, so the call chooses between them. A missing one raises here.
+            others = [option for option in value.options if not _has_method(option, name)]
+            if not any(hasattr(option.python_type, name) or isinstance(option, Record) for option in others):
+                self.cases(value, lambda option: self.attribute(option, name) if option in others else NONE)
+                return Method(self.scopes[-1].block, value, name)
+        return self.cases(value, partial(self.attribute, name=name))
 
     def on_set_attribute(self, op: py.SetAttribute, target: Abstract, value: Abstract) -> None:
         name = op.attribute_name
@@ -322,6 +331,10 @@ class Interpreter(Calls):
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
+
+
+def _has_method(value: Abstract, name: str) -> bool:
+    return isinstance(value, Scalar | Array | List) and callable(getattr(value.python_type, name, None))
 
 
 def _is_known(value: Abstract) -> bool:
