@@ -156,7 +156,7 @@ def _type_key(value: Any) -> object:
         return type(value), *map(_type_key, value)
     if type(value) is FunctionType:
         return value.__code__
-    return value if type(value) in (bool, str) else type(value)
+    return value if type(value) is bool else type(value)
 
 
 def python_function(function: Function) -> Function:
