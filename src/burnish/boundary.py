@@ -18,9 +18,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from types import CellType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from burnish.ir import Location
 
 Form = tuple[Any, ...]
 
@@ -142,7 +145,8 @@ class Signature:
     apart: list[tuple[int, int]] = field(default_factory=list)
     # The array inputs that may have been written by the time that a Python int overflows.
     written_before_overflow: list[int] = field(default_factory=list)
-    repeatable: bool = True  # False if a call does what cannot be taken back, such as drawing random numbers.
+    # Where the function does what cannot be taken back, such as drawing a random number, before one may overflow.
+    unrepeatable: Location | None = None
 
 
 def spans_meet(a: np.ndarray[Any, Any], b: np.ndarray[Any, Any]) -> bool:

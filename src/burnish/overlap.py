@@ -1,4 +1,4 @@
-"""What the entry has to know about the arrays that a function writes: what they overlap, and when they are written."""
+"""What the entry has to know of a function's effects: what its stores overlap, and which precede an overflow."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from itertools import combinations_with_replacement
 from burnish import boundary
 from burnish.dialects import buffers, checks, flow
 from burnish.dialects.core import Call
-from burnish.ir import FunctionDefinition, Op, Value
+from burnish.dialects.host import HostCall
+from burnish.ir import FunctionDefinition, Location, Op, Value
 from burnish.passes import Aliases, PassContext
 from burnish.specialize import Specializer
 
@@ -38,15 +39,32 @@ def separate_arguments(function: FunctionDefinition, specializer: Specializer, c
 
 def written_before_overflow(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> list[int]:
     """The inputs that would have to be put back before CPython could start the call again."""
+    before = _before_overflow(function)
+    stores = _stores(function, specializer, context) if before else ()
+    return sorted({specializer.array_inputs[root] for op, root in stores if op in before})
+
+
+def unrepeatable_overflow(
+    function: FunctionDefinition, specializer: Specializer, context: PassContext
+) -> Location | None:
+    """A call that cannot be taken back, such as a random draw, if a Python int may overflow after it."""
+
+    def is_lasting(op: Op) -> bool:
+        return type(op) is HostCall and op.callee not in specializer.harmless_calls
+
+    in_callee = any(is_lasting(op) for each in context.module if each is not function for op in each.walk())
+    found = (op for op in _before_overflow(function) if is_lasting(op) or (in_callee and type(op) is Call))
+    return next((op.location for op in found), None)
+
+
+def _before_overflow(function: FunctionDefinition) -> dict[Op, None]:
+    """The ops that may have run by the time that a Python int overflows."""
     ops = function.walk()
     risky = (at for at, op in enumerate(ops) if getattr(op, "error", None) == checks.OVERFLOW or type(op) is Call)
     last = max(risky, default=None)
     if last is None:
-        return []
+        return {}
     top, owner = ops[last], ops[last].parent_op
     while owner is not None:
         top, owner = owner if isinstance(owner, flow.Loop) else top, owner.parent_op
-    before = set(ops[:last]).union(top.walk())
-    return sorted(
-        {specializer.array_inputs[root] for op, root in _stores(function, specializer, context) if op in before}
-    )
+    return dict.fromkeys([*ops[:last], *top.walk()])

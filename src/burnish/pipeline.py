@@ -21,7 +21,7 @@ from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
 from burnish.loops import contract, lower_nests, peel, promote, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
-from burnish.overlap import separate_arguments, written_before_overflow
+from burnish.overlap import separate_arguments, unrepeatable_overflow, written_before_overflow
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
 from burnish.specialize import Specializer
 from burnish.specialize.routines import place_of
@@ -110,6 +110,7 @@ def _compile(
             step(each, context)
         record(stage)
     program.signature.written_before_overflow = written_before_overflow(main, specializer, context)
+    program.signature.unrepeatable = unrepeatable_overflow(main, specializer, context)
 
     math, quiet = partial(_math_function, context), _for_library(context)
     scheduled: set[str] = set()

@@ -101,7 +101,7 @@ def test_overflow_falls_back_unless_strict(compilations):
 
 
 def test_wrong_calls_and_compiler_bugs_differ(compilations):
-    function = burnish.jit(original)
+    function = burnish.jit(original, strict=True)
     with pytest.raises(TypeError, match=r"original\(\) missing 1 required"):
         function()
     with pytest.raises(TypeError, match="a bug in the compiler"):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from burnish.dialects import ints
 from burnish.ir import Builder, Op, Type, Value, attribute, i1, i64, operand, operands
-from burnish.ir.interfaces import Checks, Constants, Effect, Folds, HasInterval, Interval
+from burnish.ir.interfaces import Checks, Constants, Folds, HasInterval, Interval
 
 INT64: Interval = (-(2**63), 2**63 - 1)
 
@@ -83,9 +83,6 @@ class CheckedArithmetic(_CheckedInt):
     rhs = operand(i64)
     exact: ClassVar[type[ints.IntBinary]]
     error: ClassVar[str] = OVERFLOW
-
-    def effects(self) -> Sequence[Effect]:
-        return ()  # Python raises nothing here, so an overflow matters only if the result is used.
 
     def fold(self, constants: Constants) -> Any:
         if None in constants:

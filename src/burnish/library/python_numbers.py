@@ -95,7 +95,7 @@ def _compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
 def keep_checked(cx: Specializer, value: Value, bound: int = 0, depth: int = 4) -> None:
     """Keep the overflow checks behind a value alive, where its staying within `bound` may settle a question about it.
 
-    An overflow check that nothing uses is dropped, but `a * b > sys.maxsize` is false only as long as the check stays.
+    A check that `%` or a mask has bypassed is dropped, but `a * b > sys.maxsize` is false only as long as it stays.
     """
     op = value.op
     if op is None or not depth or (bound and max(map(abs, cx.interval(value))) > bound + 1):
@@ -187,6 +187,7 @@ def low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
     op = value.op
     if depth and op and (type(op) in _WRAPPING or type(op) in _BITWISE.values()):
         kind = _WRAPPING.get(type(op), type(op))
+        cx.bypassed.append(op)
         return cx.apply(kind, *(low_bits(cx, operand, depth - 1) for operand in op.operands))
     return value
 
@@ -194,6 +195,8 @@ def low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
 def _widened(cx: Specializer, value: Value, sums: int = 2) -> Value:
     """The value in 128 bits. A sum of a few products of 64-bit ints is worked out there, where it cannot overflow."""
     op = value.op
+    if isinstance(op, checks.CheckedArithmetic):
+        cx.bypassed.append(op)
     if isinstance(op, checks.CheckedMul):
         return cx.apply(ints.Mul, *(cx.cast(casts.SignExtend, operand, i128) for operand in op.operands))
     if sums and isinstance(op, checks.CheckedArithmetic):

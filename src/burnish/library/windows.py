@@ -147,11 +147,17 @@ def ndenumerate(arr: Any) -> Any:
 
 @primitive(AttributeOf(np.ndarray, "flat"))
 def flat(cx: Specializer, a: Array) -> Abstract:
-    return Record(np.flatiter, (a,))
+    return Record(np.flatiter, (a, cx.generator(lambda _: None)))  # The second item records whether it has been used.
 
 
 @intrinsic
 def _base(cx: Specializer, iterator: Record) -> Abstract:
+    return iterator.items[0]
+
+
+@intrinsic
+def _spend(cx: Specializer, iterator: Record) -> Abstract:
+    cx.iterator(iterator.items[1])
     return iterator.items[0]
 
 
@@ -181,5 +187,5 @@ def set_flat_item(iterator: Any, key: Any, value: Any) -> None:
 
 @implements(MethodOf(np.flatiter, "__iter__"))
 def flat_items(iterator: Any) -> Any:
-    a = _base(iterator)
+    a = _spend(iterator)
     return (a[index] for index in _every_index(a.shape))

@@ -49,8 +49,11 @@ def compile_variant(
 
             context = PassContext(trace, native.host_target(), options.disabled, options.fastmath)
             program = compile_call(function, (*args, *kwargs.values()), tuple(kwargs), context, earlier, keep_stages)
+        if program.signature.unrepeatable and not options.strict:
+            reason = "this cannot be undone, and a Python int may overflow after it, so CPython could not start again"
+            advice = "use NumPy integers, or `strict=True` to have an overflow raise"
+            raise UnsupportedError(reason, program.signature.unrepeatable, advice)
         again = partial(_run_again if printing.is_used_by(program.signature.objects) else run_plain, function)
-        on_overflow = on_overflow if program.signature.repeatable else None
         return program, native.Variant(program.module, program.signature, context, again, on_overflow)
 
 

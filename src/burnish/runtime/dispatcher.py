@@ -1,7 +1,7 @@
 """The object that `jit` returns.
 
-A call goes straight to the native entry of the newest variant. Each variant passes what it does not match to the one
-before, and the first passes it to `_miss`, so Python code runs only when no variant will do.
+A call goes straight to the native entry of the oldest variant. Each variant passes what it does not match to the
+next, and the last passes it to `_miss`, so Python code runs only when no variant will do.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from burnish.snapshots import Snapshot, freeze
 from burnish.trace import BackendOptimizationTrace, Fallback, check_keywords
 
 if TYPE_CHECKING:
+    from burnish.backends.native import Variant
     from burnish.boundary import Signature
 
 MAX_VARIANTS = 64
@@ -50,6 +51,7 @@ class Dispatcher(functools.partial[Any]):
         self.options = options
         self.signatures: list[Signature] = []  # One for each variant, oldest first.
         self.fallbacks: list[Fallback] = []  # Each cause that has sent a call to CPython.
+        self._variants: list[Variant] = []
         self._refused: set[object] = set()
         if os.environ.get("BURNISH_DISABLE") != "1":
             self._send_calls_to(self._miss)
@@ -109,7 +111,9 @@ class Dispatcher(functools.partial[Any]):
         trace, on_overflow = BackendOptimizationTrace(options.backend), None if options.strict else self._fall_back
         _, variant = compile_variant(self.py_func, args, kwargs, options, trace, tuple(self.signatures), on_overflow)
         self.signatures.append(variant.signature)
-        self._send_calls_to(variant.entry(self.func))
+        self._variants.append(variant)
+        # A later variant often assumes less, and is slower for it, so the earlier ones are asked first.
+        self._send_calls_to(functools.reduce(lambda rest, each: each.entry(rest), self._variants[::-1], self._miss))
         return variant.entry(self._rejected)
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from burnish.boundary import Signature
 from burnish.dialects.core import PureCall, Return
-from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Value
 from burnish.passes.dce import dce
 from burnish.passes.manager import PassContext
@@ -67,10 +66,7 @@ class Specializer(Interpreter):
             result = NONE
         leaves: list[Value] = []
         self.signature.result = self.export(result, leaves, [])
-        self._finished(leaves)
-        calls = (op for each in self.context.module for op in each.walk() if type(op) is HostCall)
-        self.signature.repeatable = all(op.callee in self.harmless_calls for op in calls)
-        return self.function
+        return self._finished(leaves)
 
     def _finished(self, results: Sequence[Value]) -> FunctionDefinition:
         self.function.result_types = [value.type for value in results]

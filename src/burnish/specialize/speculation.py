@@ -26,7 +26,16 @@ class Speculator(Simplifier):
         super().__init__(function, context)
         self.speculate = speculate
         self.examples: dict[Value, Any] = {}  # Of the parameters, and of the integers that follow from them.
+        self.bypassed: list[
+            Op
+        ] = []  # Worked out again in other bits. One that nothing uses needs no check.
         self._wanted: list[Affine] | None = None  # The guards that the proof under way relies on.
+
+    def finish(self, terminator: Op) -> FunctionDefinition:
+        while unused := [op for op in dict.fromkeys(self.bypassed) if op.operands and not op.result.users]:
+            for op in unused:
+                op.erase()
+        return super().finish(terminator)
 
     def in_prologue(self, op: Op) -> None:
         examples = [self.examples.get(operand) for operand in op.operands]
