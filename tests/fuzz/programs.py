@@ -7,6 +7,7 @@ small whole numbers, a math function is only compared with a threshold, and comp
 from __future__ import annotations
 
 import random
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -496,4 +497,6 @@ class _Generator:
         if roll < 0.73:
             return self.scalar_statement()
         value = self.scalar(kind, 1) if self.chance(0.1) else self.array_value(shape, kind, depth, self.chance(0.2))
+        if len(shape) == 1 and operator == "=" and re.fullmatch(r"[a-dt]\d*(\[.*\])?", value):
+            value = f"{value}.copy()"  # Between vectors with other strides, NumPy misses an overlap.
         return f"{target}{'' if target.endswith(']') else '[...]'} {operator} {value}"
