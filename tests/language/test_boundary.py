@@ -208,3 +208,12 @@ def test_overflow_after_visible_stores():
 def test_trace_shows_what_specialization_settled():
     report = burnish.explain(lambda x, flag: x * (2 * 3) if flag else x, 1.0, True)
     assert {"sccp", "simplify-cfg-const-prop"} <= report.trace.optimizer
+
+
+def weigh(values, weights):
+    return values * weights
+
+
+def test_a_refused_argument_is_pointed_at():
+    with pytest.raises(burnish.UnsupportedError, match=r"weights\):\n.*\| {19}\^{7}\n"):
+        burnish.jit(weigh, strict=True)(np.ones(1), weights=np.ones(1, np.float16))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from burnish.dialects import flow, py
 from burnish.dialects.cf import BranchOp, CondBranchOp
 from burnish.dialects.core import LocalLoad, LocalStore
-from burnish.frontend.scopes import Scope
+from burnish.frontend.scopes import Scope, parameters_of
 from burnish.frontend.source import Source
 from burnish.ir import Block, Builder, FunctionDefinition, Location, Op, Value, i1
 
@@ -23,6 +23,7 @@ class Routine:
     arguments: ast.arguments
     scope: Scope
     location: Location
+    places: dict[str, Location]  # Of the parameters.
     nested: list[Routine] = field(default_factory=list)
 
 
@@ -41,7 +42,8 @@ class Emitter(Builder):
         self.scope = scope = Scope(source.node, enclosing)
         self.function = FunctionDefinition(self.name, [py.obj] * len(scope.parameters), [py.obj])
         super().__init__(self.function.entry, None, self.locate(source.node))
-        self.routine = Routine(self.function, source.node.args, scope, self.location)
+        places = {each.arg: self.locate(each) for each in parameters_of(source.node.args)}
+        self.routine = Routine(self.function, source.node.args, scope, self.location, places)
         self.variables = {name: self.function.allocate(name, py.obj) for name in scope.locals}
         self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
         self.deleted = scope.deleted
@@ -55,7 +57,7 @@ class Emitter(Builder):
             parameter.name = name
             self.store(name, parameter)
 
-    def locate(self, node: ast.expr | ast.stmt) -> Location:
+    def locate(self, node: ast.expr | ast.stmt | ast.arg) -> Location:
         start = node.col_offset
         line = self.source.lines[node.lineno - 1]
         end = node.end_col_offset if node.end_lineno == node.lineno else None

@@ -18,7 +18,6 @@ from burnish.specialize import routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols
 from burnish.specialize.registry import Implementation, MethodOf, registered
-from burnish.specialize.routines import Observer
 from burnish.specialize.values import (
     Abstract,
     Cell,
@@ -137,11 +136,11 @@ class Calls(Protocols):
             values = self.adapt_arguments(function, values)
         return go(values) if target.takes_unions else self.all_cases(values, go)
 
-    def routine_of(self, function: FunctionType, observe: Observer | None = None) -> Routine:
+    def routine_of(self, function: FunctionType) -> Routine:
         if function not in self.routines:
             if not is_library(function):
                 self.outside(boundary.Attribute(function, "__code__"), function.__code__)
-            self.routines[function] = routines.prepare(function, self.context, observe)
+            self.routines[function] = routines.prepare(function, self.context)
         return self.routines[function]
 
     def call_function(

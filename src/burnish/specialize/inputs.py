@@ -14,7 +14,7 @@ import numpy as np
 from burnish import boundary
 from burnish.boundary import Form, Input, Signature
 from burnish.dialects.checks import INT64
-from burnish.ir import FunctionDefinition, Value, i64
+from burnish.ir import FunctionDefinition, Location, Value, i64
 from burnish.passes.manager import PassContext
 from burnish.snapshots import Snapshot
 from burnish.specialize import views
@@ -101,8 +101,11 @@ class Inputs(Control):
             return Record(type(value), tuple(self.lift(part) for part in (value.start, value.stop, value.step)))
         return Constant(value)
 
-    def take_arguments(self, arguments: Sequence[Any]) -> list[Abstract]:
-        values = [self.observe(boundary.Argument(position), value) for position, value in enumerate(arguments)]
+    def take_arguments(self, arguments: Sequence[Any], places: Sequence[Location]) -> list[Abstract]:
+        values = []
+        for position, value in enumerate(arguments):
+            self.location = places[position]
+            values.append(self.observe(boundary.Argument(position), value))
         mine = _types(self.signature.inputs)
         variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
         self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("hoist-checks")

@@ -7,7 +7,7 @@ from itertools import count
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from burnish.boundary import Signature
+from burnish.boundary import Attribute, Signature
 from burnish.dialects.core import PureCall, Return
 from burnish.ir import FunctionDefinition, Value
 from burnish.passes.dce import dce
@@ -53,9 +53,11 @@ class Specializer(Interpreter):
         """The typed function for one call. `arguments` ends with the values of the `keywords`."""
         positional = len(arguments) - len(keywords)
         self.signature.positional, self.signature.keywords = positional, keywords
-        self.location = routines.place_of(function)
-        values = self.take_arguments(arguments)
-        routine = self.routine_of(function, observe)
+        routine = self.routines[function] = routines.prepare(function, self.context, observe)
+        names = [*(routine.scope.parameters + [""] * positional)[:positional], *keywords]
+        values = self.take_arguments(arguments, [routine.places.get(name, routine.location) for name in names])
+        self.location = routine.location
+        self.outside(Attribute(function, "__code__"), function.__code__)
         for name, value in zip(routine.scope.parameters, values[:positional]):
             if isinstance(value, Array | Scalar):
                 leaf = value.buffer if isinstance(value, Array) else value.value

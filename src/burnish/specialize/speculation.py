@@ -26,9 +26,7 @@ class Speculator(Simplifier):
         super().__init__(function, context)
         self.speculate = speculate
         self.examples: dict[Value, Any] = {}  # Of the parameters, and of the integers that follow from them.
-        self.bypassed: list[
-            Op
-        ] = []  # Worked out again in other bits. One that nothing uses needs no check.
+        self.bypassed: list[Op] = []  # Worked out again in other bits. One that nothing uses needs no check.
         self._wanted: list[Affine] | None = None  # The guards that the proof under way relies on.
 
     def finish(self, terminator: Op) -> FunctionDefinition:
