@@ -6,6 +6,7 @@ import subprocess
 import sys
 import types
 import warnings
+import weakref
 
 import numpy as np
 import pytest
@@ -148,3 +149,11 @@ def test_prange_is_range_in_plain_python():
 def test_importing_loads_no_compiler():
     code = "import burnish, sys; assert not {'llvmlite', 'burnish.ir', 'burnish.pipeline'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_an_entry_outlives_its_replacement(compilations):
+    function = burnish.jit(original)
+    function(2)
+    entry = weakref.ref(function.func)
+    function(1.5)  # The old entry is on the stack while the new one takes its place.
+    assert function.func is not entry() is not None

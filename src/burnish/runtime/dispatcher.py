@@ -52,6 +52,7 @@ class Dispatcher(functools.partial[Any]):
         self.signatures: list[Signature] = []  # One for each variant, oldest first.
         self.fallbacks: list[Fallback] = []  # Each cause that has sent a call to CPython.
         self._variants: list[Variant] = []
+        self._retired: list[Function] = []
         self._refused: set[object] = set()
         if os.environ.get("BURNISH_DISABLE") != "1":
             self._send_calls_to(self._miss)
@@ -66,6 +67,7 @@ class Dispatcher(functools.partial[Any]):
         return f"<burnish.jit of {self.py_func!r}>"
 
     def _send_calls_to(self, target: Function) -> None:
+        self._retired.append(self.func)  # A call may still be inside it, and `partial` holds no reference for that.
         self.__setstate__((target, (), {}, self.__dict__))  # type: ignore[attr-defined]
 
     def _miss(self, /, *args: Any, **kwargs: Any) -> Any:
