@@ -1,5 +1,5 @@
 """Argument types flow through a function: dead branches go, calls are inlined, and Python's ops become typed ones."""
 
-from burnish.specialize.specializer import Specializer
+from burnish.specialize.specializer import Specializer, specialize
 
-__all__ = ["Specializer"]
+__all__ = ["Specializer", "specialize"]

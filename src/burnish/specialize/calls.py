@@ -17,7 +17,7 @@ from burnish.snapshots import StandIn
 from burnish.specialize import routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols
-from burnish.specialize.registry import Implementation, MethodOf, registered
+from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
 from burnish.specialize.values import (
     Abstract,
     Cell,
@@ -82,6 +82,8 @@ class Calls(Protocols):
         return self.call(option, arguments, keywords)
 
     def _call_object(self, target: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
+        if extension := EXTENSIONS.get(id(target)):
+            return self.invoke(extension[1], arguments, keywords, target)
         if type(target) is not FunctionType and is_compiled_function(target):
             target = target.py_func
         if isinstance(target, type) and target.__module__ == "numba.misc.special" and target.__name__ == "prange":

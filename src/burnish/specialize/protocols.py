@@ -190,6 +190,9 @@ class Protocols(Inputs):
         self.state[made.fresh] = SPENT
         return made
 
+    def new_list(self, items: Sequence[Abstract]) -> Abstract:
+        return List(self.new_cell(tuple_of(items)))
+
     def indexed(self, length: Value, item: Callable[[Value], Abstract], fixed: bool = False) -> Iterator:
         """An iterator over a sequence. A `fixed` one has a constant length, and is always written out."""
         made = Iterator(self.scopes[-1].block, None, self.constant(0), length, item, fixed)

@@ -32,6 +32,8 @@ class AttributeOf(NamedTuple):
 
 IMPLEMENTATIONS: dict[Hashable, Implementation] = {}
 OUT_OF_LINE: set[Callable[..., Any]] = set()
+# What users have added through `burnish.toolkit`, by the id of the callable, which the entry keeps alive.
+EXTENSIONS: dict[int, tuple[Any, Implementation]] = {}
 
 
 def _register(

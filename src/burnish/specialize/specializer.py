@@ -86,6 +86,22 @@ class Specializer(Interpreter):
         return joins.rebuild(self, callee.result, iter(self.insert(call).results))
 
 
+def specialize(
+    function: FunctionType,
+    arguments: Sequence[Any],
+    keywords: tuple[str, ...],
+    context: PassContext,
+    find: Finder,
+    earlier: Sequence[Signature] = (),
+    observe: routines.Observer | None = None,
+) -> Specializer:
+    """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values."""
+    specializer = Specializer(function.__name__, context, find, earlier)
+    context.module.add(specializer.function)
+    specializer.specialize_call(function, arguments, keywords, observe)
+    return specializer
+
+
 def scalar_function(
     function: FunctionType, dtypes: Sequence[DType], context: PassContext, find: Finder
 ) -> ScalarFunction:
