@@ -1,0 +1,1 @@
+"""Each family of library functions, timed against NumPy: `python -m benchmarks.families`."""
