@@ -19,6 +19,7 @@ from burnish.ir.interfaces import EffectKind, Pure, all_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.prover import Prover
+from burnish.trace import Obstacle, Reason
 
 # How many cycles of work per item may be repeated to save a temporary. Within one loop, the loads are in cache.
 REPEAT_ACROSS_LOOPS, REPEAT_WITHIN_LOOP, REPEAT_UNDER_BROADCAST = 12, 48, 2
@@ -73,7 +74,7 @@ class _Fuser:
         )
         copies = [] if obstacle else [self._copy(producer, site.loads[0].subscripts, site.loads[0]) for site in sites]
         for site, (ops, _) in zip(sites, copies):
-            obstacle = obstacle or self._hazard(ops, site.path)
+            obstacle = obstacle or self._hazard(producer, ops, site.path)
         if obstacle:
             for ops, _ in copies:
                 for op in reversed(ops):
@@ -101,22 +102,22 @@ class _Fuser:
             sites.append(Site(group, _path(group[0], producer.parent)))
         return sites
 
-    def _too_costly(self, producer: arrays.Nest, sites: Sequence[Site]) -> tuple[str, str] | None:
+    def _too_costly(self, producer: arrays.Nest, sites: Sequence[Site]) -> Obstacle | None:
         cost = self.costs[producer]
         is_free = cost <= REPEAT_UNDER_BROADCAST and not any(
             isinstance(op, buffers.Load) for op in producer.body.walk()
         )
-        if not is_free and any(isinstance(op, flow.Loop) for site in sites for op in site.path):
-            return "used-in-loop", "the result is read inside a loop, which would compute it again and again"
-        if cost > REPEAT_UNDER_BROADCAST and any(map(self._is_broadcast, sites)):
-            return "broadcast", "the result is broadcast, so each item would be computed many times"
+        for loop in () if is_free else (op for site in sites for op in site.path if isinstance(op, flow.Loop)):
+            reason = "{0.name} is read by the loop on {1.line}, which might compute its items again and again"
+            return Obstacle("used-in-loop", Reason(reason, producer, loop))
+        for site in filter(self._is_broadcast, sites) if cost > REPEAT_UNDER_BROADCAST else ():
+            reason = "{0.name} is broadcast on {1.line}, so each of its items would be computed many times"
+            return Obstacle("broadcast", Reason(reason, producer, site.loads[0]))
         loops = {site.path[0] for site in sites if len(site.path) > 1}
         repeats = sum(len(site.path) > 1 for site in sites) - 1
         if repeats * cost > (REPEAT_WITHIN_LOOP if len(loops) == 1 else REPEAT_ACROSS_LOOPS):
-            return (
-                "result-used-twice",
-                "the result is used more than once, and is cheaper to keep than to compute again",
-            )
+            reason = "{0.name} is read in {1} places, and is cheaper to keep than to compute again"
+            return Obstacle("result-used-twice", Reason(reason, producer, repeats + 1))
         return None
 
     def _is_broadcast(self, site: Site) -> bool:
@@ -134,7 +135,7 @@ class _Fuser:
             for index, extent in zip(nest.body.arguments, nest.box)
         )
 
-    def _overwritten(self, producer: arrays.Nest, path: Sequence[Op]) -> tuple[str, str] | None:
+    def _overwritten(self, producer: arrays.Nest, path: Sequence[Op]) -> Obstacle | None:
         """Whether an input may change between the producer and the end of a path."""
         inputs = {op.buffer for op in producer.body.walk() if isinstance(op, buffers.Load)}
         for op in _between(producer, path) if inputs else ():
@@ -142,13 +143,11 @@ class _Fuser:
                 self._writes[op] = [effect.target for effect in all_effects(op) if effect.kind is EffectKind.WRITE]
             for target in self._writes[op]:
                 if target is None or any(self.accesses.aliases.may_alias(target, each) for each in inputs):
-                    return (
-                        "input-overwritten",
-                        f"an input may be overwritten on line {op.location.line}, before the result is used",
-                    )
+                    reason = "{1.line} may overwrite an input of {0.name} before {2.line} has read it"
+                    return Obstacle("input-overwritten", Reason(reason, producer, op, path[-1]))
         return None
 
-    def _hazard(self, copied: Sequence[Op], path: Sequence[Op]) -> tuple[str, str] | None:
+    def _hazard(self, producer: Op, copied: Sequence[Op], path: Sequence[Op]) -> Obstacle | None:
         """Whether code that has been copied into a nest may read an item that the nest has already stored."""
         accesses = self.accesses
         for nest in (op for op in path if isinstance(op, arrays.Each)):
@@ -156,9 +155,12 @@ class _Fuser:
             for store in (op for op in nest.body.walk() if isinstance(op, buffers.Store)):
                 for load in (load for load in loads if accesses.aliases.may_alias(load.buffer, store.buffer)):
                     if not accesses.comparable(load, store):
-                        return "may-overlap", "an input may share memory with the destination"
+                        reason = "an input of {0} may share memory with {1.array}, which {1.line} writes"
+                        return Obstacle("may-overlap", Reason(reason, producer, store))
                     if not (accesses.same_item(load, store) or accesses.always_apart(load, store, nest)):
-                        return "overlap", "the statement reads items of its destination that it also writes"
+                        reason = "{1.line} overwrites items of {1.array} that {0.name} still has to read"
+                        advice = "write into a second array, and swap the two"
+                        return Obstacle("overlap", Reason(reason, producer, store, help=advice))
         return None
 
     def _copy(self, producer: arrays.Nest, indices: Sequence[Value], before: Op) -> tuple[list[Op], list[Value]]:

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from burnish.dialects import buffers, flow
 from burnish.dialects.buffers import Access
+from burnish.loops.obstacles import dependence, may_overlap
 from burnish.passes.accesses import Accesses
-
-
-class Obstacle(NamedTuple):
-    code: str
-    reason: str
-
+from burnish.trace import Obstacle as Obstacle
 
 CARRIED_VALUE = Obstacle("carried-value", "a variable depends on its value from the iteration before")
 
@@ -39,9 +33,9 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
                     continue
             elif not aliases.may_alias(store.buffer, other.buffer):
                 continue
-            line = store.location.line
             if loop.defines(store.buffer) or not accesses.comparable(store, other):
-                return Obstacle("may-overlap", f"the array written on line {line} may share memory with another")
+                roots = aliases.roots(store.buffer) | aliases.roots(other.buffer)
+                return may_overlap(store, other, all(root.block and not root.block.parent_op for root in roots))
             if accesses.own_iterations(store, other, loop, loop.index) or accesses.always_apart(store, other, loop):
                 continue
             distance = accesses.distance(store, other, loop, loop.index)
@@ -52,8 +46,5 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
                 and store.parent is other.parent is loop.body
             ):
                 continue
-            verb = "read" if isinstance(other, buffers.Load) else "write"
-            return Obstacle(
-                "dependence", f"line {other.location.line} may {verb} what another iteration writes on line {line}"
-            )
+            return dependence(loop, store, other, distance)
     return None

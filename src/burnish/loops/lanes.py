@@ -10,13 +10,15 @@ from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import PureCall, Select
 from burnish.ir import Block, Op, Value, i64
 from burnish.ir.interfaces import Checks, Pure
-from burnish.loops.dependence import CARRIED_VALUE, Obstacle, memory_dependence
+from burnish.loops import obstacles
+from burnish.loops.dependence import memory_dependence
 from burnish.loops.overflow import is_cautious
 from burnish.loops.reductions import Contest, Reduction, contest_for, ordered_sum, reduction_of
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.prover import counter_bounds
+from burnish.trace import Obstacle, Reason
 
 
 def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] = ()) -> set[Value]:
@@ -66,11 +68,11 @@ class Plan:
 
 def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
     if loop.go_on.constant != 1:
-        return Obstacle("early-exit", "the loop can end early")
+        return obstacles.early_exit(loop)
     ops = loop.body.walk()
     for op in ops:
         if not isinstance(op, Pure | Checks | Access | PureCall | flow.If | flow.Loop | flow.Yield | flow.Continue):
-            return Obstacle("not-arithmetic", f"line {op.location.line} makes an array or calls NumPy")
+            return obstacles.not_arithmetic(op)
     reductions, ordered = {}, set()
     contests = [contest for carried in loop.carried if (contest := contest_for(loop, carried))]
     members = [member for contest in contests for member in contest.members]
@@ -82,7 +84,7 @@ def plan_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan
         elif step := ordered_sum(loop, carried):
             ordered.add(step)
         else:
-            return CARRIED_VALUE
+            return obstacles.carried_value(loop, carried)
     varying = varying_values(loop.body, [loop.index, *reductions, *members], [step.result for step in ordered])
     plan = Plan(loop, varying, reductions=reductions, contests=contests, ordered=ordered)
     planner = _Planner(plan, accesses)
@@ -108,14 +110,14 @@ class _Planner:
         """`masked` if some lanes may be switched off here, and `guarded` if that may be what keeps them in range."""
         varying = self.plan.varying
         for op in block:
-            line, obstacle = op.location.line, None
-            if any(
-                value in varying and (isinstance(value.type, BufferType) or value.type.scalar.bits > 64)
-                for value in op.results
-            ):
-                return Obstacle("wide-value", f"line {line} needs a view or a 128-bit int in each iteration")
+            obstacle = None
+            for value in varying.intersection(op.results):
+                if isinstance(value.type, BufferType):
+                    return Obstacle("moving-view", Reason("{0} is another view in each iteration, {0.line}", op))
+                if value.type.scalar.bits > 64:
+                    return Obstacle("wide-value", Reason("{0} needs 128-bit ints, which no lane holds, {0.line}", op))
             if isinstance(op, flow.For) and varying.intersection((op.start, op.stop)):
-                return Obstacle("uneven-loop", f"the loop on line {line} has other bounds in each iteration")
+                return Obstacle("uneven-loop", Reason("{0} on {0.line} has other bounds in each iteration", op))
             if isinstance(op, Access):
                 obstacle = self._examine_access(op, masked, guarded)
             elif isinstance(op, flow.If | flow.Loop):
@@ -125,9 +127,8 @@ class _Planner:
                 found = (self.examine(region.entry, masked or diverges, guarded or bounds) for region in op.regions)
                 obstacle = next(filter(None, found), None)
             elif isinstance(op, Checks) and block is not self.plan.loop.body and not self._can_run_past(op):
-                return Obstacle(
-                    "check-in-branch", f"line {line} has an index or overflow check under a condition or a loop"
-                )
+                reason = obstacles.what_fails(op) + ", inside a branch or an inner loop"
+                return Obstacle("check-in-branch", Reason(reason, op))
             if obstacle:
                 return obstacle
         return None
@@ -153,7 +154,7 @@ class _Planner:
             plan.in_range.add(op)
         if not plan.varying.intersection(op.subscripts):
             if isinstance(op, buffers.Store):
-                return Obstacle("dependence", f"every iteration writes the same item on line {op.location.line}")
+                return obstacles.same_place(op)
             return None
         if all(form is not None for form in forms):
             plan.linear[op] = forms  # type: ignore[assignment]
@@ -164,9 +165,7 @@ class _Planner:
                 plan.contiguous[op] = moving[0]
         if masked and op not in plan.in_range and not self._always_in_range(op):
             if isinstance(op, buffers.Store):
-                return Obstacle(
-                    "guarded-store", f"the store on line {op.location.line} is in range only under its condition"
-                )
+                return Obstacle("guarded-store", Reason("{0} is in range only under its condition, {0.line}", op))
             plan.unsafe.add(op)
             plan.contiguous.pop(op, None)
         return None
@@ -228,8 +227,7 @@ class _Planner:
             if not isinstance(store, buffers.Store) or self._is_forgotten(store, ops):
                 continue
             if store.parent is not body or self.readers(store, ops[at:end]):
-                reason = f"line {ops[last].location.line} may raise after line {store.location.line} has stored"
-                return Obstacle("store-before-check", reason)
+                return obstacles.raises_after_store("store-before-check", ops[last], store)
             self.plan.held.append(store)
         return None
 

@@ -12,6 +12,7 @@ class Keyword(NamedTuple):
     stage: str
     description: str
     required: bool = False  # Later steps depend on it, so it cannot be disabled.
+    done: str = ""  # How a report says that it happened. Empty for routine tidying, which gets no note of its own.
 
 
 KEYWORDS = {
@@ -20,26 +21,38 @@ KEYWORDS = {
     "simplify-cfg-empty": Keyword(OPTIMIZER, "Jump past a block that only jumps."),
     "simplify-cfg-merge": Keyword(OPTIMIZER, "Join a block to its only predecessor."),
     "simplify-cfg-reach": Keyword(OPTIMIZER, "Remove blocks that nothing reaches."),
-    "inline": Keyword(OPTIMIZER, "Put a callee's body in place of the call.", required=True),
+    "inline": Keyword(OPTIMIZER, "Put a callee's body in place of the call.", required=True, done="inlined"),
     "sccp": Keyword(OPTIMIZER, "Propagate constants through branches and loops."),
     "gvn": Keyword(OPTIMIZER, "Compute or load a value once."),
     "dce": Keyword(OPTIMIZER, "Remove what nothing uses."),
     "licm": Keyword(OPTIMIZER, "Move invariant code out of a loop."),
     "ranges": Keyword(OPTIMIZER, "Remove checks and comparisons that integer ranges settle."),
-    "hoist-checks": Keyword(OPTIMIZER, "Test once, before the loop, what would be checked in every iteration."),
-    "fuse": Keyword(OPTIMIZER, "Compute an array expression where it is used, with no temporary."),
-    "tile": Keyword(OPTIMIZER, "Run several array statements a few rows at a time, so that those stay in cache."),
-    "peel": Keyword(OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests."),
-    "promote": Keyword(OPTIMIZER, "Keep an item in a register while a loop updates it or hands it on."),
-    "contract": Keyword(OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add."),
-    "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one."),
-    "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count."),
-    "vectorize": Keyword(OPTIMIZER, "Run several iterations at once in vector lanes."),
-    "parallelize": Keyword(OPTIMIZER, "Split independent iterations between threads."),
-    "reuse-buffers": Keyword(OPTIMIZER, "Let temporaries whose lifetimes do not overlap share memory."),
-    "simd": Keyword(LOWERING, "The code holds vector instructions."),
-    "threads": Keyword(LOWERING, "The code hands work to the thread pool."),
-    "blas": Keyword(LOWERING, "The code calls NumPy's BLAS for large matrix products."),
+    "hoist-checks": Keyword(
+        OPTIMIZER, "Test once, before the loop, what would be checked in every iteration.", done="checks hoisted"
+    ),
+    "fuse": Keyword(OPTIMIZER, "Compute an array expression where it is used, with no temporary.", done="fused"),
+    "tile": Keyword(
+        OPTIMIZER, "Run several array statements a few rows at a time, so that those stay in cache.", done="tiled"
+    ),
+    "peel": Keyword(
+        OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests.", done="peeled"
+    ),
+    "promote": Keyword(
+        OPTIMIZER, "Keep an item in a register while a loop updates it or hands it on.", done="in a register"
+    ),
+    "contract": Keyword(
+        OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add.", done="contracted"
+    ),
+    "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one.", done="collapsed"),
+    "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count.", done="unrolled"),
+    "vectorize": Keyword(OPTIMIZER, "Run several iterations at once in vector lanes.", done="vectorized"),
+    "parallelize": Keyword(OPTIMIZER, "Split independent iterations between threads.", done="threaded"),
+    "reuse-buffers": Keyword(
+        OPTIMIZER, "Let temporaries whose lifetimes do not overlap share memory.", done="memory reused"
+    ),
+    "simd": Keyword(LOWERING, "The code holds vector instructions.", done="SIMD"),
+    "threads": Keyword(LOWERING, "The code hands work to the thread pool.", done="thread pool"),
+    "blas": Keyword(LOWERING, "The code calls NumPy's BLAS for large matrix products.", done="BLAS"),
 }
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from burnish.trace.reasons import Decline
+
 if TYPE_CHECKING:
     from burnish.ir.location import Location
 
@@ -17,23 +19,14 @@ class Fired(NamedTuple):
     location: Location
 
 
-class Decline(NamedTuple):
-    """The code stayed on the backend, which chose not to apply `opt`. `code` is stable, and `reason` is for people."""
-
-    backend: str
-    opt: str
-    reason: str
-    location: Location
-    code: str
-
-
 class Fallback(NamedTuple):
-    """The call runs on `target` instead of `source`."""
+    """The call runs, or is finished, on `target` instead of `source`. `help` is a change that would avoid that."""
 
     source: str
     target: str
     reason: str
     location: Location | None
+    help: str | None = None
 
 
 @dataclass
@@ -47,3 +40,16 @@ class BackendOptimizationTrace:
 
     def all_fired(self) -> set[str]:
         return self.optimizer | self.lowering
+
+    def to_json(self) -> str:
+        """Text that this release and every later one reads back to an equal trace."""
+        from burnish.trace.stored import write_trace
+
+        return write_trace(self)
+
+    @staticmethod
+    def from_json(text: str | bytes) -> BackendOptimizationTrace:
+        """It raises ValueError if the text is damaged, or in a newer version of the format."""
+        from burnish.trace.stored import read_trace
+
+        return read_trace(text)

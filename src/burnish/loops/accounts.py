@@ -1,0 +1,81 @@
+"""Complete a trace, so that each loop that is not vectorized, or not threaded, has one decline that says why.
+
+The scheduler passes over most loops without a word, because asking costs compile time. A report can afford to ask.
+Loops are told apart by their place in the source: the several that one array statement becomes count as one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from burnish.dialects import flow
+from burnish.ir import FunctionDefinition, Location, Op
+from burnish.loops.lane_costs import choose_lanes
+from burnish.loops.obstacles import carried_obstacle
+from burnish.loops.reductions import reduction_of
+from burnish.loops.threads import thread_obstacle
+from burnish.passes.accesses import Accesses
+from burnish.passes.manager import PassContext
+from burnish.trace import Obstacle, Reason
+
+UNCOUNTED = Obstacle("uncounted", "the number of iterations of a `while` loop is not known when it starts")
+TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
+TOO_DEEP = Obstacle("nested", "it is inside other loops, and likely too short to pay for waking threads each time")
+
+
+def account_for_loops(function: FunctionDefinition, context: PassContext) -> None:
+    """`function` is as it was before it was scheduled, and the context's trace as it is afterwards."""
+    places: dict[Location, list[flow.Loop]] = {}
+    for op in function.walk():
+        if isinstance(op, flow.Loop):
+            places.setdefault(op.location, []).append(op)
+    accesses, trace = Accesses(function, context), context.trace
+    for keyword, possible in (("vectorize", context.target.vector_bytes), ("parallelize", context.target.threads)):
+        done = {each.location for each in trace.fired if each.opt == keyword}
+        stated = {each.location: each for each in trace.declines if each.opt == keyword}
+        trace.declines[:] = [each for each in trace.declines if each.opt != keyword or each.location not in places]
+        for place, loops in places.items() if possible and context.enabled(keyword) else ():
+            if place in done:
+                continue
+            if obstacle := _done_nearby(keyword, loops, done):
+                context.declined(keyword, place, *obstacle)
+            elif place in stated:
+                trace.declines.append(stated[place])
+            else:
+                ask = _not_in_lanes if keyword == "vectorize" else _not_on_threads
+                context.declined(keyword, place, *ask(loops, accesses, context))
+
+
+def _around(op: Op) -> list[Op]:
+    """The loops around an op, innermost first."""
+    owner = op.parent_op
+    return [] if owner is None else [*([owner] if isinstance(owner, flow.Loop) else []), *_around(owner)]
+
+
+def _done_nearby(keyword: str, loops: Sequence[flow.Loop], done: set[Location]) -> Obstacle | None:
+    """A nest has vectors, and threads, at one level only."""
+    verb = "vectorized" if keyword == "vectorize" else "threaded"
+    for outer in (each for loop in loops for each in _around(loop) if each.location in done):
+        return Obstacle("outer-loop-chosen", Reason(f"the loop around it, on {{0.line}}, is {verb} instead", outer))
+    inside = (op for loop in loops for op in loop.body.walk() if isinstance(op, flow.Loop) and op.location in done)
+    for inner in inside if keyword == "vectorize" else ():
+        return Obstacle("inner-loop-chosen", Reason("the work inside it, as on {0.line}, is vectorized instead", inner))
+    return None
+
+
+def _not_in_lanes(loops: Sequence[flow.Loop], accesses: Accesses, context: PassContext) -> Obstacle:
+    counted = [loop for loop in loops if isinstance(loop, flow.For)]
+    if not counted:
+        return UNCOUNTED
+    plans = (choose_lanes(loop, accesses, context) for loop in reversed(counted) if loop.step == 1)
+    obstacles = sorted((plan for plan in plans if isinstance(plan, Obstacle)), key=lambda each: each.code == "short")
+    return obstacles[0] if obstacles else Obstacle("no-gain", "vectors would gain too little here")
+
+
+def _not_on_threads(loops: Sequence[flow.Loop], accesses: Accesses, context: PassContext) -> Obstacle:
+    loop = loops[0]
+    if not isinstance(loop, flow.For):
+        return UNCOUNTED
+    if not loop.independent and not all(reduction_of(loop, value, context.fastmath) for value in loop.carried):
+        return carried_obstacle(loop, context.fastmath)
+    return thread_obstacle(loop, accesses) or (TOO_DEEP if _around(loop) else TOO_LITTLE)

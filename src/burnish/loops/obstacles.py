@@ -1,0 +1,142 @@
+"""What stops a loop from running in lanes or on threads, in the user's terms."""
+
+from __future__ import annotations
+
+from burnish.dialects import buffers, checks, flow, host
+from burnish.dialects.buffers import Access, BufferType
+from burnish.dialects.core import Call, Select
+from burnish.ir import Location, Op, Value
+from burnish.loops.reductions import reduction_of
+from burnish.trace import Obstacle, Reason
+from burnish.trace.quotes import Carried
+
+PRANGE = "if no two iterations ever touch the same item, say so with `burnish.prange`"
+
+
+def early_exit(loop: flow.Loop) -> Obstacle:
+    return Obstacle("early-exit", Reason("the loop can end early{0.way_out}", loop))
+
+
+def not_arithmetic(op: Op) -> Obstacle:
+    """For an op that cannot run in lanes, or on a worker thread."""
+    if isinstance(op, host.HostCall):
+        return Obstacle("numpy-call", Reason("{0} is run by NumPy or Python, {0.line}", op))
+    if isinstance(op, buffers.Alloc):
+        advice = "make the array before the loop, or work on its items as scalars"
+        return Obstacle("makes-array", Reason("{0} makes an array in each iteration, {0.line}", op, help=advice))
+    if isinstance(op, Call):
+        return Obstacle("call", Reason("{0} is a call that cannot be inlined, {0.line}", op))
+    return Obstacle("not-arithmetic", Reason("{0} is more than arithmetic on numbers, {0.line}", op))
+
+
+def carried_obstacle(loop: flow.For, reassociate: bool) -> Obstacle:
+    """For a loop in which some carried value is not a reduction. One that `fastmath` would not free comes first."""
+    bound = [value for value in loop.carried if not reduction_of(loop, value, reassociate)]
+    return carried_value(loop, min(bound, key=lambda value: reduction_of(loop, value, True) is not None))
+
+
+def carried_value(loop: flow.For, value: Value) -> Obstacle:
+    at = loop.carried.index(value)
+    if load := _promoted_load(loop, loop.initial[at]):
+        return _reads_earlier(load, load, 1)
+    step = loop.following[at].op
+    variable = Carried(loop.location, _steps(loop, loop.following[at]))
+    if reduction_of(loop, value, True):
+        reason = "the floats in {0} must be combined in order to round as Python does, {0.line}"
+        return Obstacle("float-order", Reason(reason, variable, help="`fastmath=True` allows any order"))
+    if isinstance(step, checks.CheckedAdd | checks.CheckedSub) and value.users == {step: 1}:
+        reason = "{0} is a Python int, and is checked for overflow at each step, {0.line}"
+        return Obstacle("checked-total", Reason(reason, variable, help="start it as `np.int64(0)`, if it fits one"))
+    if isinstance(value.type, BufferType):
+        return Obstacle("carried-value", Reason("{0} is handed from each iteration to the next, {0.line}", variable))
+    return Obstacle("carried-value", Reason("{0} depends on the previous iteration, {0.line}", variable))
+
+
+def _promoted_load(loop: flow.For, initial: Value) -> Op | None:
+    """The read of the previous iteration's item that `promote` has turned into this carried value."""
+    start = initial.op
+    if isinstance(start, flow.If) and start.location == loop.location:
+        source = start.if_true.terminator.operands[initial.index].op
+        return source if isinstance(source, buffers.Load) else None
+    return None
+
+
+def _steps(loop: flow.For, following: Value) -> list[Location]:
+    """Where the next value is computed, looking through the branches and inner loops that only pass it on."""
+    pending, places = [following], []
+    for value in pending:
+        op = value.op
+        if op is None or not loop.defines(value):
+            continue
+        if isinstance(op, flow.If | flow.Loop):
+            sources = [source.operands[at] for source, at in op.channel(value.index).sources]
+        else:
+            sources = op.operands[1:] if isinstance(op, Select) else []
+            places.append(op.location)
+        pending += [source for source in sources if source not in pending]
+    return places
+
+
+def may_overlap(store: Access, other: Access, are_arguments: bool) -> Obstacle:
+    advice = "pass arrays that do not overlap, or a copy of one" if are_arguments else None
+    if store.buffer is other.buffer:
+        reason = "different items of {0.array} may be the same memory, {0.line}"
+    else:
+        reason = "{0.array}, written on {0.line}, may share memory with {1.array} on {1.line}"
+    return Obstacle("may-overlap", Reason(reason, store, other, help=advice))
+
+
+def dependence(loop: flow.For, store: Access, other: Access, distance: int | None) -> Obstacle:
+    """`other` touches what `store` writes, `distance` iterations later if that is known."""
+    is_read = isinstance(other, buffers.Load)
+    if store.location == loop.location:  # A loop of the library, such as that of `np.cumsum`.
+        return Obstacle("dependence", Reason("the steps of {0} depend on each other", loop))
+    if is_read and distance and distance > 0:
+        return _reads_earlier(other, store, distance)
+    if is_read and distance:
+        reason = "{0} reads an item that a later iteration overwrites, {0.line}"
+        return Obstacle("dependence", Reason(reason, other, help="read from a copy of {0.array}"))
+    if not _moves(store, loop):
+        return same_place(store)
+    if other.location == store.location:
+        reason = "two iterations may write the same item in {1}, {1.line}"
+    else:
+        reason = f"{{0}} on {{0.line}} may {'read' if is_read else 'overwrite'} what another iteration writes in {{1}}"
+    return Obstacle("dependence", Reason(reason, other, store, help=None if distance else PRANGE))
+
+
+def same_place(store: Access) -> Obstacle:
+    return Obstacle("dependence", Reason("every iteration writes the same part of {0.array}, {0.line}", store))
+
+
+def _reads_earlier(load: Op, store: Op, distance: int) -> Obstacle:
+    when = "the previous iteration wrote" if distance == 1 else f"was written {distance} iterations earlier"
+    return Obstacle("dependence", Reason(f"{{0}} reads what {when}, {{0.line}}", load))
+
+
+def _moves(access: Access, loop: flow.For) -> bool:
+    """Whether its subscripts can differ from one iteration to the next."""
+    pending = list(access.subscripts)
+    for value in pending:
+        if value.block is loop.body:
+            return True
+        source = value.op or (value.block and value.block.parent_op)
+        if source and loop.defines(value):
+            if isinstance(source, buffers.Load | flow.If) or (source.regions and source.results):
+                return True
+            pending += [operand for operand in source.operands if operand not in pending]
+    return False
+
+
+def what_fails(check: Op) -> str:
+    """A template that says what may go wrong, where `{0}` is the check."""
+    error = getattr(check, "error", None)
+    if error == checks.OVERFLOW:
+        return "{0} on {0.line} may need more than 64 bits"
+    return f"{{0}} on {{0.line}} may raise {error if error and error.isidentifier() else 'an error'}"
+
+
+def raises_after_store(code: str, check: Op, store: Op) -> Obstacle:
+    reason = what_fails(check) + ", and then later iterations must not have written {1.array}"
+    advice = "fill a new array, and copy it afterwards" if code == "may-raise" else None
+    return Obstacle(code, Reason(reason, check, store, help=advice))

@@ -1,0 +1,201 @@
+"""The user's own words for a location: its text, the array that it indexes, the variable that it is assigned to."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from burnish.ir.location import Location
+
+MAX_QUOTED = 48  # Characters.
+
+
+@lru_cache(maxsize=16)
+def parsed(text: str) -> ast.Module:
+    """An empty tree if the text is not Python, as when an op was read from IR text."""
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):
+        return ast.Module([], [])
+
+
+def frames(location: Location | None) -> Iterator[Location]:
+    """A place, and then each call that led to it."""
+    while location is not None:
+        yield location
+        location = location.caller
+
+
+def shortened(text: str, limit: int = MAX_QUOTED) -> str:
+    return text if len(text) <= limit else f"{text[: limit * 2 // 3].rstrip()} … {text[-limit // 3 :].lstrip()}"
+
+
+@dataclass(init=False, slots=True)
+class Quote:
+    """A place, with its file's lines as they were when it was compiled. Nothing is parsed until it is asked for.
+
+    In a template, `{0}` is the code there, in backticks, and `{0.line}`, `{0.array}` and `{0.name}` are as below.
+    """
+
+    location: Location
+    lines: Sequence[str]
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.lines = linecache.getlines(location.file)
+
+    def __str__(self) -> str:
+        return f"`{shortened(self.text)}`" if self.text else f"the code on {self.line}"
+
+    @property
+    def whole_line(self) -> str:
+        return self.lines[self.location.line - 1].rstrip() if 0 < self.location.line <= len(self.lines) else ""
+
+    @property
+    def text(self) -> str:
+        """An expression whole, even if it goes on for several lines, and of a statement its first line."""
+        place, node = self.location, self.node
+        if isinstance(node, ast.expr) and node.end_lineno != node.lineno:
+            return ast.unparse(node)
+        return self.whole_line[place.column - 1 : place.end_column - 1 if place.end_column else None].rstrip(":")
+
+    @property
+    def line(self) -> str:
+        """As in "line 12", with the file if that is not the compiled function's own."""
+        *_, outermost = frames(self.location)
+        elsewhere = f" of {os.path.basename(self.location.file)}" if outermost.file != self.location.file else ""
+        return f"line {self.location.line}{elsewhere}"
+
+    @property
+    def array(self) -> str:
+        """`x` for `x[i][j]`, and for `x += 1`."""
+        node = self.node.target if isinstance(self.node, ast.AugAssign) else self.node
+        if not isinstance(node, ast.Subscript | ast.Name | ast.Attribute):
+            return f"an array in {self}"
+        while isinstance(node, ast.Subscript):
+            node = node.value
+        return f"`{shortened(ast.unparse(node))}`"
+
+    @property
+    def name(self) -> str:
+        """The variable that holds exactly this value, or else the code itself."""
+        return f"`{variable}`" if (variable := self.variable) else str(self)
+
+    @property
+    def variable(self) -> str | None:
+        node = self.node
+        found = (target for target, value in self.assignments() if value is node and isinstance(target, ast.Name))
+        return next((target.id for target in found), None)
+
+    @property
+    def way_out(self) -> str:
+        """For a loop, a clause that names its first `break` or `return`, or nothing."""
+        pending: list[ast.AST] = list(self.node.body) if isinstance(self.node, ast.For | ast.While) else []
+        exits: list[ast.stmt] = []
+        for node in pending:
+            if isinstance(node, ast.For | ast.While):  # Its own `break` stays inside.
+                exits += [each for each in ast.walk(node) if isinstance(each, ast.Return)]
+            elif isinstance(node, ast.Break | ast.Return):
+                exits.append(node)
+            elif not isinstance(node, ast.FunctionDef):
+                pending += ast.iter_child_nodes(node)
+        first = min(exits, key=lambda node: node.lineno, default=None)
+        return f", at the `{type(first).__name__.lower()}` on line {first.lineno}" if first else ""
+
+    @property
+    def path(self) -> list[ast.stmt | ast.expr]:
+        """The nodes that hold this place, from the outermost in."""
+        place, line = self.location, self.whole_line
+        start = place.line, len(line[: place.column - 1].encode())  # The tree counts bytes.
+        end = place.line, len(line[: max(place.end_column, place.column) - 1].encode())
+        path: list[ast.stmt | ast.expr] = []
+        pending = list(ast.iter_child_nodes(parsed("".join(self.lines))))
+        while pending:
+            node = pending.pop()
+            if not isinstance(node, ast.stmt | ast.expr):
+                pending += ast.iter_child_nodes(node)
+            elif (node.lineno, node.col_offset) <= start and end <= (node.end_lineno, node.end_col_offset):
+                path.append(node)
+                pending = list(ast.iter_child_nodes(node))
+        return path
+
+    @property
+    def node(self) -> ast.stmt | ast.expr | None:
+        return next(reversed(self.path), None)
+
+    @property
+    def is_written_loop(self) -> bool:
+        """Whether the user wrote a loop here, and not an array expression or a call that became one."""
+        return isinstance(self.node, ast.For | ast.While | ast.ListComp | ast.GeneratorExp)
+
+    def assignments(self) -> Iterator[tuple[ast.expr, ast.AST]]:
+        """The target that the statement here gives this place's value to, with all that it is given."""
+        path = self.path
+        statement = next((node for node in reversed(path) if isinstance(node, ast.stmt)), None)
+        if isinstance(statement, ast.AugAssign):
+            yield statement.target, statement
+        elif isinstance(statement, ast.AnnAssign) and statement.value:
+            yield statement.target, statement.value
+        elif isinstance(statement, ast.Assign):
+            for target in statement.targets:
+                if isinstance(target, ast.Tuple) and isinstance(statement.value, ast.Tuple):
+                    yield from (pair for pair in zip(target.elts, statement.value.elts) if pair[1] in path)
+                else:
+                    yield from ((each, statement.value) for each in getattr(target, "elts", [target]))
+
+
+@dataclass(init=False, slots=True)
+class Carried:
+    """The variable in which a loop hands a value on, given the places where that value may be computed.
+
+    In a template, `{0}` is its name and `{0.line}` is where it is assigned.
+    """
+
+    loop: Quote
+    steps: list[Quote]
+
+    def __init__(self, loop: Location, steps: Sequence[Location]) -> None:
+        self.loop = Quote(loop)
+        self.steps = [Quote(place) for step in steps for place in frames(step) if place.caller == loop.caller]
+
+    def __str__(self) -> str:
+        target = self._target()
+        return f"`{shortened(ast.unparse(target))}`" if target else "a value"
+
+    @property
+    def line(self) -> str:
+        target = self._target()
+        return Quote(self.loop.location._replace(line=target.lineno)).line if target else self.loop.line
+
+    def _target(self) -> ast.expr | None:
+        loop = self.loop.node
+        if not isinstance(loop, ast.For | ast.While):
+            return None
+        names = _read_before_assigned(loop)
+        targets = [target for step in self.steps if loop in step.path for target, _ in step.assignments()]
+        carried = [target for target in targets if not isinstance(target, ast.Name) or target.id in names]
+        return next(iter([*carried, *names.values(), *targets]), None)
+
+
+def _read_before_assigned(loop: ast.For | ast.While) -> dict[str, ast.Name]:
+    """The variables that a loop's text reads before it assigns them, each with its first assignment."""
+    read: set[str] = set()
+    assigned: dict[str, ast.Name] = {}
+    pending: list[ast.AST] = [*reversed(loop.body), loop.test if isinstance(loop, ast.While) else loop.target]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and node.target.id not in assigned:
+            read.add(node.target.id)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            assigned.setdefault(node.id, node)
+        elif isinstance(node, ast.Name) and node.id not in assigned:
+            read.add(node.id)
+        children = list(ast.iter_child_nodes(node))
+        pending += children if isinstance(node, ast.Assign | ast.AugAssign) else reversed(children)  # Values first.
+    return {name: node for name, node in assigned.items() if name in read}
