@@ -81,5 +81,5 @@ def test_naming_and_listing_matter_only_to_the_exact_comparison(text):
     ],
 )
 def test_differences(old, new):
-    a, b = parse_function(TEXT), parse_function(TEXT.replace(old, new))
+    a, b = parse_function(TEXT), parse_function(TEXT.replace(old, new), verified=False)
     assert (a.is_equiv(b), b.is_equiv(a), a.is_identical(b)) == (False, False, False)

@@ -1,8 +1,6 @@
 """The text form: round trips, and errors."""
 
 import contextlib
-import importlib
-import pkgutil
 import random
 import re
 
@@ -10,14 +8,12 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from burnish import dialects, ir
+from burnish import ir
 from burnish.dialects import buffers, cf, core, mem
 from burnish.ir import Block, Builder, FunctionDefinition, Location, ParseError, parse_function, parse_module
-from burnish.ir.core import OPS
-from burnish.ir.types import TYPES
+from burnish.ir.registry import OPS, TYPES, load_standard_dialects
 
-for found in pkgutil.iter_modules(dialects.__path__):
-    importlib.import_module(f"{dialects.__name__}.{found.name}")
+load_standard_dialects()
 
 SAMPLE = """\
 burnish-ir 1
@@ -81,14 +77,15 @@ def test_every_op_round_trips(name):
 
 
 @pytest.mark.parametrize("name", sorted(set(TYPES) - {"int", "float"}))
-def test_every_type_round_trips(name):
+def test_every_type_round_trips(name, monkeypatch):
+    monkeypatch.setattr(TYPES[name], "check", lambda *parameters: None)
     kind = TYPES[name](*[(ir.i8, slot) for slot in TYPES[name].__slots__])
     assert_round_trips(FunctionDefinition("f", [kind], [kind]))
 
 
 types = st.recursive(
     st.sampled_from([ir.i1, ir.i128, ir.f32, mem.ptr, buffers.BufferType(ir.f64, 2, (1, 0), "rows")]),
-    lambda inner: st.builds(ir.RefType, inner) | st.builds(ir.VectorType, inner, st.integers(2, 8)),
+    lambda inner: st.builds(ir.RefType, inner) | st.builds(ir.VectorType, st.just(ir.f32), st.integers(2, 8)),
     max_leaves=3,
 )
 texts = st.text() | st.text("\"'\\/\n%.1x\u00e9\ud800")
@@ -135,7 +132,16 @@ def test_an_error_shows_the_line_and_a_caret():
 @pytest.mark.parametrize(
     "old, new, message",
     [
-        ("burnish-ir 1", "burnish-ir $2", "expected format version 1"),
+        ("burnish-ir 1", "burnish-ir $2", "format version 2 needs a newer burnish"),
+        ("burnish-ir 1", "burnish-ir $1.0", "expected a format version"),
+        ("vector<f32, 4>", "$vector<f32, 4.0>", "a vector has from 1 to"),
+        ("vector<f32, 4>", "$vector<3, 4>", "is a scalar type"),
+        ("%v: ref<vector<f32, 4>>", "$%v: i64", "must be a ref"),
+        ("^last:", "$^empty:\n^last:", "must end with a terminator"),
+        ("const -0.0", "$const 0", "0 is not a value of f64; write 0.0"),
+        ("const -0.0 : f64", "const -0.0 : f64\n%q = $const 255 : i8", "the same bits are written -1"),
+        ("int.add", "$mine.twice", "no dialect `mine` is loaded"),
+        ("-0.0", "$0x" + "f" * 4000, "at most 3500 digits"),
         ("func @f", "func $f", "expected a function's name"),
         ("%c: i1", "%c $i1", "expected `:`"),
         ("%c: i1", "%c: $bufer", "there is no type `bufer`; the nearest is `buffer`"),

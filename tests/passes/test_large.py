@@ -4,8 +4,8 @@ import inspect
 import sys
 
 import pytest
-from passes.large import SHAPES
 
+from benchmarks.ir_shapes import SHAPES
 from burnish import passes
 from burnish.dialects import buffers, checks, flow  # noqa: F401
 from burnish.ir import parse_module, print_module, verify

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from burnish.ir.core import Block, Op, Value
 from burnish.ir.location import UNKNOWN, Location
+from burnish.ir.registry import load_standard_dialects
 from burnish.ir.types import Type
 
 SomeOp = TypeVar("SomeOp", bound=Op)
 
 
-@dataclass
 class Materializers:
     """The ops that generic passes have to make. The dialects that declare those ops fill this in."""
 
@@ -21,8 +20,12 @@ class Materializers:
     undefined: Callable[[Type], Op]
     jump: Callable[[Block, Sequence[Value]], Op]
 
+    def __getattr__(self, name: str) -> Any:
+        load_standard_dialects()
+        return object.__getattribute__(self, name)
 
-materializers = object.__new__(Materializers)
+
+materializers = Materializers()
 
 
 class Builder:
@@ -38,6 +41,9 @@ class Builder:
             op.location = self.location
         self.block.insert(op, self.before)
         return op
+
+    def at_end(self, block: Block) -> None:
+        self.block, self.before = block, None
 
     def value(self, op: Op) -> Value:
         """Insert an op and give its one result."""

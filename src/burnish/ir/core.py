@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Self
 
 from burnish.ir.fields import Schema
 from burnish.ir.location import UNKNOWN, Location
+from burnish.ir.registry import OPS, register
 from burnish.ir.types import Type
 
-OPS: dict[str, type[Op]] = {}
 _new = object.__new__
 
 
@@ -45,9 +45,14 @@ class Value:
     def replace_uses(self, new: Value) -> None:
         if new is self:
             return
+        users = new.users
         for user, count in self.users.items():
-            user.operands = [new if operand is self else operand for operand in user.operands]
-            new.users[user] = new.users.get(user, 0) + count
+            if count == 1:
+                operands = user.operands = user.operands.copy()
+                operands[operands.index(self)] = new
+            else:
+                user.operands = [new if operand is self else operand for operand in user.operands]
+            users[user] = users.get(user, 0) + count
         self.users = {}
 
     def __repr__(self) -> str:
@@ -100,7 +105,7 @@ class Op(metaclass=_Declared):
         cls.schema = Schema(cls)
         if name:
             cls.name = name
-            OPS[name] = cls
+            register(OPS, name, cls)
 
     def __init__(
         self, *fields: Any, type: Type | None = None, types: Sequence[Type] = (), location: Location = UNKNOWN
@@ -339,8 +344,9 @@ class Region:
 
 
 class InvalidIR(Exception):
-    """The IR breaks a rule. `op` is where, when that is known."""
+    """The IR breaks a rule. `op` is where, when that is known, or else the `place` is."""
 
-    def __init__(self, message: str, op: Op | None = None) -> None:
+    def __init__(self, message: str, op: Op | None = None, place: Block | Value | None = None) -> None:
         super().__init__(f"{op.name}: {message}" if op else message)
         self.op = op
+        self.place = place

@@ -87,6 +87,14 @@ class Folds(_Mixin):
         raise NotImplementedError
 
 
+def folded(op: Folds) -> Any:
+    """The value or constant that can take an op's place, given its constant operands, or None."""
+    result = op.fold([operand.constant for operand in op.operands])
+    if result is None or result is op.results[0] or (not isinstance(op, Pure) and may_write(op)):
+        return None
+    return result
+
+
 class Checks(HasEffects):
     """An op whose only effect is to raise. Given the same operands, a second one passes if the first did."""
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Self, cast
 
-TYPES: dict[str, type[Type]] = {}
+from burnish.ir.registry import TYPES, register
+
+MAX_LANES = 1024
+
 _interned: dict[tuple[Any, ...], Any] = {}
 
 
@@ -16,7 +19,7 @@ class Type:
 
     def __init_subclass__(cls, name: str) -> None:
         cls.name = name
-        TYPES[name] = cls
+        register(TYPES, name, cls)
 
     def __new__(cls, *parameters: Any) -> Self:
         key = (cls, *parameters)
@@ -27,6 +30,14 @@ class Type:
                 setattr(instance, slot, parameter)
             instance = cast("Self", _interned.setdefault(key, instance))
         return instance
+
+    @classmethod
+    def check(cls, *parameters: Any) -> None:
+        """Raise ValueError unless these make a type. The parser asks before it interns one."""
+
+    def holds(self, constant: Any) -> bool:
+        """Whether a constant op of this type may have this value."""
+        return True
 
     @property
     def parameters(self) -> tuple[Any, ...]:
@@ -57,6 +68,9 @@ class IntType(Type, name="int"):
         half = 1 << (self.bits - 1)
         return ((number + half) & (2 * half - 1)) - half
 
+    def holds(self, constant: Any) -> bool:
+        return isinstance(constant, int) and self.wrap(constant) == constant
+
     def unsigned(self, number: int) -> int:
         return number & ((1 << self.bits) - 1)
 
@@ -68,6 +82,9 @@ class FloatType(Type, name="float"):
     __slots__ = ("bits",)
     bits: int
 
+    def holds(self, constant: Any) -> bool:
+        return isinstance(constant, float)
+
     def __repr__(self) -> str:
         return f"f{self.bits}"
 
@@ -76,6 +93,17 @@ class VectorType(Type, name="vector"):
     __slots__ = ("element", "lanes")
     element: Type
     lanes: int
+
+    @classmethod
+    def check(cls, *parameters: Any) -> None:
+        element, lanes = parameters
+        if not isinstance(element, Type) or isinstance(element, VectorType):
+            raise ValueError("the element of a vector is a scalar type")
+        if type(lanes) is not int or not 1 <= lanes <= MAX_LANES:
+            raise ValueError(f"a vector has from 1 to {MAX_LANES} lanes")
+
+    def holds(self, constant: Any) -> bool:
+        return self.element.holds(constant)
 
     @property
     def scalar(self) -> Any:
@@ -90,6 +118,11 @@ class RefType(Type, name="ref"):
 
     __slots__ = ("content",)
     content: Type
+
+    @classmethod
+    def check(cls, *parameters: Any) -> None:
+        if not isinstance(parameters[0], Type):
+            raise ValueError("the content of a ref is a type")
 
 
 i1, i8, i16, i32, i64, i128 = (IntType(bits) for bits in (1, 8, 16, 32, 64, 128))

@@ -14,7 +14,7 @@ from burnish.ir.equivalence import same_attribute
 from burnish.ir.fields import Constraint, operands, successors
 from burnish.ir.function import FunctionDefinition, Module
 from burnish.ir.interfaces import Branches, Calls, Carries, Terminator, is_return
-from burnish.ir.types import RefType, Type
+from burnish.ir.types import IntType, RefType, Type
 
 # Op classes (with their subclasses), op names such as "buf.load", and dialects such as "int".
 Legal = Collection[str | type[Any]]
@@ -53,6 +53,14 @@ def _meets(kind: Type, constraint: Constraint) -> bool:
 
 def _types(values: Iterable[Value]) -> list[Type]:
     return [value.type for value in values]
+
+
+def _hint(value: Value) -> str:
+    if type(value.constant) is not int:
+        return ""
+    if isinstance(value.type.scalar, IntType):
+        return f"; the same bits are written {value.type.scalar.wrap(value.constant)}"
+    return f"; write {value.constant}.0"
 
 
 def _check_count(op: Op, what: str, count: int, fields: Sequence[Any]) -> None:
@@ -115,7 +123,9 @@ class _Verifier:
     def run(self) -> None:
         for allocation in self.function.allocations:
             if not isinstance(allocation.type, RefType) or allocation.op or allocation.block:
-                raise InvalidIR(f"the allocation {allocation} must be a ref that no op or block defines")
+                raise InvalidIR(
+                    f"the allocation {allocation} must be a ref that no op or block defines", None, allocation
+                )
             self.define(allocation)
         self.region(self.function.body, None)
         self.use_lists()
@@ -126,7 +136,7 @@ class _Verifier:
         for op in self.ops:
             try:
                 self.meaning(op)
-            except (LookupError, AttributeError, AssertionError, TypeError, ValueError) as error:
+            except (LookupError, AttributeError, AssertionError, TypeError, ValueError, ArithmeticError) as error:
                 raise InvalidIR(f"is malformed ({type(error).__name__}: {error})", op) from error
         for block in self.function.blocks:
             self.leaving(block.terminator)
@@ -154,7 +164,7 @@ class _Verifier:
             if block.parent is not region or len(members) != len(region.blocks):
                 raise InvalidIR("a block must be listed once, by the region that is its parent", region.parent)
             if not isinstance(block.last, Terminator):
-                raise InvalidIR("a block must end with a terminator", block.last or region.parent)
+                raise InvalidIR("a block must end with a terminator", block.last or region.parent, block)
             for successor in block.last.successors:
                 if successor not in members or successor is region.entry:
                     raise InvalidIR("a successor must be a block of the same region, and not its entry", block.last)
@@ -234,6 +244,8 @@ class _Verifier:
         if op.is_constant:
             if not same_attribute(op.result.constant, op.attrs[0]):
                 raise InvalidIR("its result does not hold its value", op)
+            if not op.result.type.holds(op.attrs[0]):
+                raise InvalidIR(f"{op.attrs[0]!r} is not a value of {op.result.type}{_hint(op.result)}", op)
         elif op.result_count == 1:
             _check_inferred_type(op)
         if op.regions and isinstance(op, Carries):

@@ -1,5 +1,6 @@
 """Passes and analyses that know ops only through their interfaces, and the means to run them."""
 
+from burnish.passes.algebra import simplify
 from burnish.passes.aliases import Aliases
 from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
 from burnish.passes.dce import dce
@@ -10,11 +11,14 @@ from burnish.passes.liveness import Liveness, free_values
 from burnish.passes.manager import PASSES, Pass, PassContext, chain, function_pass, repeat
 from burnish.passes.mem2reg import mem2reg
 from burnish.passes.ranges import ranges
+from burnish.passes.rules import Rule, apply_rules, rule, rule_pass
+from burnish.passes.running import PassManager, PassRun, find_pass
 from burnish.passes.sccp import sccp
 from burnish.passes.simplify_cfg import fold_branches, merge_blocks, remove_unreachable, simplify_cfg, skip_empty_blocks
 
 __all__ = [
-    "PASSES", "Aliases", "Dominators", "Liveness", "Pass", "PassContext", "chain", "dce", "fold_branches",
-    "free_values", "function_pass", "gvn", "inline", "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges",
-    "remove_unreachable", "repeat", "reverse_postorder", "sccp", "simplify_cfg", "skip_empty_blocks",
+    "PASSES", "Aliases", "Dominators", "Liveness", "Pass", "PassContext", "PassManager", "PassRun", "Rule",
+    "apply_rules", "chain", "dce", "find_pass", "fold_branches", "free_values", "function_pass", "gvn", "inline",
+    "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges", "remove_unreachable", "repeat", "reverse_postorder",
+    "rule", "rule_pass", "sccp", "simplify", "simplify_cfg", "skip_empty_blocks",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from burnish.ir import Block, FunctionDefinition, Op, Region, Value
 from burnish.ir.interfaces import Carries, EffectKind, Pure, Views, own_effects
-from burnish.passes.cfg import reverse_postorder
+from burnish.passes.cfg import Dominators, reverse_postorder
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import (
     Uses,
@@ -21,7 +21,7 @@ from burnish.passes.merges import (
 )
 
 
-@function_pass("dce")
+@function_pass("dce", preserves=[Dominators])
 def dce(function: FunctionDefinition, context: PassContext) -> None:
     _Collector(function, context).run()
 

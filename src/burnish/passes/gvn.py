@@ -24,7 +24,7 @@ from burnish.ir.interfaces import (
     Stores,
     Terminator,
     all_effects,
-    may_write,
+    folded,
     own_effects,
 )
 from burnish.passes.aliases import Aliases
@@ -38,7 +38,7 @@ MAX_TRACKED = 32  # Every write is compared with each of these.
 Versions = dict[Value | None, object]  # By memory value. None stands for all memory.
 
 
-@function_pass("gvn")
+@function_pass("gvn", preserves=[Dominators])
 def gvn(function: FunctionDefinition, context: PassContext) -> None:
     _Numbering(function, context).region(function.body, {})
 
@@ -90,7 +90,7 @@ class _Numbering:
         self.leave_scope(size)
 
     def graph(self, region: Region, on_entry: Versions) -> None:
-        dominators = Dominators(region)
+        dominators = self.context.analysis(Dominators, region)
         predecessors = reachable_predecessors(dominators.order)
         loops: dict[Block, set[Block]] | None = None
         on_exit: dict[Block, Versions] = {}
@@ -148,16 +148,16 @@ class _Numbering:
         self.merge(op.results, op)
 
     def fold(self, op: Folds) -> bool:
-        folded = op.fold([operand.constant for operand in op.operands])
-        if folded is None or folded is op.result or may_write(op):
+        value = folded(op)
+        if value is None:
             return False
-        if not isinstance(folded, Value):
+        if not isinstance(value, Value):
             assert op.parent is not None
-            folded = Builder(op.parent, op, op.location).constant(folded, op.result.type)
-        op.replace_with([folded])
+            value = Builder(op.parent, op, op.location).constant(value, op.result.type)
+        op.replace_with([value])
         self.context.fired("gvn", op, "folded")
-        if folded.op and folded.op.is_constant:
-            self.share(folded.op, folded.op.key(), "same-value")
+        if value.op and value.op.is_constant:
+            self.share(value.op, value.op.key(), "same-value")
         return True
 
     def share(self, op: Op, key: tuple[Any, ...], how: str) -> None:

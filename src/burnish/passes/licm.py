@@ -60,7 +60,7 @@ def _move(op: Op, before: Op, context: PassContext) -> None:
 
 
 def _leave_natural_loops(region: Region, context: PassContext) -> None:
-    dominators = Dominators(region)
+    dominators = context.analysis(Dominators, region)
     loops = natural_loops(region, dominators)
     predecessors = reachable_predecessors(dominators.order)
     members: dict[Block, list[Block]] = {header: [] for header in loops}  # Own blocks, and inner loops' headers.

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from burnish.ir import FunctionDefinition, Location, Module, Op
+from burnish.ir import FunctionDefinition, InvalidIR, Location, Module, Op
 from burnish.target import Target
 from burnish.trace import BackendOptimizationTrace, Decline, Fired
 
 Analysis = TypeVar("Analysis")
+
+MAX_REPEATS = 10_000
 
 
 @dataclass
@@ -27,6 +30,7 @@ class PassContext:
     overlapping: set[tuple[int, int]] | None = None
     changes: int = 0
     _analyses: dict[tuple[Any, Any], Any] = field(default_factory=dict)
+    _is_sharing: bool = False
 
     def enabled(self, keyword: str) -> bool:
         return keyword not in self.disabled
@@ -48,14 +52,25 @@ class PassContext:
             self.trace.declines.append(decline)
 
     def analysis(self, compute: Callable[[Any], Analysis], subject: Any) -> Analysis:
-        """`compute(subject)`, remembered until a pass ends that changed something."""
+        """`compute(subject)`, remembered until a pass ends that changed something and does not preserve it."""
         key = (compute, subject)
         if key not in self._analyses:
             self._analyses[key] = compute(subject)
         return self._analyses[key]  # type: ignore[no-any-return]
 
-    def forget_analyses(self) -> None:
-        self._analyses.clear()
+    def forget_analyses(self, preserved: Collection[Any] = ()) -> None:
+        self._analyses = {key: found for key, found in self._analyses.items() if key[0] in preserved}
+
+    @contextmanager
+    def sharing_analyses(self) -> Iterator[None]:
+        """Keep analyses from one pass to the next. Outside of this they go, since anyone may then edit the IR."""
+        was_sharing, self._is_sharing = self._is_sharing, True
+        try:
+            if not was_sharing:
+                self._analyses.clear()
+            yield
+        finally:
+            self._is_sharing = was_sharing
 
 
 def _location(where: Op | Location) -> Location:
@@ -66,30 +81,32 @@ PassBody = Callable[[FunctionDefinition, PassContext], object]
 PASSES: dict[str, Pass] = {}
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(NamedTuple):
     """Call it on a function to run it. It says whether it changed anything."""
 
     name: str
     body: PassBody
+    description: str = ""
+    preserves: Collection[Any] = ()  # The analyses that stay true whatever it changes.
 
     def __call__(self, function: FunctionDefinition, context: PassContext | None = None) -> bool:
         context = context or PassContext(module=Module([function]))
         if not context.enabled(self.name):
             return False
         before = context.changes
-        self.body(function, context)
+        with context.sharing_analyses():
+            self.body(function, context)
         if context.changes == before:
             return False
-        context.forget_analyses()
+        context.forget_analyses(self.preserves)
         return True
 
 
-def function_pass(name: str) -> Callable[[PassBody], Pass]:
-    """Register a function as the pass with this keyword."""
+def function_pass(name: str, description: str = "", preserves: Collection[Any] = ()) -> Callable[[PassBody], Pass]:
+    """Register a function as the pass with this keyword. It reports each change through `context.fired`."""
 
     def register(body: PassBody) -> Pass:
-        PASSES[name] = Pass(name, body)
+        PASSES[name] = Pass(name, body, description or (body.__doc__ or "").strip().partition("\n")[0], preserves)
         return PASSES[name]
 
     return register
@@ -97,14 +114,16 @@ def function_pass(name: str) -> Callable[[PassBody], Pass]:
 
 def chain(*passes: Pass) -> Pass:
     """One pass that runs these in turn."""
-    return Pass(",".join(each.name for each in passes), lambda *subject: [each(*subject) for each in passes])
+    preserved = [kind for each in passes[:1] for kind in each.preserves if all(kind in p.preserves for p in passes)]
+    name = ",".join(each.name for each in passes)
+    return Pass(name, lambda *subject: [each(*subject) for each in passes], preserves=preserved)
 
 
 def repeat(once: Pass) -> Pass:
     """One pass that runs another until it changes nothing."""
 
     def body(function: FunctionDefinition, context: PassContext) -> None:
-        while once(function, context):
-            pass
+        if all(once(function, context) for _ in range(MAX_REPEATS)):
+            raise InvalidIR(f"`{once.name}` still changes @{function.name} after {MAX_REPEATS} rounds")
 
-    return Pass(f"repeat({once.name})", body)
+    return Pass(f"repeat({once.name})", body, preserves=once.preserves)

@@ -17,14 +17,14 @@ from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import trivial_merges
 
 
-@function_pass("mem2reg")
+@function_pass("mem2reg", preserves=[Dominators])
 def mem2reg(function: FunctionDefinition, context: PassContext) -> None:
     promoted = dict.fromkeys(each for each in function.allocations if _is_promotable(each, function))
     if not promoted:
         return
     for allocation in promoted:
         context.fired("mem2reg", next(iter(allocation.users), function.entry.terminator), "promoted")
-    _Promotion(function, list(promoted)).run()
+    _Promotion(function, list(promoted), context.analysis(Dominators, function.body)).run()
     function.allocations = [each for each in function.allocations if each not in promoted]
 
 
@@ -45,11 +45,11 @@ def _content(allocation: Value) -> Type:
 
 
 class _Promotion:
-    def __init__(self, function: FunctionDefinition, allocations: list[Value]) -> None:
+    def __init__(self, function: FunctionDefinition, allocations: list[Value], dominators: Dominators) -> None:
         self.function = function
         self.allocations = allocations
         self.accessed = {user: allocation for allocation in allocations for user in allocation.users}
-        self.dominators = Dominators(function.body)
+        self.dominators = dominators
         self.undefined = {kind: materializers.undefined(kind) for kind in map(_content, allocations)}
         self.current = {allocation: self.undefined[_content(allocation)].result for allocation in allocations}
         self.candidates: dict[Block, dict[Value, Value]] = {}  # By allocation.

@@ -17,8 +17,8 @@ MERGE, REACH = "simplify-cfg-merge", "simplify-cfg-reach"
 Edge = tuple[Block, list[Value]]
 
 
-def _region_pass(keyword: str, simplify: Callable[[Region, PassContext], None]) -> Pass:
-    @function_pass(keyword)
+def _region_pass(keyword: str, simplify: Callable[[Region, PassContext], None], description: str = "") -> Pass:
+    @function_pass(keyword, description)
     def run(function: FunctionDefinition, context: PassContext) -> None:
         regions = [function.body, *(region for op in function.walk() for region in op.regions)]
         for region in reversed(regions):  # Inner ones first, since an outer one may erase them.
@@ -151,4 +151,4 @@ fold_branches = _region_pass(CONST_PROP, _fold_branches)
 skip_empty_blocks = _region_pass(EMPTY, _skip_empty_blocks)
 merge_blocks = _region_pass(MERGE, _merge_blocks)
 remove_unreachable = _region_pass(REACH, _remove_unreachable)
-simplify_cfg = _region_pass("simplify-cfg", _simplify)
+simplify_cfg = _region_pass("simplify-cfg", _simplify, "Run the four simplifications of branches to a fixed point.")

@@ -1,6 +1,6 @@
 """Text to IR. Malformed text raises `ParseError`, and so does IR that fails to verify, unless that is turned off.
 
-Only the ops and types of dialects that have been imported are known. A value may be used before the line that defines
+It knows the standard dialects, and any other that has been imported. A value may be used before the line that defines
 it, since blocks come in any order, but an op that does so must have its result type written.
 """
 
@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from burnish.ir.core import OPS, Block, InvalidIR, Op, Region, Value
+from burnish.ir.core import Block, InvalidIR, Op, Region, Value
 from burnish.ir.function import FunctionDefinition, Module
 from burnish.ir.location import UNKNOWN
+from burnish.ir.registry import OPS
 from burnish.ir.text.literals import LiteralParser
 from burnish.ir.text.printer import FORMAT_NAME, FORMAT_VERSION
 from burnish.ir.text.tokens import END, NEWLINE
@@ -30,13 +31,13 @@ def parse_module(text: str, file: str = "<ir>", verified: bool = True, locate: b
         if verified:
             verify(module)
     except InvalidIR as error:
-        parser.fail(str(error), parser.starts.get(error.op, 0))
+        parser.fail(str(error), parser.starts.get(error.op or error.place, 0))
     except RecursionError:
         parser.fail("this is nested too deeply")
     if locate:
-        places = parser.places()
+        places = parser.places(set(parser.starts.values()))
         for op, start in parser.starts.items():
-            if op and op.location is UNKNOWN:
+            if isinstance(op, Op) and op.location is UNKNOWN:
                 op.location = places[start]
     return module
 
@@ -49,16 +50,16 @@ def parse_function(text: str, file: str = "<ir>", verified: bool = True) -> Func
 class _Parser(LiteralParser):
     def __init__(self, text: str, file: str) -> None:
         super().__init__(text, file)
-        self.starts: dict[Op | None, int] = {}
+        self.starts: dict[Op | Block | Value | None, int] = {}  # What the verifier may find fault with.
         self.values: dict[str, Value] = {}
         self.labels: dict[str, Block] = {}
         self.awaited: dict[Value | Block, int] = {}  # Used but not yet defined, with the position of the first use.
+        self.arrived: dict[Value, Value] = {}  # What each stand-in for a value that was awaited turned out to be.
 
     def module(self) -> Module:
         self.skip_newlines()
         if self.accept(FORMAT_NAME):
-            if not self.accept(str(FORMAT_VERSION)):
-                self.unexpected(f"format version {FORMAT_VERSION}")
+            self.version()
             self.skip_newlines()
         module = Module()
         while not module.functions or self.token != END:
@@ -71,11 +72,20 @@ class _Parser(LiteralParser):
             self.skip_newlines()
         return module
 
+    def version(self) -> None:
+        token = self.token
+        if not (token.isascii() and token.isdigit() and len(token) < 10 and int(token)):
+            self.unexpected(f"a format version, such as {FORMAT_VERSION}")
+        if int(token) > FORMAT_VERSION:
+            self.fail(f"format version {token} needs a newer burnish: this one reads up to version {FORMAT_VERSION}")
+        self.take()
+
     def function(self) -> FunctionDefinition:
         if not self.token.startswith("@") or self.token == "@":
             self.unexpected("a function's name, such as `@f`")
         name = self.token[1:]
-        function = FunctionDefinition(self.string(name) if name[0] == name[-1] == '"' else name)
+        function = FunctionDefinition(self.string(name) if name[0] == '"' else name)
+        self.starts[function.entry] = self.position
         self.take()
         self.values = {}
         self.arguments(function.entry)
@@ -84,11 +94,18 @@ class _Parser(LiteralParser):
         self.expect("{")
         self.skip_newlines()
         while self.accept("alloc"):
+            start = self.position
             function.allocations.append(self.declaration(None))
+            self.starts[function.allocations[-1]] = start
             self.skip_newlines()
         self.region(function.body)
         for position in self.awaited.values():
             self.fail(f"`{self.tokens[position]}` is not defined", position)
+        for user in {user: None for stand_in in self.arrived for user in stand_in.users}:
+            for index, value in enumerate(user.operands):
+                if value in self.arrived:
+                    user.set_operand(index, self.arrived[value])
+        self.arrived.clear()
         return function
 
     def name(self, token: str) -> str | None:
@@ -108,7 +125,9 @@ class _Parser(LiteralParser):
         if value is None:
             value = self.values[self.token] = Value(i1)
             self.awaited[value] = self.position
-        self.value_token()
+            self.value_token()
+        else:
+            self.take()
         return value
 
     def define(self, position: int, value: Value) -> None:
@@ -117,7 +136,7 @@ class _Parser(LiteralParser):
         if earlier is not None:
             if self.awaited.pop(earlier, None) is None:
                 self.fail(f"`{token}` is defined twice", position)
-            earlier.replace_uses(value)
+            self.arrived[earlier] = value
         self.values[token] = value
 
     def declaration(self, block: Block | None) -> Value:
@@ -138,6 +157,7 @@ class _Parser(LiteralParser):
     def region(self, region: Region) -> None:
         """What follows an opening brace, through the closing one. A function's region has its entry already."""
         outer, self.labels = self.labels, {}
+        self.descend()
         self.skip_newlines()
         is_first = True
         while not self.accept("}"):
@@ -154,6 +174,7 @@ class _Parser(LiteralParser):
             if block in self.awaited:
                 self.fail(f"this region has no block `{self.tokens[self.awaited[block]]}`", self.awaited[block])
         self.labels = outer
+        self.nesting -= 1
 
     def label(self, region: Region, is_first: bool) -> None:
         is_function_entry = is_first and bool(region.blocks)
@@ -163,6 +184,7 @@ class _Parser(LiteralParser):
         elif self.awaited.pop(block, None) is None:
             self.fail(f"`{self.token}` is defined twice")
         block.name = self.name(self.token)
+        self.starts[block] = self.position
         self.take()
         if not is_function_entry:
             region.append(block)
@@ -192,11 +214,7 @@ class _Parser(LiteralParser):
                 self.value_token()
             self.expect("=")
         start = self.position
-        kind = OPS.get(self.token)
-        if kind is None:
-            if not self.token[:1].isidentifier():
-                self.unexpected("an op or `}`")
-            self.unknown("op", self.token, OPS)
+        kind = OPS.get(self.token) or self.look_further("op", OPS, "an op or `}`")
         self.take()
         operands, attrs, edges = self.fields(kind, start)
         if kind.result_count not in (None, len(results)):

@@ -6,7 +6,7 @@ A value or block with no name gets a number, and a repeated name gets a suffix s
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from math import copysign
 from typing import Any
@@ -23,17 +23,23 @@ _is_plain = re.compile(r"[A-Za-z_][A-Za-z0-9_]*").fullmatch
 _is_plain_function = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*").fullmatch
 
 
-def print_module(module: Module, locations: bool = False) -> str:
+Locations = bool | Callable[[Location], bool]  # Whether to print each op's, or a test of which.
+
+
+def print_module(module: Module, locations: Locations = False) -> str:
     return _print(module, locations)
 
 
-def print_function(function: FunctionDefinition, locations: bool = False) -> str:
+def print_function(function: FunctionDefinition, locations: Locations = False) -> str:
     """The text of a module that holds only this function."""
     return _print([function], locations)
 
 
-def _print(functions: Iterable[FunctionDefinition], locations: bool) -> str:
-    parts = [f"{FORMAT_NAME} {FORMAT_VERSION}", *(_Printer(locations).function(function) for function in functions)]
+def _print(functions: Iterable[FunctionDefinition], locations: Locations) -> str:
+    parts = [
+        f"{FORMAT_NAME} {FORMAT_VERSION}",
+        *(FunctionPrinter(locations).function(function) for function in functions),
+    ]
     return "\n\n".join(parts) + "\n"
 
 
@@ -103,8 +109,10 @@ def _attribute_position(kind: type[Op]) -> int | None:
     return sum(isinstance(field, operand) for field in before)
 
 
-class _Printer:
-    def __init__(self, locations: bool) -> None:
+class FunctionPrinter:
+    """Prints one function, or its parts in the order of the text."""
+
+    def __init__(self, locations: Locations = False) -> None:
         self.locations = locations
         self.values = _Names("%")
         self.labels = _Names("^")
@@ -112,50 +120,63 @@ class _Printer:
         self.lines: list[str] = []
 
     def function(self, function: FunctionDefinition) -> str:
-        name = function.name if _is_plain_function(function.name) else print_attribute(function.name)
-        results = f" -> {', '.join(map(print_type, function.result_types))}" if function.result_types else ""
-        self.lines.append(f"func @{name}({self.declare(function.parameters)}){results} {{")
+        self.lines.append(f"{self.heading(function)} {{")
         self.lines.extend(f"  alloc {self.declare([allocation])}" for allocation in function.allocations)
         self.region(function.body, "")
         return "\n".join([*self.lines, "}"])
+
+    def heading(self, function: FunctionDefinition) -> str:
+        name = function.name if _is_plain_function(function.name) else print_attribute(function.name)
+        results = f" -> {', '.join(map(print_type, function.result_types))}" if function.result_types else ""
+        return f"func @{name}({self.declare(function.parameters)}){results}"
 
     def declare(self, values: list[Value]) -> str:
         self.defined.update(values)
         return ", ".join([f"{self.values[value]}: {print_type(value.type)}" for value in values])
 
+    def label(self, block: Block, region: Region) -> str:
+        """The line that opens a block, or nothing if it needs none."""
+        is_entry = block is region.blocks[0]
+        arguments = f"({self.declare(block.arguments)})" if block.arguments and (region.parent or not is_entry) else ""
+        if not is_entry or block.name is not None:
+            return f"{self.labels[block]}{arguments}:"
+        return f"^{arguments}:" if arguments or block.first is None else ""
+
     def region(self, region: Region, indent: str) -> None:
-        inner = indent + "  "
-        for index, block in enumerate(region.blocks):
-            arguments = f"({self.declare(block.arguments)})" if block.arguments and (index or region.parent) else ""
-            if index or block.name is not None:
-                self.lines.append(f"{indent}{self.labels[block]}{arguments}:")
-            elif arguments or block.first is None:
-                self.lines.append(f"{indent}^{arguments}:")
+        lines, inner = self.lines, indent + "  "
+        for block in region.blocks:
+            if label := self.label(block, region):
+                lines.append(indent + label)
             op = block.first
             while op is not None:
-                self.op(op, inner)
+                line = self.op(op)
+                for nested in op.regions:
+                    lines.append(f"{inner}{line} {{")
+                    self.region(nested, inner)
+                    line = "}"
+                lines.append(inner + line)
+                self.defined.update(op.results)
                 op = op.next
 
-    def op(self, op: Op, indent: str) -> None:
-        fields = self.fields(op)
+    def op(self, op: Op) -> str:
+        """All that comes before its regions."""
+        fields, results = self.fields(op), op.results
         line = f"{op.name} {', '.join(fields)}" if fields else op.name
-        if op.results:
-            line = f"{', '.join([self.values[result] for result in op.results])} = {line}"
+        if len(results) == 1:
+            line = f"{self.values[results[0]]} = {line}"
             if not self.infers_type(op):
-                line += f" : {', '.join([print_type(result.type) for result in op.results])}"
-        if self.locations and op.location != UNKNOWN:
+                line += f" : {print_type(results[0].type)}"
+        elif results:
+            line = f"{', '.join([self.values[result] for result in results])} = {line}"
+            line += f" : {', '.join([print_type(result.type) for result in results])}"
+        if self.locations and op.location != UNKNOWN and (self.locations is True or self.locations(op.location)):
             line += _location(op.location)
-        for region in op.regions:
-            self.lines.append(f"{indent}{line} {{")
-            self.region(region, indent)
-            line = "}"
-        self.lines.append(indent + line)
-        self.defined.update(op.results)
+        return line
 
     def fields(self, op: Op) -> list[str]:
         """Operands, attributes, then successors. A lone attribute has no name, and stands where it was declared."""
         values = self.values
-        items = [values[value] for value in op.operands]
+        items = [*map(values.__getitem__, op.operands)]
         edges: list[str] = []
         if op.successors:
             for block, count in zip(reversed(op.successors), reversed(op.forwarded)):
@@ -171,7 +192,7 @@ class _Printer:
 
     def infers_type(self, op: Op) -> bool:
         """Whether the parser, which has seen only the text so far, can work out the result's type."""
-        if op.result_count != 1 or len(op.results) != 1 or not self.defined.issuperset(op.operands):
+        if op.result_count != 1 or not self.defined.issuperset(op.operands):
             return False
         try:
             return op.infer_type(op.operands, op.attrs) is op.results[0].type

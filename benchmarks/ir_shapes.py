@@ -88,7 +88,58 @@ def calls(count):
     return _function(lines, f"%x{count // 4}") + "\n" + callee
 
 
-SHAPES = [
-    arithmetic, constants, many_buffers, views, counted_loops, jumps, diamonds, natural_loops, early_exits, switch,
-    calls,
-]  # fmt: skip
+def _nest(name, depth, start):
+    """Loops of blocks, each inside the one before. Each counts in `%v`, and holds an op that no loop changes."""
+    lines = []
+    for level in range(depth):
+        here = f"{name}_{level}"
+        lines.append(
+            f"cf.br ^h{here}\n^h{here}:\n%m{here} = int.mul {start}, %x0\n%l{here} = local.load %v\n"
+            f"%t{here} = int.add %l{here}, %m{here}\nlocal.store %v, %t{here}"
+        )
+    lines += [f"cf.cond_br %c, ^h{name}_{level}, ^e{name}_{level}\n^e{name}_{level}:" for level in range(depth)[::-1]]
+    return [*lines, f"{name.replace('n', '%r')} = local.load %v"]
+
+
+def nested_loops(count):
+    lines = [line for i in range(count // 16) for line in _nest(f"n{i + 1}", 8, f"%r{i}" if i else "%x0")]
+    return _function(["local.store %v, %x0", *lines], f"%r{count // 16}")
+
+
+def one_deep_nest(count):
+    return _function(["local.store %v, %x0", *_nest("n1", count // 2, "%x0")], "%r1")
+
+
+def nested_regions(count):
+    lines = ["%yes = const 1 : i1"]
+    for i in range(count // 32):
+        for level in range(8):
+            here, start = f"{i}_{level}", f"%t{i}_{level - 1}" if level else f"%x{i}"
+            lines.append(
+                f"%r{here} = flow.for %one, %x0, {start}, step=1, independent=False : i64 {{\n"
+                f"^(%i{here}: i64, %s{here}: i64):\n%m{here} = int.mul %x{i}, %x0\n"
+                f"%t{here} = int.add %s{here}, %m{here}"
+            )
+        lines += [
+            f"flow.continue %yes, {f'%r{i}_{level}' if level < 8 else f'%t{i}_7'}\n}}" for level in range(8, 0, -1)
+        ]
+        lines.append(f"%x{i + 1} = int.xor %r{i}_0, %one")
+    return _function(lines, f"%x{count // 32}")
+
+
+def many_allocations(count):
+    """Each diamond sets a variable of its own, inside one loop."""
+    names = range(count // 2)
+    lines = [
+        f"local.store %v{i}, %x{i}\ncf.cond_br %c, ^a{i}, ^b{i}\n^a{i}:\nlocal.store %v{i}, %one\ncf.br ^b{i}\n"
+        f"^b{i}:\n%x{i + 1} = local.load %v{i}"
+        for i in names
+    ]
+    text = _function(["cf.br ^head\n^head:", *lines, "cf.cond_br %c, ^head, ^out\n^out:"], f"%x{count // 2}")
+    return text.replace("alloc %v: ref<i64>", "\n".join(f"alloc %v{i}: ref<i64>" for i in names))
+
+
+# The count is roughly that of the ops for these, and that of the blocks for the others.
+STRAIGHT = [arithmetic, constants, many_buffers, views, counted_loops, nested_regions]
+BRANCHING = [jumps, diamonds, natural_loops, nested_loops, one_deep_nest, many_allocations, early_exits, switch, calls]
+SHAPES = STRAIGHT + BRANCHING
