@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from burnish.dialects import buffers, checks, flow, host
 from burnish.dialects.buffers import Access, BufferType
 from burnish.dialects.core import Call, Select
@@ -9,6 +11,9 @@ from burnish.ir import Location, Op, Value
 from burnish.loops.reductions import reduction_of
 from burnish.trace import Obstacle, Reason
 from burnish.trace.quotes import Carried
+
+if TYPE_CHECKING:
+    from burnish.loops.lanes import Plan
 
 PRANGE = "if no two iterations ever touch the same item, say so with `burnish.prange`"
 
@@ -126,6 +131,22 @@ def _moves(access: Access, loop: flow.For) -> bool:
                 return True
             pending += [operand for operand in source.operands if operand not in pending]
     return False
+
+
+def no_gain(plan: Plan, scalar_only: list[Op]) -> Obstacle:
+    """Lanes are legal, but would be no faster. `scalar_only` has the ops that hardware has no vector form of."""
+    moving = [op for op in plan.loop.body.walk() if plan.varying.intersection(op.operands)]
+    for op in (op for op in moving if isinstance(op, Access) and op not in plan.contiguous):
+        if not plan.varying.intersection(op.subscripts):
+            continue
+        if op not in plan.linear:
+            return Obstacle("no-gain", Reason("{0} picks scattered items, so vectors would be no faster, {0.line}", op))
+        reason = "{0} steps across memory, not along it, so vectors would be no faster, {0.line}"
+        advice = "have the innermost loop run along the last axis of a contiguous array"
+        return Obstacle("no-gain", Reason(reason, op, help=advice))
+    for op in (op for op in scalar_only if op in moving):
+        return Obstacle("no-gain", Reason("{0} needs an operation that has no vector instruction, {0.line}", op))
+    return Obstacle("no-gain", "vectors would gain too little here")
 
 
 def what_fails(check: Op) -> str:
