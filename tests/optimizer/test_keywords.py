@@ -47,6 +47,8 @@ def constant_branch(x):
 def empty_arm(x):
     if x[0] > 0:
         x[1] = 0
+    else:
+        pass
 
 
 def for_else(x):

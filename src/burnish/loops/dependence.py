@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from burnish.dialects import buffers, flow
+from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
-from burnish.loops.obstacles import dependence, may_overlap
+from burnish.loops.obstacles import dependence, may_overlap, not_arithmetic
 from burnish.passes.accesses import Accesses
 from burnish.trace import Obstacle as Obstacle
 
@@ -16,6 +16,8 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
 
     Iterations `in_lockstep` run each op together, so one may read, before a store, what a later one will write.
     """
+    if changing := next((op for op in loop.body.walk() if isinstance(op, heap.Manages)), None):
+        return not_arithmetic(changing)
     if loop.independent:
         return None
     aliases = accesses.aliases

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from burnish.dialects import buffers, checks, flow, host
+from burnish.dialects import buffers, checks, flow, heap, host
 from burnish.dialects.buffers import Access, BufferType
 from burnish.dialects.core import Call, Select
 from burnish.ir import Location, Op, Value
@@ -26,6 +26,11 @@ def not_arithmetic(op: Op) -> Obstacle:
     """For an op that cannot run in lanes, or on a worker thread."""
     if isinstance(op, host.HostCall):
         return Obstacle("numpy-call", Reason("{0} is run by NumPy or Python, {0.line}", op))
+    if isinstance(op, heap.Manages):
+        reason = "{0} changes a list, dict or set, or takes an array from one, {0.line}"
+        return Obstacle("container", Reason(reason, op, help="fill an array that is made before the loop"))
+    if isinstance(op, heap.Load):
+        return Obstacle("container", Reason("{0} reads a list, dict or set, {0.line}", op, help="use an array"))
     if isinstance(op, buffers.Alloc):
         advice = "make the array before the loop, or work on its items as scalars"
         return Obstacle("makes-array", Reason("{0} makes an array in each iteration, {0.line}", op, help=advice))
