@@ -50,7 +50,7 @@ class Burnish:
     def __init__(self):
         self.print, self.parse = ir.print_module, lambda text: ir.parse_module(text, verified=False)
         self.verify = ir.verify
-        self.cse = [passes.PassManager("gvn").run]  # Which folds as well.
+        self.cse = [passes.PassManager("cse").run]
         self.fold = [passes.PassManager("sccp,dce").run, passes.PassManager("simplify,dce").run]
 
     def build(self, steps):

@@ -7,6 +7,7 @@ Nothing here checks what it is given: that is the verifier's job.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 from burnish.ir.fields import Schema
@@ -15,6 +16,7 @@ from burnish.ir.registry import OPS, register
 from burnish.ir.types import Type
 
 _new = object.__new__
+_type_of = attrgetter("type")
 
 
 class Value:
@@ -51,13 +53,17 @@ class Value:
                 operands = user.operands = user.operands.copy()
                 operands[operands.index(self)] = new
             else:
-                user.operands = [new if operand is self else operand for operand in user.operands]
+                user.operands = _substituted(user.operands, self, new)
             users[user] = users.get(user, 0) + count
         self.users = {}
 
     def __repr__(self) -> str:
         origin = self.op.name if self.op else "argument"
         return f"<{self.name or origin}{'' if self.constant is None else f' {self.constant}'}: {self.type}>"
+
+
+def _substituted(values: list[Value], old: Value, new: Value) -> list[Value]:
+    return [new if value is old else value for value in values]
 
 
 class _Declared(type):
@@ -85,6 +91,7 @@ class Op(metaclass=_Declared):
 
     name: ClassVar[str]
     schema: ClassVar[Schema]
+    infers: ClassVar[bool]  # Whether it has one result, and an `infer_type` of its own.
     result_count: ClassVar[int | None] = 1  # None stands for any number.
     is_constant: ClassVar[bool] = False  # If so, the first attribute is the value of the one result.
     is_undefined: ClassVar[bool] = False  # If so, the one result may be taken to be any value.
@@ -103,6 +110,7 @@ class Op(metaclass=_Declared):
 
     def __init_subclass__(cls, name: str | None = None) -> None:
         cls.schema = Schema(cls)
+        cls.infers = cls.result_count == 1 and any("infer_type" in vars(base) for base in cls.__mro__ if base is not Op)
         if name:
             cls.name = name
             register(OPS, name, cls)
@@ -110,13 +118,15 @@ class Op(metaclass=_Declared):
     def __init__(
         self, *fields: Any, type: Type | None = None, types: Sequence[Type] = (), location: Location = UNKNOWN
     ) -> None:
-        operands, attrs, successors, forwarded = self.schema.split(fields)
+        schema = self.schema
+        if len(fields) == schema.flat_length:
+            operands, attrs = [*fields[: schema.operand_count]], fields[schema.operand_count :]
+            self.successors = self.forwarded = ()
+        else:
+            operands, attrs, self.successors, self.forwarded = schema.split(fields)
         if self.result_count == 1 and not types:
             types = (type or self.infer_type(operands, attrs),)
         self._fill(operands, types, attrs, location)
-        self.regions = [Region(self) for _ in self.schema.regions] or ()
-        self.successors = successors
-        self.forwarded = forwarded
 
     @classmethod
     def create(
@@ -124,22 +134,29 @@ class Op(metaclass=_Declared):
     ) -> Self:
         """Build from raw parts, with empty regions and no successors."""
         op = _new(cls)
-        op._fill(list(operands), types, attrs, location)
-        op.regions = [Region(op) for _ in cls.schema.regions] if cls.schema.regions else ()
         op.successors = op.forwarded = ()
+        op._fill([*operands], types, attrs, location)
         return op
 
     def _fill(self, operands: list[Value], types: Iterable[Type], attrs: tuple[Any, ...], location: Location) -> None:
         self.operands = operands
         for operand in operands:
             users = operand.users
-            users[self] = users.get(self, 0) + 1
-        self.results = [Value(type, self) for type in types]
+            users[self] = users[self] + 1 if self in users else 1
+        self.results = results = []
+        for type in types:  # A comprehension, or a call to `Value`, would each cost a frame.
+            result = _new(Value)
+            result.type, result.op, result.users = type, self, {}
+            result.block = result.name = None
+            result.constant = attrs[0] if attrs and self.is_constant else None
+            results.append(result)
         self.attrs = attrs
         self.location = location
         self.parent = self.prev = self.next = None
-        if self.is_constant:
-            self.results[0].constant = attrs[0]
+        self.regions = self._new_regions() if self.schema.regions else ()
+
+    def _new_regions(self) -> list[Region]:
+        return [Region(self) for _ in self.schema.regions]
 
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
@@ -155,11 +172,15 @@ class Op(metaclass=_Declared):
 
     @property
     def parent_op(self) -> Op | None:
-        return self.parent.parent_op if self.parent else None
+        block = self.parent
+        return block.parent.parent if block and block.parent else None
 
     def key(self) -> tuple[Any, ...]:
         """Equal for two ops without regions that compute the same thing from the same state."""
-        return (type(self), self.attrs, *self.operands, *[result.type for result in self.results])
+        results = self.results
+        if len(results) == 1:
+            return (type(self), self.attrs, *self.operands, results[0].type)
+        return (type(self), self.attrs, *self.operands, *map(_type_of, results))
 
     def set_operand(self, index: int, value: Value) -> None:
         self._release(self.operands[index])
@@ -300,9 +321,10 @@ class Block:
         op = self.first
         while op is not None:
             found.append(op)
-            for region in op.regions:
-                for block in region.blocks:
-                    block.collect(found)
+            if op.regions:
+                for region in op.regions:
+                    for block in region.blocks:
+                        block.collect(found)
             op = op.next
         return found
 

@@ -87,6 +87,11 @@ class Schema:
         self.regions = self._numbered(region)
         self.successors = self._numbered(successor, successors)
         self.arguments = [field for field in self.fields if not isinstance(field, region)]
+        # Most ops have single operands and then attributes, and nothing else. Their arguments need no sorting.
+        kinds = [type(field) for field in self.fields]
+        self.operand_count = kinds.count(operand)
+        is_flat = kinds == [operand] * self.operand_count + [attribute] * len(self.attributes)
+        self.flat_length = len(kinds) if is_flat else None
 
     def _numbered(self, *kinds: type[Field]) -> list[Any]:
         fields = [field for field in self.fields if isinstance(field, kinds)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from burnish.ir.core import Block, Interface, InvalidIR, Op, Region, Value
@@ -17,6 +18,8 @@ else:
 
 Constants = Sequence[Any]  # One for each operand: its value if that is known, else None.
 Interval = tuple[int, int]  # The least and greatest signed value, inclusive.
+
+_constant_of = attrgetter("constant")
 
 
 class EffectKind(Enum):
@@ -87,9 +90,16 @@ class Folds(_Mixin):
         raise NotImplementedError
 
 
+def constants_of(op: Op) -> Constants:
+    operands = op.operands
+    if len(operands) == 2:  # Most ops, and three times as fast.
+        return [operands[0].constant, operands[1].constant]
+    return [*map(_constant_of, operands)]
+
+
 def folded(op: Folds) -> Any:
     """The value or constant that can take an op's place, given its constant operands, or None."""
-    result = op.fold([operand.constant for operand in op.operands])
+    result = op.fold(constants_of(op))
     if result is None or result is op.results[0] or (not isinstance(op, Pure) and may_write(op)):
         return None
     return result

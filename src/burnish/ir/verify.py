@@ -246,7 +246,7 @@ class _Verifier:
                 raise InvalidIR("its result does not hold its value", op)
             if not op.result.type.holds(op.attrs[0]):
                 raise InvalidIR(f"{op.attrs[0]!r} is not a value of {op.result.type}{_hint(op.result)}", op)
-        elif op.result_count == 1:
+        elif op.infers:
             _check_inferred_type(op)
         if op.regions and isinstance(op, Carries):
             _check_channels(op)

@@ -4,7 +4,7 @@ from burnish.passes.algebra import simplify
 from burnish.passes.aliases import Aliases
 from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
 from burnish.passes.dce import dce
-from burnish.passes.gvn import gvn
+from burnish.passes.gvn import cse, gvn
 from burnish.passes.inline import inline
 from burnish.passes.licm import licm
 from burnish.passes.liveness import Liveness, free_values
@@ -18,7 +18,7 @@ from burnish.passes.simplify_cfg import fold_branches, merge_blocks, remove_unre
 
 __all__ = [
     "PASSES", "Aliases", "Dominators", "Liveness", "Pass", "PassContext", "PassManager", "PassRun", "Rule",
-    "apply_rules", "chain", "dce", "find_pass", "fold_branches", "free_values", "function_pass", "gvn", "inline",
-    "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges", "remove_unreachable", "repeat", "reverse_postorder",
-    "rule", "rule_pass", "sccp", "simplify", "simplify_cfg", "skip_empty_blocks",
+    "apply_rules", "chain", "cse", "dce", "find_pass", "fold_branches", "free_values", "function_pass", "gvn",
+    "inline", "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges", "remove_unreachable", "repeat",
+    "reverse_postorder", "rule", "rule_pass", "sccp", "simplify", "simplify_cfg", "skip_empty_blocks",
 ]  # fmt: skip

@@ -38,8 +38,12 @@ class Accesses:
 
     def comparable(self, a: Access, b: Access) -> bool:
         """Whether they touch the same item exactly when their subscripts are equal."""
-        same = unshaped(a.buffer) is unshaped(b.buffer)
-        return same and self._tangled.isdisjoint(self.aliases.roots(a.buffer))
+        if unshaped(a.buffer) is not unshaped(b.buffer):
+            return False
+        roots = self.aliases.roots(a.buffer)
+        if buffers.buffer_type(a.buffer).packing != buffers.DENSE and any(map(self.aliases.is_unknown, roots)):
+            return False
+        return self._tangled.isdisjoint(roots)
 
     def same_item(self, a: Access, b: Access) -> bool:
         return all(map(self._same_subscript, a.subscripts, b.subscripts))

@@ -34,7 +34,9 @@ class Affine:
         return Affine(self.terms, self.constant - other) if isinstance(other, int) else self.plus(other, -1)
 
     def __mul__(self, scale: int) -> Affine:
-        return self if scale == 1 else ZERO.plus(self, scale)
+        if scale == 1:
+            return self
+        return Affine({atom: scale * each for atom, each in self.terms.items()} if scale else {}, scale * self.constant)
 
     def __neg__(self) -> Affine:
         return self * -1

@@ -102,22 +102,23 @@ class _Collector:
         for uses in sources.values():
             for op, position in uses:
                 handed_on.setdefault(op, set()).add(position)
-        values: list[Value] = []
+        live_blocks: set[Block | None] = set()
         while ops:
             op = ops.pop()
             if op in live:
                 continue
             live.add(op)
-            if op in handed_on:
-                values += [value for position, value in enumerate(op.operands) if position not in handed_on[op]]
-            else:
-                values += op.operands
-            if (owner := op.parent_op) and owner not in live:
-                ops.append(owner)
+            if op.parent not in live_blocks:
+                live_blocks.add(op.parent)
+                if owner := op.parent_op:
+                    ops.append(owner)
             for region in op.regions:
                 ops += [block.terminator for block in region.blocks]
-            while values:
-                value = values.pop()
+            if op in handed_on:
+                values = [value for position, value in enumerate(op.operands) if position not in handed_on[op]]
+            else:
+                values = op.operands.copy()
+            for value in values:  # It grows on the way.
                 if value not in live:
                     live.add(value)
                     if value.op:
@@ -141,18 +142,21 @@ class _Collector:
 
     def sweep_block(self, block: Block) -> None:
         live = self.live
-        for op in [op for op in block if op not in live or op.regions]:
+        for op in block:
             if op not in live:
                 self.context.fired("dce", op, "dead-op")
                 op.erase()
-                continue
-            for region in op.regions:
-                self.sweep(region)
-            if isinstance(op, Carries) and not live.issuperset(op.results):
-                for index in reversed(range(len(op.results))):
-                    if live.isdisjoint(op.channel(index).targets):
-                        self.context.fired("dce", op, "dead-channel")
-                        op.remove_channel(index)
+            elif op.regions:
+                self.sweep_regions(op)
+
+    def sweep_regions(self, op: Op) -> None:
+        for region in op.regions:
+            self.sweep(region)
+        if isinstance(op, Carries) and not self.live.issuperset(op.results):
+            for index in reversed(range(len(op.results))):
+                if self.live.isdisjoint(op.channel(index).targets):
+                    self.context.fired("dce", op, "dead-channel")
+                    op.remove_channel(index)
 
 
 def _base(value: Value, bases: dict[Value, Value]) -> Value:

@@ -40,7 +40,13 @@ Versions = dict[Value | None, object]  # By memory value. None stands for all me
 
 @function_pass("gvn", preserves=[Dominators])
 def gvn(function: FunctionDefinition, context: PassContext) -> None:
-    _Numbering(function, context).region(function.body, {})
+    _Numbering(function, context, "gvn", folds=True).region(function.body, {})
+
+
+@function_pass("cse", preserves=[Dominators])
+def cse(function: FunctionDefinition, context: PassContext) -> None:
+    """Share equal values and loads as `gvn` does, but fold nothing."""
+    _Numbering(function, context, "cse", folds=False).region(function.body, {})
 
 
 def _common(states: Sequence[Versions]) -> Versions:
@@ -67,7 +73,9 @@ def _runs_one_region(op: Op) -> bool:
 
 
 class _Numbering:
-    def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
+    def __init__(self, function: FunctionDefinition, context: PassContext, keyword: str, folds: bool) -> None:
+        self.keyword = keyword
+        self.folds = folds
         self.function = function
         self.context = context
         self.merges = Merges()
@@ -114,16 +122,20 @@ class _Numbering:
     def block(self, block: Block, versions: Versions) -> None:
         if block.arguments:
             self.merge(block.arguments, block.terminator)
+        table = self.table
         for op in block:
             if op.regions:
                 self.regions(op, versions)
-            elif isinstance(op, Folds) and self.fold(op):
-                pass
+            elif self.folds and isinstance(op, Folds) and (value := folded(op)) is not None:
+                self.fold(op, value)
             elif isinstance(op, Pure):
-                if op.commutative and id(op.operands[0]) > id(op.operands[1]):
-                    self.share(op, (type(op), op.attrs, *op.operands[::-1], op.results[0].type), "same-value")
+                operands = op.operands
+                if op.commutative and id(operands[0]) > id(operands[1]):
+                    key = (type(op), op.attrs, *reversed(operands), op.results[0].type)
                 else:
-                    self.share(op, op.key(), "same-value")
+                    key = op.key()
+                if table.setdefault(key, op) is not op:
+                    self.share(op, key, "same-value")
             elif isinstance(op, Checks):
                 self.share(op, op.key(), "same-check")
             else:
@@ -132,7 +144,7 @@ class _Numbering:
     def merge(self, siblings: Sequence[Value], where: Op) -> None:
         for merge, value in redundant_merges(siblings, self.merges):
             merge.replace_uses(value)
-            self.context.fired("gvn", where, "same-merge")
+            self.context.fired(self.keyword, where, "same-merge")
 
     def regions(self, op: Op, versions: Versions) -> None:
         exclusive = _runs_one_region(op)
@@ -147,24 +159,20 @@ class _Numbering:
             versions.update(kept)
         self.merge(op.results, op)
 
-    def fold(self, op: Folds) -> bool:
-        value = folded(op)
-        if value is None:
-            return False
+    def fold(self, op: Op, value: Any) -> None:
         if not isinstance(value, Value):
             assert op.parent is not None
             value = Builder(op.parent, op, op.location).constant(value, op.result.type)
         op.replace_with([value])
-        self.context.fired("gvn", op, "folded")
+        self.context.fired(self.keyword, op, "folded")
         if value.op and value.op.is_constant:
             self.share(value.op, value.op.key(), "same-value")
-        return True
 
     def share(self, op: Op, key: tuple[Any, ...], how: str) -> None:
         earlier = self.table.setdefault(key, op)
         if earlier is not op and (not op.attrs or same_attribute(op.attrs, earlier.attrs)):
             op.replace_with(earlier.results)
-            self.context.fired("gvn", op, how)
+            self.context.fired(self.keyword, op, how)
 
     def access(self, op: Op, versions: Versions) -> None:
         effects = own_effects(op)
@@ -186,7 +194,7 @@ class _Numbering:
         value = earlier.stored() if isinstance(earlier, Stores) else earlier.result
         if earlier is not op and value.type is op.result.type:
             op.replace_with([value])
-            self.context.fired("gvn", op, "stored-value" if isinstance(earlier, Stores) else "same-load")
+            self.context.fired(self.keyword, op, "stored-value" if isinstance(earlier, Stores) else "same-load")
 
     def overwrite(self, effects: Iterable[Effect], versions: Versions) -> None:
         for target in {effect.target for effect in effects if effect.kind is EffectKind.WRITE}:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from burnish.ir import FunctionDefinition, InvalidIR, Location, Module, Op
 from burnish.target import Target
-from burnish.trace import BackendOptimizationTrace, Decline, Fired
+from burnish.trace import BackendOptimizationTrace, Decline, Fired, Reason
 
 Analysis = TypeVar("Analysis")
 
@@ -28,6 +28,8 @@ class PassContext:
     # Pairs of the main function's parameters, by position, whose memory may overlap. None stands for every pair.
     # A parameter paired with itself may hold one item under two subscripts.
     overlapping: set[tuple[int, int]] | None = None
+    # Tells, from the keyword, the op and `how`, a change that only tidies the compiler's own code: it is not traced.
+    is_scaffolding: Callable[[str, Op, str], bool] | None = None
     changes: int = 0
     _analyses: dict[tuple[Any, Any], Any] = field(default_factory=dict)
     _is_sharing: bool = False
@@ -38,15 +40,19 @@ class PassContext:
     def fired(self, keyword: str, where: Op | Location, how: str) -> None:
         """Record that a shared pass changed the program."""
         self.changes += 1
+        if isinstance(where, Op):
+            if self.is_scaffolding and self.is_scaffolding(keyword, where, how):
+                return
+            where = where.location
         self.trace.optimizer.add(keyword)
-        self.trace.fired.append(Fired(keyword, how, _location(where)))
+        self.trace.fired.append(Fired(keyword, how, where))
 
     def emitted(self, keyword: str, where: Op | Location, how: str) -> None:
         """Record what a backend really produced. Only an emitter calls this."""
         self.trace.lowering.add(keyword)
         self.trace.fired.append(Fired(keyword, how, _location(where)))
 
-    def declined(self, keyword: str, where: Op | Location, code: str, reason: str) -> None:
+    def declined(self, keyword: str, where: Op | Location, code: str, reason: str | Reason) -> None:
         decline = Decline(self.trace.backend, keyword, reason, _location(where), code)
         if decline not in self.trace.declines:
             self.trace.declines.append(decline)

@@ -20,6 +20,8 @@ from burnish.passes.affine import ZERO, Affine
 BUDGET = 60
 MAX_DEPTH = 24  # How far back through its operands a value is examined.
 
+_DEFINING = (ints.IntBinary, checks.WrapIndex, checks.CheckedArithmetic)
+
 
 def counter_bounds(value: Value) -> tuple[Value | None, Value] | None:
     """If this is the index of a loop or of a nest: its first value (None for 0), and the bound that it stays under."""
@@ -54,10 +56,10 @@ class Prover:
         self._budget = 0
 
     def affine(self, value: Value | int, depth: int = 0) -> Affine:
-        if isinstance(value, int):
-            return Affine({}, value)
-        form = self._forms.get(value)
+        form = self._forms.get(value)  # type: ignore[arg-type]
         if form is None:
+            if isinstance(value, int):
+                return Affine({}, value)
             form = self._forms[value] = self._analyse(value, depth)
         return form
 
@@ -113,9 +115,11 @@ class Prover:
     def bounds(self, form: Affine) -> Interval:
         low = high = form.constant
         for atom, scale in form.terms.items():
-            least, greatest = self.interval(atom)
-            low += scale * (least if scale > 0 else greatest)
-            high += scale * (greatest if scale > 0 else least)
+            least, greatest = self._intervals.get(atom) or self.interval(atom)
+            if scale > 0:
+                low, high = low + scale * least, high + scale * greatest
+            else:
+                low, high = low + scale * greatest, high + scale * least
         return low, high
 
     def depth(self, value: Value) -> int:
@@ -303,7 +307,7 @@ class Prover:
                 yield this - self.affine(bounds[0] or 0)
                 yield self.affine(bounds[1]) - this - 1
             return
-        if not isinstance(op, ints.IntBinary | checks.WrapIndex | checks.CheckedArithmetic):
+        if not isinstance(op, _DEFINING):
             return
         kind = type(op)
         a, b = self.affine(op.operands[0]), self.affine(op.operands[1])

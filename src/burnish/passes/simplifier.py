@@ -16,7 +16,7 @@ from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.core import Const, Select, Undefined
 from burnish.dialects.floats import rounded
 from burnish.ir import UNKNOWN, Block, FloatType, FunctionDefinition, IntType, Op, Type, Value, i1, i64
-from burnish.ir.interfaces import Checks, Folds, Pure
+from burnish.ir.interfaces import Checks, Folds, Pure, constants_of
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.prover import Prover, stated_extent
@@ -52,6 +52,7 @@ class Simplifier(Prover):
         self.scopes = [Scope(function.entry, Kind.STRAIGHT, 0), Scope(Block(), Kind.STRAIGHT, 0)]
         self._depths: dict[Block | None, int] = {scope.block: depth for depth, scope in enumerate(self.scopes)}
         self._known: dict[Any, Any] = {}
+        self._integers: dict[tuple[int, Type], Value] = {}  # Constants are in the prologue, so never out of scope.
         self._numbering = context.enabled("gvn")
         self._hoisting = context.enabled("licm")
 
@@ -117,14 +118,15 @@ class Simplifier(Prover):
     def make(self, op: Op) -> Value:
         """The value of an op with one result and no regions. The op itself is added only if it is needed."""
         operands = op.operands
-        if isinstance(op, Folds) and (folded := op.fold([operand.constant for operand in operands])) is not None:
+        if isinstance(op, Folds) and (folded := op.fold(constants_of(op))) is not None:
             op.erase()
             return folded if isinstance(folded, Value) else self.constant(folded, op.results[0].type)
-        if not isinstance(op, Pure | Checks):
+        pure = op if isinstance(op, Pure) else None
+        if pure is None and not isinstance(op, Checks):
             return self.insert(op).results[0]
         key = op.key()
         known: Value | None = self._known.get(key)
-        if known is None and isinstance(op, Pure) and op.commutative:
+        if known is None and pure and pure.commutative:
             known = self._known.get((*key[:2], key[3], key[2], *key[4:]))
         # Analyses tell integers apart by identity, so those are shared even when numbering is off.
         if known is not None and (self._numbering or type(known.type.scalar) is not FloatType or not operands):
@@ -132,10 +134,11 @@ class Simplifier(Prover):
             if operands and known.op and known.op.location != self.location:
                 self.shared(known)
             return known
-        scope = self._place(op) if isinstance(op, Pure) else self.scopes[-1]
+        scope = self._place(pure) if pure else self.scopes[-1]
         op.location = self.location
         scope.block.insert(op)
-        self.remember(key, op.results[0], scope)
+        self._known[key] = op.results[0]
+        scope.keys.append(key)
         if scope is self.scopes[0]:
             self.in_prologue(op)
         return op.results[0]
@@ -157,8 +160,11 @@ class Simplifier(Prover):
         if depth == 0 and (not op.operands or type(op.results[0].type) is IntType):
             return scopes[0]
         depth = depth or 1
+        if depth == len(scopes) - 1:
+            return scopes[depth]
         if op.cost >= COSTLY:
-            depth = max([depth, *(at for at, scope in enumerate(scopes) if scope.kind is Kind.BRANCH)])
+            for at in range(depth, len(scopes)):
+                depth = at if scopes[at].kind is Kind.BRANCH else depth
         for outer in range(depth, len(scopes) - 1) if self._hoisting else ():
             if scopes[outer + 1].kind is Kind.LOOP:
                 return scopes[outer]
@@ -175,6 +181,14 @@ class Simplifier(Prover):
         return self.make(kind.create((value,), (value.type.with_scalar(scalar),)))
 
     def constant(self, number: Any, type: Type = i64) -> Value:
+        if number.__class__ is not int:
+            return self._constant(number, type)
+        known = self._integers.get((number, type))
+        if known is None:
+            known = self._integers[number, type] = self._constant(number, type)
+        return known
+
+    def _constant(self, number: Any, type: Type) -> Value:
         scalar = type.scalar
         if isinstance(scalar, FloatType):
             number = rounded(number, scalar)

@@ -50,7 +50,13 @@ def print_type(kind: Type) -> str:
     return f"{kind.name}<{', '.join(map(print_attribute, kind.parameters))}>" if kind.parameters else kind.name
 
 
+def _print_type_of(value: Value) -> str:
+    return print_type(value.type)
+
+
 def print_attribute(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float):
         return "-nan" if value != value and copysign(1, value) < 0 else repr(float(value))
     if isinstance(value, str):
@@ -83,18 +89,21 @@ def _location(location: Location) -> str:
 class _Names(dict[Any, str]):
     """Spells each value, or each block, differently from the others."""
 
+    __slots__ = ("counts", "sigil", "unnamed")
+
     def __init__(self, sigil: str) -> None:
         self.sigil = sigil
-        self.counts: dict[str | None, int] = {}
+        self.unnamed = 0
+        self.counts: dict[str, int] = {}
 
     def __missing__(self, thing: Value | Block) -> str:
         name = thing.name
-        count = self.counts.get(name, 0)
-        self.counts[name] = count + 1
         if name is None:
-            text = f"{self.sigil}{count}"
-        else:
-            text = f"{self.sigil}{name if _is_plain(name) else print_attribute(name)}{f'.{count}' if count else ''}"
+            text = self[thing] = f"{self.sigil}{self.unnamed}"
+            self.unnamed += 1
+            return text
+        count = self.counts[name] = self.counts.get(name, -1) + 1
+        text = f"{self.sigil}{name if _is_plain(name) else print_attribute(name)}{f'.{count}' if count else ''}"
         self[thing] = text
         return text
 
@@ -115,6 +124,7 @@ class FunctionPrinter:
     def __init__(self, locations: Locations = False) -> None:
         self.locations = locations
         self.values = _Names("%")
+        self.spell = self.values.__getitem__
         self.labels = _Names("^")
         self.defined: set[Value] = set()
         self.lines: list[str] = []
@@ -160,23 +170,24 @@ class FunctionPrinter:
 
     def op(self, op: Op) -> str:
         """All that comes before its regions."""
-        fields, results = self.fields(op), op.results
-        line = f"{op.name} {', '.join(fields)}" if fields else op.name
+        values, results = self.values, op.results
+        items = [*map(self.spell, op.operands)]
+        if op.attrs or op.successors:
+            items = self.fields(op, items)
+        line = f"{op.name} {', '.join(items)}" if items else op.name
         if len(results) == 1:
-            line = f"{self.values[results[0]]} = {line}"
-            if not self.infers_type(op):
-                line += f" : {print_type(results[0].type)}"
+            if op.infers and self.infers_type(op):
+                line = f"{values[results[0]]} = {line}"
+            else:
+                line = f"{values[results[0]]} = {line} : {print_type(results[0].type)}"
         elif results:
-            line = f"{', '.join([self.values[result] for result in results])} = {line}"
-            line += f" : {', '.join([print_type(result.type) for result in results])}"
+            line = f"{', '.join(map(self.spell, results))} = {line} : {', '.join(map(_print_type_of, results))}"
         if self.locations and op.location != UNKNOWN and (self.locations is True or self.locations(op.location)):
             line += _location(op.location)
         return line
 
-    def fields(self, op: Op) -> list[str]:
+    def fields(self, op: Op, items: list[str]) -> list[str]:
         """Operands, attributes, then successors. A lone attribute has no name, and stands where it was declared."""
-        values = self.values
-        items = [*map(values.__getitem__, op.operands)]
         edges: list[str] = []
         if op.successors:
             for block, count in zip(reversed(op.successors), reversed(op.forwarded)):
@@ -192,7 +203,7 @@ class FunctionPrinter:
 
     def infers_type(self, op: Op) -> bool:
         """Whether the parser, which has seen only the text so far, can work out the result's type."""
-        if op.result_count != 1 or not self.defined.issuperset(op.operands):
+        if not self.defined.issuperset(op.operands):
             return False
         try:
             return op.infer_type(op.operands, op.attrs) is op.results[0].type
