@@ -56,18 +56,24 @@ SECTIONS = {
     "math": "`math`",
     "cmath": "`cmath`",
     "builtins": "Builtins",
+    "list": "List methods",
+    "dict": "Dict methods",
+    "set": "Set methods",
+    "deque": "`collections.deque` methods",
+    "heapq": "`heapq`",
+    "bisect": "`bisect`",
 }
 
 
 def load():
-    for module in pkgutil.iter_modules(library.__path__):
-        import_module(f"{library.__name__}.{module.name}")
+    for module in pkgutil.walk_packages(library.__path__, f"{library.__name__}."):
+        import_module(module.name)
 
 
 def index_text():
     labels = defaultdict(set)
     for (_, key), implementation in IMPLEMENTATIONS.items():
-        module = implementation.function.__module__.rpartition(".")[2]
+        module = implementation.function.__module__.removeprefix(f"{library.__name__}.")
         if module == "delegated":  # It makes the callers for these two as well.
             module = {"linalg": "linear_algebra", "fft": "transforms"}.get(key_family(key), module)
         if module in library.OTHERS and not library.label(key).startswith("burnish."):
@@ -98,7 +104,7 @@ def public_names():
             name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
         unlisted = hasattr(key, "__objclass__") or (isinstance(key, type) and issubclass(key, np.generic))
         if not (name.startswith("_") or unlisted):
-            sections[owner][name] = delegated
+            sections[owner.lstrip("_")][name] = delegated
     return sections
 
 
@@ -113,7 +119,8 @@ def page_text():
     parts = [HEADER, _paragraph((name, "‡" * is_left_to_numpy(name)) for name in UFUNCS.split())]
     sections = public_names()
     for owner, title in SECTIONS.items():
-        parts += [f"## {title}\n", _paragraph((name, "†" * mark) for name, mark in sections[owner].items())]
+        if sections[owner]:
+            parts += [f"## {title}\n", _paragraph((name, "†" * mark) for name, mark in sections[owner].items())]
     return "\n".join(parts)
 
 

@@ -25,6 +25,7 @@ from burnish.specialize.values import (
     is_tuple,
     python_int,
 )
+from burnish.trace import Reason
 
 BAD_INDEX = "only integers, slices (`:`), ellipsis (`...`), `None` and integer or boolean arrays are valid indices"
 
@@ -44,11 +45,10 @@ def checked_index(cx: Specializer, index: Value, extent: Value, axis: int) -> Va
     elif cx.interval(index) != INT64 and cx.ensures(at + length, length - at - 1):
         return cx.select(cx.compare("lt", index, 0), cx.add(index, extent), index)
     if cx.depth(index) > 1:
-        cx.decline(
-            "hoist-checks",
-            "index-unknown",
-            "this index is not bounded by the arguments' sizes, so it is checked each time",
+        reason = Reason(
+            "an index of {0} is not bounded by the arguments' sizes, so it is checked each time", cx.location
         )
+        cx.decline("hoist-checks", "index-unknown", reason)
     wrapped = cx.make(checks.WrapIndex(index, extent, axis))
     if not cx.proves(at):
         return wrapped
