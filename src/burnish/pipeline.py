@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from time import perf_counter
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from burnish.loops import contract, lower_nests, peel, promote, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments, unrepeatable_overflow, written_before_overflow
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
-from burnish.specialize import Specializer
+from burnish.specialize import specialize
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
 from burnish.target import Target
@@ -42,6 +43,7 @@ _SCALAR = (
     "check",
     "guard",
     "host",
+    "heap",
 )
 _ARRAYS = (*_SCALAR, "buf", "array")
 _UNTYPED = ("const", "undefined", "return", "cf", "py", "flow.yield")
@@ -56,6 +58,9 @@ STAGES = {
     "optimized": (*_SCALAR, "buf", "vector", "thread"),
     "lowered": (*_SCALAR, "mem", "vector", "thread"),
 }
+_FOR_HELPERS = ("optimized", "lowered")  # The stages whose passes also run on the library's scalar functions.
+
+Observer = Callable[[str, str, Module], None]  # It takes the stage being made, the pass that has run, and the module.
 
 
 @dataclass
@@ -64,6 +69,92 @@ class Program:
     signature: Signature
     lifetimes: list[ValueLifetime] = field(default_factory=list)
     stages: dict[str, Module] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)  # Compile time by stage, in order. The last is "emit".
+    context: PassContext | None = None  # Kept with the stages, as is the next.
+    examples: list[Any] = field(default_factory=list)  # For each parameter of the main function, its value or None.
+
+
+class Step(NamedTuple):
+    """One pass at its place in the pipeline. `run` says whether it changed the function."""
+
+    name: str
+    run: Callable[[FunctionDefinition, PassContext], object]
+    after: tuple[str, ...] = ()  # If given, it runs only where one of these has changed the function in this stage.
+    when: Callable[[FunctionDefinition], bool] | None = None
+
+
+class Pipeline:
+    """The passes that take the typed module of a context from one stage to the next."""
+
+    def __init__(self, context: PassContext, observe: Observer | None = None) -> None:
+        self.context, self.observe = context, observe
+        self.lifetimes: list[ValueLifetime] = []  # Those of the main function, once it is lowered.
+        # The library's scalar functions stay scalar, and out of the user's trace.
+        self._quiet = PassContext(
+            target=context.target, module=context.module, disabled=frozenset(("vectorize", "parallelize"))
+        )
+        helpers = {op.callee for each in context.module for op in each.walk() if isinstance(op, PureCall)}
+        self._own = {each.name for each in context.module} - helpers
+        tidy = Step("dce", lambda function, _: dce(function, self._quiet))
+        self.passes: dict[str, tuple[Step, ...]] = {
+            "specialized": (
+                Step("sccp", sccp, when=_has_control),
+                Step("ranges", ranges, when=_has_control_and_checks),
+                Step("sccp", sccp, after=("ranges",)),
+                Step("gvn", gvn, when=_has_control),
+                Step("dce", dce, after=("sccp", "gvn")),
+                Step("licm", licm, after=("dce",)),
+                Step("name-nodes", lambda function, _: name_nodes(function)),
+            ),
+            "fused": (
+                Step("fuse", fuse),
+                Step("gvn", gvn, after=("fuse",)),
+                Step("dce", dce, after=("fuse",)),
+                Step("tile", tile),
+            ),
+            "loops": (
+                Step("lower-nests", lower_nests),
+                Step("peel", peel),
+                Step("gvn", gvn),
+                Step("promote", promote),
+                Step("contract", contract),
+                Step("dce", dce),
+            ),
+            "optimized": (Step("schedule", partial(schedule, library=self._math_function)), tidy),
+            "lowered": (Step("lower-buffers", self._lower), tidy),
+        }
+
+    def make(self, stage: str) -> None:
+        """Run the passes of one stage on every function, those that they add included."""
+        done: set[str] = set()
+        while waiting := [each for each in self.context.module if each.name not in done]:
+            for function in waiting:
+                done.add(function.name)
+                if function.name in self._own:
+                    self._run(stage, function, self.context)
+                elif stage in _FOR_HELPERS:
+                    self._run(stage, function, self._quiet)
+
+    def _run(self, stage: str, function: FunctionDefinition, context: PassContext) -> None:
+        changed: set[str] = set()
+        for step in self.passes[stage]:
+            if (not step.after or changed.intersection(step.after)) and (not step.when or step.when(function)):
+                if step.run(function, context):
+                    changed.add(step.name)
+                if self.observe:
+                    self.observe(stage, step.name, context.module)
+
+    def _lower(self, function: FunctionDefinition, context: PassContext) -> None:
+        plan = plan_memory(function, context)
+        self.lifetimes += plan.lifetimes.values() if function is context.module.main else ()
+        lower_buffers(function, self.context, plan)
+
+    def _math_function(self, name: str, bits: int) -> tuple[FunctionDefinition, list[FunctionDefinition]]:
+        from burnish.library import elementary
+
+        dtypes = [np.dtype(f"f{bits // 8}")] * (2 if name in elementary.BINARY else 1)
+        made = scalar_function(elementary.implementation(name, bits), dtypes, self.context, library.find)  # type: ignore[arg-type]
+        return made.function, made.callees
 
 
 def compile_call(
@@ -73,10 +164,14 @@ def compile_call(
     context: PassContext,
     earlier: Sequence[Signature] = (),
     keep_stages: bool = False,
+    observe: Observer | None = None,
 ) -> Program:
-    """`arguments` ends with the values of the `keywords`. `earlier` has the function's variants so far."""
+    """`arguments` ends with the values of the `keywords`. `earlier` has the function's variants so far.
+
+    `observe` sees the typed module after each pass. Later passes change that module in place.
+    """
     try:
-        return _compile(function, arguments, keywords, context, earlier, keep_stages)
+        return _compile(function, arguments, keywords, context, earlier, keep_stages, observe)
     except RecursionError:
         raise UnsupportedError("the function is nested too deeply to compile", place_of(function)) from None
 
@@ -88,46 +183,39 @@ def _compile(
     context: PassContext,
     earlier: Sequence[Signature],
     keep_stages: bool,
+    observe: Observer | None,
 ) -> Program:
     context.target = _restricted(context)
-    specializer = Specializer(function.__name__, context, library.find, earlier)
-    program = Program(context.module, specializer.signature)
-    main = specializer.function
-    context.module.add(main)
+    stages: dict[str, Module] = {}
+    seconds: dict[str, float] = {}
+    started = perf_counter()
 
     def record(stage: str, routine: Routine | None = None) -> None:
+        nonlocal started
+        seconds[stage] = seconds.get(stage, 0.0) + perf_counter() - started
         if keep_stages:
-            program.stages[stage] = Module([routine.function.clone()]) if routine else context.module.clone()
-            verify(program.stages[stage], STAGES[stage])
+            stages[stage] = Module([routine.function.clone()]) if routine else context.module.clone()
+            verify(stages[stage], STAGES[stage])
+        started = perf_counter()
 
-    specializer.specialize_call(function, arguments, keywords, record)
-    dce(main, context)
+    specializer = specialize(function, arguments, keywords, context, library.find, earlier, record)
+    main, signature = specializer.function, specializer.signature
+    if observe:
+        observe("specialized", "specialize", context.module)
+    if dce(main, context) and observe:
+        observe("specialized", "dce", context.module)
     separate_arguments(main, specializer, context)
-    helpers = {op.callee for each in context.module for op in each.walk() if isinstance(op, PureCall)}
-    own = [each for each in context.module if each.name not in helpers]
-    for stage, step in (("specialized", _clean), ("fused", _fuse), ("loops", _make_loops)):
-        for each in own:
-            step(each, context)
+    examples = [specializer.examples.get(each) for each in main.parameters] if keep_stages else []
+    pipeline = Pipeline(context, observe)
+    for stage in pipeline.passes:
+        pipeline.make(stage)
+        if stage == "loops":
+            signature.written_before_overflow = written_before_overflow(main, specializer, context)
+            signature.unrepeatable = unrepeatable_overflow(main, specializer, context)
         record(stage)
-    program.signature.written_before_overflow = written_before_overflow(main, specializer, context)
-    program.signature.unrepeatable = unrepeatable_overflow(main, specializer, context)
-
-    math, quiet = partial(_math_function, context), _for_library(context)
-    scheduled: set[str] = set()
-    while waiting := [each for each in context.module if each.name not in scheduled]:  # Scheduling adds math functions.
-        for each in waiting:
-            scheduled.add(each.name)
-            schedule(each, context if each in own else quiet, math)
-            dce(each, quiet)
-    record("optimized")
-
-    for each in context.module:
-        plan = plan_memory(each, context if each in own else quiet)
-        program.lifetimes += plan.lifetimes.values() if each is main else ()
-        lower_buffers(each, context, plan)
-        dce(each, quiet)
-    record("lowered")
-    return program
+    return Program(
+        context.module, signature, pipeline.lifetimes, stages, seconds, context if keep_stages else None, examples
+    )
 
 
 def _restricted(context: PassContext) -> Target:
@@ -137,38 +225,10 @@ def _restricted(context: PassContext) -> Target:
     return replace(target, vector_bytes=vector_bytes, threads=target.threads and context.enabled("threads"))
 
 
-def _for_library(context: PassContext) -> PassContext:
-    """The library's scalar functions stay scalar, and out of the user's trace."""
-    return PassContext(target=context.target, module=context.module, disabled=frozenset(("vectorize", "parallelize")))
+def _has_control(function: FunctionDefinition) -> bool:
+    return any(isinstance(op, flow.Loop | flow.If) for op in function.walk())
 
 
-def _math_function(context: PassContext, name: str, bits: int) -> tuple[FunctionDefinition, list[FunctionDefinition]]:
-    from burnish.library import elementary
-
-    dtypes = [np.dtype(f"f{bits // 8}")] * (2 if name in elementary.BINARY else 1)
-    made = scalar_function(elementary.implementation(name, bits), dtypes, context, library.find)  # type: ignore[arg-type]
-    return made.function, made.callees
-
-
-def _clean(function: FunctionDefinition, context: PassContext) -> None:
-    ops = function.walk()
-    if any(isinstance(op, flow.Loop | flow.If) for op in ops):
-        changed = sccp(function, context)
-        if any(isinstance(op, Checks) and not isinstance(op, checks.Guard) for op in ops) and ranges(function, context):
-            changed |= sccp(function, context)
-        changed |= gvn(function, context)
-        if changed and dce(function, context):
-            licm(function, context)
-    name_nodes(function)
-
-
-def _fuse(function: FunctionDefinition, context: PassContext) -> None:
-    if fuse(function, context):
-        gvn(function, context)
-        dce(function, context)
-    tile(function, context)
-
-
-def _make_loops(function: FunctionDefinition, context: PassContext) -> None:
-    for step in (lower_nests, peel, gvn, promote, contract, dce):
-        step(function, context)
+def _has_control_and_checks(function: FunctionDefinition) -> bool:
+    checked = (isinstance(op, Checks) and not isinstance(op, checks.Guard) for op in function.walk())
+    return any(checked) and _has_control(function)

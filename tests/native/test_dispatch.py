@@ -50,7 +50,9 @@ def compilations(monkeypatch):
         else:
             build.returns(("input", 0))
         stages = {"lowered": build.module} if keep_stages else {}
-        return types.SimpleNamespace(module=build.module, signature=build.signature, lifetimes=[], stages=stages)
+        return types.SimpleNamespace(
+            module=build.module, signature=build.signature, lifetimes=[], stages=stages, seconds={}
+        )
 
     monkeypatch.setitem(sys.modules, "burnish.pipeline", types.SimpleNamespace(compile_call=compile_call))
     return seen
@@ -85,7 +87,7 @@ def test_a_refusal_warns_once_and_is_remembered(compilations):
         assert [function("a"), function("b"), function(1, "c"), function(2)] == ["cpython"] * 3 + [4]
     assert [warning.filename for warning in caught] == [__file__]
     assert len(compilations) == 3
-    assert burnish.explain(original, "a").trace.fallbacks == [("native", "cpython", "no strings", PLACE)]
+    assert burnish.explain(original, "a").trace.fallbacks == [("native", "cpython", "no strings", PLACE, None)]
 
 
 def test_overflow_falls_back_unless_strict(compilations):

@@ -8,17 +8,17 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from time import perf_counter
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from burnish import printing
+from burnish import backends, printing
 from burnish.errors import UnsupportedError, errstate_raises
 from burnish.runtime.options import Options
 from burnish.snapshots import thaw
 from burnish.trace import BackendOptimizationTrace, Fallback
 
 if TYPE_CHECKING:
-    from burnish.backends.native import Variant
     from burnish.boundary import Signature
     from burnish.ir import Location
     from burnish.pipeline import Program
@@ -36,25 +36,28 @@ def compile_variant(
     earlier: Sequence[Signature] = (),
     on_overflow: Callable[[UnsupportedError], None] | None = None,
     keep_stages: bool = False,
-) -> tuple[Program, Variant]:
+    on_errstate: Callable[[], None] | None = None,
+) -> tuple[Program, backends.Variant]:
     """It raises UnsupportedError for a refusal, and TypeError if the function does not take these arguments."""
     if not isinstance(function, FunctionType):
         raise UnsupportedError(f"only a Python function can be compiled, and this is a {type(function).__name__}")
     with LOCK, _without_collection():
-        from burnish.backends import native
-
-        with native.warming_up():
+        backend = backends.load(options.backend)
+        with backend.warming_up():
             from burnish.passes.manager import PassContext
             from burnish.pipeline import compile_call
 
-            context = PassContext(trace, native.host_target(), options.disabled, options.fastmath)
+            context = PassContext(trace, backend.target(), options.disabled, options.fastmath)
             program = compile_call(function, (*args, *kwargs.values()), tuple(kwargs), context, earlier, keep_stages)
         if program.signature.unrepeatable and not options.strict:
             reason = "this cannot be undone, and a Python int may overflow after it, so CPython could not start again"
             advice = "use NumPy integers, or `strict=True` to have an overflow raise"
             raise UnsupportedError(reason, program.signature.unrepeatable, advice)
-        again = partial(_run_again if printing.is_used_by(program.signature.objects) else run_plain, function)
-        return program, native.Variant(program.module, program.signature, context, again, on_overflow)
+        again = partial(_run_again, function, printing.is_used_by(program.signature.objects), on_errstate)
+        started = perf_counter()
+        variant = backend.Variant(program.module, program.signature, context, again, on_overflow)
+        program.seconds["emit"] = perf_counter() - started
+        return program, variant
 
 
 @contextmanager
@@ -74,15 +77,20 @@ def run_plain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any
     return function(*map(thaw, args), **{name: thaw(value) for name, value in kwargs.items()})
 
 
-def _run_again(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _run_again(
+    function: Callable[..., Any], prints: bool, on_errstate: Callable[[], None] | None, /, *args: Any, **kwargs: Any
+) -> Any:
     if errstate_raises():  # Compiled code has not run at all.
-        return run_plain(function, *args, **kwargs)
-    with printing.resumed():
-        return run_plain(function, *args, **kwargs)
+        if on_errstate:
+            on_errstate()
+    elif prints:
+        with printing.resumed():
+            return run_plain(function, *args, **kwargs)
+    return run_plain(function, *args, **kwargs)
 
 
 def fallback_for(error: UnsupportedError, options: Options) -> Fallback:
-    return Fallback(options.backend, "cpython", error.reason, error.location)
+    return Fallback(options.backend, "cpython", error.reason, error.location, error.help)
 
 
 def place_of(function: Callable[..., Any]) -> Location | None:

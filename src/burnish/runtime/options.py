@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-BACKENDS = ("native",)
+from burnish.backends import BACKENDS
+
 PLANNED_BACKENDS = ("wasm", "c", "tape")
 
 

@@ -4,4 +4,6 @@ from burnish.backends.native.machine import host_target
 from burnish.backends.native.support.core import allocation_counts, warming_up
 from burnish.backends.native.variant import Variant
 
-__all__ = ["Variant", "allocation_counts", "host_target", "warming_up"]
+target = host_target
+
+__all__ = ["Variant", "allocation_counts", "host_target", "target", "warming_up"]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import Site
 from burnish.dialects.floats import rounded
+from burnish.dialects.heap import handle
 from burnish.dialects.host import HostCall
 from burnish.dialects.mem import ptr
 from burnish.ir import Block, FloatType, IntType, InvalidIR, Module, Op, Type, Value, VectorType, i1
@@ -43,6 +44,8 @@ def spell(kind: Type) -> str:
         return "double" if kind.bits == 64 else "float"
     if isinstance(kind, IntType) or kind is ptr:
         return repr(kind)
+    if kind is handle:
+        return "ptr"
     raise InvalidIR(f"the native backend has no type for {kind}")
 
 
@@ -51,7 +54,7 @@ def literal(number: Any, kind: Type) -> str:
         return f"splat ({spell(kind.element)} {literal(number, kind.element)})"
     if isinstance(kind, FloatType):
         return f"0x{struct.pack('>d', rounded(number, kind)).hex()}"
-    return "null" if kind is ptr else str(int(number))
+    return "null" if kind is ptr or kind is handle else str(int(number))
 
 
 def aggregate(kinds: Sequence[Type]) -> str:
