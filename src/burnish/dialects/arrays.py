@@ -6,16 +6,22 @@ A body takes one index for each extent. It never raises: its checks were made be
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import product
 from typing import Any
 
-from burnish.dialects.buffers import BufferType
+from burnish.dialects import ints
+from burnish.dialects.buffers import BufferType, buffer_type
+from burnish.dialects.floats import rounded
 from burnish.dialects.flow import Yield
+from burnish.dialects.storage import Buffer, writer
 from burnish.ir import FloatType, InvalidIR, Op, Type, Value, attribute, i64, operand, operands, region
+from burnish.ir.evaluation import Evaluator, Fault, Lanewise, RunsRegions, Visits
 from burnish.ir.interfaces import Effect, HasEffects, Pure, allocates
 
 
-class Nest(HasEffects, Op):
+class Nest(HasEffects, RunsRegions, Op):
     """`order` lists the axes from the outermost loop to the innermost, as the memory that is touched suggests."""
 
     extents = operands(i64)
@@ -40,13 +46,33 @@ class Nest(HasEffects, Op):
         if not isinstance(self.body.last, Yield):
             raise InvalidIR("the body must end with a yield", self)
 
+    def _put(self, buffer: Buffer, index: Sequence[int], parts: Sequence[Any]) -> None:
+        kind, offset = buffer_type(self.result), buffer.locate(index)
+        for part, value in enumerate(parts):
+            writer(kind.element)(buffer.memory, offset + part * kind.element_size, value)
+
+
+def _indices(extents: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    return iter(()) if 0 in extents else product(*map(range, extents))
+
 
 class Map(Nest, name="array.map"):
     """A new buffer. The body yields the parts of each item, and writes nothing."""
 
+    def run(self, *extents: Any) -> Visits:
+        result = buffer_type(self.result).allocate(extents)
+        for index in _indices(extents):
+            self._put(result, index, (yield 0, index))
+        return (result,)
+
 
 class Each(Nest, name="array.each"):
     """The body stores. No run of it touches an item that another writes."""
+
+    def run(self, *extents: Any) -> Visits:
+        for index in _indices(extents):
+            yield 0, index
+        return ()
 
 
 class Nonzero(Nest, name="array.nonzero"):
@@ -58,6 +84,18 @@ class Nonzero(Nest, name="array.nonzero"):
     @property
     def box(self) -> list[Value]:
         return self.operands[:-1]
+
+    def run(self, *operands: Any) -> Visits:
+        *extents, count = operands
+        result, found = buffer_type(self.result).allocate((len(extents), count + 1)), 0
+        for index in _indices(extents):
+            if (yield 0, index)[0]:
+                for axis, subscript in enumerate(index):
+                    self._put(result, (axis, found), (subscript,))
+                found += 1
+        if found != count:
+            raise Fault(f"finds {found} indices, but was told of {count}")
+        return (result,)
 
 
 class Reduce(Nest, name="array.reduce"):
@@ -76,11 +114,45 @@ class Reduce(Nest, name="array.reduce"):
         if self.kind not in REDUCTIONS:
             raise InvalidIR(f"the kind must be one of {', '.join(REDUCTIONS)}", self)
 
+    def run(self, *extents: Any) -> Visits:
+        kept, types = self.kept, [value.type for value in self.yielded]
+        result = kind.allocate(extents[:kept]) if isinstance(kind := self.result.type, BufferType) else None
+        for outer in _indices(extents[:kept]):
+            items = []
+            for inner in _indices(extents[kept:]):
+                items.append((yield 0, outer + inner))
+            totals = [_total(self.kind, type, [item[part] for item in items]) for part, type in enumerate(types)]
+            if result is None:
+                return totals
+            self._put(result, outer, totals)
+        return (result,)
+
 
 REDUCTIONS = ("sum", "dot", "prod", "min", "max", "umin", "umax", "and", "or", "xor")
+_INTEGER_STEPS: dict[str, type[ints.IntBinary]] = {
+    "sum": ints.Add, "dot": ints.Add, "prod": ints.Mul, "min": ints.Min, "max": ints.Max, "umin": ints.UnsignedMin,
+    "umax": ints.UnsignedMax, "and": ints.And, "or": ints.Or, "xor": ints.Xor,
+}  # fmt: skip
 
 
-class Accumulate(Pure, Op, name="loop.accumulate"):
+def _step(kind: str, scalar: Any) -> Evaluator:
+    """The function that takes one more item into a total."""
+    if not isinstance(scalar, FloatType):
+        return ints.wrapping(_INTEGER_STEPS[kind], scalar)
+    if kind in ("min", "max"):
+        better = ints.PREDICATES["lt" if kind == "min" else "gt"]
+        return lambda total, item: item if item != item or better(item, total) else total
+    return lambda total, item: rounded(total * item if kind == "prod" else total + item, scalar)
+
+
+def _total(kind: str, scalar: Any, items: list[Any]) -> Any:
+    step, start = _step(kind, scalar), identity(kind, scalar)
+    while kind == "sum" and len(items) > 2:  # Pairwise.
+        items = [*map(step, items[::2], items[1::2]), *items[len(items) & ~1 :]]
+    return reduce(step, items, float(start) if isinstance(scalar, FloatType) else scalar.wrap(start))
+
+
+class Accumulate(Pure, Lanewise, Op, name="loop.accumulate"):
     """One step of a reduction, in a loop. It tells the loop passes that they may take the steps in another order."""
 
     total = operand()
@@ -90,6 +162,9 @@ class Accumulate(Pure, Op, name="loop.accumulate"):
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
         return operands[0].type
+
+    def evaluator(self) -> Evaluator:
+        return _step(self.kind, self.result.type.scalar)
 
 
 def identity(kind: str, type: Type) -> int | float:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
 from burnish.dialects.floats import rounded
+from burnish.dialects.storage import code_of
 from burnish.ir import FloatType, IntType, InvalidIR, Op, operand
+from burnish.ir.evaluation import Evaluator, Lanewise
 from burnish.ir.interfaces import Constants, Folds, HasInterval, Interval, Pure
 
 
-class Cast(Pure, Folds, Op):
+class Cast(Pure, Folds, Lanewise, Op):
     value = operand()
     kinds: ClassVar[tuple[Any, Any]]  # The classes of the operand's and the result's scalar types.
 
@@ -25,10 +26,13 @@ class Cast(Pure, Folds, Op):
     def allows(source_bits: int, target_bits: int, /) -> bool:
         return True
 
+    def evaluator(self) -> Evaluator:
+        evaluate, source, target = self.evaluate, self.value.type.scalar, self.result.type.scalar
+        return lambda number: evaluate(number, source, target)
+
     def fold(self, constants: Constants) -> Any:
-        if constants[0] is None:
-            return None
-        return self.evaluate(constants[0], self.value.type.scalar, self.result.type.scalar)
+        result = None if constants[0] is None else self.evaluator()(constants[0])
+        return None if result != result and isinstance(self, Bitcast) else result  # IR text keeps no NaN's bits.
 
     def verify(self) -> None:
         source, target = self.value.type, self.result.type
@@ -75,19 +79,23 @@ class Truncate(Cast, HasInterval, name="cast.trunc"):
         return intervals[0]  # type: ignore[no-any-return]
 
 
+def _nearest(number: int, target: FloatType) -> float:
+    """An int that a float64 cannot hold has its low bits gathered in one, so that it is not rounded twice."""
+    if target.bits < 64 and abs(number) > 2**53 and number & 0x7FF:
+        number = number & ~0x7FF | 0x800
+    return rounded(number, target)
+
+
 class IntToFloat(Cast, name="cast.sitofp"):
     kinds = IntType, FloatType
     allows = staticmethod(lambda source, target: 1 < source <= 64)
-    evaluate = staticmethod(lambda number, source, target: float(np.int64(number).astype(f"f{target.bits // 8}")))
+    evaluate = staticmethod(lambda number, source, target: _nearest(number, target))
 
 
 class UnsignedToFloat(Cast, name="cast.uitofp"):
     kinds = IntType, FloatType
     allows = staticmethod(lambda source, target: source <= 64)
-
-    @staticmethod
-    def evaluate(number: Any, source: Any, target: Any) -> Any:
-        return float(np.uint64(source.unsigned(number)).astype(f"f{target.bits // 8}"))
+    evaluate = staticmethod(lambda number, source, target: _nearest(source.unsigned(number), target))
 
 
 class FloatToInt(Cast, name="cast.fptosi"):
@@ -115,6 +123,5 @@ class Bitcast(Cast, name="cast.bits"):
 
     @staticmethod
     def evaluate(number: Any, source: Any, target: Any) -> Any:
-        before, after = (f"{'i' if isinstance(kind, IntType) else 'f'}{kind.bits // 8}" for kind in (source, target))
-        result = np.array(number, before).view(after).item()
-        return None if result != result else result  # A Python float does not keep every NaN's bits.
+        number = rounded(number, source) if isinstance(source, FloatType) else source.wrap(number)
+        return struct.unpack(code_of(target), struct.pack(code_of(source), number))[0]

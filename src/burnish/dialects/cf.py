@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from burnish.ir import IntType, InvalidIR, Op, attribute, i1, operand, successor, successors
 from burnish.ir.builder import materializers
+from burnish.ir.evaluation import Evaluates, Evaluator, Fault
 from burnish.ir.interfaces import Constants, FoldsBranch, Terminator
 
 
@@ -49,8 +50,14 @@ class SwitchOp(FoldsBranch, Op, name="cf.switch"):
         return (self.cases.index(constants[0]) + 1,) if constants[0] in self.cases else (0,)
 
 
-class Unreachable(Terminator, Op, name="cf.unreachable"):
+class Unreachable(Terminator, Evaluates, Op, name="cf.unreachable"):
     """Ends a block in which an earlier op always raises."""
+
+    def evaluator(self) -> Evaluator:
+        def reach() -> None:
+            raise Fault("has been reached")
+
+        return reach
 
 
 materializers.jump = BranchOp

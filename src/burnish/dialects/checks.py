@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from burnish.dialects import ints
 from burnish.ir import Builder, Op, Type, Value, attribute, i1, i64, operand, operands
+from burnish.ir.evaluation import Evaluates, Evaluator, Missed, Raised
 from burnish.ir.interfaces import Checks, Constants, Folds, HasInterval, Interval
 
 INT64: Interval = (-(2**63), 2**63 - 1)
@@ -16,7 +17,7 @@ OVERFLOW = "int-overflow"
 TOO_WIDE = "a Python int needs more than 64 bits"
 
 
-class Check(Checks, Op, name="check"):
+class Check(Checks, Evaluates, Op, name="check"):
     """Raise unless `ok`.
 
     `error` is `OVERFLOW`, or names an exception class: a builtin or one of the program's host objects.
@@ -29,24 +30,44 @@ class Check(Checks, Op, name="check"):
     message = attribute(str)
     result_count = 0
 
+    def evaluator(self) -> Evaluator:
+        def check(ok: int, *details: Any) -> None:
+            if not ok:
+                raise Raised(self.error, self.message, details)
+
+        return check
+
     def passes(self, intervals: Sequence[Interval | None]) -> bool:
         return intervals[0] == (1, 1)
 
 
-class Guard(Checks, Op, name="guard"):
+class Guard(Checks, Evaluates, Op, name="guard"):
     """Unless `ok`, this code is not for these inputs. Guards come first in the main function, before any effect."""
 
     ok = operand(i1)
     result_count = 0
 
+    def evaluator(self) -> Evaluator:
+        def guard(ok: int) -> None:
+            if not ok:
+                raise Missed
+
+        return guard
+
     def passes(self, intervals: Sequence[Interval | None]) -> bool:
         return intervals[0] == (1, 1)
 
 
-class _CheckedInt(Checks, Folds, HasInterval, Op):
+class _CheckedInt(Checks, Folds, Evaluates, HasInterval, Op):
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
         return i64
+
+    def fold(self, constants: Constants) -> Any:
+        try:
+            return None if None in constants else self.evaluator()(*constants)
+        except Raised:
+            return None
 
 
 class WrapIndex(_CheckedInt, name="check.index"):
@@ -62,9 +83,13 @@ class WrapIndex(_CheckedInt, name="check.index"):
         """A template for the two operands."""
         return f"index {{}} is out of bounds for axis {self.axis} with size {{}}"
 
-    def fold(self, constants: Constants) -> Any:
-        index, extent = constants
-        return index % extent if None not in constants and -extent <= index < extent else None
+    def evaluator(self) -> Evaluator:
+        def wrap(index: int, extent: int) -> int:
+            if -extent <= index < extent:
+                return index % extent
+            raise Raised(self.error, self.message, (index, extent))
+
+        return wrap
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         return 0, max(intervals[1][1] - 1, 0)
@@ -84,11 +109,15 @@ class CheckedArithmetic(_CheckedInt):
     exact: ClassVar[type[ints.IntBinary]]
     error: ClassVar[str] = OVERFLOW
 
-    def fold(self, constants: Constants) -> Any:
-        if None in constants:
-            return None
-        result = self.exact.evaluate(*constants)
-        return result if INT64[0] <= result <= INT64[1] else None
+    def evaluator(self) -> Evaluator:
+        evaluate, (low, high) = self.exact.evaluate, INT64
+
+        def checked(a: int, b: int) -> Any:
+            if low <= (result := evaluate(a, b)) <= high:
+                return result
+            raise Raised(OVERFLOW)
+
+        return checked
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         low, high = ints.corners(self.exact.evaluate, *intervals)

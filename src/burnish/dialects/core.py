@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 from burnish.ir import InvalidIR, Op, RefType, Type, Value, attribute, i1, operand, operands
 from burnish.ir.builder import materializers
+from burnish.ir.evaluation import Evaluates, Evaluator
 from burnish.ir.interfaces import (
     Calls,
     Constants,
@@ -22,6 +24,9 @@ from burnish.ir.interfaces import (
     reads,
     writes,
 )
+
+MAX_CALL_DEPTH = 10_000  # Past CPython's usual limit, and within a thread's usual stack.
+TOO_DEEP = "maximum recursion depth exceeded"
 
 
 def require_same_type(op: Op, values: Sequence[Value]) -> None:
@@ -51,7 +56,7 @@ def is_undefined(value: Value) -> bool:
     return type(value.op) is Undefined
 
 
-class Select(Pure, Folds, HasInterval, Op, name="select"):
+class Select(Pure, Folds, Evaluates, HasInterval, Op, name="select"):
     """One of two values. A vector condition chooses lane by lane."""
 
     condition = operand(i1)
@@ -64,6 +69,13 @@ class Select(Pure, Folds, HasInterval, Op, name="select"):
 
     def verify(self) -> None:
         require_same_type(self, self.operands[1:])
+
+    @property
+    def lanewise(self) -> bool:
+        return self.condition.type is not i1
+
+    def evaluator(self) -> Evaluator:
+        return lambda condition, if_true, if_false: if_true if condition else if_false
 
     def fold(self, constants: Constants) -> Any:
         condition, if_true, if_false = self.operands
@@ -102,7 +114,7 @@ class PureCall(Call, HasEffects, name="call.pure"):
     """Call a function of scalars that has no effects. Inlining leaves it alone, and it is not run speculatively."""
 
 
-class LocalLoad(Loads, HasEffects, Op, name="local.load"):
+class LocalLoad(Loads, Evaluates, HasEffects, Op, name="local.load"):
     allocation = operand(RefType)
 
     @classmethod
@@ -114,11 +126,14 @@ class LocalLoad(Loads, HasEffects, Op, name="local.load"):
     def effects(self) -> Sequence[Effect]:
         return (reads(self.allocation),)
 
+    def evaluator(self) -> Evaluator:
+        return operator.itemgetter(0)  # An allocation is a list of one item.
+
     def place(self) -> tuple[Any, ...]:
         return (self.allocation,)
 
 
-class LocalStore(Stores, HasEffects, Op, name="local.store"):
+class LocalStore(Stores, Evaluates, HasEffects, Op, name="local.store"):
     allocation = operand(RefType)
     value = operand()
     result_count = 0
@@ -129,6 +144,9 @@ class LocalStore(Stores, HasEffects, Op, name="local.store"):
 
     def effects(self) -> Sequence[Effect]:
         return (writes(self.allocation),)
+
+    def evaluator(self) -> Evaluator:
+        return lambda allocation, value: operator.setitem(allocation, 0, value)
 
     def place(self) -> tuple[Any, ...]:
         return (self.allocation,)

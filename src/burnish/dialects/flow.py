@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from burnish.ir import InvalidIR, Op, Region, Rewriter, Value, attribute, i1, i64, operand, operands, region
+from burnish.ir.evaluation import Evaluates, Evaluator
 from burnish.ir.interfaces import Branches, Carries, Channel, Constants, Terminator
 
 
@@ -100,7 +101,7 @@ class While(Loop, name="flow.while"):
         return True
 
 
-class For(Loop, name="flow.for"):
+class For(Loop, Evaluates, name="flow.for"):
     """Counts from `start` while under `stop`, unless the body says not to go on. The step is positive.
 
     `independent` promises that no iteration touches memory that another writes.
@@ -115,6 +116,15 @@ class For(Loop, name="flow.for"):
     @property
     def index(self) -> Value:
         return self.body.arguments[0]
+
+    def verify(self) -> None:
+        super().verify()
+        if self.step < 1 or self.index.type is not i64:
+            raise InvalidIR("counts an i64 by a positive step", self)
+
+    def evaluator(self) -> Evaluator:
+        step = self.step
+        return lambda start, stop: iter(range(start, stop, step))
 
     def counter(self) -> tuple[Value, Value, Value]:
         return self.index, self.start, self.stop

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from burnish.dialects.buffers import BufferType
 from burnish.ir import Op, attribute, operands
+from burnish.ir.evaluation import Evaluates, Evaluator
 from burnish.ir.interfaces import ANYTHING, MAY_RAISE, Effect, HasEffects, allocates, reads
 
 
-class HostCall(HasEffects, Op, name="host.call"):
+class HostCall(HasEffects, Evaluates, Op, name="host.call"):
     """Call one of the program's host objects, which may raise and may write to the arrays that it is given.
 
     `takes` is a form (see `burnish.boundary`) of the tuple of arguments, which the operands fill. `gives` is the form
@@ -27,6 +28,10 @@ class HostCall(HasEffects, Op, name="host.call"):
     keep = attribute(int)
     result_count = None
     makes_memory = True
+    takes_frame = True
+
+    def evaluator(self) -> Evaluator:
+        return lambda frame, *operands: frame.host.call(self, frame, operands)
 
     def effects(self) -> Sequence[Effect]:
         return ANYTHING

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 from burnish.dialects.core import require_same_type
 from burnish.ir import IntType, InvalidIR, Op, Type, Value, attribute, i1, operand
+from burnish.ir.evaluation import UNDEFINED, Evaluator, Lanewise
 from burnish.ir.interfaces import Constants, Folds, HasInterval, Interval, Pure
 
 
-class SameType(Pure, Folds, Op):
+class SameType(Pure, Folds, Lanewise, Op):
     """An op whose operands and result all have one type."""
 
     @classmethod
@@ -26,12 +28,15 @@ class IntBinary(SameType, HasInterval):
     lhs = operand(IntType)
     rhs = operand(IntType)
 
-    evaluate: ClassVar[Any]  # A function of two unbounded ints. `fold` wraps the answer.
+    evaluate: ClassVar[Any]  # A function of two unbounded ints. The op wraps the answer.
     unsigned: ClassVar[bool] = False
     identity: ClassVar[int | None] = None  # The right operand that gives back the left.
     absorbing: ClassVar[int | None] = None  # The right operand that is also the result.
     idempotent: ClassVar[bool] = False
     monotonic: ClassVar[bool] = False  # In each operand, when the other is fixed.
+
+    def evaluator(self) -> Evaluator:
+        return wrapping(type(self), self.results[0].type.scalar)
 
     def fold(self, constants: Constants) -> Any:
         a, b = constants
@@ -40,9 +45,7 @@ class IntBinary(SameType, HasInterval):
             return lhs if self.idempotent and lhs is rhs else None
         kind = lhs.type.scalar
         if a is not None and b is not None:
-            if self.unsigned:
-                a, b = kind.unsigned(a), kind.unsigned(b)
-            return kind.wrap(type(self).evaluate(a, b))
+            return wrapping(type(self), kind)(a, b)
         if b is None:
             if not self.commutative:
                 return None
@@ -56,6 +59,16 @@ class IntBinary(SameType, HasInterval):
         if not self.monotonic or (self.unsigned and min(a[0], b[0]) < 0):
             return None
         return corners(type(self).evaluate, a, b)
+
+
+@cache
+def wrapping(kind: type[IntBinary], scalar: IntType) -> Callable[[int, int], int]:
+    """What an op of this kind computes on one type."""
+    evaluate, mask = kind.evaluate, scalar.unsigned(-1)
+    half = (mask + 1) // 2 if scalar.bits > 1 else 0
+    if kind.unsigned:
+        return lambda a, b: ((evaluate(a & mask, b & mask) + half) & mask) - half
+    return lambda a, b: ((evaluate(a, b) + half) & mask) - half
 
 
 def corners(evaluate: Callable[[int, int], int], a: Interval, b: Interval) -> Interval:
@@ -77,15 +90,21 @@ class Mul(IntBinary, name="int.mul"):
     evaluate, commutative, identity, absorbing, monotonic = operator.mul, True, 1, 0, True
 
 
-class ExactAdd(Add, name="index.add"):
+class _Exact(IntBinary):
+    def evaluator(self) -> Evaluator:
+        evaluate, limit = type(self).evaluate, 1 << (self.result.type.scalar.bits - 1)
+        return lambda a, b: result if -limit <= (result := evaluate(a, b)) < limit else UNDEFINED
+
+
+class ExactAdd(_Exact, Add, name="index.add"):
     """A sum that is known not to wrap wherever it is used, so that analyses may treat it as mathematics."""
 
 
-class ExactSub(Sub, name="index.sub"):
+class ExactSub(_Exact, Sub, name="index.sub"):
     """As `index.add`."""
 
 
-class ExactMul(Mul, name="index.mul"):
+class ExactMul(_Exact, Mul, name="index.mul"):
     """As `index.add`."""
 
 
@@ -197,8 +216,12 @@ class BitCount(SameType, HasInterval):
     value = operand(IntType)
     evaluate: ClassVar[Callable[[int], int]]
 
+    def evaluator(self) -> Evaluator:
+        evaluate, unsigned = type(self).evaluate, self.value.type.scalar.unsigned
+        return lambda number: evaluate(unsigned(number))
+
     def fold(self, constants: Constants) -> Any:
-        return None if constants[0] is None else type(self).evaluate(self.value.type.scalar.unsigned(constants[0]))
+        return None if constants[0] is None else self.evaluator()(constants[0])
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         return 0, self.value.type.scalar.bits
@@ -221,8 +244,12 @@ NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt
 SWAPPED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
 
-class Comparison(Pure, Folds, Op):
+class Comparison(Pure, Folds, Lanewise, Op):
     predicate = attribute(str)
+
+    def evaluator(self) -> Evaluator:
+        holds = PREDICATES[self.predicate]
+        return lambda a, b: 1 if holds(a, b) else 0
 
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
@@ -243,11 +270,7 @@ class Compare(Comparison, HasInterval, name="int.cmp"):
 
     def fold(self, constants: Constants) -> Any:
         a, b = (0, 0) if self.lhs is self.rhs else constants
-        if a is None or b is None:
-            return None
-        if self.unsigned:
-            a, b = map(self.lhs.type.scalar.unsigned, (a, b))
-        return int(PREDICATES[self.predicate](a, b))
+        return None if a is None or b is None else self.evaluator()(a, b)
 
     def interval(self, intervals: Sequence[Any]) -> Interval | None:
         a, b = intervals
@@ -260,3 +283,7 @@ class Compare(Comparison, HasInterval, name="int.cmp"):
 
 class UnsignedCompare(Compare, name="int.ucmp"):
     unsigned = True
+
+    def evaluator(self) -> Evaluator:
+        compare, mask = super().evaluator(), self.lhs.type.scalar.unsigned(-1)
+        return lambda a, b: compare(a & mask, b & mask)

@@ -3,6 +3,8 @@
 A buffer that crosses a boundary (a parameter, a result, a host call) is spelled out as its data pointer, its owner,
 its extents and its strides in bytes. An owner is an opaque pointer that says who keeps the memory alive.
 A null owner stands for a table or the stack, and such a buffer is copied on its way out.
+
+On the tape an address is a block of `Memory` and an offset, an owner is the block itself, and null is 0.
 """
 
 from __future__ import annotations
@@ -10,7 +12,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from burnish.dialects.storage import Memory, reader, writer
 from burnish.ir import Op, Type, Value, attribute, i1, i64, operand, operands, region
+from burnish.ir.evaluation import Evaluates, Evaluator, Frame, Raised, RunsRegions, Visits
 from burnish.ir.interfaces import MAY_RAISE, Constants, Effect, Folds, HasEffects, Pure, reads, writes
 
 
@@ -19,9 +23,21 @@ class PointerType(Type, name="ptr"):
 
 
 ptr = PointerType()
+_NOWHERE = Memory.new(0), 0
 
 
-class _MakesPointer(Op):
+def occupy(frame: Frame, slot: int, blocks: Sequence[Memory], keep: Sequence[Any] = ()) -> None:
+    """Put blocks in a slot of the frame, and release those that it held, except for `keep`."""
+    held = list(blocks)
+    for block in frame.state.get((Acquire, slot), ()):
+        if any(block is each for each in (*keep, *blocks)):
+            held.append(block)
+        else:
+            block.release()
+    frame.state[Acquire, slot] = held
+
+
+class _MakesPointer(Evaluates, Op):
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
         return ptr
@@ -37,8 +53,12 @@ class Offset(Pure, Folds, _MakesPointer, name="mem.offset"):
     def fold(self, constants: Constants) -> Any:
         return self.base if constants[1] == 0 else None
 
+    def evaluator(self) -> Evaluator:
+        scale = self.scale
+        return lambda base, index: (base[0], base[1] + index * scale) if base else 0
 
-class Same(Pure, Op, name="mem.same"):
+
+class Same(Pure, Evaluates, Op, name="mem.same"):
     lhs = operand(ptr)
     rhs = operand(ptr)
 
@@ -46,8 +66,11 @@ class Same(Pure, Op, name="mem.same"):
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
         return i1
 
+    def evaluator(self) -> Evaluator:
+        return lambda lhs, rhs: int(lhs == rhs)
 
-class Load(HasEffects, Op, name="mem.load"):
+
+class Load(HasEffects, Evaluates, Op, name="mem.load"):
     """A scalar or a vector of numbers (never `i1`) from an address with any alignment.
 
     Two accesses with different `zone`s never touch the same byte, unless a `mem.acquire` reuses it between them.
@@ -59,8 +82,12 @@ class Load(HasEffects, Op, name="mem.load"):
     def effects(self) -> Sequence[Effect]:
         return (reads(),)
 
+    def evaluator(self) -> Evaluator:
+        read = reader(self.result.type)
+        return lambda address: read(*address or _NOWHERE)
 
-class Store(HasEffects, Op, name="mem.store"):
+
+class Store(HasEffects, Evaluates, Op, name="mem.store"):
     address = operand(ptr)
     value = operand()
     zone = attribute(int)
@@ -69,6 +96,10 @@ class Store(HasEffects, Op, name="mem.store"):
     def effects(self) -> Sequence[Effect]:
         return (writes(),)
 
+    def evaluator(self) -> Evaluator:
+        write = writer(self.value.type)
+        return lambda address, value: write(*address or _NOWHERE, value)  # type: ignore[call-arg]
+
 
 class Table(Pure, _MakesPointer, name="mem.table"):
     """The address of read-only numbers."""
@@ -76,14 +107,22 @@ class Table(Pure, _MakesPointer, name="mem.table"):
     element = attribute(Type)
     values = attribute(tuple)
 
+    def evaluator(self) -> Evaluator:
+        address = Memory.table(self.element, self.values), 0
+        return lambda: address
+
 
 class Stack(HasEffects, _MakesPointer, name="mem.stack"):
     """Bytes in the frame of the function, or of the enclosing `thread.split`. Every run gives the same ones."""
 
     size = attribute(int)
+    takes_frame = True
 
     def effects(self) -> Sequence[Effect]:
         return (writes(),)  # Not pure, or two of one size would be merged.
+
+    def evaluator(self) -> Evaluator:
+        return lambda frame: frame.state.get(self) or frame.state.setdefault(self, (Memory.new(self.size), 0))
 
 
 class Acquire(HasEffects, _MakesPointer, name="mem.acquire"):
@@ -98,19 +137,31 @@ class Acquire(HasEffects, _MakesPointer, name="mem.acquire"):
     keep = operands(ptr)
     slot = attribute(int)
     zeroed = attribute(bool)
+    takes_frame = True
 
     def effects(self) -> Sequence[Effect]:
         return (writes(), MAY_RAISE)
 
+    def evaluator(self) -> Evaluator:
+        def acquire(frame: Frame, size: int, *keep: Any) -> Memory:
+            occupy(frame, self.slot, [block := Memory.new(size, self.zeroed)], keep)
+            return block
 
-class Release(HasEffects, Op, name="mem.release"):
+        return acquire
+
+
+class Release(HasEffects, Evaluates, Op, name="mem.release"):
     """Give back a slot's memory before the frame ends."""
 
     slot = attribute(int)
     result_count = 0
+    takes_frame = True
 
     def effects(self) -> Sequence[Effect]:
         return (writes(),)
+
+    def evaluator(self) -> Evaluator:
+        return lambda frame: occupy(frame, self.slot, ())
 
 
 class Data(Pure, _MakesPointer, name="mem.data"):
@@ -118,8 +169,11 @@ class Data(Pure, _MakesPointer, name="mem.data"):
 
     owner = operand(ptr)
 
+    def evaluator(self) -> Evaluator:
+        return lambda owner: (owner, 0)
 
-class Split(HasEffects, Op, name="thread.split"):
+
+class Split(HasEffects, RunsRegions, Op, name="thread.split"):
     """Run the body, perhaps on several threads, on ranges `(begin, end)` that together cover 0 to `count` once.
 
     Each `begin` is a multiple of `grain`. `work` estimates the cycles that all of it takes on one thread. The body may
@@ -131,3 +185,17 @@ class Split(HasEffects, Op, name="thread.split"):
     grain = attribute(int)
     body = region()
     result_count = 0
+    own_frame = True
+
+    def run(self, *operands: Any) -> Visits:
+        """In a few ranges, the last one first, so that a dependence between them shows."""
+        count, error = operands[0], None
+        size = max(-(-count // (4 * self.grain)), 1) * self.grain
+        for begin in reversed(range(0, count, size)):
+            try:
+                yield 0, (begin, min(begin + size, count))
+            except Raised as raised:
+                error = raised
+        if error:
+            raise error
+        return ()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from burnish.backends import BACKENDS
 
-PLANNED_BACKENDS = ("wasm", "c", "tape")
+PLANNED_BACKENDS = ("wasm", "c")
 
 
 class Options(NamedTuple):

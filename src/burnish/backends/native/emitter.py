@@ -21,7 +21,6 @@ from burnish.passes import PassContext, free_values
 __all__ = ["MAIN", "Emitted", "arithmetic", "emit"]  # Importing `arithmetic` registers its rows.
 
 MAIN = "burnish_main"
-MAX_CALL_DEPTH = 10_000  # Past CPython's usual limit, and within a thread's usual stack.
 
 
 class Emitted(NamedTuple):
@@ -154,8 +153,8 @@ def pure_call(out: Writer, op: core.PureCall) -> None:
 @row(core.Call)
 def call(out: Writer, op: core.Call) -> None:
     depth = out.let(f"add i64 {out.depth}, 1")
-    shallow = out.let(f"icmp ult i64 {depth}, {MAX_CALL_DEPTH}")
-    out.raise_unless(shallow, op, "RecursionError", "maximum recursion depth exceeded")
+    shallow = out.let(f"icmp ult i64 {depth}, {core.MAX_CALL_DEPTH}")
+    out.raise_unless(shallow, op, "RecursionError", core.TOO_DEEP)
     results = out.alloca(aggregate([result.type for result in op.results]))
     arguments = ", ".join(["ptr %call", f"ptr {results}", f"i64 {depth}", *map(out.typed, op.operands)])
     out.propagate(out.let(f"call i64 @{_symbol(out.unit, op)}({arguments})"))

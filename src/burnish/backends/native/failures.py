@@ -1,70 +1,22 @@
-"""Turning the status of a failed call into the exception that CPython would have raised."""
+"""The places where machine code can fail, each of which has a status."""
 
 from __future__ import annotations
 
-import ast
-import builtins
 import ctypes
-import linecache
 import struct
-import sys
-from collections.abc import Mapping
-from types import TracebackType
 from typing import Any, NamedTuple
 
-from burnish.dialects.checks import OVERFLOW, TOO_WIDE
-from burnish.errors import UnsupportedError
+from burnish.backends.failures import host_object
 from burnish.ir import Location
+
+__all__ = ["Site", "host_object"]
 
 
 class Site(NamedTuple):
-    """A place where compiled code can fail."""
-
     location: Location
     error: str | None  # As for a `check` op. None means that the host has raised already.
     message: str
     details: str  # A `struct` format.
 
-
-def host_object(objects: Mapping[str, Any], name: str) -> Any:
-    return objects[name] if name in objects else getattr(builtins, name)
-
-
-def exception_for(site: Site, details_address: int, objects: Mapping[str, Any]) -> BaseException:
-    if site.error == OVERFLOW:
-        hint = "use a NumPy integer if it should wrap, or a float if it may round"
-        reason = site.message or TOO_WIDE
-        return UnsupportedError(reason, site.location, hint if reason == TOO_WIDE else "use a NumPy scalar")
-    assert site.error is not None
-    details = struct.unpack(site.details, ctypes.string_at(details_address, struct.calcsize(site.details)))
-    kind: type[BaseException] = host_object(objects, site.error)
-    return kind(site.message.format(*details)) if site.message else kind()
-
-
-def with_frames(error: BaseException, location: Location) -> BaseException:
-    """Add traceback entries for a location and for its callers."""
-    place: Location | None = location
-    while place is not None and place.line:
-        error.__traceback__ = _entry(place, error.__traceback__)
-        place = place.caller
-    return error
-
-
-def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
-    """A traceback needs a real frame, so this runs a call that claims to be at the place."""
-    text = linecache.getline(place.file, place.line)
-    start, end = (len(text[: max(column - 1, 0)].encode()) for column in (place.column, place.end_column))
-    tree = ast.parse("here()", mode="eval")
-    for node in ast.walk(tree):
-        if isinstance(node, ast.expr):
-            node.lineno = node.end_lineno = place.line
-            node.col_offset, node.end_col_offset = start, max(start, end)
-    name = place.function or "<compiled>"
-    code = compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
-
-    def here() -> TracebackType:
-        frame = sys._getframe(1)
-        return TracebackType(inner, frame, frame.f_lasti, place.line)
-
-    entry: TracebackType = eval(code, {"here": here})
-    return entry
+    def read_details(self, address: int) -> tuple[Any, ...]:
+        return struct.unpack(self.details, ctypes.string_at(address, struct.calcsize(self.details)))

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
+from burnish.backends.failures import exception_for, with_frames
 from burnish.backends.native import layouts, machine
 from burnish.backends.native.emitter import MAIN, emit
-from burnish.backends.native.failures import exception_for, with_frames
 from burnish.backends.native.support import core
 from burnish.backends.native.support.loader import c_function, immortal
 from burnish.backends.native.tables import Tables
@@ -98,7 +98,9 @@ class Variant:
             return error
         site = self._sites[status - 1]
         if site.error is not None:
-            error = exception_for(site, details, self.signature.objects)
+            error = exception_for(
+                site.error, site.message, site.read_details(details), site.location, self.signature.objects
+            )
         if site.error != OVERFLOW or self._on_overflow is None:
             return with_frames(error, site.location)
         for array, copy in kept[0] if kept else ():

@@ -1,0 +1,60 @@
+"""Turning a failed check into the exception that CPython would have raised."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import linecache
+import sys
+from collections.abc import Mapping, Sequence
+from types import TracebackType
+from typing import Any
+
+from burnish.dialects.checks import OVERFLOW, TOO_WIDE
+from burnish.errors import UnsupportedError
+from burnish.ir import Location
+
+
+def host_object(objects: Mapping[str, Any], name: str) -> Any:
+    return objects[name] if name in objects else getattr(builtins, name)
+
+
+def exception_for(
+    error: str, message: str, details: Sequence[Any], location: Location, objects: Mapping[str, Any]
+) -> BaseException:
+    """The exception of a failed `check`."""
+    if error == OVERFLOW:
+        hint = "use a NumPy integer if it should wrap, or a float if it may round"
+        reason = message or TOO_WIDE
+        return UnsupportedError(reason, location, hint if reason == TOO_WIDE else "use a NumPy scalar")
+    kind: type[BaseException] = host_object(objects, error)
+    return kind(message.format(*details)) if message else kind()
+
+
+def with_frames(error: BaseException, location: Location) -> BaseException:
+    """Add traceback entries for a location and for its callers."""
+    place: Location | None = location
+    while place is not None and place.line:
+        error.__traceback__ = _entry(place, error.__traceback__)
+        place = place.caller
+    return error
+
+
+def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
+    """A traceback needs a real frame, so this runs a call that claims to be at the place."""
+    text = linecache.getline(place.file, place.line)
+    start, end = (len(text[: max(column - 1, 0)].encode()) for column in (place.column, place.end_column))
+    tree = ast.parse("here()", mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.expr):
+            node.lineno = node.end_lineno = place.line
+            node.col_offset, node.end_col_offset = start, max(start, end)
+    name = place.function or "<compiled>"
+    code = compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
+
+    def here() -> TracebackType:
+        frame = sys._getframe(1)
+        return TracebackType(inner, frame, frame.f_lasti, place.line)
+
+    entry: TracebackType = eval(code, {"here": here})
+    return entry
