@@ -2,18 +2,32 @@
 
 import random
 
-from passes.interpreter import Observe
-
 from burnish.dialects import buffers, casts, cf, checks, core, flow, ints
-from burnish.ir import Block, Builder, FunctionDefinition, Module, i1, i64
+from burnish.ir import Block, Builder, FunctionDefinition, Module, Op, i1, i64, operands
+from burnish.ir.evaluation import Evaluates
+from burnish.ir.interfaces import MAY_RAISE, HasEffects
 
 BUFFER = buffers.BufferType(i64, 1, (0,), buffers.DENSE)
+EXTENT = 4  # That of every buffer.
 PARAMETERS = [i64, i64, BUFFER, BUFFER]
 NUMBERS = [0, 0, 1, 1, 2, 3, -1, 7, 255, 300, 2**60, 2**62, 2**63 - 1, -(2**63)]
 BINARY = [
     ints.Add, ints.Add, ints.Sub, ints.Mul, ints.And, ints.Or, ints.Xor, ints.Min, ints.Max, ints.Mod, ints.FloorDiv,
     ints.Shr, ints.Shl, ints.UnsignedMod, ints.UnsignedMin, checks.CheckedAdd, checks.CheckedSub,
 ]  # fmt: skip
+
+
+class Observe(HasEffects, Evaluates, Op, name="test.observe"):
+    """Makes its operands part of the program's behaviour, and touches no memory."""
+
+    values = operands()
+    result_count = 0
+
+    def effects(self):
+        return (MAY_RAISE,)
+
+    def evaluator(self):
+        return lambda *values: None
 
 
 def random_module(seed):
@@ -114,9 +128,10 @@ class _Writer:
     def memory(self, build, scope):
         buffer, index, roll = self.pick(build, scope, BUFFER), self.small(build, scope), self.rng.random()
         if roll < 0.15:
-            return buffers.Alloc([index], True, type=BUFFER)
+            return buffers.Alloc([build.constant(EXTENT, i64)], True, type=BUFFER)
         if roll < 0.2:
-            return buffers.View(buffer, index, [index, index], type=BUFFER)
+            offset, *layout = (build.constant(number, i64) for number in (0, EXTENT, BUFFER.item_size))
+            return buffers.View(buffer, offset, layout, type=BUFFER)
         if roll < 0.6:
             return buffers.Load(buffer, 0, 0, 1, [index], type=i64)
         return buffers.Store(buffer, 0, 0, 1, self.pick(build, scope), [index])

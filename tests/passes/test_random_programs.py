@@ -3,11 +3,12 @@
 import os
 import random
 
+import numpy as np
 import pytest
-from passes.interpreter import Observe, new_buffer, run
-from passes.programs import BUFFER, NUMBERS, random_module
+from passes.programs import BUFFER, EXTENT, NUMBERS, Observe, random_module
 
 from burnish import passes
+from burnish.backends import tape
 from burnish.dialects import core
 from burnish.ir import parse_module, print_module, verify
 
@@ -18,13 +19,16 @@ GENERIC = [each for each in map(vars(passes).get, passes.__all__) if isinstance(
 def behaviour(module, seed, overlap, watch=None):
     rng = random.Random(seed)
     outcomes = []
-    watch = watch or (lambda op, inputs: isinstance(op, Observe) and outcomes.append(inputs))
+    watch = watch or (lambda op, inputs: isinstance(op, Observe) and outcomes.append(list(inputs)))
     for _ in range(4):
-        first = new_buffer()
-        first.update({(index,): rng.randrange(-3, 9) for index in range(4)})
+        first = np.array([rng.randrange(-3, 9) for _ in range(EXTENT)])
         second = first if overlap and rng.random() < 0.5 else first.copy()
         numbers = [rng.choice(NUMBERS) if rng.random() < 0.3 else rng.randrange(-2, 9) for _ in range(2)]
-        outcomes.append((run(module, [*numbers, first, second], watch), first, second))
+        try:
+            outcomes.append(tape.run(module, [*numbers, first, second], watch=watch))
+        except tape.Raised as raised:
+            outcomes.append(raised.args[:2])
+        outcomes += first.tolist(), second.tolist()
     return outcomes
 
 
@@ -79,7 +83,7 @@ def test_values_said_to_be_apart_never_share_memory():
         apart += len(probes)
 
         def watch(op, inputs, probes=probes, seed=seed):
-            assert op not in probes or inputs[1] is not inputs[2], seed
+            assert op not in probes or inputs[1].memory is not inputs[2].memory, seed
 
         behaviour(module, seed, False, watch)
     assert apart > len(SEEDS)
