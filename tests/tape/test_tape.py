@@ -32,7 +32,7 @@ func @gcd(%a: i64, %b: i64) -> i64 {
   %zero = const 0 : i64
   cf.br ^test(%a, %b)
 ^step:
-  %rest = int.mod %x, %y
+  %rest = int.mod %x, %y : i64
   cf.br ^test(%y, %rest)
 ^test(%x: i64, %y: i64):
   %done = int.cmp %y, %zero, "eq"
@@ -71,10 +71,10 @@ def test_a_subscript_out_of_range_is_a_fault(index):
 ADDRESS = """
 func @word(%at: i64, %again: i1) -> i64 {
   %size = const 16 : i64
-  %owner = mem.acquire %size, 0, true
+  %owner = mem.acquire %size, 0, True
   %data = mem.data %owner
   flow.if %again {
-    %other = mem.acquire %size, 0, true
+    %other = mem.acquire %size, 0, True
     flow.yield
   } {
     flow.yield
