@@ -14,6 +14,8 @@ from burnish.frontend.scopes import Scope, parameters_of
 from burnish.frontend.source import Source
 from burnish.ir import Block, Builder, FunctionDefinition, Location, Op, Value, i1
 
+Placed = ast.expr | ast.stmt | ast.arg | ast.pattern
+
 
 @dataclass(eq=False)
 class Routine:
@@ -24,6 +26,7 @@ class Routine:
     scope: Scope
     location: Location
     places: dict[str, Location]  # Of the parameters.
+    source: Source
     nested: list[Routine] = field(default_factory=list)
 
 
@@ -43,7 +46,7 @@ class Emitter(Builder):
         self.function = FunctionDefinition(self.name, [py.obj] * len(scope.parameters), [py.obj])
         super().__init__(self.function.entry, None, self.locate(source.node))
         places = {each.arg: self.locate(each) for each in parameters_of(source.node.args)}
-        self.routine = Routine(self.function, source.node.args, scope, self.location, places)
+        self.routine = Routine(self.function, source.node.args, scope, self.location, places, source)
         self.variables = {name: self.function.allocate(name, py.obj) for name in scope.locals}
         self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
         self.deleted = scope.deleted
@@ -57,7 +60,7 @@ class Emitter(Builder):
             parameter.name = name
             self.store(name, parameter)
 
-    def locate(self, node: ast.expr | ast.stmt | ast.arg) -> Location:
+    def locate(self, node: Placed) -> Location:
         start = node.col_offset
         line = self.source.lines[node.lineno - 1]
         end = node.end_col_offset if node.end_lineno == node.lineno else None
@@ -66,11 +69,11 @@ class Emitter(Builder):
             end = end and len(line.encode()[:end].decode())
         return Location(self.source.file, node.lineno, start + 1, (end or len(line.rstrip())) + 1, self.name)
 
-    def at(self, node: ast.expr | ast.stmt, op: Op) -> Value:
+    def at(self, node: Placed, op: Op) -> Value:
         """Insert an op with one result, placed at `node`."""
         return self.may_raise(node, op)[0]
 
-    def may_raise(self, node: ast.expr | ast.stmt, op: Op) -> Sequence[Value]:
+    def may_raise(self, node: Placed, op: Op) -> Sequence[Value]:
         """Insert an op, placed at `node`. Inside a `try`, a branch to the handler follows it."""
         op.location = self.locate(node)
         if self.handler is None or isinstance(op, py.Literal | py.MakeFunction):
@@ -88,7 +91,11 @@ class Emitter(Builder):
     def literal(self, value: Any) -> Value:
         return self.value(py.Literal(value))
 
-    def refuse(self, node: ast.expr | ast.stmt, what: str) -> Value:
+    def construct(self, node: Placed, name: str, *arguments: Value) -> Value:
+        """A step of a statement that no function of Python's takes. The library has it under this name in brackets."""
+        return self.at(node, py.Call(self.literal(f"<{name}>"), ("",) * len(arguments), arguments))
+
+    def refuse(self, node: Placed, what: str) -> Value:
         return self.at(node, py.Refused(what))
 
     def load(self, node: ast.Name) -> Value:

@@ -14,6 +14,7 @@ class Scope:
     def __init__(self, node: FunctionNode, enclosing: frozenset[str]) -> None:
         """`enclosing` holds the variables of the functions around this one."""
         self.parameters = [argument.arg for argument in parameters_of(node.args)]
+        self.enclosing = enclosing
         self.is_generator = False
         self.called: set[str] = set()
         self.deleted: set[str] = set()  # Names that may lose their value again.
@@ -46,7 +47,8 @@ class Scope:
                 self.is_generator = True
             elif isinstance(name := getattr(child, "name", None), str):  # A handler's or a pattern's name.
                 bound[name] = None
-                self.deleted.add(name)
+                if isinstance(child, ast.ExceptHandler):
+                    self.deleted.add(name)
             work.extend(ast.iter_child_nodes(child))
         own = [name for name in bound if name not in declared_global and name not in declared_nonlocal]
         self.own_cells = [name for name in own if name in mentioned_inside]

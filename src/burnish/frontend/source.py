@@ -90,14 +90,14 @@ def _parse(text: str) -> ast.Module:
 @lru_cache(maxsize=16)
 def _compiled(text: str, file: str, flags: int, under_pytest: bool, only: int | None) -> list[CodeType]:
     """Every code object of a file, or of one of its statements."""
-    tree = _parse(text)
+    tree: ast.Module | str = text  # Python compiles deeper nesting from text than from a tree.
     if under_pytest:
         from importlib import import_module
 
         tree = ast.parse(text)
         import_module("_pytest.assertion.rewrite").rewrite_asserts(tree, text.encode(), file)
     elif only is not None:
-        tree = ast.Module([tree.body[only]], [])
+        tree = ast.Module([_parse(text).body[only]], [])
     try:
         found = [compile(tree, file, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)]
     except SyntaxError:

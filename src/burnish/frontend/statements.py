@@ -9,14 +9,19 @@ from burnish.dialects import py
 from burnish.dialects.cf import Unreachable
 from burnish.dialects.core import Return
 from burnish.frontend.emitter import Cleanup, Routine
-from burnish.frontend.expressions import OPERATORS, Expressions
+from burnish.frontend.expressions import OPERATORS
+from burnish.frontend.patterns import Patterns
 from burnish.frontend.source import FunctionNode, Source
 from burnish.ir import Block, Op, Value
 
 
 def translate(source: Source, enclosing: frozenset[str]) -> Routine:
     """`enclosing` names the variables that the function can see in the functions around it."""
-    translator = Statements(source, enclosing)
+    return finish(Statements(source, enclosing))
+
+
+def finish(translator: Statements) -> Routine:
+    source = translator.source
     if isinstance(source.node, ast.Lambda):
         translator.insert(Return([translator.evaluate(source.node.body)]))
     else:
@@ -28,7 +33,7 @@ def translate(source: Source, enclosing: frozenset[str]) -> Routine:
     return translator.routine
 
 
-class Statements(Expressions):
+class Statements(Patterns):
     def __init__(self, source: Source, enclosing: frozenset[str]) -> None:
         super().__init__(source, enclosing)
         self.loops: list[tuple[Block, Block]] = []  # Where `continue` and `break` go.
@@ -112,6 +117,8 @@ class Statements(Expressions):
                 self.store(target.id, self.value(py.Unbound()))
             elif isinstance(target, ast.Subscript):
                 self.operate(target, "delitem", self.evaluate(target.value), self.evaluate(target.slice))
+            elif isinstance(target, ast.Tuple | ast.List):
+                self.run_Delete(ast.Delete(target.elts))
             else:
                 self.refuse(target, "this kind of `del`")
 
@@ -216,15 +223,40 @@ class Statements(Expressions):
             self.run_If(ast.fix_missing_locations(ast.copy_location(check, node)))
 
     def run_If(self, node: ast.If) -> None:
-        if_true, if_false, done = self.new_block(), self.new_block(), self.new_block()
-        self.test(node.test, if_true, if_false)
-        before, outcomes = self.assigned, []
-        for self.block, statements in ((if_true, node.body), (if_false, node.orelse)):
-            self.assigned = set(before)
-            self.run(statements)
+        done, outcomes = self.new_block(), []
+        while True:  # A chain of `elif` takes no stack.
+            if_true, if_false = self.new_block(), self.new_block() if node.orelse else done
+            self.test(node.test, if_true, if_false)
+            self.block, before = if_true, set(self.assigned)
+            self.run(node.body)
             self.jump(done)
             outcomes.append(self.assigned)
-        self.block, self.assigned = done, outcomes[0] & outcomes[1]
+            self.block, self.assigned = if_false, before
+            if not (len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If)):
+                break
+            node = node.orelse[0]
+            self.location = self.locate(node)
+        if node.orelse:
+            self.run(node.orelse)
+            self.jump(done)
+        self.block, self.assigned = done, self.assigned.intersection(*outcomes)
+
+    def run_Match(self, node: ast.Match) -> None:
+        subject, done, outcomes = self.evaluate(node.subject), self.new_block(), []
+        before = self.assigned
+        for case in node.cases:
+            onward, self.assigned = self.new_block(), set(before)
+            for name, value in self.match(case.pattern, subject, onward).items():
+                self.store(name, value)
+            if case.guard:
+                self.test(case.guard, body := self.new_block(), onward)
+                self.block = body
+            self.run(case.body)
+            self.jump(done)
+            outcomes.append(self.assigned)
+            self.block = onward
+        self.jump(done)
+        self.block, self.assigned = done, before.intersection(*outcomes)
 
     def run_While(self, node: ast.While) -> None:
         header, body, exhausted = self.new_block(), self.new_block(), self.new_block()
@@ -249,14 +281,15 @@ class Statements(Expressions):
         self._loop(node, header, exhausted, before)
 
     def _loop(self, node: ast.For | ast.While, header: Block, exhausted: Block, assigned: set[str]) -> None:
-        done = self.new_block()
+        done = self.new_block() if node.orelse else exhausted
         self.loops.append((header, done))
         self.run(node.body)
         self.loops.pop()
         self.jump(header)
-        self.block, self.assigned = exhausted, set(assigned)
-        self.run(node.orelse)
-        self.jump(done)
+        if node.orelse:
+            self.block, self.assigned = exhausted, set(assigned)
+            self.run(node.orelse)
+            self.jump(done)
         self.block, self.assigned = done, assigned
 
     def run_Continue(self, node: ast.Continue) -> None:

@@ -18,7 +18,7 @@ OTHERS = (
     "creation", "reductions", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
     "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
     "delegated", "complex_maths", "transforms", "randomness",
-    "broadcasting",
+    "broadcasting", "constructs",
 )  # fmt: skip
 
 _MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}
@@ -28,7 +28,10 @@ def label(key: Hashable) -> str:
     """What the index calls a function, a method or an attribute."""
     if isinstance(key, MethodOf | AttributeOf):
         return f"{getattr(key.owner, '__name__', key.owner)}.{key.name}"
-    package = str(getattr(key, "__module__", None) or "numpy").partition(".")[0]
+    if isinstance(key, str):  # A step of a statement.
+        return f"statement.{key.strip('<>').replace(' ', '_')}"
+    owner = getattr(key, "__self__", np.ndarray)
+    package = str(getattr(key, "__module__", None) or getattr(owner, "__module__", "numpy")).partition(".")[0]
     return f"{package}.{getattr(key, '__name__', '')}"
 
 

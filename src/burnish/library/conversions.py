@@ -93,7 +93,7 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
         value = views.load(cx, value, [cx.constant(0)] * value.rank)
     if isinstance(value, Scalar):
         return python_bool(is_nonzero(cx, value))
-    if is_sequence(value) or (isinstance(value, Record) and value.python_type in (list, dict)):
+    if not isinstance(value, Constant | Local) and hasattr(value.python_type, "__len__"):
         return cx.result_of(bool, cx.use(len, value))
     if isinstance(value, Constant) and (value.value is None or type(value.value) in (str, bytes, int)):
         return cx.lift(bool(value.value))

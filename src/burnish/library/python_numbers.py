@@ -58,11 +58,20 @@ def operate(cx: Specializer, function: str, ufunc: np.ufunc, *operands: Scalar) 
     if function in ("truediv", "floordiv", "mod"):
         divisor = operands[1]
         nonzero = _nonzero_int(cx, divisor.value) if divisor.dtype == INT else is_nonzero(cx, divisor)
-        cx.require(nonzero, ZeroDivisionError, "division by zero")
+        cx.require(nonzero, ZeroDivisionError, zero_message(function, *(each.python_type for each in operands)))
     result: Scalar = element(cx, name, *items)
     if function == "abs" and "c" in kinds:
         cx.use(python_formulas.require_finite, result, items[0], items[0], "absolute value too large")
     return cast(cx, result, result.dtype, python=True)
+
+
+def zero_message(function: str, dividend: type, divisor: type) -> str:
+    """What this version of Python says of a division by zero."""
+    try:
+        getattr(operator, function)(dividend(1), divisor(0))
+    except ZeroDivisionError as error:
+        return str(error)
+    raise AssertionError
 
 
 def _nonzero_int(cx: Specializer, value: Value) -> Value:
@@ -162,11 +171,7 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
         return python_int(multiply(cx, a, cx.apply(ints.Shl, cx.constant(1), cx.minimum(b, 62))))
     if function == "pow":
         return _int_power(cx, a, b)
-    cx.require(
-        _nonzero_int(cx, b),
-        ZeroDivisionError,
-        "division by zero" if function == "truediv" else "integer division or modulo by zero",
-    )
+    cx.require(_nonzero_int(cx, b), ZeroDivisionError, zero_message(function, int, int))
     if function == "mod":
         return python_int(_modulo(cx, a, b))
     if function == "floordiv":

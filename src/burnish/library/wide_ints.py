@@ -129,7 +129,7 @@ def operate(cx: Specializer, function: str, a: Abstract, b: Abstract) -> Abstrac
         return python_bool(cx.make(ints.UnsignedCompare(function, _unsigned(cx, a), _unsigned(cx, b))))
     if function in ("mod", "floordiv") and not isinstance(a, Scalar):
         x, y = _unsigned(cx, a), _unsigned(cx, b)
-        cx.require(cx.compare("ne", y, 0), ZeroDivisionError, "integer division or modulo by zero")
+        cx.require(cx.compare("ne", y, 0), ZeroDivisionError, python_numbers.zero_message(function, int, int))
         result = cx.apply(ints.UnsignedMod if function == "mod" else ints.UnsignedDiv, x, y)
         fits = isinstance(b, Scalar) and (function == "mod" or (known or 0) > 1)
         return python_int(result) if fits else _make(cx, Unsigned, result)

@@ -3,7 +3,8 @@
 Each block goes where its dominator put it, as in Ramsey's "Beyond Relooper" (2022). There are no labelled exits: a
 region that may leave for several places yields a selector, and the code after it asks which was meant.
 A block from which every path raises stays inside its loop, so raising does not make a loop one with two exits.
-It recurses once for each level of nesting in the result.
+It recurses once for each level of nesting in the result. To keep that low, a long chain of branches is cut into
+sections, each of which is left as a loop is.
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ from burnish.dialects.core import Return
 from burnish.ir import Block, Builder, FunctionDefinition, InvalidIR, Op, Value, clone_op, i1, i64
 from burnish.ir.interfaces import Branches
 from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
+
+SECTION_DEPTH = 32
 
 
 @dataclass
@@ -45,6 +48,8 @@ class _Structurer:
         self.number = {block: index for index, block in enumerate([*self.order, self.exit])}
         self.dominators = Dominators(function.body)
         self.loops = {header: {header} for header in iterating} | natural_loops(function.body)
+        self.sections = self._sections() if len(self.order) > 4 * SECTION_DEPTH else {}
+        self.loops |= self.sections
         self._place(function)
 
         self.result = FunctionDefinition(function.name, (), function.result_types)
@@ -54,6 +59,33 @@ class _Structurer:
         build = Builder(self.result.entry)
         pending = self.tree(function.entry, build)
         build.insert(Return(self.values(pending, self.exit.arguments, build)))
+
+    def _sections(self) -> dict[Block, set[Block]]:
+        """The first block of each, and those that it dominates and that come before every cut."""
+        innermost: dict[Block, Block] = {}
+        for header in sorted(self.loops, key=self.number.__getitem__):
+            innermost |= dict.fromkeys(self.loops[header], header)
+        chains: dict[Block, tuple[Block, int]] = {self.order[0]: (self.order[0], 0)}
+        cuts: dict[Block, list[Block]] = {}
+        for block in self.order[1:]:
+            dominator = self.dominators.immediate[block]
+            start, depth = chains[dominator]
+            if dominator in self.loops or innermost.get(block) is not innermost.get(start):
+                start, depth = block, 0
+            elif depth >= SECTION_DEPTH and isinstance(block.last, CondBranchOp):
+                cuts.setdefault(start, []).append(block)
+                start, depth = block, 0
+            chains[block] = start, depth + isinstance(block.last, CondBranchOp)
+        sections = {}
+        for start, later in cuts.items():
+            after, members = set(later), set()
+            for block in self.order[self.number[start] :]:
+                if block in after:
+                    after.update(block.successors)
+                elif self.dominators.dominates(start, block):
+                    members.add(block)
+            sections[start] = members
+        return sections
 
     def _place(self, function: FunctionDefinition) -> None:
         """Decide which blocks follow which, and which values leave each loop."""
@@ -120,7 +152,7 @@ class _Structurer:
         waiting: list[Block] = []
         while True:
             if block in self.loops:
-                pending = self.loop(block, build)
+                pending = (self.section if block in self.sections else self.loop)(block, build)
                 waiting += reversed(self.after_loop[block])
             else:
                 pending = self.contents(block, build)
@@ -209,6 +241,15 @@ class _Structurer:
             inner.insert(flow.Yield([*self.values(arm, names, inner), *selector]))
         bindings = {name: op.add_result(name.type) for name in names}
         return Pending(targets, op.add_result(i64) if len(targets) > 1 else None, bindings)
+
+    def section(self, start: Block, build: Builder) -> Pending:
+        self.open_loops.append(start)
+        pending = self.contents(start, build)
+        for follower in self.after_block[start]:
+            pending = self.take(pending, follower, partial(self.tree, follower), build)
+        self.open_loops.pop()
+        self.arrive(pending, self.escaping[start])
+        return Pending(pending.targets, pending.selector, self.needed(pending.bindings, pending.targets))
 
     def loop(self, header: Block, build: Builder) -> Pending:
         last = header.terminator
