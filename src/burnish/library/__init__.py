@@ -30,7 +30,7 @@ def label(key: Hashable) -> str:
         return f"{getattr(key.owner, '__name__', key.owner)}.{key.name}"
     if isinstance(key, str):  # A step of a statement.
         return f"statement.{key.strip('<>').replace(' ', '_')}"
-    owner = getattr(key, "__self__", np.ndarray)
+    owner = getattr(key, "__self__", None)
     package = str(getattr(key, "__module__", None) or getattr(owner, "__module__", "numpy")).partition(".")[0]
     return f"{package}.{getattr(key, '__name__', '')}"
 

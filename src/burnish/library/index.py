@@ -6,6 +6,9 @@ INDEX = {
         cmath.isclose cmath.isfinite cmath.isinf cmath.isnan cmath.log cmath.log10 cmath.phase cmath.polar cmath.rect
         cmath.sin cmath.sinh cmath.sqrt cmath.tan cmath.tanh
     """,
+    "constructs": """
+        statement.match_class statement.match_sequence
+    """,
     "contractions": """
         ndarray.trace numpy.cross numpy.einsum numpy.inner numpy.kron numpy.tensordot numpy.trace numpy.vecdot
     """,
