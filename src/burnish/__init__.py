@@ -1,9 +1,10 @@
 """An optimizing compiler for ordinary Python and NumPy. The compiler itself is imported when it is first needed."""
 
+from burnish import testing
 from burnish.errors import FallbackWarning, UnsupportedError
 from burnish.markers import prange
 from burnish.report import Report, explain
 from burnish.runtime.dispatcher import jit
 from burnish.runtime.from_numba import njit, vectorize
 
-__all__ = ["FallbackWarning", "Report", "UnsupportedError", "explain", "jit", "njit", "prange", "vectorize"]
+__all__ = ["FallbackWarning", "Report", "UnsupportedError", "explain", "jit", "njit", "prange", "testing", "vectorize"]

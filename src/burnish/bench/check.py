@@ -4,6 +4,8 @@ Integers and booleans must be equal. Floats get a tolerance, because sums may ta
 round differently.
 """
 
+from enum import Enum
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +44,26 @@ def _compare(where: str, expected: Any, actual: Any, exact_types: bool) -> str |
             if problem := _compare(f"{where}[{index}]", wanted, got, exact_types):
                 return problem
         return None
+    if isinstance(expected, np.random.Generator):
+        return _compare(f"{where}.state", expected.bit_generator.state, actual.bit_generator.state, exact_types)
+    if (parts := _parts(expected)) is not None:
+        if (others := _parts(actual) or {}).keys() != parts.keys():
+            return f"{where} has other keys or another length"
+        problems = (_compare(where + key, parts[key], others[key], exact_types) for key in parts)
+        return next(filter(None, problems), None)
+    if type(expected).__eq__ is object.__eq__:  # Nothing to go by but an identity, which a copy does not keep.
+        return None
     return _compare_arrays(where, np.asarray(expected), np.asarray(actual), exact_types)
+
+
+def _parts(value: Any) -> dict[str, Any] | None:
+    """What a container or a plain object holds, each with the text that selects it."""
+    if isinstance(value, list | dict):
+        return {f"[{key!r}]": item for key, item in (enumerate(value) if isinstance(value, list) else value.items())}
+    if isinstance(value, np.ndarray | ModuleType | Enum) or callable(value):
+        return None
+    names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
+    return {f".{name}": getattr(value, name) for name in names if hasattr(value, name)} or None
 
 
 def _compare_arrays(where: str, expected: NDArray[Any], actual: NDArray[Any], exact_types: bool) -> str | None:

@@ -3,9 +3,11 @@
 import typer
 
 from burnish.cli.bench import bench
+from burnish.cli.explain import SETTINGS, explain
 
-app = typer.Typer(no_args_is_help=True, add_completion=False)
-app.command()(bench)
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command(context_settings=SETTINGS)(bench)
+app.command(context_settings=SETTINGS)(explain)
 
 
 @app.callback()

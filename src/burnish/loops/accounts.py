@@ -54,9 +54,8 @@ def _around(op: Op) -> list[Op]:
 
 def _done_nearby(keyword: str, loops: Sequence[flow.Loop], done: set[Location]) -> Obstacle | None:
     """A nest has vectors, and threads, at one level only."""
-    verb = "vectorized" if keyword == "vectorize" else "threaded"
     for outer in (each for loop in loops for each in _around(loop) if each.location in done):
-        return Obstacle("outer-loop-chosen", Reason(f"the loop around it, on {{0.line}}, is {verb} instead", outer))
+        return Obstacle("outer-loop-chosen", Reason("the loop around it, on {0.line}, is chosen instead", outer))
     inside = (op for loop in loops for op in loop.body.walk() if isinstance(op, flow.Loop) and op.location in done)
     for inner in inside if keyword == "vectorize" else ():
         return Obstacle("inner-loop-chosen", Reason("the work inside it, as on {0.line}, is vectorized instead", inner))

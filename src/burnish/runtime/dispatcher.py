@@ -25,7 +25,7 @@ from burnish.snapshots import Snapshot, freeze
 from burnish.trace import BackendOptimizationTrace, Fallback, check_keywords
 
 if TYPE_CHECKING:
-    from burnish.backends.native import Variant
+    from burnish.backends import Variant
     from burnish.boundary import Signature
 
 MAX_VARIANTS = 64
@@ -34,6 +34,9 @@ MAX_REFUSALS = 1024  # That are remembered.
 _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 
 Function = Callable[..., Any]
+
+# Each is told of every call that is compiled or refused, in the arguments that make a `Report`.
+watchers: list[Callable[..., None]] = []
 
 
 class Dispatcher(functools.partial[Any]):
@@ -73,7 +76,10 @@ class Dispatcher(functools.partial[Any]):
     def _miss(self, /, *args: Any, **kwargs: Any) -> Any:
         given = (*args, *kwargs.values())
         key = (tuple(kwargs), *map(_type_key, given))
-        if key not in self._refused and not errstate_raises():
+        if errstate_raises():
+            self._tell_of_refusal(self._under_errstate(), args, kwargs)
+            self._on_errstate([])
+        elif key not in self._refused:
             frozen = tuple(map(freeze, given))
             if any(map(operator.is_not, frozen, given)):
                 return self.func(*frozen[: len(args)], **dict(zip(kwargs, frozen[len(args) :])))
@@ -91,10 +97,11 @@ class Dispatcher(functools.partial[Any]):
                 return self._add_variant(args, kwargs)
             except UnsupportedError as error:
                 if self.options.strict:
+                    self._tell_of_refusal(error, args, kwargs)
                     raise error.with_traceback(None) from None
                 refusal = error
             except Exception as error:
-                if isinstance(error, TypeError) and not _accepts(self.py_func, args, kwargs):
+                if isinstance(error, TypeError) and not accepts(self.py_func, args, kwargs):
                     return None  # CPython raises its own error.
                 if self.options.strict:
                     raise
@@ -102,7 +109,8 @@ class Dispatcher(functools.partial[Any]):
         if len(self._refused) >= MAX_REFUSALS:
             self._refused.clear()
         self._refused.add(key)
-        self._fall_back(refusal)
+        self._tell_of_refusal(refusal, args, kwargs)
+        self._fall_back([], refusal)
         return None
 
     def _add_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
@@ -110,8 +118,20 @@ class Dispatcher(functools.partial[Any]):
         if len(self.signatures) >= MAX_VARIANTS:
             reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
             raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
-        trace, on_overflow = BackendOptimizationTrace(options.backend), None if options.strict else self._fall_back
-        _, variant = compile_variant(self.py_func, args, kwargs, options, trace, tuple(self.signatures), on_overflow)
+        trace = BackendOptimizationTrace(options.backend)
+        program, variant = compile_variant(
+            self.py_func,
+            args,
+            kwargs,
+            options,
+            trace,
+            tuple(self.signatures),
+            on_overflow=None if options.strict else functools.partial(self._fall_back, trace.fallbacks),
+            keep_stages=bool(watchers),
+            on_errstate=functools.partial(self._on_errstate, trace.fallbacks),
+        )
+        for watch in watchers:
+            watch(self.py_func, args, kwargs, options, trace, (program, variant))
         self.signatures.append(variant.signature)
         self._variants.append(variant)
         # A later variant often assumes less, and is slower for it, so the earlier ones are asked first.
@@ -123,14 +143,30 @@ class Dispatcher(functools.partial[Any]):
         error = RuntimeError("the code compiled for this call does not accept it")
         if self.options.strict:
             raise error
-        self._fall_back(internal_error(self.py_func, error))
+        self._fall_back([], internal_error(self.py_func, error))
         return run_plain(self.py_func, *args, **kwargs)
 
-    def _fall_back(self, error: UnsupportedError) -> None:
+    def _under_errstate(self) -> UnsupportedError:
+        return UnsupportedError('a call was made under `np.errstate(...="raise")`', place_of(self.py_func))
+
+    def _on_errstate(self, taken: list[Fallback]) -> None:
+        self._fall_back(taken, self._under_errstate(), warn=False)
+
+    def _tell_of_refusal(self, error: UnsupportedError, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         fallback = fallback_for(error, self.options)
+        for watch in watchers if fallback not in self.fallbacks else ():
+            trace = BackendOptimizationTrace(self.options.backend, fallbacks=[fallback])
+            watch(self.py_func, args, kwargs, self.options, trace, None)
+
+    def _fall_back(self, taken: list[Fallback], error: UnsupportedError, warn: bool = True) -> None:
+        """`taken` has the fallbacks in the trace of the variant that was running."""
+        fallback = fallback_for(error, self.options)
+        if fallback not in taken:
+            taken.append(fallback)
         if fallback not in self.fallbacks:
             self.fallbacks.append(fallback)
-            warnings.warn(str(error), FallbackWarning, stacklevel=_levels_to_user())
+            if warn:
+                warnings.warn(str(error), FallbackWarning, stacklevel=_levels_to_user())
 
 
 def _inherit_vectorcall(kind: type) -> None:
@@ -173,7 +209,7 @@ def python_function(function: Function) -> Function:
     return getattr(function, "py_func", function) if decorated else function
 
 
-def _accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     import inspect
 
     try:

@@ -13,6 +13,7 @@ class Keyword(NamedTuple):
     description: str
     required: bool = False  # Later steps depend on it, so it cannot be disabled.
     done: str = ""  # How a report says that it happened. Empty for routine tidying, which gets no note of its own.
+    follows: str = ""  # For a lowering, the optimization that decides on it.
 
 
 KEYWORDS = {
@@ -50,21 +51,25 @@ KEYWORDS = {
     "reuse-buffers": Keyword(
         OPTIMIZER, "Let temporaries whose lifetimes do not overlap share memory.", done="memory reused"
     ),
-    "simd": Keyword(LOWERING, "The code holds vector instructions.", done="SIMD"),
-    "threads": Keyword(LOWERING, "The code hands work to the thread pool.", done="thread pool"),
+    "simd": Keyword(LOWERING, "The code holds vector instructions.", done="SIMD", follows="vectorize"),
+    "threads": Keyword(LOWERING, "The code hands work to the thread pool.", done="thread pool", follows="parallelize"),
     "blas": Keyword(LOWERING, "The code calls NumPy's BLAS for large matrix products.", done="BLAS"),
 }
+
+
+def check_keyword(keyword: str) -> None:
+    if keyword not in KEYWORDS:
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(str(keyword).lower(), KEYWORDS, n=1, cutoff=0)[0]
+        raise ValueError(f"there is no optimization {keyword!r}; the nearest is {nearest!r}")
 
 
 def check_keywords(disabled: Iterable[str]) -> frozenset[str]:
     """The keywords of a `disable=` option, or a ValueError that says which one is wrong."""
     keywords = frozenset([disabled] if isinstance(disabled, str) else disabled)
-    for keyword in sorted(keywords):
-        if keyword not in KEYWORDS:
-            from difflib import get_close_matches
-
-            nearest = get_close_matches(keyword, KEYWORDS, n=1, cutoff=0)[0]
-            raise ValueError(f"there is no optimization {keyword!r}; the nearest is {nearest!r}")
+    for keyword in sorted(keywords, key=str):
+        check_keyword(keyword)
         if KEYWORDS[keyword].required:
             raise ValueError(f"{keyword!r} cannot be disabled: later steps depend on it")
     return keywords

@@ -46,9 +46,9 @@ class Quote:
     location: Location
     lines: Sequence[str]
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, lines: Sequence[str] | None = None) -> None:
         self.location = location
-        self.lines = linecache.getlines(location.file)
+        self.lines = linecache.getlines(location.file) if lines is None else lines
 
     def __str__(self) -> str:
         return f"`{shortened(self.text)}`" if self.text else f"the code on {self.line}"

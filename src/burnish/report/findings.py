@@ -1,0 +1,71 @@
+"""What a report learns from the stages of a program, beyond what the passes recorded as they went."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from burnish.arrays.accounts import account_for_temporaries
+from burnish.backends.native.support.pool import SHARED_FROM
+from burnish.dialects import flow, mem
+from burnish.dialects.core import PureCall
+from burnish.ir import Location, VectorType
+from burnish.loops.accounts import account_for_loops
+from burnish.report.memory import MemoryUse, measure_memory
+from burnish.report.sizes import Sizes
+from burnish.target import Target
+from burnish.trace import BackendOptimizationTrace
+from burnish.trace.quotes import frames
+
+if TYPE_CHECKING:
+    from burnish.pipeline import Program
+
+
+@dataclass
+class Findings:
+    target: Target
+    memory: MemoryUse | None = None
+    lanes: dict[Location, int] = field(default_factory=dict)  # The items that each vector loop takes at a time.
+    idle_threads: set[Location] = field(default_factory=set)  # Threaded loops that the example gives too little work.
+
+
+def examine(program: Program) -> Findings:
+    """This also completes the program's trace, and puts it in the order of the source."""
+    context, stages = program.context, program.stages
+    assert context is not None
+    findings = Findings(context.target)
+    if "lowered" in stages:
+        library = {op.callee for function in stages["loops"] for op in function.walk() if isinstance(op, PureCall)}
+        for function in stages["loops"]:
+            if function.name not in library:
+                account_for_loops(function, context)
+        left = [(life.node_id, life.location) for life in program.lifetimes if not (life.is_output or life.is_external)]
+        account_for_temporaries(stages["specialized"].main, left, context)
+        findings.memory = measure_memory(program, context)
+        _examine_loops(program, findings)
+    _put_in_order(context.trace)
+    return findings
+
+
+def _examine_loops(program: Program, findings: Findings) -> None:
+    main = program.stages["optimized"].main
+    sizes, busy = Sizes(main, program.examples), set()
+    for op in main.walk():
+        if isinstance(op, flow.For) and op.step > 1:
+            values = (value for inner in op.body.walk() for value in (*inner.results, *inner.operands))
+            if any(isinstance(value.type, VectorType) and value.type.lanes == op.step for value in values):
+                findings.lanes.setdefault(op.location, op.step)
+        elif isinstance(op, mem.Split):
+            work = sizes.of(op.work)
+            (findings.idle_threads if work is not None and work < SHARED_FROM else busy).add(op.location)
+    findings.idle_threads -= busy
+
+
+def _put_in_order(trace: BackendOptimizationTrace) -> None:
+    """Passes visit some things in an order that varies from run to run, and one place many times."""
+
+    def order(location: Location) -> list[tuple[Any, ...]]:
+        return [place[:5] for place in frames(location)][::-1]
+
+    trace.fired[:] = sorted(set(trace.fired), key=lambda each: (order(each.location), each.opt, each.how))
+    trace.declines.sort(key=lambda each: (order(each.location), each.opt, each.code))
