@@ -51,7 +51,7 @@ def compilations(monkeypatch):
             build.returns(("input", 0))
         stages = {"lowered": build.module} if keep_stages else {}
         return types.SimpleNamespace(
-            module=build.module, signature=build.signature, lifetimes=[], stages=stages, seconds={}
+            context=context, module=build.module, signature=build.signature, lifetimes=[], stages=stages, seconds={}
         )
 
     monkeypatch.setitem(sys.modules, "burnish.pipeline", types.SimpleNamespace(compile_call=compile_call))

@@ -34,7 +34,7 @@ def examine(program: Program) -> Findings:
     context, stages = program.context, program.stages
     assert context is not None
     findings = Findings(context.target)
-    if "lowered" in stages:
+    if "optimized" in stages:
         library = {op.callee for function in stages["loops"] for op in function.walk() if isinstance(op, PureCall)}
         for function in stages["loops"]:
             if function.name not in library:

@@ -119,16 +119,10 @@ class Dispatcher(functools.partial[Any]):
             reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
             raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
         trace = BackendOptimizationTrace(options.backend)
+        on_overflow = None if options.strict else functools.partial(self._fall_back, trace.fallbacks)
+        on_errstate = functools.partial(self._on_errstate, trace.fallbacks)
         program, variant = compile_variant(
-            self.py_func,
-            args,
-            kwargs,
-            options,
-            trace,
-            tuple(self.signatures),
-            on_overflow=None if options.strict else functools.partial(self._fall_back, trace.fallbacks),
-            keep_stages=bool(watchers),
-            on_errstate=functools.partial(self._on_errstate, trace.fallbacks),
+            self.py_func, args, kwargs, options, trace, tuple(self.signatures), on_overflow, bool(watchers), on_errstate
         )
         for watch in watchers:
             watch(self.py_func, args, kwargs, options, trace, (program, variant))
