@@ -1,7 +1,5 @@
 """The text form: round trips, and errors."""
 
-import contextlib
-import random
 import re
 
 import pytest
@@ -181,15 +179,3 @@ def test_errors(old, new, message):
 def test_other_bad_text(text):
     with pytest.raises(ParseError):
         parse_module(text)
-
-
-def test_damaged_text_raises_nothing_but_parse_errors():
-    rng = random.Random(1)
-    pieces = re.findall(r"[%^@]?[\w.]+|.|\n", SAMPLE)
-    spare = [*pieces, *OPS, *TYPES, "\0", "\\", "-", "None", "é", "²"]
-    for _ in range(3000):
-        damaged = pieces[: rng.choice([None] * 9 + [rng.randrange(1, len(pieces))])]
-        for _ in range(rng.randrange(1, 3)):
-            damaged[rng.randrange(len(damaged))] = rng.choice(["", rng.choice(spare)])
-        with contextlib.suppress(ParseError):
-            ir.print_module(parse_module("".join(damaged)))

@@ -6,7 +6,7 @@ Limit: quadratic if many nodes each join a shallow and a very deep branch of the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from burnish.ir.core import Block, Region
@@ -61,6 +61,21 @@ def immediate_dominators(order: Sequence[Node], successors: Callable[[Node], Seq
     return {order[index]: order[parent[index]] for index in range(1, len(order))}
 
 
+def tree_spans(nodes: Sequence[Node], parents: Mapping[Node, Node]) -> dict[Node, range]:
+    """Where each node of a forest lies in preorder, with all that is under it. Parents must be listed first."""
+    sizes = dict.fromkeys(nodes, 1)
+    for node in reversed(nodes):
+        if node in parents:
+            sizes[parents[node]] += sizes[node]
+    spans = {}
+    free: dict[Node | None, int] = {None: 0}
+    for node in nodes:
+        start = free[parents.get(node)]
+        free[parents.get(node)], free[node] = start + sizes[node], start + 1
+        spans[node] = range(start, start + sizes[node])
+    return spans
+
+
 def _successors(block: Block) -> Sequence[Block]:
     return block.last.successors if block.last else ()
 
@@ -79,21 +94,13 @@ class Dominators:
         self.children: dict[Block, list[Block]] = {block: [] for block in self.order}
         for block, parent in self.immediate.items():
             self.children[parent].append(block)
-        self._size = dict.fromkeys(self.order, 1)
-        for block, parent in reversed(self.immediate.items()):
-            self._size[parent] += self._size[block]
-        self._start = dict.fromkeys(self.order, 0)
-        for block, children in self.children.items():
-            start = self._start[block] + 1
-            for child in children:
-                self._start[child] = start
-                start += self._size[child]
+        self.spans = tree_spans(self.order, self.immediate)
 
     def dominates(self, a: Block, b: Block) -> bool:
         """Whether every path to `b` goes through `a`. A block dominates itself, and any that cannot be reached."""
-        start = self._start
-        return b not in start or (a in start and 0 <= start[b] - start[a] < self._size[a])
+        spans = self.spans
+        return b not in spans or (a in spans and spans[b].start in spans[a])
 
     def preorder(self) -> list[Block]:
         """The blocks, each followed at once by all that it dominates."""
-        return sorted(self.order, key=self._start.__getitem__)
+        return sorted(self.order, key=lambda block: self.spans[block].start)

@@ -2,7 +2,7 @@
 
 from burnish.passes.algebra import simplify
 from burnish.passes.aliases import Aliases
-from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
+from burnish.passes.cfg import Dominators, LoopForest, natural_loops, reverse_postorder
 from burnish.passes.dce import dce
 from burnish.passes.gvn import cse, gvn
 from burnish.passes.inline import inline
@@ -17,8 +17,8 @@ from burnish.passes.sccp import sccp
 from burnish.passes.simplify_cfg import fold_branches, merge_blocks, remove_unreachable, simplify_cfg, skip_empty_blocks
 
 __all__ = [
-    "PASSES", "Aliases", "Dominators", "Liveness", "Pass", "PassContext", "PassManager", "PassRun", "Rule",
-    "apply_rules", "chain", "cse", "dce", "find_pass", "fold_branches", "free_values", "function_pass", "gvn",
-    "inline", "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges", "remove_unreachable", "repeat",
-    "reverse_postorder", "rule", "rule_pass", "sccp", "simplify", "simplify_cfg", "skip_empty_blocks",
+    "PASSES", "Aliases", "Dominators", "Liveness", "LoopForest", "Pass", "PassContext", "PassManager", "PassRun",
+    "Rule", "apply_rules", "chain", "cse", "dce", "find_pass", "fold_branches", "free_values", "function_pass",
+    "gvn", "inline", "licm", "mem2reg", "merge_blocks", "natural_loops", "ranges", "remove_unreachable",
+    "repeat", "reverse_postorder", "rule", "rule_pass", "sccp", "simplify", "simplify_cfg", "skip_empty_blocks",
 ]  # fmt: skip

@@ -28,14 +28,16 @@ from burnish.ir.interfaces import (
     own_effects,
 )
 from burnish.passes.aliases import Aliases
-from burnish.passes.cfg import Dominators, natural_loops, reachable_predecessors
+from burnish.passes.cfg import Dominators, LoopForest, reachable_predecessors
 from burnish.passes.congruence import redundant_merges
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import Merges
 
 MAX_TRACKED = 32  # Every write is compared with each of these.
+MAX_WRITTEN = 64  # A loop of blocks that writes to more pieces of memory is taken to write to all.
 
 Versions = dict[Value | None, object]  # By memory value. None stands for all memory.
+Writers = dict[Value | None, Op]  # For each memory value, one op that writes to it.
 
 
 @function_pass("gvn", preserves=[Dominators])
@@ -62,6 +64,20 @@ def _version(memory: Value | None, versions: Versions) -> object:
             del versions[next(iter(versions))]
         versions[memory] = object()
     return versions[memory]
+
+
+def _loop_writers(loops: LoopForest) -> dict[Block, Writers]:
+    """What each loop writes, with those inside it. It keeps ops, as their operands may yet be replaced."""
+    writers: dict[Block, Writers] = {header: {} for header in loops.latches}
+    for block, header in loops.innermost.items():
+        for op in block.walk():
+            writers[header].update((target, op) for kind, target in own_effects(op) if kind is EffectKind.WRITE)
+    for header in reversed(loops.latches):
+        if len(writers[header]) > MAX_WRITTEN:
+            writers[header] = {None: header.terminator}
+        if header in loops.outer:
+            writers[loops.outer[header]].update(writers[header])
+    return writers
 
 
 def _runs_one_region(op: Op) -> bool:
@@ -100,7 +116,7 @@ class _Numbering:
     def graph(self, region: Region, on_entry: Versions) -> None:
         dominators = self.context.analysis(Dominators, region)
         predecessors = reachable_predecessors(dominators.order)
-        loops: dict[Block, set[Block]] | None = None
+        writers: dict[Block, Writers] | None = None
         on_exit: dict[Block, Versions] = {}
         sizes: dict[Block, int] = {}
         for block in dominators.preorder():
@@ -111,9 +127,9 @@ class _Numbering:
                 versions = _common([on_exit[source] for source in predecessors[block] if source in on_exit])
             later = [source for source in predecessors[block] if source not in on_exit]
             if later and versions:
-                loops = natural_loops(region, dominators) if loops is None else loops
-                if loops.get(block, set()).issuperset(later):
-                    self.overwrite((e for each in loops[block] for op in each for e in all_effects(op)), versions)
+                writers = _loop_writers(LoopForest(dominators)) if writers is None else writers
+                if all(dominators.dominates(block, source) for source in later) and None not in writers[block]:
+                    self.overwrite((effect for op in writers[block].values() for effect in own_effects(op)), versions)
                 else:
                     versions.clear()
             self.block(block, versions)

@@ -12,7 +12,7 @@ from typing import cast
 from burnish.ir import Block, Builder, FunctionDefinition, RefType, Type, Value
 from burnish.ir.builder import materializers
 from burnish.ir.interfaces import Branches, Loads, Stores
-from burnish.passes.cfg import Dominators, dominance_frontiers
+from burnish.passes.cfg import Dominators, frontier_links
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import trivial_merges
 
@@ -67,7 +67,7 @@ class _Promotion:
                 start.insert(op)
 
     def place_candidates(self) -> None:
-        frontiers = dominance_frontiers(self.dominators)
+        frontiers = frontier_links(self.dominators)
         for allocation in self.allocations:
             pending = [cast(Block, user.parent) for user in allocation.users if not user.results]
             while pending:

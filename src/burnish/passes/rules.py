@@ -90,6 +90,7 @@ class _Driver(Rewriter):
                 self.erase(self.built.pop())
             return False
         affected = [user for result in op.results for user in result.users]
+        affected += [user.parent_op for user in affected if user.next is None and user.parent_op]  # They hand it on.
         if replacement is op:
             affected.append(op)
         else:

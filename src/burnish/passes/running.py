@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
 from typing import NamedTuple
 
@@ -21,17 +21,17 @@ class PassRun(NamedTuple):
     seconds: float
 
 
-def find_pass(name: str) -> Pass:
+def find_pass(name: str, known: Mapping[str, Pass] = PASSES) -> Pass:
     """The registered pass of this name, or a ValueError that gives the nearest."""
-    if name not in PASSES:
+    if name not in known:
         from difflib import get_close_matches
 
-        nearest = get_close_matches(name[:100], PASSES, n=1, cutoff=0)[0]
+        nearest = get_close_matches(name[:100], known, n=1, cutoff=0)[0]
         raise ValueError(f"there is no pass `{name}`; the nearest is `{nearest}`")
-    return PASSES[name]
+    return known[name]
 
 
-def parse_passes(text: str) -> list[Pass]:
+def parse_passes(text: str, known: Mapping[str, Pass] = PASSES) -> list[Pass]:
     """The passes of a list such as `mem2reg,repeat(sccp,gvn,dce)`."""
     levels: list[list[Pass]] = [[]]
     for word in re.findall(r"repeat\s*\(|[()]|[^\s,()]+", text):
@@ -40,7 +40,7 @@ def parse_passes(text: str) -> list[Pass]:
             if word == "(" or len(levels) > _MAX_NESTING:
                 raise ValueError(f"brackets in a list of passes go after `repeat`, at most {_MAX_NESTING} deep")
         elif word != ")":
-            levels[-1].append(find_pass(word))
+            levels[-1].append(find_pass(word, known))
         elif len(levels) > 1:
             inner = levels.pop()
             levels[-1].append(repeat(chain(*inner)))
@@ -54,6 +54,7 @@ def parse_passes(text: str) -> list[Pass]:
 class PassManager:
     """Runs each pass on every function before the next. They share the context's analyses while nothing changes.
 
+    Names are looked up in `known`.
     `runs` lists the passes that the latest `run` finished, so after an error the one at fault is `passes[len(runs)]`.
     """
 
@@ -62,11 +63,12 @@ class PassManager:
         passes: str | Iterable[Pass | str],
         verify_each: bool = False,
         after_each: Callable[[PassRun, Module], object] | None = None,
+        known: Mapping[str, Pass] = PASSES,
     ) -> None:
         self.passes = [
             each
             for item in ([passes] if isinstance(passes, str) else passes)
-            for each in (parse_passes(item) if isinstance(item, str) else [item])
+            for each in (parse_passes(item, known) if isinstance(item, str) else [item])
         ]
         self.verify_each = verify_each
         self.after_each = after_each
