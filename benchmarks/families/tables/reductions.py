@@ -65,7 +65,7 @@ FAMILIES = (
         | _with_gaps(np.nanmean)
         | _with_gaps(np.nanstd)
         | _with_gaps(np.nanargmax),
-    ),  # fmt: skip
+    ),
     Family(
         "scans",
         _by_axis(np.cumsum)
