@@ -226,6 +226,39 @@ def gamma_functions() -> Iterator[Entry]:
     yield near_root(2)
 
 
+def single_precision() -> Iterator[Entry]:
+    """For the functions that work in float32 throughout, and for the float64 inside of a float32 power."""
+    reach = mpf("0.347")
+    form = "exp(r) = 1 + r + r^2 P(r) for |r| <= 0.347, relative to expm1"
+    yield fit(
+        "EXPM132",
+        form,
+        lambda r: (mp.expm1(r) - r) / r**2,
+        lambda r: r**2 / mp.expm1(r),
+        (-reach, reach),
+        6,
+        np.float32,
+    )
+    yield fit_odd("SINH32", mp.sinh, reach, 3, np.float32)
+    form = "cosh(r) = 1 + r^2 P(r^2) for |r| <= 0.347"
+    yield fit("COSH32", form, lambda z: (mp.cosh(mp.sqrt(z)) - 1) / z, lambda z: z, (0, reach**2), 3, np.float32)
+    yield "LOG2_E_PARTS32", "1 / log(2).", split(1 / mp.ln2, 24, 24)
+    yield "LOG10_E_PARTS32", "1 / log(10).", split(1 / mp.ln10, 24, 24)
+    yield "LOG10_2_PARTS32", "The first part times an 8-bit integer is exact.", split(mp.log10(2), 16, 24)
+    yield "QUARTER_PI_PARTS32", "The first part times a 3-bit integer is exact.", split(mp.pi / 4, 21, 24)
+    yield fit_odd("TAN32", mp.tan, 0.8, 7, np.float32)
+    yield fit_odd("ASIN32", mp.asin, 0.5, 5, np.float32)
+    yield fit_odd("ATAN32", mp.atan, 0.5, 5, np.float32)
+
+    def log2_ratio(z: Real) -> Real:
+        return 2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z) / mp.ln2
+
+    form = "log2((1 + s) / (1 - s)) = s P(s^2) for |s| <= 0.1716"
+    yield fit("POW_LOG32", form, log2_ratio, lambda z: 1 / log2_ratio(z), (0, mpf("0.1716") ** 2), 5)
+    form = "2^r = 1 + r P(r) for |r| <= 0.5"
+    yield fit("POW_EXP32", form, lambda r: (2**r - 1) / r, lambda r: r / 2**r, (-0.5, 0.5), 6)
+
+
 def render(name: str, comment: str, value: Any) -> str:
     if isinstance(value, list):
         items = (f"0x{item:016X}" if isinstance(item, int) else repr(item) for item in value)
@@ -235,7 +268,7 @@ def render(name: str, comment: str, value: Any) -> str:
 
 def main() -> None:
     mp.prec = 256
-    families = exponentials, hyperbolics, logarithms, trigonometry, error_functions, gamma_functions
+    families = (exponentials, hyperbolics, logarithms, trigonometry, error_functions, gamma_functions, single_precision)
     OUTPUT.write_text(HEADER + "".join(render(*entry) for family in families for entry in family()))
 
 

@@ -136,11 +136,11 @@ def test_comparing_and_cleaning(function):
 
 
 @each(
-    lambda a: np.add(a, a, casting="no"),
+    lambda a: np.add(a, a, signature="dd->d"),
     lambda a: np.add(a, None),
     lambda a: np.add(a, "1"),
     lambda a: np.sqrt(a.astype(np.int8)),
-    lambda a: np.add(a, a, dtype="no such dtype", subok=False),
+    lambda a: np.add(a, a, where=a > 0, out=None),
     lambda a: (a * 1j).astype(float),
     lambda a: np.where(a, "x", "y"),
     lambda a: np.sum(a, out=[1]),

@@ -15,7 +15,7 @@ from burnish.specialize.registry import AttributeOf, Implementation, MethodOf, r
 CORE = ("operators", "sequences", "attributes", "conversions", "messages")
 # Reached through the index. They are tried last too, as a function's label can differ between versions of NumPy.
 OTHERS = (
-    "creation", "reductions", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
+    "creation", "reductions", "scans", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
     "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
     "delegated", "complex_maths", "transforms", "randomness",
     "broadcasting", "constructs",

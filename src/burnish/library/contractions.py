@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import string
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -10,14 +12,15 @@ import numpy as np
 
 from burnish.ir import Value
 from burnish.library import nests
-from burnish.library.blocks import axis_tuple, deliver, known, unsupported
-from burnish.library.coercion import as_array, supported
+from burnish.library.blocks import axis_tuple, known, unsupported
+from burnish.library.coercion import as_array, as_dtype, refuse_to_drop_imaginary
 from burnish.library.elements import element
 from burnish.library.host_calls import delegate
+from burnish.library.reductions import as_out, into
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Scalar
+from burnish.specialize.values import NONE, Abstract, Array, Scalar, is_none
 
 Labels = list[str]  # The axes that `...` stands for are labelled by their distance from its end.
 
@@ -58,36 +61,74 @@ def _aligned(cx: Specializer, array: Array, labels: Labels, box: Labels) -> Arra
     return views.view_of(cx, array, shape, moves)
 
 
+def _from_sublists(cx: Specializer, arguments: Sequence[Abstract]) -> tuple[str, Sequence[Abstract]]:
+    """The other way to call `einsum`: each operand is followed by its axes, as numbers."""
+    letters = string.ascii_uppercase + string.ascii_lowercase
+
+    def term(sublist: Abstract) -> str:
+        axes = [cx.static(each, "a subscript of `einsum`") for each in cx.items(sublist)]
+        if not all(axis is ... or (type(axis) is int and 0 <= axis < len(letters)) for axis in axes):
+            cx.refuse(f"a subscript of `einsum` that is not an int from 0 to {len(letters) - 1} cannot be compiled")
+        return "".join("..." if axis is ... else letters[axis] for axis in axes)
+
+    text = ",".join(map(term, arguments[1::2]))
+    return f"{text}->{term(arguments[-1])}" if len(arguments) % 2 else text, arguments[:-1:2]
+
+
+def _optimized(subscripts: str, path: Any) -> Callable[..., Any]:
+    """The layout of NumPy's result follows the path that it picks, so it is brought to C order."""
+
+    def contract(*arrays: Any) -> Any:
+        found = np.einsum(subscripts, *arrays, optimize=path)
+        return np.ascontiguousarray(found) if found.ndim else found
+
+    return contract
+
+
 @primitive(np.einsum)
 def einsum(
-    cx: Specializer, subscripts: Abstract, /, *operands: Abstract, out: Abstract = NONE, optimize: Abstract = NONE
+    cx: Specializer,
+    *arguments: Abstract,
+    out: Abstract = NONE,
+    dtype: Abstract = NONE,
+    casting: Abstract | None = None,
+    optimize: Abstract = NONE,
 ) -> Abstract:
-    text = cx.static(subscripts, "the subscripts of `einsum`")
-    if not isinstance(text, str):
-        cx.refuse("`einsum` is compiled only with a string of subscripts")
-    if cx.static(optimize, "`optimize`"):  # NumPy then picks an order of contraction from the sizes, and uses BLAS.
-        return deliver(
-            cx, delegate(cx, "numpy.einsum", np.einsum, [subscripts, *operands], {"optimize": optimize}), out
-        )
-    arrays = [as_array(cx, operand) for operand in operands]
+    if len(arguments) < 2:
+        cx.fail(ValueError, "must specify the einstein sum subscripts string and at least one operand")
+    named = arguments[0].python_type is str
+    text, operands = (cx.static(arguments[0], "subscripts"), arguments[1:]) if named else _from_sublists(cx, arguments)
+    arrays, target = [as_array(cx, operand) for operand in operands], as_out(cx, out)
+    rule = cx.static(casting, "`casting`") if casting else "safe"
+    if path := cx.static(
+        optimize, "`optimize`"
+    ):  # NumPy then picks an order of contraction from the sizes, and uses BLAS.
+        if target or casting or not is_none(dtype) or len(arrays) == 1:
+            cx.refuse("`einsum` with `optimize` is compiled only for several operands, and with no other option")
+        return delegate(cx, "numpy.einsum", _optimized(text, path), arrays, {})
     inputs, output = _parsed(cx, text, arrays)
     box = [*output, *sorted({label for labels in inputs for label in labels} - set(output))]
     aligned = [_aligned(cx, array, labels, box) for array, labels in zip(arrays, inputs)]
-    if len(aligned) == 1 and box == output and box:
-        return deliver(cx, aligned[0], out)
+    if len(aligned) == 1 and box == output and box and not target:
+        return aligned[0]
+    kind = as_dtype(cx, dtype, np.result_type(*(array.dtype for array in (*arrays, *filter(None, [target])))))
+    casts = [(array.dtype, kind) for array in arrays] + ([(kind, target.dtype), (target.dtype, kind)] if target else [])
+    for source, wanted in casts:
+        if not np.can_cast(source, wanted, rule):
+            cx.fail(TypeError, f"einsum cannot cast {source} to {wanted} according to the rule '{rule}'")
+        refuse_to_drop_imaginary(cx, source, wanted)
     shape = nests.broadcast_shapes(cx, [array.shape for array in aligned])
     spread = [nests.broadcast_to(cx, array, shape) for array in aligned]
     order = views.common_order([views.stride_ranks(cx, array) for array in spread], len(box))
-    dtype = supported(cx, np.result_type(*(array.dtype for array in arrays)))
 
     def item(indices: nests.Indices) -> Scalar:
-        factors = [cast(cx, views.load(cx, array, indices), dtype) for array in spread]
+        factors = [cast(cx, views.load(cx, array, indices), kind) for array in spread]
         return reduce(lambda a, b: element(cx, "multiply", a, b), factors)
 
     if box == output:
-        return deliver(cx, nests.new_map(cx, shape, order, dtype, item) if box else item(()), out)
-    kind = "or" if dtype.kind == "b" else "dot"
-    return deliver(cx, nests.new_reduction(cx, kind, shape, len(output), order, dtype, item), out)
+        return into(cx, nests.new_map(cx, shape, order, kind, item) if box else item(()), target)
+    total = nests.new_reduction(cx, "or" if kind.kind == "b" else "dot", shape, len(output), order, kind, item)
+    return into(cx, total, target)
 
 
 @implements(np.tensordot)
@@ -114,11 +155,37 @@ def inner(a: Any, b: Any, /) -> Any:
 
 
 @implements(np.vecdot)
-def vecdot(x1: Any, x2: Any, /) -> Any:
-    a, b = np.asarray(x1), np.asarray(x2)
-    if not (a.ndim and b.ndim) or a.shape[-1] != b.shape[-1]:
+def vecdot(x1: Any, x2: Any, /, out: Any = None, *, axis: Any = -1, dtype: Any = None, keepdims: Any = False) -> Any:
+    if not (np.ndim(x1) and np.ndim(x2)):
+        raise ValueError("vecdot: an operand does not have enough dimensions")
+    a, b = np.moveaxis(np.asarray(x1), axis, -1), np.moveaxis(np.asarray(x2), axis, -1)
+    if a.shape[-1] != b.shape[-1]:
         raise ValueError("vecdot: the operands do not match in their core dimension")
-    return np.einsum("...i,...i", a.conj(), b)
+    found = np.einsum("...i,...i", a.conj(), b, dtype=dtype, casting="same_kind")
+    return _given_out(np.expand_dims(found, axis) if known(keepdims) else found, out)
+
+
+def _given_out(result: Any, out: Any) -> Any:
+    if out is not None:
+        np.copyto(out, result)
+    return result if out is None else out
+
+
+def matvec(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
+    if np.ndim(x1) < 2 or not np.ndim(x2):
+        raise ValueError("matvec: an operand does not have enough dimensions")
+    return _given_out(np.matmul(x1, np.asarray(x2)[..., None], dtype=dtype)[..., 0], out)
+
+
+def vecmat(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
+    if np.ndim(x2) < 2 or not np.ndim(x1):
+        raise ValueError("vecmat: an operand does not have enough dimensions")
+    return matvec(np.swapaxes(x2, -1, -2), np.asarray(x1).conj(), out, dtype=dtype)
+
+
+if hasattr(np, "matvec"):  # From NumPy 2.2.
+    implements(np.matvec)(matvec)
+    implements(np.vecmat)(vecmat)
 
 
 @implements(np.kron)
@@ -133,10 +200,13 @@ def kron(a: Any, b: Any) -> Any:
 
 
 @implements(np.cross)
-def cross(a: Any, b: Any) -> Any:
+def cross(a: Any, b: Any, axisa: Any = -1, axisb: Any = -1, axisc: Any = -1, axis: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
     if not (a.ndim and b.ndim):
         raise ValueError("At least one array has zero dimension")
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    a, b = np.moveaxis(a, axisa, -1), np.moveaxis(b, axisb, -1)
     if known(a.shape[-1] == 2) or known(b.shape[-1] == 2):
         unsupported("`np.cross` of two-dimensional vectors")
     if a.shape[-1] != 3 or b.shape[-1] != 3:
@@ -144,9 +214,9 @@ def cross(a: Any, b: Any) -> Any:
     result = np.empty((*np.broadcast_shapes(a.shape[:-1], b.shape[:-1]), 3), np.result_type(a, b))
     for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
         result[..., i] = a[..., j] * b[..., k] - a[..., k] * b[..., j]
-    return result
+    return result if known(axisc) == -1 else np.moveaxis(result, -1, axisc)
 
 
 @implements(np.trace, MethodOf(np.ndarray, "trace"))
-def trace(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1, dtype: Any = None) -> Any:
-    return np.diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+def trace(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1, dtype: Any = None, out: Any = None) -> Any:
+    return np.diagonal(a, offset, axis1, axis2).sum(-1, dtype, out)

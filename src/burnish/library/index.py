@@ -10,7 +10,8 @@ INDEX = {
         statement.match_class statement.match_sequence
     """,
     "contractions": """
-        ndarray.trace numpy.cross numpy.einsum numpy.inner numpy.kron numpy.tensordot numpy.trace numpy.vecdot
+        ndarray.trace numpy.cross numpy.einsum numpy.inner numpy.kron numpy.matvec numpy.tensordot numpy.trace
+        numpy.vecdot numpy.vecmat
     """,
     "counting": """
         ndarray.searchsorted numpy.bincount numpy.digitize numpy.histogram numpy.searchsorted
@@ -54,9 +55,9 @@ INDEX = {
         math.tan math.tanh math.trunc math.ulp
     """,
     "missing": """
-        numpy.allclose numpy.array_equal numpy.isclose numpy.isneginf numpy.isposinf numpy.nan_to_num numpy.nanargmax
-        numpy.nanargmin numpy.nancumprod numpy.nancumsum numpy.nanmax numpy.nanmean numpy.nanmin numpy.nanprod
-        numpy.nanstd numpy.nansum numpy.nanvar
+        numpy.allclose numpy.array_equal numpy.array_equiv numpy.isclose numpy.isneginf numpy.isposinf numpy.nan_to_num
+        numpy.nanargmax numpy.nanargmin numpy.nancumprod numpy.nancumsum numpy.nanmax numpy.nanmean numpy.nanmin
+        numpy.nanprod numpy.nanstd numpy.nansum numpy.nanvar
     """,
     "moments": """
         ndarray.mean ndarray.std ndarray.var number.mean number.std number.var numpy.average numpy.corrcoef numpy.cov
@@ -81,13 +82,16 @@ INDEX = {
         numpy.wald numpy.weibull
     """,
     "reductions": """
-        ndarray.all ndarray.any ndarray.cumprod ndarray.cumsum ndarray.max ndarray.min ndarray.prod ndarray.sum
-        number.all number.any number.cumprod number.cumsum number.max number.min number.prod number.sum numpy.all
-        numpy.amax numpy.amin numpy.any numpy.cumprod numpy.cumsum numpy.max numpy.min numpy.prod numpy.sum
-        ufunc.accumulate ufunc.reduce
+        ndarray.all ndarray.any ndarray.max ndarray.min ndarray.prod ndarray.sum number.all number.any number.max
+        number.min number.prod number.sum numpy.all numpy.amax numpy.amin numpy.any numpy.max numpy.min numpy.prod
+        numpy.sum ufunc.reduce
     """,
     "rounding": """
         ndarray.round number.round numpy.angle numpy.around numpy.iscomplexobj numpy.isreal numpy.isrealobj numpy.round
+    """,
+    "scans": """
+        ndarray.cumprod ndarray.cumsum number.cumprod number.cumsum numpy.cumprod numpy.cumsum numpy.cumulative_prod
+        numpy.cumulative_sum ufunc.accumulate ufunc.reduceat
     """,
     "selection": """
         ndarray.clip ndarray.nonzero ndarray.take number.clip numpy.argwhere numpy.clip numpy.copyto numpy.count_nonzero

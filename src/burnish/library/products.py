@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -13,16 +13,20 @@ import numpy as np
 from burnish.dialects import casts, floats
 from burnish.ir import Value, f64, i1
 from burnish.library import nests, shapes
-from burnish.library.blocks import deliver, delivered, flat, known, unsupported
-from burnish.library.coercion import as_array, supported
+from burnish.library.blocks import delivered, flat, known, unsupported
+from burnish.library.coercion import as_array, as_dtype
 from burnish.library.elements import element
 from burnish.library.host_calls import Expected, call_numpy
+from burnish.library.reductions import as_out, into
+from burnish.library.ufuncs import Options, resolve
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none
 
-BLAS_CROSSOVER = 12_000  # Multiplications. Under this, the call into NumPy costs more than its kernel saves.
+# The multiplications that compiled code does in the time of one call into NumPy, and of each matrix that BLAS is given.
+BLAS_CALL, BLAS_MATRIX = 4_000, 200
+SMALL_MATRIX = 16  # Items on the right. However tall the left is, BLAS gains nothing.
 
 _matmul = partial(np.matmul, order="C")
 
@@ -54,24 +58,38 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
     return call_numpy(cx, "numpy.matmul", _matmul, [a, b], [Expected(dtype, shape)])[0]
 
 
-def _is_small(cx: Specializer, extents: Sequence[Value]) -> Value:
-    examples = [cx.example(cx.affine(extent)) for extent in extents]
-    if math.prod(example or 0 for example in examples) > 64 * BLAS_CROSSOVER:
+def _is_small(cx: Specializer, stack: Sequence[Value], core: Sequence[Value]) -> Value:
+    """Whether compiled code is the quicker, for this many products of these three extents."""
+    count, each = (math.prod(cx.example(cx.affine(extent)) or 0 for extent in part) for part in (stack, core))
+    if count * (each - BLAS_MATRIX) > 4 * BLAS_CALL:
         return cx.constant(0, i1)  # BLAS is right at any size, so a caller with large matrices need not compile both.
-    work = cx.constant(1, f64)
-    for extent in extents:
-        work = cx.apply(floats.Mul, work, cx.cast(casts.IntToFloat, extent, f64))
-    return cx.make(floats.Compare("le", work, cx.constant(BLAS_CROSSOVER, f64)))
+
+    def size(extents: Sequence[Value]) -> Value:
+        factors = [cx.cast(casts.IntToFloat, extent, f64) for extent in extents]
+        return reduce(partial(cx.apply, floats.Mul), factors, cx.constant(1, f64))
+
+    excess = cx.apply(floats.Mul, size(stack), cx.apply(floats.Sub, size(core), cx.constant(BLAS_MATRIX, f64)))
+    return cx.make(floats.Compare("le", excess, cx.constant(BLAS_CALL, f64)))
 
 
-@primitive(operator.matmul, np.matmul)
-def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NONE) -> Abstract:
+@primitive(operator.matmul)
+def at_sign(cx: Specializer, left: Abstract, right: Abstract) -> Abstract:
     if not isinstance(left, Array) and not isinstance(right, Array):
         cx.refuse(f"`@` of {left.describe()} and {right.describe()} cannot be compiled")
-    a, b = as_array(cx, left), as_array(cx, right)
+    return matmul(cx, left, right)
+
+
+@primitive(np.matmul)
+def matmul(
+    cx: Specializer, left: Abstract, right: Abstract, /, out: Abstract = NONE, *, dtype: Abstract = NONE
+) -> Abstract:
+    a, b, target = as_array(cx, left), as_array(cx, right), as_out(cx, out)
+    options = Options([target], None if is_none(dtype) else as_dtype(cx, dtype))
+    computed = resolve(cx, np.matmul, [a, b], options)[-1]
     if not (a.rank and b.rank):
         cx.fail(ValueError, "matmul: an operand does not have enough dimensions")
-    dtype = supported(cx, np.result_type(a.dtype, b.dtype))
+    if options.dtype:
+        a, b = as_array(cx, a, computed), as_array(cx, b, computed)
     inner = b.shape[-min(b.rank, 2)]
     cx.expect(
         "eq",
@@ -85,17 +103,24 @@ def matmul(cx: Specializer, left: Abstract, right: Abstract, out: Abstract = NON
     batch = nests.broadcast_shapes(cx, [a.shape[:-2], b.shape[:-2]])
     shape = (*batch, *a.shape[-2:-1], *(b.shape[-1:] if b.rank > 1 else ()))
     spread = [nests.broadcast_to(cx, each, (*batch, *each.shape[-2:])) if each.rank > 1 else each for each in (a, b)]
-    compiled = partial(_compiled, cx, spread[0], spread[1], shape, dtype)
+    compiled = partial(_compiled, cx, spread[0], spread[1], shape, computed)
     if (
         min(a.rank, b.rank) == 1
-        or dtype.kind not in "fc"
+        or computed.kind not in "fc"
         or not (cx.context.target.numpy and cx.context.enabled("blas"))
         or nests.is_single(cx, shape[-1])
+        or cx.interval(cx.mul(inner, shape[-1]))[1] <= SMALL_MATRIX
     ):
         result: Abstract = compiled()
     else:
-        result = cx.branch(_is_small(cx, [*shape, inner]), compiled, partial(_by_blas, cx, a, b, shape, dtype))
-    return deliver(cx, result, out)
+        result = cx.branch(
+            _is_small(cx, batch, [*shape[-2:], inner]), compiled, partial(_by_blas, cx, a, b, shape, computed)
+        )
+    if target and batch != target.shape[:-2] and target.rank > 2:  # The stack may be broadcast to that of `out`.
+        cores = min(a.rank, 2) + min(b.rank, 2) - 2
+        spread_out = (*target.shape[: target.rank - cores], *shape[len(shape) - cores :])
+        result = nests.broadcast_to(cx, as_array(cx, result), spread_out, checked=True)
+    return into(cx, result, target)
 
 
 @implements(np.dot, MethodOf(np.ndarray, "dot"))
@@ -114,12 +139,14 @@ def vdot(a: Any, b: Any, /) -> Any:
 
 
 @implements(np.outer)
-def outer(a: Any, b: Any) -> Any:
-    return flat(a)[:, None] * flat(b)
+def outer(a: Any, b: Any, out: Any = None) -> Any:
+    return np.multiply(flat(a)[:, None], flat(b), out)
 
 
 @implements(operator.imatmul)
 def matmul_in_place(a: Any, b: Any) -> Any:
-    if not isinstance(a, np.ndarray) or np.ndim(b) < 2:
-        unsupported("`@=` of anything but an array and a matrix")
+    if not isinstance(a, np.ndarray):
+        unsupported("`@=` of anything but an array")
+    if np.ndim(b) < 2:
+        raise ValueError("inplace matrix multiplication requires the second operand to have at least two dimensions")
     return np.matmul(a, b, out=a)

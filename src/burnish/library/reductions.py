@@ -1,25 +1,24 @@
-"""Reductions and scans of ufuncs, and the functions that are no more than those."""
+"""Reductions of ufuncs, and the functions that are no more than those."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from burnish.library import advanced_indexing, nests
+from burnish.library import assignment, nests
 from burnish.library.attributes import methods
-from burnish.library.blocks import deliver, flat, unsupported
-from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, as_item, refuse_to_drop_imaginary, supported
-from burnish.library.elements import choose, element
-from burnish.library.ufuncs import apply, own_ufunc
+from burnish.library.coercion import as_array, as_axes, as_dtype, as_item, refuse_to_drop_imaginary, supported
+from burnish.library.elements import choose
+from burnish.library.ufuncs import as_mask, own_ufunc, require_shape
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
-from burnish.specialize.registry import MethodOf, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none
+from burnish.specialize.registry import MethodOf, intrinsic, primitive
+from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, List, Scalar, is_none, is_tuple
 
 NO = Constant(False)
+ABSENT = ...  # An `initial` that was not given. None is something else: it forbids the use of the identity.
 
 # How `array.reduce` combines items, by ufunc and then by kind of dtype.
 _KINDS = {
@@ -33,17 +32,46 @@ _KINDS = {
     "bitwise_and": {"biu": "and"},
     "bitwise_or": {"biu": "or"},
     "bitwise_xor": {"biu": "xor"},
+    "fmin": {"b": "and", "i": "min", "u": "umin"},
+    "fmax": {"b": "or", "i": "max", "u": "umax"},
 }
+_SKIPPING_NAN = {"fmin": (np.min, np.inf), "fmax": (np.max, -np.inf)}
 
 
-def _accumulator(cx: Specializer, ufunc: np.ufunc, array: Array, dtype: Abstract, several: bool = False) -> DType:
+def accumulator_for(
+    cx: Specializer, ufunc: np.ufunc, array: Array, dtype: Abstract, out: Array | None, several: bool = False
+) -> DType:
     """NumPy picks it, and says whether the ufunc can be reduced at all, or over `several` axes."""
     wanted = None if is_none(dtype) else as_dtype(cx, dtype)
     refuse_to_drop_imaginary(cx, array.dtype, wanted or array.dtype)
     try:
-        return supported(cx, ufunc.reduce(np.ones((1, 1), array.dtype), None if several else 0, wanted).dtype)
+        found = ufunc.reduce(np.ones((1, 1), array.dtype), None if several else 0, wanted).dtype
+        if out and wanted is None:
+            found = ufunc.resolve_dtypes((out.dtype, array.dtype, None), reduction=True, casting="unsafe")[0]
     except (TypeError, ValueError, RuntimeError) as error:
         cx.fail_like(error)
+    return supported(cx, found)
+
+
+def as_out(cx: Specializer, out: Abstract) -> Array | None:
+    if is_tuple(out) and len(items := cx.items(out)) == 1:
+        out = items[0]
+    if not (isinstance(out, Array) or is_none(out)):
+        cx.refuse(f"{out.describe()} as `out` cannot be compiled")
+    return out if isinstance(out, Array) else None
+
+
+def into(cx: Specializer, result: Abstract, out: Array | None) -> Abstract:
+    """The result of a ufunc's method, which is cast to the dtype of `out` whatever that loses."""
+    if out is None:
+        return result
+    if not isinstance(result, Array | Scalar):
+        return cx.cases(result, lambda option: into(cx, option, out))
+    assignment.require_writeable(cx, out, "output array")
+    require_shape(cx, out.shape, result.shape if isinstance(result, Array) else ())
+    refuse_to_drop_imaginary(cx, result.dtype, out.dtype)
+    assignment.store_new(cx, out, result)
+    return out
 
 
 def _kind(ufunc: np.ufunc, dtype: DType) -> str | None:
@@ -75,18 +103,54 @@ def _reduce_over(
     return result
 
 
-def _fold(ufunc: np.ufunc, a: Any, axes: tuple[int, ...], dtype: Any, keep: bool, start: Any) -> Any:
-    """A reduction that has no op of its own, strictly in order."""
-    if len(axes) != 1 and len(axes) != a.ndim:
-        unsupported("this reduction over several axes")
-    rows = np.moveaxis(a, axes[0], 0) if len(axes) == 1 else flat(a)
+def _fold(ufunc: np.ufunc, a: Any, axis: int, dtype: Any, start: Any, mask: Any) -> Any:
+    """A reduction that has no op of its own, strictly in order. With a `mask` there is a `start`."""
+    rows = np.moveaxis(a, axis, 0)
     if start is None:
         total, rows = rows[0].astype(dtype), rows[1:]
     else:
         total = np.full_like(rows.any(0), start, dtype)[()]
-    for row in rows:
-        total = ufunc(total, row.astype(dtype, copy=False))
-    return np.expand_dims(total, axes) if keep and a.ndim else total
+    for at, row in enumerate(rows):
+        new = ufunc(total, row.astype(dtype, copy=False))
+        total = new if mask is None else np.where(np.moveaxis(mask, axis, 0)[at], new, total)[()]
+    return total
+
+
+def _fold_each(ufunc: np.ufunc, a: Any, axes: tuple[int, ...], dtype: Any, start: Any) -> Any:
+    """For a ufunc that may take its items in any order. `axes` fall, and `start` changes nothing."""
+    if not axes:
+        return a.astype(dtype)[()] if start is None else ufunc(start, a.astype(dtype))
+    total = _fold(ufunc, a, axes[0], dtype, start, None)
+    return _fold_each(ufunc, total, axes[1:], dtype, start) if axes[1:] else total
+
+
+def _skipping_nan(plain: Any, a: Any, axes: tuple[int, ...], dtype: Any, worst: float) -> Any:
+    found = plain(np.where(a != a, worst, a.astype(dtype, copy=False)), axes, initial=worst)
+    if np.any(found == worst):  # Only then can there be a run of nothing but NaN.
+        return np.where(np.any(a == a, axes), found, np.nan)[()]
+    return found
+
+
+def _with_stubs(total: Any, axes: tuple[int, ...]) -> Any:
+    return np.expand_dims(total, axes)
+
+
+@intrinsic
+def selects_all(cx: Specializer, where: Abstract) -> Abstract:
+    return cx.lift(as_mask(cx, where) is None)
+
+
+@intrinsic
+def stored(cx: Specializer, result: Abstract, out: Abstract) -> Abstract:
+    """`into`, for the library's Python."""
+    return into(cx, result, as_out(cx, out))
+
+
+def _masked(cx: Specializer, array: Array, mask: Array, neutral: Scalar) -> Array:
+    def kept(item: Scalar, test: Scalar) -> Scalar:
+        return choose(cx, test.value, cast(cx, item, neutral.dtype), neutral)
+
+    return nests.elementwise(cx, [array, mask], neutral.dtype, kept, array.shape)
 
 
 def _reduce(
@@ -100,30 +164,47 @@ def _reduce(
     initial: Abstract | None = None,
     where: Abstract | None = None,
 ) -> Abstract:
-    array, name = as_array(cx, a), ufunc.__name__
+    array, name, target, mask = as_array(cx, a), ufunc.__name__, as_out(cx, out), as_mask(cx, where)
     if not array.rank and isinstance(axis, Scalar) and cx.static(axis, "an axis") in (0, -1):
         axis = NONE
+    if isinstance(axis, List):
+        cx.fail(TypeError, "'list' object cannot be interpreted as an integer")
     axes, keep = as_axes(cx, axis, array.rank), bool(cx.static(keepdims, "`keepdims`"))
-    accumulator = _accumulator(cx, ufunc, array, dtype, len(axes) > 1)
-    start, kind = as_item(cx, initial, accumulator) if initial else None, _kind(ufunc, accumulator)
-    if ufunc.identity is None and not start:
-        for extent in (array.shape[each] for each in axes):
-            message = f"zero-size array to reduction operation {name} which has no identity"
-            cx.expect("ge", extent, 1, ValueError, message)
-    neutral = start if ufunc.identity is None else number(cx, np.array(ufunc.identity).astype(accumulator)[()])
-    if where:
-        mask = as_array(cx, where)
-        if not (neutral and kind and mask.dtype.kind == "b"):
-            cx.refuse(f"`numpy.{name}.reduce` with this `where` cannot be compiled")
+    total = accumulator_for(cx, ufunc, array, dtype, target, len(axes) > 1)
+    if target and not (np.can_cast(total, target.dtype) or total.kind == target.dtype.kind in "fc"):
+        # NumPy would cut the running total down each time that it fills a buffer.
+        cx.refuse(f"a reduction in {total} into an `out` of {target.dtype} cannot be compiled", "give it a `dtype`")
 
-        def kept(test: Scalar, item: Scalar) -> Scalar:
-            return choose(cx, test.value, cast(cx, item, accumulator), neutral)
+    if isinstance(initial, Constant) and initial.value is ABSENT:
+        initial = None
+    has_identity = ufunc.identity is not None and not (initial is not None and is_none(initial))
+    identity = number(cx, np.array(ufunc.identity).astype(total)[()]) if has_identity else None
+    start = None if initial is None or is_none(initial) else as_item(cx, initial, total)
+    neutral = identity or start  # Without an identity, a ufunc that may be reordered is a minimum or a maximum.
+    if mask and not neutral:
+        cx.fail(ValueError, f"reduction operation '{name}' does not have an identity, so `where` needs `initial`")
+    for extent in () if neutral else (array.shape[each] for each in axes):
+        cx.expect("ge", extent, 1, ValueError, f"zero-size array to reduction operation {name} which has no identity")
 
-        array = nests.elementwise(cx, [mask, array], accumulator, kept, array.shape)
-    if kind is None:
-        return deliver(cx, cx.use(_fold, ufunc, array, axes, accumulator, keep, start or neutral), out)
-    result = _reduce_over(cx, kind, array, axes, accumulator, keep)
-    return deliver(cx, apply(cx, ufunc, [start, result]) if start else result, out)
+    kind, skips_nan = _kind(ufunc, total), name in _SKIPPING_NAN and total.kind == "f"
+    if not (kind or skips_nan) and len(axes) < 2:
+        mask = mask and nests.broadcast_to(cx, mask, array.shape, checked=True)
+        if axes:
+            result = cx.use(_fold, ufunc, array, axes[0], total, start or identity, mask)
+        elif mask:
+            cx.refuse(f"`numpy.{name}.reduce` over no axis and with `where` cannot be compiled")
+        else:
+            result = cx.use(_fold_each, ufunc, array, (), total, start or identity)
+    else:
+        array = _masked(cx, array, mask, neutral) if mask and neutral else array
+        if kind:
+            result, keep = _reduce_over(cx, kind, array, axes, total, keep), False
+        elif skips_nan:
+            result = cx.use(_skipping_nan, _SKIPPING_NAN[name][0], array, axes, total, _SKIPPING_NAN[name][1])
+        else:
+            result = cx.use(_fold_each, ufunc, array, tuple(sorted(axes, reverse=True)), total, neutral)
+        result = cx.use(ufunc, start, result) if start else result
+    return into(cx, cx.use(_with_stubs, result, axes) if keep and array.rank else result, target)
 
 
 def _reducer(ufunc: np.ufunc | None, parameters: str) -> Callable[..., Abstract]:
@@ -132,9 +213,11 @@ def _reducer(ufunc: np.ufunc | None, parameters: str) -> Callable[..., Abstract]
 
     def reduction(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
         given = dict(zip(names, arguments))
-        named = given | keywords
+        named = given | {"a" if key == "array" and not ufunc else key: value for key, value in keywords.items()}
         if len(named) < len(arguments) + len(keywords) or not {"a"} <= set(named) <= set(names):
             cx.refuse("a reduction with these arguments cannot be compiled")
+        if ufunc in (np.logical_or, np.logical_and):
+            named["dtype"] = Constant(bool)
         if ufunc:
             return _reduce(cx, ufunc, **named)
         return _reduce(cx, own_ufunc(cx, named.pop("ufunc")), **{"axis": cx.lift(0)} | named)
@@ -151,73 +234,3 @@ primitive(np.min, np.amin, *methods("min"))(_reducer(np.minimum, _WITHOUT_DTYPE)
 primitive(np.max, np.amax, *methods("max"))(_reducer(np.maximum, _WITHOUT_DTYPE))
 primitive(np.any, *methods("any"))(_reducer(np.logical_or, "a axis out keepdims where"))
 primitive(np.all, *methods("all"))(_reducer(np.logical_and, "a axis out keepdims where"))
-
-
-def scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DType) -> Array:
-    """Each item is the ufunc of the one before it on `axis` and the input, strictly in order."""
-    order = views.memory_order(cx, array)
-    result = nests.allocate(cx, array.shape, order, dtype)
-    zero = cx.constant(0)
-    outer, inner = order[: order.index(axis)], order[order.index(axis) + 1 :]
-
-    def line(fixed: nests.Indices) -> None:
-        def at(position: Any, rest: nests.Indices = ()) -> list[Any]:
-            found = dict(zip((*outer, axis, *inner), (*fixed, position, *rest)))
-            return [found[each] for each in range(array.rank)]
-
-        def put(position: Any, previous: Callable[[nests.Indices], Scalar] | None) -> None:
-            def one(rest: nests.Indices) -> None:
-                item = cast(cx, views.load(cx, array, at(position, rest)), dtype)
-                item = element(cx, ufunc.__name__, previous(rest), item) if previous else item
-                views.store(cx, result, at(position, rest), item)
-                if not inner:
-                    cx.state[running] = item
-
-            advanced_indexing.in_order(cx, [array.shape[each] for each in inner], one)
-
-        def previous(position: Any, rest: nests.Indices) -> Any:
-            return views.load(cx, result, at(cx.sub(position, 1), rest)) if inner else cx.state[running]
-
-        def step(position: Any) -> None:
-            put(position, partial(previous, position))
-
-        running = cx.new_cell(number(cx, 0, dtype))
-        put(zero, None)
-        cx.loop((1, array.shape[axis]), step, {running: ()})
-
-    cx.when(
-        cx.compare("gt", array.shape[axis], 0),
-        lambda: advanced_indexing.in_order(cx, [array.shape[each] for each in outer], line),
-    )
-    return result
-
-
-@primitive(MethodOf(np.ufunc, "accumulate"))
-def accumulate(
-    cx: Specializer,
-    ufunc: Constant,
-    array: Abstract,
-    axis: Abstract | None = None,
-    dtype: Abstract = NONE,
-    out: Abstract = NONE,
-) -> Abstract:
-    function, source = own_ufunc(cx, ufunc), as_array(cx, array)
-    if not source.rank or function.__name__ == "power":
-        cx.refuse(f"this `numpy.{function.__name__}.accumulate` cannot be compiled")
-    along = as_axis(cx, axis or 0, source.rank)
-    return deliver(cx, scan(cx, function, source, along, _accumulator(cx, function, source, dtype)), out)
-
-
-def _cumulative(ufunc: np.ufunc) -> Callable[..., Abstract]:
-    def function(
-        cx: Specializer, a: Abstract, axis: Abstract = NONE, dtype: Abstract = NONE, out: Abstract = NONE
-    ) -> Abstract:
-        if is_none(axis):
-            a, axis = cx.use(np.ravel, a), cx.lift(0)
-        return accumulate(cx, Constant(ufunc), a, axis, dtype, out)
-
-    return function
-
-
-primitive(np.cumsum, *methods("cumsum"))(_cumulative(np.add))
-primitive(np.cumprod, *methods("cumprod"))(_cumulative(np.multiply))

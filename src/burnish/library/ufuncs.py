@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from burnish.dialects.checks import INT64
+from burnish.ir import Value
 from burnish.library import assignment, nests
-from burnish.library.coercion import as_array, as_dtype, as_item, as_operand, is_big_int, supported
+from burnish.library.coercion import (
+    as_array,
+    as_dtype,
+    as_item,
+    as_operand,
+    is_big_int,
+    refuse_to_drop_imaginary,
+    supported,
+)
 from burnish.library.elements import COMPARISONS, choose, element, is_compiled
+from burnish.library.powers import power, require_no_negative_power
 from burnish.specialize import Specializer, views
-from burnish.specialize.numbers import cast, number
+from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
     BOOL,
@@ -23,7 +33,6 @@ from burnish.specialize.values import (
     Array,
     Constant,
     DType,
-    Record,
     Scalar,
     is_none,
     is_tuple,
@@ -32,12 +41,23 @@ from burnish.specialize.values import (
 
 Operand = Array | Scalar
 
+_TAKES_ELLIPSIS = np.lib.NumpyVersion(np.__version__) >= "2.3.0"  # As `out`, to ask for an array even of no axes.
+
+
+class Options(NamedTuple):
+    """The keywords of a call. `outs` is empty, or has an array or None for each result."""
+
+    outs: Sequence[Array | None] = ()
+    dtype: DType | None = None
+    where: Array | None = None
+    casting: str = "same_kind"
+
 
 @cache
-def _loop(ufunc: np.ufunc, given: tuple[Any, ...], dtype: DType | None) -> tuple[DType, ...]:
+def _loop(ufunc: np.ufunc, given: tuple[Any, ...], dtype: DType | None, casting: Any) -> tuple[DType, ...]:
     if dtype is None:
-        return ufunc.resolve_dtypes(given)
-    return ufunc.resolve_dtypes(given, signature=(None,) * ufunc.nin + (dtype,) * ufunc.nout)
+        return ufunc.resolve_dtypes(given, casting=casting)
+    return ufunc.resolve_dtypes(given, signature=(None,) * ufunc.nin + (dtype,) * ufunc.nout, casting=casting)
 
 
 def _kind_of(value: Abstract) -> Any:
@@ -46,17 +66,16 @@ def _kind_of(value: Abstract) -> Any:
     return value.python_type
 
 
-def resolve(
-    cx: Specializer, ufunc: np.ufunc, operands: Sequence[Abstract], out: DType | None, dtype: DType | None
-) -> list[DType]:
+def resolve(cx: Specializer, ufunc: np.ufunc, operands: Sequence[Abstract], options: Options) -> list[DType]:
     """The dtypes of the loop that NumPy would run."""
     kinds = [_kind_of(operand) for operand in operands]
     compares_int = ufunc.__name__ in COMPARISONS and any(kind is int for kind in kinds)
     if compares_int and all(np.dtype(kind).kind in "iu" for kind in kinds):  # That is exact, even out of range.
         kinds = [_comparable(cx, operand, kinds) for operand in operands]
+    outs = [out and out.dtype for out in options.outs] or [None] * ufunc.nout
     try:
-        loop = _loop(ufunc, (*kinds, *(out,) * ufunc.nout), dtype)
-    except TypeError as error:
+        loop = _loop(ufunc, (*kinds, *outs), options.dtype, options.casting)
+    except (TypeError, ValueError) as error:
         cx.fail_like(error)
     return [supported(cx, each) for each in loop]
 
@@ -77,76 +96,126 @@ def apply(
     ufunc: np.ufunc,
     arguments: Sequence[Abstract],
     out: Array | None = None,
-    dtype: DType | None = None,
     scalar_math: bool = False,
-    where: Array | None = None,
 ) -> Any:
     """`ufunc(*arguments)`. NumPy's scalars have operators of their own, which `scalar_math` selects."""
+    base, exponent = arguments[0], arguments[-1]
+    if ufunc is np.power and isinstance(base, Array) and base.dtype == BOOL and exponent.python_type is int:
+        is_two = cx.pinned(cx.truth(cx.operate("eq", exponent, cx.lift(2))))  # The operator then squares, in int8.
+        if is_two is None:
+            cx.refuse("the dtype of a boolean array's power depends on the exponent", "convert the array with `astype`")
+        ufunc, arguments = (np.square, [base]) if is_two else (ufunc, arguments)
+    return _run(cx, ufunc, arguments, Options([out] if out else ()), scalar_math)
+
+
+def _run(
+    cx: Specializer, ufunc: np.ufunc, arguments: Sequence[Abstract], options: Options, scalar_math: bool = False
+) -> Any:
     name = ufunc.__name__
-    given = [value if is_big_int(value) else as_operand(cx, value) for value in arguments]
-    if out is not None:
+    given = [
+        _big_int(cx, ufunc, value, arguments) if is_big_int(value) else as_operand(cx, value) for value in arguments
+    ]
+    for out in filter(None, options.outs):
         assignment.require_writeable(cx, out, "output array")
-    loop = resolve(cx, ufunc, given, out.dtype if out else None, dtype)
-    if not is_compiled(name, loop[0].kind) or (where and name == "power" and loop[1].kind == "i"):
-        return _by_numpy(cx, ufunc, given, out, dtype, where)
-    operands: list[Operand] = []
-    for operand, wanted in zip(given, loop):
-        if isinstance(operand, Array):
-            operands.append(operand if operand.rank else cast(cx, views.load(cx, operand, ()), wanted))
-        elif isinstance(operand, Scalar) and not (operand.python and wanted.kind in "iu"):
-            operands.append(cast(cx, operand, wanted))
-        else:
-            operands.append(as_item(cx, operand, wanted))
+    if not (is_own(ufunc) or any(options.outs)):
+        return _by_numpy(cx, ufunc, given, options)
+    loop = resolve(cx, ufunc, given, options)
+    if not (is_own(ufunc) and is_compiled(name, loop[0].kind)):
+        return _by_numpy(cx, ufunc, given, options)
+    operands = [_for_loop(cx, operand, wanted) for operand, wanted in zip(given, loop)]
     if name == "power" and loop[1].kind == "i":
-        _require_no_negative_power(cx, operands)
+        require_no_negative_power(cx, operands, loop[1], options.where)
     shortcuts = name == "power" and not scalar_math and isinstance(operands[1], Scalar)
 
     def compute(*items: Scalar) -> Any:
         items = tuple(cast(cx, item, wanted) for item, wanted in zip(items, loop))
-        return _power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
+        return power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
 
     scalars = [operand for operand in operands if isinstance(operand, Scalar)]
-    if out is None and len(scalars) == len(operands):
+    if not any(options.outs) and len(scalars) == len(operands):
         return _exact_int64(cx, name, scalars) or compute(*scalars)
-    if ufunc.nout > 1:
-        if out is not None:
-            cx.refuse(f"`numpy.{name}` with `out` cannot be compiled")
-        return tuple_of(
-            nests.elementwise(cx, operands, result, lambda *items, at=at: compute(*items).items[at])
-            for at, result in enumerate(loop[ufunc.nin :])
-        )
-    if out is not None and where is not None:
+    results = _results(cx, operands, loop[ufunc.nin :], compute, options)
+    if isinstance(results, Array) and loop[-1] == BOOL and not any(options.outs):
+        # `a[a > 0] = f(a[a > 0])` selects twice by one mask.
+        nests.note(cx, ("formula", results.buffer), (name, loop[0], *map(nests.identity_of, operands)))
+    return results
+
+
+def _big_int(cx: Specializer, ufunc: np.ufunc, value: Abstract, arguments: Sequence[Abstract]) -> Abstract:
+    """A Python int past 64 bits is weak only beside another operand, and beats every integer in a comparison."""
+    number = cx.static(value, "an int")
+    if ufunc.nin == 1 or ufunc.__name__.startswith("logical"):
+        return as_array(cx, value)
+    others = [as_operand(cx, each).dtype.kind for each in arguments if not is_big_int(each)]
+    if ufunc.__name__ in COMPARISONS and others in (["i"], ["u"]) and not 0 <= number < 2**64:
+        return cx.lift(np.inf if number > 0 else -np.inf)
+    return value
+
+
+def _for_loop(cx: Specializer, operand: Abstract, wanted: DType) -> Operand:
+    if isinstance(operand, Array | Scalar):
+        refuse_to_drop_imaginary(cx, operand.dtype, wanted)
+    if isinstance(operand, Array):
+        return operand if operand.rank else cast(cx, views.load(cx, operand, ()), wanted)
+    if isinstance(operand, Scalar) and not (operand.python and wanted.kind in "iu" and operand.dtype.kind != "f"):
+        return cast(cx, operand, wanted)
+    return as_item(cx, operand, wanted)
+
+
+def _results(
+    cx: Specializer, operands: Sequence[Operand], dtypes: Sequence[DType], compute: Callable[..., Any], options: Options
+) -> Abstract:
+    """Map `compute`, which gives a tuple if there are several dtypes. All is read before any `out` is written."""
+    outs, where = options.outs or [None] * len(dtypes), options.where
+    shapes = [out.shape for out in outs if out]
+    for shape in shapes[1:]:
+        require_shape(cx, shape, shapes[0])
+
+    def result(at: int, out: Array | None) -> Array:
+        def item(*items: Scalar) -> Scalar:
+            found: Scalar = compute(*items) if len(dtypes) == 1 else compute(*items).items[at]
+            return found
 
         def masked(mask: Scalar, old: Scalar, *items: Scalar) -> Scalar:
-            return choose(cx, mask.value, cast(cx, compute(*items), old.dtype), old)
+            return choose(cx, mask.value, cast(cx, item(*items), old.dtype), old)
 
-        assignment.store_new(cx, out, nests.elementwise(cx, [where, out, *operands], out.dtype, masked, out.shape))
-        return out
-    if out is not None:
-        assignment.store_new(cx, out, nests.elementwise(cx, operands, out.dtype, compute, out.shape))
-        return out
-    result = nests.elementwise(cx, operands, loop[-1], compute)
-    if loop[-1] == BOOL:  # `a[a > 0] = f(a[a > 0])` selects twice by one mask.
-        nests.note(cx, ("formula", result.buffer), (name, *map(nests.identity_of, operands)))
-    return result
+        if out:
+            refuse_to_drop_imaginary(cx, dtypes[at], out.dtype)
+        if out and where:
+            return nests.elementwise(cx, [where, out, *operands], out.dtype, masked, out.shape)
+        return nests.elementwise(cx, operands, out.dtype if out else dtypes[at], item, shapes[0] if shapes else None)
+
+    news = [result(at, out) for at, out in enumerate(outs)]
+    for out, new in zip(outs, news):
+        if out:
+            assignment.store_new(cx, out, new)
+    found = [out or (new if new.rank else views.load(cx, new, ())) for out, new in zip(outs, news)]
+    return found[0] if len(found) == 1 else tuple_of(found)
 
 
-def _by_numpy(
-    cx: Specializer,
-    ufunc: np.ufunc,
-    operands: Sequence[Abstract],
-    out: Array | None,
-    dtype: DType | None,
-    where: Array | None,
-) -> Abstract:
+def require_shape(cx: Specializer, shape: Sequence[Value], wanted: Sequence[Value]) -> None:
+    """Raise unless an `out` of this shape can take the result."""
+    if len(shape) != len(wanted):
+        cx.fail(ValueError, f"the output has {len(shape)} axes where the result has {len(wanted)}")
+    for a, b in zip(shape, wanted):
+        cx.expect("eq", a, b, ValueError, "the output has {} items on an axis where the result has {}", a, b)
+
+
+def _by_numpy(cx: Specializer, ufunc: np.ufunc, operands: Sequence[Abstract], options: Options) -> Abstract:
     """A ufunc from another package, or one of the few loops that are not compiled."""
     from burnish.library.host_calls import delegate
 
     name = f"numpy.{ufunc.__name__}" if is_own(ufunc) else ufunc.__name__
-    if out or where or ufunc.signature:
-        cx.refuse(f"this call to `{name}` cannot be compiled", "assign its result instead" if out else None)
+    keywords = {} if options.dtype is None else {"dtype": Constant(options.dtype)}
+    if options.casting != "same_kind":
+        keywords["casting"] = Constant(options.casting)
     shape = nests.broadcast_shapes(cx, [operand.shape for operand in operands if isinstance(operand, Array)])
-    return delegate(cx, name, ufunc, operands, {} if dtype is None else {"dtype": Constant(dtype)}, shape=shape)
+    found = delegate(cx, name, ufunc, operands, keywords, shape=shape)
+    if not any(options.outs):
+        return found
+    made = [as_operand(cx, each) for each in (cx.items(found) if ufunc.nout > 1 else [found])]
+    dtypes = [each.dtype for each in made]
+    return _results(cx, made, dtypes, lambda *items: tuple_of(items) if items[1:] else items[0], options)
 
 
 def _exact_int64(cx: Specializer, name: str, operands: Sequence[Any]) -> Scalar | None:
@@ -164,44 +233,6 @@ def _exact_int64(cx: Specializer, name: str, operands: Sequence[Any]) -> Scalar 
     return Scalar(INT, (exact,)) if exact else None
 
 
-def _require_no_negative_power(cx: Specializer, operands: Sequence[Operand]) -> None:
-    exponent = operands[1]
-    if isinstance(exponent, Scalar) and cx.ensures(cx.affine(cast(cx, exponent, INT).value)):
-        return
-    negative = nests.elementwise(
-        cx, operands, BOOL, lambda _, power: element(cx, "less", power, number(cx, 0, power.dtype))
-    )
-    cx.require(
-        cx.negate(cx.truth(cx.use(np.any, negative))),
-        ValueError,
-        "Integers to negative integer powers are not allowed.",
-    )
-
-
-def _power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> Any:
-    """With `shortcuts`, a power of 2, 0.5 or -1 is a square, a square root or a reciprocal, as for NumPy's arrays."""
-    known = exponent.known
-    if known == 2:
-        return element(cx, "multiply", base, base)
-    if known == 1:
-        return base
-    if known == 3 and base.dtype.kind != "c":  # Two roundings are within the 2 ULP that a power may be off by.
-        return element(cx, "multiply", element(cx, "multiply", base, base), base)
-    special = {2: "square", 0.5: "sqrt", -1: "reciprocal"} if shortcuts and base.dtype.kind in "fc" else {}
-    if known is not None or not special:
-        if known in special:
-            return element(cx, special[known], base)
-        return element(cx, "power", base, exponent)
-
-    def by_value(cases: list[tuple[float, str]]) -> Any:
-        if not cases:
-            return element(cx, "power", base, exponent)
-        matches = element(cx, "equal", exponent, number(cx, cases[0][0], exponent.dtype)).value
-        return cx.branch(matches, lambda: element(cx, cases[0][1], base), lambda: by_value(cases[1:]))
-
-    return by_value(list(special.items()))
-
-
 def is_own(ufunc: np.ufunc) -> bool:
     return vars(np).get(ufunc.__name__) is ufunc
 
@@ -213,37 +244,76 @@ def own_ufunc(cx: Specializer, ufunc: Abstract) -> np.ufunc:
     return function
 
 
+def as_mask(cx: Specializer, where: Abstract | None) -> Array | None:
+    """A `where` argument, or None if it selects everything."""
+    if where is None or (isinstance(where, Scalar) and where.python and where.known):
+        return None
+    if isinstance(where, Array) and where.dtype != BOOL:
+        cx.fail(TypeError, f"Cannot cast array data from {where.dtype} to bool according to the rule 'safe'")
+    return as_array(cx, where, BOOL)
+
+
+def _as_outs(cx: Specializer, function: np.ufunc, given: Sequence[Abstract], out: Abstract) -> list[Array | None]:
+    if given and not is_none(out):
+        cx.fail(TypeError, "cannot specify 'out' as both a positional and keyword argument")
+    if is_tuple(out):
+        given = cx.items(out)
+        if len(given) != function.nout:
+            cx.fail(ValueError, "The 'out' tuple must have exactly one entry per ufunc output")
+    elif not is_none(out):
+        given = [out]
+        if function.nout > 1:
+            cx.fail(TypeError, "'out' must be a tuple of arrays")
+    for each in given:
+        if isinstance(each, Scalar):
+            cx.fail(TypeError, "return arrays must be of ArrayType")
+        if not (isinstance(each, Array) or is_none(each)):
+            cx.refuse(f"{each.describe()} as the `out` of `{function.__name__}` cannot be compiled")
+    return [*(each if isinstance(each, Array) else None for each in given), *[None] * function.nout][: function.nout]
+
+
+def _in_order(cx: Specializer, result: Abstract, order: str) -> Abstract:
+    if is_tuple(result):
+        return tuple_of([_in_order(cx, each, order) for each in cx.items(result)])
+    if not isinstance(result, Array):
+        return result
+    return nests.copy_of(cx, result, order=nests.c_order(result.rank)[:: 1 if order == "C" else -1])
+
+
 @primitive(MethodOf(np.ufunc, "__call__"))
-def call(
-    cx: Specializer,
-    ufunc: Constant,
-    *arguments: Abstract,
-    out: Abstract = NONE,
-    dtype: Abstract = NONE,
-    where: Abstract | None = None,
-) -> Any:
+def call(cx: Specializer, ufunc: Constant, /, *arguments: Abstract, **keywords: Abstract) -> Any:
     function: np.ufunc = ufunc.value
-    if not function.nin <= len(arguments) <= function.nin + is_none(out):
-        cx.refuse(f"`{function.__name__}` with {len(arguments)} positional arguments cannot be compiled")
-    out, arguments = arguments[-1] if len(arguments) > function.nin else out, arguments[: function.nin]
-    if isinstance(out, Record) and is_tuple(out) and len(out.items) == 1:
-        out = out.items[0]
-    if function.signature and is_none(dtype) and not where and (found := cx.find(function)):
-        return cx.invoke(found, arguments, {} if is_none(out) else {"out": out})
-    target, mask = out if isinstance(out, Array) else None, as_array(cx, where) if where else None
-    if function.signature or not (target or is_none(out)) or (mask and not (target and mask.dtype == BOOL)):
-        cx.refuse(f"this call to `{function.__name__}` cannot be compiled")
-    wanted = None if is_none(dtype) else as_dtype(cx, dtype)
-    if not is_own(function):
-        return _by_numpy(cx, function, [as_operand(cx, each) for each in arguments], target, wanted, mask)
-    return apply(cx, function, arguments, target, wanted, where=mask)
+    name = function.__name__
+    if not function.nin <= len(arguments) <= function.nargs:
+        cx.fail(TypeError, f"{name}() takes from {function.nin} to {function.nargs} positional arguments")
+    out = keywords.pop("out", NONE)
+    if isinstance(out, Constant) and out.value is ... and function.nout == 1 and _TAKES_ELLIPSIS:
+        return as_array(cx, call(cx, ufunc, *arguments, **keywords))
+    outs = _as_outs(cx, function, arguments[function.nin :], out)
+    if function.signature:
+        found = cx.find(function) or cx.refuse(f"the generalized ufunc `{name}` cannot be compiled")
+        return cx.invoke(found, arguments[: function.nin], keywords | ({"out": outs[0]} if outs[0] else {}))
+    dtype, where = keywords.pop("dtype", NONE), as_mask(cx, keywords.pop("where", None))
+    settings = {key: cx.static(value, f"`{key}`") for key, value in keywords.items()}
+    casting, order = settings.pop("casting", "same_kind"), settings.pop("order", "K")
+    if type(settings.pop("subok", True)) is not bool or settings or order not in ("K", "C", "F"):
+        cx.refuse(f"`{name}` with {' and '.join(f'`{key}`' for key in keywords)} cannot be compiled")
+    if where and not all(outs):
+        cx.refuse(f"`{name}` with `where` and no `out` leaves items unset, and cannot be compiled", "give it an `out`")
+    options = Options(outs, None if is_none(dtype) else as_dtype(cx, dtype), where, casting)
+    result = _run(cx, function, arguments[: function.nin], options)
+    if order != "K" and any(outs) and not all(outs):
+        cx.refuse(f"`{name}` with `order` and only one `out` cannot be compiled")
+    return result if order == "K" or any(outs) else _in_order(cx, result, order)
 
 
 @primitive(MethodOf(np.ufunc, "outer"))
-def outer(cx: Specializer, ufunc: Constant, a: Abstract, b: Abstract) -> Any:
-    if ufunc.value.nin != 2 or ufunc.value.signature:
-        cx.refuse("`outer` is compiled only for elementwise ufuncs of two arguments")
+def outer(cx: Specializer, ufunc: Constant, a: Abstract, b: Abstract, /, **keywords: Abstract) -> Any:
+    if ufunc.value.signature:
+        cx.fail(TypeError, "method outer is not allowed in ufunc with non-trivial signature")
+    if ufunc.value.nin != 2:
+        cx.fail(ValueError, "outer product only supported for binary functions")
     rows, columns = as_array(cx, a), as_array(cx, b)
     one = cx.constant(1)
     spread = views.view_of(cx, rows, rows.shape + (one,) * columns.rank, rows.moves + ((),) * columns.rank)
-    return call(cx, ufunc, spread, columns)
+    return call(cx, ufunc, spread, columns, **keywords)

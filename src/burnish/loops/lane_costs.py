@@ -7,16 +7,19 @@ from burnish.dialects.buffers import Access, buffer_type
 from burnish.dialects.core import PureCall
 from burnish.ir import Block, FloatType, Op, Value, i64
 from burnish.ir.interfaces import Pure
-from burnish.loops.dependence import Obstacle, memory_dependence
+from burnish.loops import obstacles
+from burnish.loops.dependence import memory_dependence
 from burnish.loops.lanes import Plan, plan_lanes
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
+from burnish.trace import Obstacle
 
 INNER_TRIPS = 16  # What an inner loop is taken to run for.
 DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 MIN_GAIN = 1.25
 ADD_LATENCY = 3
 CALL_COST = 40
+DIVISION_COST = 12  # Of integers in a vector, which goes by way of floats.
 MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
 MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
 
@@ -43,9 +46,9 @@ def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Pl
     chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
     plan.gain = max(scalar, chain) * plan.lanes / max(vector, chain * plan.lanes * bool(plan.ordered), 1)
     if plan.gain < MIN_GAIN and plan.ordered:
-        return Obstacle("float-order", "a float sum must be added in order; `fastmath=True` or `np.sum` lifts that")
+        return obstacles.carried_obstacle(loop, context.fastmath)
     if plan.gain < MIN_GAIN:
-        return Obstacle("no-gain", "its items are scattered or its operations scalar, so vectors would be no faster")
+        return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op)])
     if is_under(plan.lanes):
         return SHORT
     if _waits_on_latency(plan, ops, bool(totals), widest) and not is_under(2 * plan.lanes):
@@ -104,6 +107,8 @@ def _op_cost(op: Op, plan: Plan) -> Cost:
     if op.name.startswith("index.") or not op.operands:
         return 0, 0
     one = (op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall) else 1) / 2
+    if isinstance(op, ints.Division) and op.cost > 1 and plan.varying.intersection(op.operands):
+        return one, DIVISION_COST
     if _is_lane_by_lane(op) and plan.varying.intersection(op.operands):
         return one, one * plan.lanes * 1.5
     return one, one + 2.5 * isinstance(op, checks.CheckedArithmetic)
@@ -111,9 +116,6 @@ def _op_cost(op: Op, plan: Plan) -> Cost:
 
 def _is_lane_by_lane(op: Op) -> bool:
     """Whether common hardware has no vector instruction for it."""
-    if isinstance(op, ints.FloorDiv | ints.Mod):
-        divisor = op.rhs.constant
-        return divisor is None or (op.rhs.type is i64 and divisor.bit_count() != 1)
     if isinstance(op, casts.IntToFloat | casts.UnsignedToFloat | casts.FloatToInt):
         return i64 in (op.value.type, op.result.type)
     return isinstance(op, PureCall | ints.BitCount) or (

@@ -9,11 +9,12 @@ from collections.abc import Callable, Sequence
 
 from burnish.dialects import arrays, buffers, casts, floats, ints
 from burnish.dialects.buffers import DENSE, BufferType
-from burnish.ir import FloatType, Value, f32, f64
+from burnish.ir import FloatType, Value, f32, f64, i1
 from burnish.loops.boxes import Axis, Boxes, Totals
 from burnish.passes.simplifier import Kind
 
 SUM_BLOCK = 512  # Items that are added plainly. The sums of such blocks are added with no further loss.
+TRUTH_BLOCK = 1024
 MAX_PARTS, MIN_PART = 32, 8192  # A reduction is cut into parts, which threads can take.
 ROWS_AT_ONCE = 8  # How many rows a reduction across rows reads side by side.
 MAX_ROW_PARTS, MIN_PART_ROWS, TILE = 8, 64, 16384  # Each such part has a row of totals, of which a tile is in cache.
@@ -33,6 +34,8 @@ class Reducing(Boxes):
         """In one thread, over axes of which the last runs along memory."""
         types = [value.type for value in nest.yielded]
         size = self.interval(self.product([axis.stop for axis in axes]))[1]
+        if nest.kind in ("and", "or") and types == [i1] and size > TRUTH_BLOCK and axes:
+            return self._until_settled(nest, axes)
         if nest.kind != "sum" or not any(isinstance(type, FloatType) for type in types) or size <= SUM_BLOCK:
             return self._accumulate(nest, axes, self._starts(nest))
         last = axes[-1]
@@ -55,6 +58,21 @@ class Reducing(Boxes):
                 )
             results.append(self.cast(casts.FloatResize, total, f32) if type is f32 else total)
         return results
+
+    def _until_settled(self, nest: arrays.Reduce, axes: Sequence[Axis]) -> Totals:
+        """`any` and `all` stop at the first row or block that decides them."""
+        axis = axes[0]
+
+        def step(begin: Value, _: Totals) -> Totals:
+            if len(axes) > 1:
+                self.mapping[nest.body.arguments[axis.position]] = begin
+                (found,) = self._reduce(nest, axes[1:])
+            else:
+                block = axis._replace(start=begin, stop=self.minimum(self.add(begin, TRUTH_BLOCK), axis.stop))
+                (found,) = self._accumulate(nest, [block], self._starts(nest))
+            return found if nest.kind == "and" else self.negate(found), found
+
+        return self.repeat_while(axis.start, axis.stop, self._starts(nest), step, 1 if len(axes) > 1 else TRUTH_BLOCK)
 
     def _add_exactly(self, total: Value, lost: Value, item: Value) -> Totals:
         """float32 is added in float64. For float64, what each addition loses is kept beside it (Knuth's two-sum)."""

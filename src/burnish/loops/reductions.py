@@ -35,7 +35,9 @@ class Reduction(NamedTuple):
             return build.apply(_INTEGER_STEPS[kind], total, item)
         if kind in ("min", "max"):
             better = build.make(floats.Compare("lt" if kind == "min" else "gt", item, total))
-            return build.select(build.make(floats.Compare("ne", item, item)), item, build.select(better, item, total))
+            # A NaN is added in, since choosing it would take a slower instruction than a plain minimum or maximum.
+            if_nan = build.select(build.make(floats.Compare("ne", item, item)), item, build.constant(-0.0, item.type))
+            return build.apply(floats.Add, build.select(better, item, total), if_nan)
         return build.apply(floats.Mul if kind == "prod" else floats.Add, total, item)
 
 
@@ -120,38 +122,63 @@ class Contest(NamedTuple):
 
     def winner(self, build: Simplifier, vectors_of: dict[Value, Value], when: Value) -> dict[Value, Value]:
         """Each lane has had its own contest, last won at the iteration in `when`. A tie goes as it would in order."""
-        rows = [
-            [build.make(vectors.Extract(vector, lane)) for vector in (*vectors_of.values(), when)]
-            for lane in range(vectors.lanes_of(when))
-        ]
-        at = list(vectors_of).index(self.best)
-        kind, predicate = type(self.test), self.test.predicate
-        predicate = predicate if self.test.operands[1] is self.best else ints.SWAPPED[predicate]
-        leader = rows[0]
-        for row in rows[1:]:
-            better, tied = (build.make(kind(each, row[at], leader[at])) for each in (predicate[0] + "t", "eq"))
-            in_order = build.compare("lt" if predicate[1] == "t" else "gt", row[-1], leader[-1])
+        loop = self.test.parent_op
+        assert isinstance(loop, flow.For)
+        for choice in self.test.result.users if self.is_strict else ():  # An argmax keeps the iteration already.
+            when = vectors_of[choice.operands[2]] if choice.operands[1] is loop.index else when
+        at, row = list(vectors_of).index(self.best), [*vectors_of.values(), when]
+        while vectors.lanes_of(row[0]) > 1:
+            leader, rival = zip(*(halves(build, vector) for vector in row))
+            better, tied = (build.make(type(self.test)(each, rival[at], leader[at])) for each in (self.order, "eq"))
+            in_order = build.compare("lt" if self.is_strict else "gt", rival[-1], leader[-1])
             takes = build.either(better, build.both(tied, in_order))
-            leader = [build.select(takes, new, old) for new, old in zip(row, leader)]
-        return dict(zip(vectors_of, leader))
+            row = [build.select(takes, new, old) for new, old in zip(rival, leader)]
+        return dict(zip(vectors_of, row))
+
+    @property
+    def order(self) -> str:
+        """The strict comparison of an item with the best so far."""
+        predicate = self.test.predicate
+        return (predicate if self.test.operands[1] is self.best else ints.SWAPPED[predicate])[0] + "t"
+
+    @property
+    def is_strict(self) -> bool:
+        return self.test.predicate[1] == "t"
+
+
+def halves(build: Simplifier, vector: Value) -> list[Value]:
+    """Those of two lanes are scalars."""
+    half = vectors.lanes_of(vector) // 2
+    if half == 1:
+        return [build.make(vectors.Extract(vector, lane)) for lane in (0, 1)]
+    return [build.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half)]
 
 
 def contest_for(loop: flow.For, best: Value) -> Contest | None:
     test = next((user for user in best.users if isinstance(user, ints.Comparison)), None)
     if test is None or test.parent is not loop.body or test.predicate in ("eq", "ne") or test.operands.count(best) > 1:
         return None
-    members = []
+    members: list[Value] = []
+    update = loop.following[loop.carried.index(best)].op
+    contest = Contest(test, best, members)
+    if type(update) is (ints.Max if contest.order == "gt" else ints.Min) and type(test) is ints.Compare:
+        # That is what the choice between two integers has been simplified to.
+        if {*update.operands} != {*test.operands} or best.users != {test: 1, update: 1}:
+            return None
+        if update.result.users != {loop.body.terminator: 1}:
+            return None
+        members.append(best)
     for choice in test.result.users:
         if not isinstance(choice, Select) or choice.if_false not in loop.carried or test.result in choice.operands[1:]:
             return None
         member = choice.if_false
-        if loop.following[loop.carried.index(member)] is not choice.result or choice.result.users != {
-            loop.body.terminator: 1
-        }:
+        if loop.following[loop.carried.index(member)] is not choice.result:
+            return None
+        if choice.result.users != {loop.body.terminator: 1}:
             return None
         if member.users != dict.fromkeys((choice, test) if member is best else (choice,), 1):
             return None
         if member is best and choice.if_true not in test.operands:
             return None
         members.append(member)
-    return Contest(test, best, members) if best in members else None
+    return contest if best in members else None

@@ -8,22 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from burnish.dialects import arrays, buffers, checks, floats, flow, ints, mem, vectors
+from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, mem, vectors
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import PureCall
-from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i64
+from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i1, i16, i64
 from burnish.ir.interfaces import Pure
-from burnish.loops.dependence import CARRIED_VALUE, Obstacle
 from burnish.loops.lane_costs import SHORT, choose_lanes
 from burnish.loops.lanes import Plan
+from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.overflow import is_cautious, wrapped
-from burnish.loops.reductions import Reduction, accumulate, reduction_of
+from burnish.loops.reductions import Reduction, accumulate, halves, reduction_of
 from burnish.loops.threads import thread_obstacle, work_of
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 from burnish.passes.simplifier import Kind
+from burnish.trace import Obstacle
 
 # Gives the IR of an elementary function for floats of some width, and the functions that it calls.
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
@@ -31,6 +32,7 @@ MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDe
 MIN_THREADED_WORK = 10_000
 MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
 MAX_SELECTED_COST = 8
+MIN_BLENDED_LANES = 16
 PARTS = 64  # A loop with reductions is cut into this many, whatever the number of threads.
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
@@ -108,7 +110,8 @@ class Scheduler(Rebuilder):
         if loop.independent and initial:
             return None  # A reduction that has been cut into parts already, as far as that pays.
         reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
-        if obstacle := CARRIED_VALUE if len(reductions) < len(initial) else thread_obstacle(loop, self.accesses):
+        is_bound = len(reductions) < len(initial)
+        if obstacle := carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, self.accesses):
             self._decline("parallelize", loop, obstacle)
             return None
         work, count = work_of(self, loop, self.accesses), self.maximum(self.sub(stop, start), 0)
@@ -191,7 +194,7 @@ class Scheduler(Rebuilder):
         outer = self.in_remainder
         if plan := self._chosen_plan(loop):
             self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
-            start, initial = self._vector_loop(plan, start, stop, initial)
+            start, *initial = self._if_long_enough(plan, start, stop, initial)
             self.in_remainder = True
         self.sequential_depth += 1
         self.location = loop.location
@@ -201,6 +204,17 @@ class Scheduler(Rebuilder):
         self.sequential_depth -= 1
         self.in_remainder = outer
         return results
+
+    def _if_long_enough(self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
+        """Bringing the lanes' totals together would take longer than all of a short loop."""
+
+        def in_vectors() -> Sequence[Value]:
+            rest, totals = self._vector_loop(plan, start, stop, initial)
+            return rest, *totals
+
+        if not (plan.reductions or plan.contests) or not self.sequential_depth + self.in_thread:
+            return in_vectors()
+        return self.choose(self.compare("ge", self.sub(stop, start), plan.lanes), in_vectors, lambda: (start, *initial))
 
     def _vector_loop(
         self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
@@ -223,8 +237,11 @@ class Scheduler(Rebuilder):
             return [passed, *following, *([self.select(passed, end, index)] if plan.may_fail else [])]
 
         if plan.may_repeat:
-            return self._with_overlap(start, end, self.add(start, count), lanes, iteration), []
-        results = self.repeat_while(start, end, [*starts, *never, *[end] * plan.may_fail], iteration, lanes)
+            return self._with_overlap(start, end, self.add(start, count), lanes, iteration, [])
+        if _can_blend_last_vector(plan):
+            end, results = self._with_overlap(start, end, self.add(start, count), lanes, iteration, [*starts, *never])
+        else:
+            results = self.repeat_while(start, end, [*starts, *never, *[end] * plan.may_fail], iteration, lanes)
         totals = {
             old: kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
             for old, kind, before, result in zip(carried, kinds, initial, results)
@@ -233,23 +250,42 @@ class Scheduler(Rebuilder):
             totals |= contest.winner(self, {member: totals[member] for member in contest.members}, when)
         return results[-1] if plan.may_fail else end, list(totals.values())
 
-    def _with_overlap(self, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody) -> Value:
-        """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do."""
+    def _with_overlap(
+        self, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody, totals: Sequence[Value]
+    ) -> tuple[Value, list[Value]]:
+        """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do.
+
+        A lane that has then seen an item for the second time goes back to the totals that it had.
+        """
         long_enough = self.compare("gt", end, start)
 
-        def sweep(number: Value, _: object) -> Sequence[Value]:
+        def sweep(number: Value, before: Sequence[Value]) -> Sequence[Value]:
             again = self.compare("gt", number, 0)
             bounds = self.select(again, self.sub(stop, lanes), start), self.select(again, stop, end)
-            return self.repeat_while(*bounds, (), iteration, lanes)
+            after = self.repeat_while(*bounds, before, iteration, lanes)
+            if not after:
+                return ()
+            repeated = self.cast(casts.Truncate, self.select(again, self.sub(end, bounds[0]), 0), i16)
+            numbers = self.make(vectors.Pack([self.constant(lane, i16) for lane in range(lanes)]))
+            fresh = self.compare("ge", numbers, self.make(vectors.Splat(repeated, type=numbers.type)))
+            return [self.select(fresh, new, old) for new, old in zip(after, before)]
 
-        self.repeat(0, self.select(self.both(long_enough, self.compare("lt", end, stop)), 2, 1), (), sweep)
-        return self.select(long_enough, stop, start)
+        sweeps = self.select(self.both(long_enough, self.compare("lt", end, stop)), 2, 1)
+        return self.select(long_enough, stop, start), self.repeat(0, sweeps, totals, sweep)
 
     def _across_lanes(self, vector: Value, kind: Reduction) -> Value:
-        while (half := vectors.lanes_of(vector) // 2) > 1:
-            halves = (self.make(vectors.Shuffle(vector, vector, tuple(range(at, at + half)))) for at in (0, half))
-            vector = kind.combine(self, *halves)
-        return kind.combine(self, *(self.make(vectors.Extract(vector, lane)) for lane in (0, 1)))
+        if vector.type.scalar is i1 and kind.kind in ("or", "and"):
+            flip = self.negate if kind.kind == "and" else lambda mask: mask
+            return flip(self.make(vectors.AnyLane(flip(vector))))
+        while vectors.lanes_of(vector) > 1:
+            vector = kind.combine(self, *halves(self, vector))
+        return vector
+
+
+def _can_blend_last_vector(plan: Plan) -> bool:
+    """Whether the loop only adds to totals that each lane keeps, in so many lanes that a scalar end would be slow."""
+    stores = any(isinstance(op, buffers.Store) for op in plan.loop.body.walk())
+    return plan.lanes >= MIN_BLENDED_LANES and not (stores or plan.may_fail or plan.ordered)
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

@@ -6,11 +6,13 @@ from burnish.dialects import buffers, flow, host, ints
 from burnish.dialects.core import Call, PureCall
 from burnish.ir import Block, Op, Value
 from burnish.ir.interfaces import Checks, Pure
-from burnish.loops.dependence import Obstacle, memory_dependence
+from burnish.loops import obstacles
+from burnish.loops.dependence import memory_dependence
 from burnish.loops.lane_costs import CALL_COST
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.rebuilder import Rebuilder
+from burnish.trace import Obstacle
 
 UNKNOWN_TRIPS = 16
 OPS_PER_CYCLE = 4  # With vectors more, and with cache misses fewer.
@@ -18,18 +20,17 @@ OPS_PER_CYCLE = 4  # With vectors more, and with cache misses fewer.
 
 def thread_obstacle(loop: flow.For, accesses: Accesses) -> Obstacle | None:
     if loop.go_on.constant != 1:
-        return Obstacle("early-exit", "the loop can end early")
+        return obstacles.early_exit(loop)
     ops = loop.body.walk()
     for op in ops:
         if isinstance(op, host.HostCall) or type(op) is Call:
-            return Obstacle("numpy-call", f"line {op.location.line} calls NumPy")
+            return obstacles.not_arithmetic(op)
     if obstacle := memory_dependence(loop, accesses):
         return obstacle
     raising = next((op for op in ops if isinstance(op, Checks)), None)
     visible = next((op for op in ops if isinstance(op, buffers.Store) and accesses.is_visible(op.buffer)), None)
     if raising and visible:
-        reason = f"line {raising.location.line} may raise, and later stores to an argument must then not have happened"
-        return Obstacle("may-raise", reason)
+        return obstacles.raises_after_store("may-raise", raising, visible)
     return None
 
 

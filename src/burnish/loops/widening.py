@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 ALWAYS_RUN = 24  # An arm that costs no more than this is run without first asking whether any lane wants it.
 
 
+def is_rare(arm: Block) -> bool:
+    """What is called out of line is seldom needed."""
+    return any(isinstance(op, PureCall) for op in arm)
+
+
 class Widener:
     def __init__(self, build: Scheduler, plan: Plan, varying: set[Value], mask: Value | None = None) -> None:
         self.build = build
@@ -150,6 +155,8 @@ class Widener:
         build, outer = self.build, self.mask
         if not isinstance(condition.type, VectorType):
             return self._either(condition, lambda: self._arm(op.if_true, op), lambda: self._arm(op.if_false, op))
+        if is_rare(op.if_true) != is_rare(op.if_false):
+            return self._with_rare_arm(op, condition)
         types = [VectorType(result.type, self.lanes) for result in op.results]
         arms = []
 
@@ -163,6 +170,27 @@ class Widener:
             arms.append(self._either(wanted, partial(self._arm, block, op), skipped))
         self.mask = outer
         return [build.select(condition, a, b) for a, b in zip(*arms)]
+
+    def _with_rare_arm(self, op: flow.If, condition: Value) -> list[Value]:
+        """Nothing is blended unless some lane takes the rare arm."""
+        build, outer = self.build, self.mask
+        rare, usual = (op.if_true, op.if_false) if is_rare(op.if_true) else (op.if_false, op.if_true)
+        taken = condition if rare is op.if_true else build.negate(condition)
+        others = self.within_mask(build.negate(taken))
+        rare_lanes, self.mask = self.within_mask(taken), others
+        safe = not any(isinstance(each, flow.Loop | Access) for each in usual.walk())
+        undefined = [build.undefined(VectorType(result.type, self.lanes)) for result in op.results]
+        wanted = build.constant(1, i1) if safe else self.any_lane(others)
+        found = self._either(wanted, partial(self._arm, usual, op), lambda: [*undefined, self.failed])
+
+        def patched() -> list[Value]:
+            *values, failed = self._arm(rare, op)
+            return [*(build.select(taken, new, old) for new, old in zip(values, found)), failed]
+
+        self.mask = rare_lanes
+        results = self._either(self.any_lane(rare_lanes), patched, lambda: [*found, self.failed])
+        self.mask = outer
+        return results
 
     def _always_run(self, block: Block) -> bool:
         """A load or a loop may rely on the condition to be in range or to end, so it needs some lane that is there."""

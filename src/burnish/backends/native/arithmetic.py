@@ -7,7 +7,7 @@ from functools import partial
 
 from burnish.backends.native.writer import Writer, literal, row, spell
 from burnish.dialects import casts, core, floats, ints, vectors
-from burnish.ir import Op, Type, VectorType, i1, i128
+from burnish.ir import Op, Type, VectorType, f32, f64, i1, i16, i32, i64, i128
 
 INSTRUCTIONS: dict[type[Op], str] = {
     ints.Add: "add",
@@ -155,6 +155,45 @@ class _Integers:
         signed = self("sub", self("xor", quotient, differ), differ)
         return self.select(self("icmp eq", b, 0), 0, self("add", signed, rounding))
 
+    def divide_bytes(self, a: str, b: str) -> str:
+        """Unsigned, as the top half of `(a + 1) * (65535 // b)`, which one instruction gives."""
+        out, half, full = self.out, self.kind.with_scalar(i16), _Integers(self.out, self.kind.with_scalar(i32))
+        factor = _Integers(out, half).floor_in_floats(
+            literal(-1, half), out.let(f"zext {spell(self.kind)} {b} to {spell(half)}"), False, True
+        )
+        following = _Integers(out, half)("add", out.let(f"zext {spell(self.kind)} {a} to {spell(half)}"), 1)
+        product = full("mul", *(out.let(f"zext {spell(half)} {x} to {spell(full.kind)}") for x in (following, factor)))
+        return out.let(f"trunc {spell(full.kind)} {full('lshr', product, 16)} to {spell(self.kind)}")
+
+    def floor_in_floats(self, a: str, b: str, remainder: bool, unsigned: bool) -> str:
+        """Vectors have no integer division. Half an item from a multiple of `b`, rounding cannot change the floor.
+
+        The one division is of `b` alone, so it can leave a loop. A 64-bit operand must be under 2**50, and is
+        converted by way of its bits, which takes no recent instruction.
+        """
+        out, real = self.out, self.kind.with_scalar(f32 if self.bits <= 16 else f64)
+        whole, by_zero = real.with_scalar(i32 if self.bits <= 16 else i64), self("icmp eq", b, 0)
+        wide, rounder = _Integers(out, whole), 1.5 * 2.0 ** (23 if self.bits <= 16 else 52)
+        rounder_bits = out.let(f"bitcast {spell(real)} {literal(rounder, real)} to {spell(whole)}")
+
+        def as_float(x: str) -> str:
+            if whole is not self.kind:
+                return out.let(f"{'uitofp' if unsigned else 'sitofp'} {spell(self.kind)} {x} to {spell(real)}")
+            shifted = out.let(f"bitcast {spell(whole)} {wide('add', x, rounder_bits)} to {spell(real)}")
+            return out.let(f"fsub {spell(real)} {shifted}, {literal(rounder, real)}")
+
+        x, y = as_float(a), as_float(b)
+        inverse = out.let(f"fdiv {spell(real)} {literal(1, real)}, {y}")
+        nudged = out.let(f"fadd {spell(real)} {x}, {out.intrinsic('copysign', real, literal(0.5, real), y)}")
+        found = out.intrinsic("floor", real, out.let(f"fmul {spell(real)} {nudged}, {inverse}"))
+        if remainder:
+            found = out.let(f"fsub {spell(real)} {x}, {out.let(f'fmul {spell(real)} {found}, {y}')}")
+        shifted = out.let(f"fadd {spell(real)} {found}, {literal(rounder, real)}")
+        result = wide("sub", out.let(f"bitcast {spell(real)} {shifted} to {spell(whole)}"), rounder_bits)
+        if whole is not self.kind:
+            result = out.let(f"trunc {spell(whole)} {result} to {spell(self.kind)}")
+        return self.select(by_zero, 0, result)
+
 
 @row(ints.Shl, ints.Shr, ints.UnsignedShr)
 def shift(out: Writer, op: ints.Shift) -> str:
@@ -173,16 +212,28 @@ def divide(out: Writer, op: ints.IntBinary) -> str:
     do, a, b, known = _Integers(out, kind), out[op.lhs], out[op.rhs], op.rhs.constant
     if known is not None and unsigned:
         known = kind.scalar.unsigned(known)
-    if known is not None and known > 0:
-        if known.bit_count() == 1:
-            return (
-                do("and", a, known - 1) if remainder else do("lshr" if unsigned else "ashr", a, known.bit_length() - 1)
-            )
-        return do.divide(a, b, remainder) if unsigned else do.floor_by_positive(a, b, remainder)
-    if unsigned:
-        return do.select(do("icmp eq", b, 0), 0, do.divide(a, do.intrinsic("umax", b, 1), remainder))
-    if isinstance(kind, VectorType):
+    by_constant = known is not None and known > 0
+    if by_constant and known.bit_count() == 1:
+        return do("and", a, known - 1) if remainder else do("lshr" if unsigned else "ashr", a, known.bit_length() - 1)
+
+    def in_integers() -> str:
+        if by_constant:
+            return do.divide(a, b, remainder) if unsigned else do.floor_by_positive(a, b, remainder)
+        if unsigned:
+            return do.select(do("icmp eq", b, 0), 0, do.divide(a, do.intrinsic("umax", b, 1), remainder))
         return do.floor_by_any(a, b, remainder)
+
+    if isinstance(kind, VectorType) and do.bits == 64:
+        reach = 2**49  # Nearly all integers in arrays are this small.
+        both = do("or", *(each if unsigned else do("add", each, reach) for each in (a, b)))
+        small = _no_lane(out, do("icmp uge", both, 2 * reach), kind.lanes)
+        return out.either(kind, small, partial(do.floor_in_floats, a, b, remainder, unsigned), in_integers)
+    if isinstance(kind, VectorType) and do.bits == 8 and unsigned and not (by_constant or remainder):
+        return do.divide_bytes(a, b)
+    if isinstance(kind, VectorType) and 8 <= do.bits <= 32 and not by_constant:
+        return do.floor_in_floats(a, b, remainder, unsigned)
+    if by_constant or unsigned or isinstance(kind, VectorType):
+        return in_integers()
 
     def by_sign() -> str:
         positive, general = (partial(way, a, b, remainder) for way in (do.floor_by_positive, do.floor_by_any))
@@ -231,7 +282,10 @@ def extract(out: Writer, op: vectors.Extract) -> str:
     return out.let(f"extractelement {out.typed(op.vector)}, i32 {op.lane}")
 
 
+def _no_lane(out: Writer, mask: str, lanes: int) -> str:
+    return out.let(f"icmp eq i{lanes} {out.let(f'bitcast <{lanes} x i1> {mask} to i{lanes}')}, 0")
+
+
 @row(vectors.AnyLane)
 def any_lane(out: Writer, op: vectors.AnyLane) -> str:
-    bits = f"i{vectors.lanes_of(op.mask)}"
-    return out.let(f"icmp ne {bits} {out.let(f'bitcast {out.typed(op.mask)} to {bits}')}, 0")
+    return out.let(f"xor i1 {_no_lane(out, out[op.mask], vectors.lanes_of(op.mask))}, true")

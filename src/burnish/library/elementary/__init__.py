@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from burnish.library.intrinsics import has_fma
+
 _FAMILIES = {
     "exponential": ("exp", "exp2", "expm1"),
     "logarithm": ("log", "log2", "log10", "log1p"),
@@ -26,6 +28,10 @@ _FAMILIES = {
     "gamma_function": ("gamma", "lgamma"),
 }
 _FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names}
+_WITH_FMA_IN_FLOAT32 = (
+    "expm1", "log2", "log10", "log1p", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "asinh", "acosh",
+    "atanh", "cbrt",
+)  # fmt: skip
 
 NAMES = tuple(_FAMILY_OF)
 BINARY = ("atan2", "pow", "hypot", "fmod")
@@ -39,7 +45,10 @@ def implementation(name: str, bits: int) -> Callable[..., Any]:
     functions: dict[str, Callable[..., Any]] = vars(import_module(f"{__name__}.{_FAMILY_OF[name]}"))
     if bits == 64:
         return functions[name]
-    return functions.get(f"{name}_float32") or _through_float64(functions[name], binary=name in BINARY)
+    plain = functions.get(f"{name}_float32") or _through_float64(functions[name], binary=name in BINARY)
+    if name not in _WITH_FMA_IN_FLOAT32:
+        return plain
+    return _by_target(getattr(import_module(f"{__name__}.single"), name), plain)
 
 
 def _through_float64(function: Callable[..., Any], binary: bool) -> Callable[..., Any]:
@@ -50,3 +59,13 @@ def _through_float64(function: Callable[..., Any], binary: bool) -> Callable[...
         return np.float32(function(np.float64(x), np.float64(y)))
 
     return of_two if binary else of_one
+
+
+def _by_target(fused: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
+    def of_one(x: Any) -> Any:
+        return fused(x) if has_fma() else plain(x)
+
+    def of_two(x: Any, y: Any) -> Any:
+        return fused(x, y) if has_fma() else plain(x, y)
+
+    return of_two if fused.__name__ in BINARY else of_one

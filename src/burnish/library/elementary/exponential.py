@@ -38,6 +38,16 @@ def exp_float32(x: Real) -> Real:
     biased = mul_add(x, LOG2_E, _TWO_BIASES32)
     k = biased - _TWO_BIASES32
     r = mul_add(k, -LN2_PARTS32[1], mul_add(k, -LN2_PARTS32[0], x))
+    return _scaled_exp_float32(r, biased)
+
+
+def exp2_float32(x: Real) -> Real:
+    x = select(x < -151.0, -254.0, at_most(x, 129.0))
+    biased = x + _TWO_BIASES32
+    return _scaled_exp_float32((x - (biased - _TWO_BIASES32)) * LN2, biased)
+
+
+def _scaled_exp_float32(r: Real, biased: Real) -> Real:
     return _scale(1.0 + mul_add(r * r, horner(r, EXP32), r), biased, 23)
 
 

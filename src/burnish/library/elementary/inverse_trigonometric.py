@@ -6,41 +6,40 @@ from burnish.library.elementary.arithmetic import Pair, Real, ordered_sum, polyn
 from burnish.library.elementary.coefficients import ASIN, ATAN, QUARTER_PI_PARTS
 from burnish.library.intrinsics import mul_add, out_of_line, select
 
+Terms = tuple[float, ...]  # float32 has constants of its own.
 
-def asin(x: Real) -> Real:
+
+def asin(x: Real, terms: Terms = ASIN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
     near_zero, t, z = _fold_sine(abs(x))
-    eighths = select(near_zero, 0.0, 2.0)
-    # Unlike `_angle`, keep the head's error: it counts double where the head is above 1 and the result below.
-    head, error = ordered_sum(eighths * QUARTER_PI_PARTS[0], t)
-    return np.copysign(head + mul_add(t * z, polynomial(z, ASIN), mul_add(eighths, QUARTER_PI_PARTS[1], error)), x)
+    return np.copysign(_angle(select(near_zero, 0.0, type(x)(2)), t, z, terms, quarter), x)
 
 
-def acos(x: Real) -> Real:
+def acos(x: Real, terms: Terms = ASIN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
     near_zero, t, z = _fold_sine(abs(x))
     sign = np.copysign(1.0, x)
-    return _angle(select(near_zero, 2.0, mul_add(sign, -2.0, 2.0)), -sign * t, z, ASIN)
+    return _angle(select(near_zero, 2.0, mul_add(sign, -2.0, 2.0)), -sign * t, z, terms, quarter)
 
 
-def atan(x: Real) -> Real:
-    eighths, top, bottom = _fold_slope(abs(x), np.float64(1.0))
+def atan(x: Real, terms: Terms = ATAN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
+    eighths, top, bottom = _fold_slope(abs(x), type(x)(1))
     t = top / bottom
-    return np.copysign(_angle(eighths, t, t * t, ATAN), x)
+    return np.copysign(_angle(eighths, t, t * t, terms, quarter), x)
 
 
-def atan2(y: Real, x: Real) -> Real:
+def atan2(y: Real, x: Real, terms: Terms = ATAN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
     rise, run = abs(y), abs(x)
     if rise + run == np.inf:
         rise, run = _shrink(rise, run)
     eighths, top, bottom = _fold_slope(rise, run)
     sign = np.copysign(1.0, x)
     t = sign * top / select(bottom == 0.0, 1.0, bottom)
-    return np.copysign(_angle(mul_add(sign, eighths - 2.0, 2.0), t, t * t, ATAN), y)
+    return np.copysign(_angle(mul_add(sign, eighths - 2.0, 2.0), t, t * t, terms, quarter), y)
 
 
-def _angle(eighths: Real, t: Real, z: Real, terms: tuple[float, ...]) -> Real:
-    """eighths * pi/4 + t + t z P(z)."""
-    tail = mul_add(t * z, polynomial(z, terms), eighths * QUARTER_PI_PARTS[1])
-    return mul_add(eighths, QUARTER_PI_PARTS[0], t) + tail
+def _angle(eighths: Real, t: Real, z: Real, terms: Terms, quarter: Terms) -> Real:
+    """eighths * pi/4 + t + t z P(z). The head's error counts double where the head is above 1 and the result below."""
+    head, error = ordered_sum(eighths * quarter[0], t)
+    return head + mul_add(t * z, polynomial(z, terms), mul_add(eighths, quarter[1], error))
 
 
 def _fold_sine(a: Real) -> tuple[Real, Real, Real]:
@@ -57,7 +56,7 @@ def _fold_slope(rise: Real, run: Real) -> tuple[Real, Real, Real]:
     """
     flat = rise + rise <= run
     steep = rise > run + run
-    eighths = select(flat, 0.0, select(steep, 2.0, 1.0))
+    eighths = select(flat, 0.0, select(steep, 2.0, type(rise)(1)))
     top = select(steep, 0.0, rise) - select(flat, 0.0, run)
     bottom = select(flat, 0.0, rise) + select(steep, 0.0, run)
     return eighths, top, bottom
@@ -67,5 +66,5 @@ def _fold_slope(rise: Real, run: Real) -> tuple[Real, Real, Real]:
 def _shrink(rise: Real, run: Real) -> Pair:
     """A vector of the same direction whose components have a finite sum."""
     if (rise == np.inf) | (run == np.inf):
-        return select(rise == np.inf, 1.0, 0.0), select(run == np.inf, 1.0, 0.0)
+        return type(rise)(rise == np.inf), type(run)(run == np.inf)
     return rise * 0.5, run * 0.5

@@ -21,7 +21,7 @@ from burnish.library.elementary.coefficients import (
 )
 from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
 
-_SMALLEST_NORMAL = 2.0**-1022
+_SMALLEST_NORMAL_BITS, _NORMAL_COUNT = 2**52, 2046 * 2**52  # The positive normal floats have consecutive bits.
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SQRT_HALF_TO_ONE = 0x3FF0000000000000 - _SQRT_HALF_BITS
 _FRACTION_MASK = 2**52 - 1
@@ -29,7 +29,7 @@ _TWO_52_BITS = 0x4330000000000000
 _TWO_52_AND_BIAS = 2.0**52 + 1023.0
 _SUBNORMAL_LIFT = 2.0**54
 
-_SMALLEST_NORMAL32 = 2.0**-126
+_SMALLEST_NORMAL_BITS32, _NORMAL_COUNT32 = 2**23, 254 * 2**23
 _SQRT_HALF_BITS32 = 0x3F3504F3
 _FRACTION_MASK32 = 2**23 - 1
 
@@ -40,9 +40,12 @@ def log(x: Real) -> Real:
 
 
 def log_float32(x: Real) -> Real:
-    f, k = _decompose_float32(x)
-    tail = mul_add(f * f, polynomial(f, LOG32), k * LN2_PARTS32[1])
-    return mul_add(k, LN2_PARTS32[0], f + tail)
+    f, k = decompose_float32(x)
+    return log_of_parts_float32(f, k, k * LN2_PARTS32[1])
+
+
+def log_of_parts_float32(f: Real, k: Real, small: Real) -> Real:
+    return mul_add(k, LN2_PARTS32[0], f + mul_add(f * f, polynomial(f, LOG32), small))
 
 
 def log2(x: Real) -> Real:
@@ -92,7 +95,7 @@ def log_as_pair(f: Real, k: Real) -> Pair:
 
 def decompose(x: Real) -> Pair:
     """(f, k) for any float64."""
-    if ~(((x >= _SMALLEST_NORMAL) & (x < np.inf)) | (x == 0.0)):
+    if (to_bits(x) - _SMALLEST_NORMAL_BITS >= _NORMAL_COUNT) & (x != 0.0):
         return _decompose_unusual(x)
     f, k = decompose_normal(x)
     return f, select(x == 0.0, -np.inf, k)
@@ -115,12 +118,16 @@ def _decompose_unusual(x: Real) -> Pair:
     return np.float64(0.0), np.float64(np.nan)
 
 
-def _decompose_float32(x: Real) -> Pair:
-    if ~(((x >= _SMALLEST_NORMAL32) & (x < np.inf)) | (x == 0.0)):
+def decompose_float32(x: Real) -> Pair:
+    if (to_bits(x) - _SMALLEST_NORMAL_BITS32 >= _NORMAL_COUNT32) & (x != 0.0):
         return _decompose_unusual_float32(x)
+    f, k = decompose_normal_float32(x)
+    return f, select(x == 0.0, -np.inf, k)
+
+
+def decompose_normal_float32(x: Real) -> Pair:
     bits = np.int32(to_bits(x)) - _SQRT_HALF_BITS32
-    f = from_bits((bits & _FRACTION_MASK32) + _SQRT_HALF_BITS32) - 1.0
-    return f, select(x == 0.0, -np.inf, np.float32(bits >> 23))
+    return from_bits((bits & _FRACTION_MASK32) + _SQRT_HALF_BITS32) - 1.0, np.float32(bits >> 23)
 
 
 @out_of_line

@@ -9,10 +9,12 @@ from burnish.library.elementary.arithmetic import (
     at_most,
     exact_product,
     exact_sum,
+    horner,
     residual,
 )
-from burnish.library.elementary.exponential import exp, exp_of_pair
-from burnish.library.elementary.logarithm import decompose, log, log_as_pair
+from burnish.library.elementary.coefficients import POW_EXP32, POW_LOG32
+from burnish.library.elementary.exponential import exp_of_pair
+from burnish.library.elementary.logarithm import decompose, decompose_float32, log_as_pair
 from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
 
 _SATURATING_EXPONENT = 2.0**70  # Takes every base but 1 to zero or infinity.
@@ -37,9 +39,15 @@ def pow(x: Real, y: Real) -> Real:
 
 
 def pow_float32(x: Real, y: Real) -> Real:
-    """A plain float64 logarithm already has the extra bits."""
-    exponent = at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)
-    return _signed_power(x, y, np.float32(exp(np.float64(exponent) * log(np.float64(abs(x))))))
+    """Short polynomials in float64 have the extra bits."""
+    f, k = decompose_float32(abs(x))
+    s = np.float64(f) / (2.0 + np.float64(f))
+    size = mul_add(s, horner(s * s, POW_LOG32), np.float64(k))
+    exponent = np.float64(at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)) * size
+    exponent = at_least(at_most(exponent, 200.0), -200.0)
+    biased = exponent + (ROUNDER + 1023.0)
+    r = exponent - (biased - (ROUNDER + 1023.0))
+    return _signed_power(x, y, np.float32(mul_add(r, horner(r, POW_EXP32), 1.0) * from_bits(to_bits(biased) << 52)))
 
 
 def hypot(x: Real, y: Real) -> Real:
@@ -75,6 +83,8 @@ def cbrt(x: Real) -> Real:
 
 def _signed_power(x: Real, y: Real, magnitude: Real) -> Real:
     """x**y, given exp(y log|x|)."""
+    if (x > 0.0) & (x < np.inf) & (y == y):
+        return magnitude
     odd = abs(mul_add(np.rint(0.5 * y), -2.0, y)) == 1.0
     undefined = (x < 0.0) & (x > -np.inf) & (np.rint(y) != y)
     result = select(undefined, np.nan, select(odd, np.copysign(magnitude, x), magnitude))

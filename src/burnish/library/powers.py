@@ -1,0 +1,57 @@
+"""What `np.power` does besides calling `pow`: its shortcuts, and its one error."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from burnish.library import nests
+from burnish.library.elements import element
+from burnish.specialize import Specializer
+from burnish.specialize.numbers import cast, number
+from burnish.specialize.values import BOOL, INT, Array, DType, Scalar
+
+
+def require_no_negative_power(
+    cx: Specializer, operands: Sequence[Array | Scalar], dtype: DType, where: Array | None = None
+) -> None:
+    """NumPy looks only at the exponents that it uses, so there is no error if the result is empty."""
+    exponent = operands[1]
+    if exponent.dtype.kind == "b" or (
+        isinstance(exponent, Scalar) and cx.ensures(cx.affine(cast(cx, exponent, INT).value))
+    ):
+        return
+
+    def is_negative(_: Scalar, item: Scalar, *mask: Scalar) -> Scalar:
+        found: Scalar = element(cx, "less", cast(cx, item, dtype), number(cx, 0, dtype))
+        return element(cx, "logical_and", found, *mask) if mask else found
+
+    negative = nests.elementwise(cx, [*operands, *filter(None, [where])], BOOL, is_negative)
+    message = "Integers to negative integer powers are not allowed."
+    cx.require(cx.negate(cx.truth(cx.use(np.any, negative))), ValueError, message)
+
+
+def power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> Any:
+    """With `shortcuts`, a power of 2, 0.5 or -1 is a square, a square root or a reciprocal, as for NumPy's arrays."""
+    known = exponent.known
+    if known == 2:
+        return element(cx, "multiply", base, base)
+    if known == 1:
+        return base
+    if known == 3 and base.dtype.kind != "c":  # Two roundings are within the 2 ULP that a power may be off by.
+        return element(cx, "multiply", element(cx, "multiply", base, base), base)
+    special = {2: "square", 0.5: "sqrt", -1: "reciprocal"} if shortcuts and base.dtype.kind in "fc" else {}
+    if known is not None or not special:
+        if known in special:
+            return element(cx, special[known], base)
+        return element(cx, "power", base, exponent)
+
+    def by_value(cases: list[tuple[float, str]]) -> Any:
+        if not cases:
+            return element(cx, "power", base, exponent)
+        matches = element(cx, "equal", exponent, number(cx, cases[0][0], exponent.dtype)).value
+        return cx.branch(matches, lambda: element(cx, cases[0][1], base), lambda: by_value(cases[1:]))
+
+    return by_value(list(special.items()))
