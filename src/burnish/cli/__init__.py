@@ -4,14 +4,11 @@ import typer
 
 from burnish.cli.bench import bench
 from burnish.cli.explain import SETTINGS, explain
+from burnish.cli.opt import opt
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command(context_settings=SETTINGS)(bench)
 app.command(context_settings=SETTINGS)(explain)
-from burnish.cli.opt import opt
-
-app = typer.Typer(no_args_is_help=True, add_completion=False)
-app.command()(bench)
 app.command()(opt)
 
 

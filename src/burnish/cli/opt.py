@@ -7,53 +7,49 @@ from typing import Annotated
 
 import typer
 
-_PASSES, _OUTPUT, _TARGET = "Passes", "Output", "Target"
-
 
 class Backend(StrEnum):
     TAPE = "tape"
     NATIVE = "native"
 
 
-def _option(help: str, *names: str, panel: str | None = None, metavar: str | None = None) -> object:
-    return typer.Option(*names, help=help, rich_help_panel=panel, metavar=metavar, show_default=False)
+def _option(help: str, *names: str, metavar: str | None = None) -> object:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 def opt(
     file: Annotated[str, typer.Argument(help="The IR text, or - for standard input.", metavar="FILE")] = "-",
     passes: Annotated[
-        list[str] | None, _option("As in mem2reg,repeat(sccp,dce).", "--passes", "-p", panel=_PASSES, metavar="LIST")
+        list[str] | None, _option("As in mem2reg,repeat(sccp,dce).", "--passes", "-p", metavar="LIST")
     ] = None,
-    list_passes: Annotated[bool, _option("List the passes, and stop.", "--list-passes", panel=_PASSES)] = False,
+    list_passes: Annotated[bool, _option("List the passes, and stop.", "--list-passes")] = False,
     load: Annotated[
         list[str] | None,
-        _option("Import a Python file or module that declares ops or passes.", panel=_PASSES, metavar="PYTHON"),
+        _option("Import a Python file or module that declares ops or passes.", metavar="PYTHON"),
     ] = None,
-    verify_each: Annotated[bool, _option("Verify after every pass.", "--verify-each", panel=_PASSES)] = False,
+    verify_each: Annotated[bool, _option("Verify after every pass.", "--verify-each")] = False,
     print_after_each: Annotated[
-        bool, _option("Show the IR after every pass, on standard error.", "--print-after-each", panel=_PASSES)
+        bool, _option("Show the IR after every pass, on standard error.", "--print-after-each")
     ] = False,
-    remarks: Annotated[bool, _option("Say what each pass did and declined to do.", "--remarks", panel=_PASSES)] = False,
-    time: Annotated[bool, _option("Say how long each step took.", "--time", panel=_PASSES)] = False,
+    remarks: Annotated[bool, _option("Say what each pass did and declined to do.", "--remarks")] = False,
+    time: Annotated[bool, _option("Say how long each step took.", "--time")] = False,
     traceback: Annotated[
-        bool, _option("Show Python's traceback if a pass or a loaded file fails.", "--traceback", panel=_PASSES)
+        bool, _option("Show Python's traceback if a pass or a loaded file fails.", "--traceback")
     ] = False,
-    output: Annotated[Path | None, _option("Write to this file.", "--output", "-o", panel=_OUTPUT)] = None,
-    dot: Annotated[bool, _option("Print the control flow as a Graphviz graph.", "--dot", panel=_OUTPUT)] = False,
+    output: Annotated[Path | None, _option("Write to this file.", "--output", "-o")] = None,
+    dot: Annotated[bool, _option("Print the control flow as a Graphviz graph.", "--dot")] = False,
     run: Annotated[
-        bool, _option("Make the calls of the file's `// run:` lines, and print the results.", "--run", panel=_OUTPUT)
+        bool, _option("Make the calls of the file's `// run:` lines, and print the results.", "--run")
     ] = False,
     call: Annotated[
-        list[str] | None, _option("Make this call instead, as in '@f(3, \\[1.0, 2.5])'.", panel=_OUTPUT, metavar="CALL")
+        list[str] | None, _option("Make this call instead, as in '@f(3, [1.0, 2.5])'.", metavar="CALL")
     ] = None,
-    backend: Annotated[Backend, typer.Option(help="What makes the calls.", rich_help_panel=_OUTPUT)] = Backend.TAPE,
-    vector_bytes: Annotated[
-        int, typer.Option(min=0, max=64, help="The width of a vector, or 0 for none.", rich_help_panel=_TARGET)
-    ] = 16,
-    threads: Annotated[bool, _option("Let loops be split between threads.", "--threads", panel=_TARGET)] = False,
-    fma: Annotated[bool, _option("The target has a fused multiply-add.", "--fma", panel=_TARGET)] = False,
-    fastmath: Annotated[bool, _option("Allow reassociation and contraction.", "--fastmath", panel=_TARGET)] = False,
-    disjoint: Annotated[bool, _option("Take it that no parameters overlap.", "--disjoint", panel=_TARGET)] = False,
+    backend: Annotated[Backend, typer.Option(help="What makes the calls.")] = Backend.TAPE,
+    vector_bytes: Annotated[int, typer.Option(min=0, max=64, help="The width of a vector, or 0 for none.")] = 16,
+    threads: Annotated[bool, _option("Let loops be split between threads.", "--threads")] = False,
+    fma: Annotated[bool, _option("The target has a fused multiply-add.", "--fma")] = False,
+    fastmath: Annotated[bool, _option("Allow reassociation and contraction.", "--fastmath")] = False,
+    disjoint: Annotated[bool, _option("Take it that no parameters overlap.", "--disjoint")] = False,
 ) -> None:
     """Read IR, verify it, run passes on it, and print the result."""
     from burnish.cli.opt_session import Failure, Session, load_extension, passes_table

@@ -99,15 +99,16 @@ def require_stage(module: Module, stage: str, who: str) -> None:
 
 
 def structure(function: FunctionDefinition, context: PassContext) -> None:
-    if len(function.blocks) > 1:
-        remove_unreachable(function)
-        for block in list(function.blocks):
-            if isinstance(block.last, cf.SwitchOp):
-                _expand_switch(block.last, block, function)
-        blocks, function.body = function.body, structured(function).body
-        for op in blocks.walk():  # They still use the allocations.
-            op.erase()
-        context.changes += 1
+    if len(function.blocks) == 1:
+        return
+    context.changes += 1
+    remove_unreachable(function)
+    for block in list(function.blocks):
+        if isinstance(block.last, cf.SwitchOp):
+            _expand_switch(block.last, block, function)
+    old, function.body = function.body, structured(function).body
+    for op in old.walk() if old is not function.body else ():  # They still use the allocations.
+        op.erase()
 
 
 def _expand_switch(switch: cf.SwitchOp, block: Block, function: FunctionDefinition) -> None:
