@@ -26,6 +26,9 @@ left_shift less less_equal log log10 log1p log2 logaddexp logaddexp2 logical_and
 maximum minimum modf multiply negative nextafter not_equal positive power rad2deg radians reciprocal remainder
 right_shift rint sign signbit sin sinh spacing sqrt square subtract tan tanh trunc"""
 
+# What NumPy 2.0 lacks is left out of the index and the page, so that they too are the same under every version.
+NEWER = [getattr(np, name) for name in ("unstack",) if hasattr(np, name)]
+
 HEADER = """\
 # What compiles
 
@@ -50,6 +53,7 @@ SECTIONS = {
     "numpy": "NumPy functions",
     "numpy.linalg": "`numpy.linalg`",
     "numpy.fft": "`numpy.fft`",
+    "numpy.emath": "`numpy.emath`",
     "numpy.random": "`numpy.random`",
     "ndarray": "Array methods and attributes",
     "ufunc": "Ufunc methods",
@@ -76,7 +80,7 @@ def index_text():
         module = implementation.function.__module__.removeprefix(f"{library.__name__}.")
         if module == "delegated":  # It makes the callers for these two as well.
             module = {"linalg": "linear_algebra", "fft": "transforms"}.get(key_family(key), module)
-        if module in library.OTHERS and not library.label(key).startswith("burnish."):
+        if module in library.OTHERS and not library.label(key).startswith("burnish.") and key not in NEWER:
             labels[module].add(library.label(key))
     lines = ['"""Which module implements what. Written by scripts/generate_supported.py."""', "", "INDEX = {"]
     for module in sorted(labels):
@@ -99,12 +103,14 @@ def public_names():
             delegated |= owner == "ndarray" and name in ("sort", "partition")
         else:
             owner, _, name = library.label(key).rpartition(".")
-            owner = f"numpy.{key_family(key)}" if key_family(key) in ("linalg", "fft", "random") else owner
-            delegated |= key is np.linalg.solve
+            owner = "numpy.random" if key_family(key) == "random" else owner
+            delegated |= key in (np.linalg.solve, np.linalg.pinv, np.linalg.matrix_power, np.linalg.matrix_norm)
             name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
         unlisted = hasattr(key, "__objclass__") or (isinstance(key, type) and issubclass(key, np.generic))
+        unlisted |= key in NEWER
         if not (name.startswith("_") or unlisted):
             sections[owner.lstrip("_")][name] = delegated
+    sections["numpy"] |= dict.fromkeys(("r_", "c_", "s_", "index_exp", "unstack"), False)
     return sections
 
 

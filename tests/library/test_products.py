@@ -93,7 +93,6 @@ def test_a_call_into_numpy_is_in_the_trace():
 
 
 @each(
-    lambda a: np.linalg.eig(a),
     lambda a: np.sort(a, axis=int(a[0, 0])),
     lambda a: np.median(a, overwrite_input=True),
     lambda a: np.fft.fft(a, out=a),

@@ -17,10 +17,12 @@ CORE = ("operators", "sequences", "attributes", "conversions", "messages")
 OTHERS = (
     "creation", "reductions", "scans", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",
     "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
+    "iteration", "placing", "index_tricks", "splitting", "padding", "ranges", "sharing", "applying",
     "delegated", "complex_maths", "transforms", "randomness",
     "broadcasting", "constructs",
 )  # fmt: skip
 
+_PARTS = {"linalg": ".linalg", "fft": ".fft", "scimath": ".emath"}  # They repeat names that NumPy itself has.
 _MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}
 
 
@@ -31,7 +33,8 @@ def label(key: Hashable) -> str:
     if isinstance(key, str):  # A step of a statement.
         return f"statement.{key.strip('<>').replace(' ', '_')}"
     owner = getattr(key, "__self__", None)
-    package = str(getattr(key, "__module__", None) or getattr(owner, "__module__", "numpy")).partition(".")[0]
+    package, *parts = str(getattr(key, "__module__", None) or getattr(owner, "__module__", "numpy")).split(".")
+    package += next((_PARTS[part] for part in parts if part in _PARTS), "")
     return f"{package}.{getattr(key, '__name__', '')}"
 
 

@@ -87,6 +87,7 @@ def select(
         if not isinstance(key, Array):
             continue
         if key.dtype.kind == "b":
+            key = key if key.rank else views.view_of(cx, key, [cx.constant(1)], [()])
             _require_mask_fits(cx, key, view, axis)
             indexed.update(enumerate(nonzero(cx, key), axis))
         elif key.dtype.kind in "iu":

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from burnish.library import nests
-from burnish.library.coercion import as_array, as_item, is_sequence, refuse_to_drop_imaginary
+from burnish.library.coercion import as_array, as_item, is_sequence, warn_if_imaginary_is_dropped
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar
+from burnish.specialize.values import NONE, Abstract, Array, DType, Record, Scalar
 
 
 def require_writeable(cx: Specializer, array: Array, what: str = "assignment destination") -> None:
     if not array.writeable:
         cx.fail(ValueError, f"{what} is read-only")
+    if array.writeable == views.OVERLAPS_ITSELF:
+        cx.refuse("storing through a view whose items may overlap cannot be compiled", "store into its base instead")
 
 
 def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
@@ -27,12 +31,16 @@ def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
         nests.note(cx, key, fact)
 
 
-def snapshot(cx: Specializer, value: Abstract, dtype: DType, rank: int) -> Array | Scalar:
+def snapshot(
+    cx: Specializer, value: Abstract, dtype: DType, rank: int, sequence_must_fit: bool = False
+) -> Array | Scalar:
     """A value that is about to be stored into `rank` axes, where no store can change it."""
-    if is_sequence(value):
+    if is_sequence(value) or (isinstance(value, Record) and value.kind is np.flatiter):
         array = as_array(cx, value, dtype)
+        if array.rank > rank and sequence_must_fit:
+            cx.fail(ValueError, f"setting an array element with a sequence: it has more than {rank} dimensions")
     elif isinstance(value, Array) and value.rank:
-        refuse_to_drop_imaginary(cx, value.dtype, dtype)
+        warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
         array = nests.copy_of(cx, value, dtype)
     else:
         return as_item(cx, value, dtype)
@@ -47,6 +55,6 @@ def assign(cx: Specializer, target: Array, value: Abstract) -> Abstract:
     require_writeable(cx, target)
     if isinstance(value, Array) and nests.identity_of(value) == nests.identity_of(target):
         return NONE  # The second half of `a[i:j] += b`.
-    source = snapshot(cx, value, target.dtype, target.rank)
+    source = snapshot(cx, value, target.dtype, target.rank, True)
     store_new(cx, target, nests.broadcast_to(cx, source, target.shape, True) if isinstance(source, Array) else source)
     return NONE

@@ -3,17 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from burnish.dialects import buffers
-from burnish.library import assignment, elements, nests
-from burnish.library.coercion import as_array, as_dtype, as_operand, refuse_to_drop_imaginary, shape_tuple
+from burnish.library import assignment, elements, nests, orders
+from burnish.library.coercion import (
+    as_array,
+    as_axes,
+    as_dtype,
+    as_item,
+    as_operand,
+    as_shape,
+    require_cast,
+    shape_tuple,
+    warn_if_imaginary_is_dropped,
+)
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import AttributeOf, Function, MethodOf, implements, primitive
-from burnish.specialize.values import INT, NONE, Abstract, Array, Constant, Scalar, python_int, real_dtype, typed_buffer
+from burnish.specialize.values import (
+    INT,
+    NONE,
+    Abstract,
+    Array,
+    Constant,
+    Record,
+    Scalar,
+    is_tuple,
+    python_bool,
+    python_int,
+    real_dtype,
+    tuple_of,
+    typed_buffer,
+)
 
 
 def attribute(name: str, *functions: Any) -> Callable[[Function], Function]:
@@ -40,8 +65,9 @@ def ndim(cx: Specializer, a: Abstract) -> Abstract:
 
 
 @attribute("size", np.size)
-def size(cx: Specializer, a: Abstract) -> Abstract:
-    return python_int(cx.product(_shape(cx, a)))
+def size(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Abstract:
+    extents = _shape(cx, a)
+    return python_int(cx.product([extents[at] for at in as_axes(cx, axis, len(extents))]))
 
 
 @attribute("dtype")
@@ -71,8 +97,7 @@ def _part(cx: Specializer, value: Array | Scalar, part: int) -> Abstract:
         real_dtype(value.dtype), views.memory_order(cx, value), buffers.STRIDED if value.rank else buffers.DENSE
     )
     offset = cx.add(views.byte_offset(cx, value), part * layout.item_size)
-    strides = [views.stride(cx, value, axis) for axis in range(value.rank)]
-    buffer = cx.make(buffers.View(value.buffer, offset, (*value.shape, *strides), type=layout))
+    buffer = cx.make(buffers.View(value.buffer, offset, (*value.shape, *views.strides(cx, value)), type=layout))
     return views.array_over(cx, buffer, real_dtype(value.dtype), False, value.writeable)
 
 
@@ -106,7 +131,14 @@ def conjugate(a: Any) -> Any:
 
 
 @primitive(*methods("item"))
-def item(cx: Specializer, a: Array | Scalar) -> Any:
+def item(cx: Specializer, a: Any, *index: Abstract) -> Any:
+    index = tuple(cx.items(index[0])) if len(index) == 1 and is_tuple(index[0]) else index
+    if index:
+        array, key = as_array(cx, a), [python_int(cx.as_index(each)) for each in index]
+        if len(key) not in (1, array.rank):
+            cx.fail(ValueError, "incorrect number of indices for array")
+        whole = array if len(key) == array.rank else cx.attribute(array, "flat")
+        return cx.cases(cx.operate("getitem", whole, tuple_of(key) if key[1:] else key[0]), partial(item, cx))
     if isinstance(a, Array):
         cx.expect("eq", cx.product(a.shape), 1, ValueError, "can only convert an array of size 1 to a Python scalar")
         a = views.load(cx, a, [cx.constant(0)] * a.rank)
@@ -114,21 +146,32 @@ def item(cx: Specializer, a: Array | Scalar) -> Any:
 
 
 @primitive(*methods("astype"), np.astype)
-def astype(cx: Specializer, a: Abstract, dtype: Abstract, *, copy: Abstract | None = None) -> Abstract:
+def astype(
+    cx: Specializer,
+    a: Abstract,
+    dtype: Abstract,
+    order: Abstract = orders.KEEP,
+    casting: Abstract | None = None,
+    subok: Abstract = NONE,
+    copy: Abstract | None = None,
+) -> Any:
     if not (isinstance(a, Array) or (isinstance(a, Scalar) and not a.python)):
         cx.refuse(f"`astype` of {a.describe()} cannot be compiled")
     wanted = as_dtype(cx, dtype, float)
-    refuse_to_drop_imaginary(cx, a.dtype, wanted)
+    if casting:
+        require_cast(cx, a.dtype, wanted, casting)
+    warn_if_imaginary_is_dropped(cx, a.dtype, wanted)
     if isinstance(a, Scalar):
         return cast(cx, a, wanted)
-    return a if copy and not cx.static(copy, "`copy`") and wanted == a.dtype else nests.copy_of(cx, a, wanted)
+    if copy and not cx.static(copy, "`copy`") and wanted == a.dtype:
+        return a if order is orders.KEEP else cx.use(np.asarray, a, order=order)
+    return nests.copy_of(cx, a, wanted, orders.order_for(cx, order, a.rank, a, "K"))
 
 
 @primitive(MethodOf(np.ndarray, "fill"))
 def fill(cx: Specializer, a: Array, value: Abstract) -> Abstract:
-    if not isinstance(value, Scalar):
-        cx.refuse(f"filling with {value.describe()} cannot be compiled")
-    assignment.assign(cx, a, value)
+    assignment.require_writeable(cx, a)
+    assignment.assign(cx, a, as_item(cx, value, a.dtype))
     return NONE
 
 
@@ -136,9 +179,11 @@ def fill(cx: Specializer, a: Array, value: Abstract) -> Abstract:
 def set_attribute(cx: Specializer, target: Abstract, name: Constant, value: Abstract) -> Abstract:
     if isinstance(target, Array) and name.value == "shape":
         # The one instance stands for the object under all of its names, unless it has been through a join.
-        if target.born is not cx.scopes[-1].block or not views.is_dense(cx, target, nests.c_order(target.rank)):
-            cx.refuse("setting `shape` is compiled only on a contiguous array made in the same block", "use `reshape`")
-        view = cx.use(np.reshape, target, value)
+        if target.born is not cx.scopes[-1].block:
+            cx.refuse("setting `shape` is compiled only on an array that was made in the same block", "use `reshape`")
+        from burnish.library.shapes import completed, reshaped
+
+        view = reshaped(cx, target, completed(cx, as_shape(cx, value), cx.product(target.shape)), AttributeError)
         target.buffer, target.shape, target.origin, target.moves = view.buffer, view.shape, view.origin, view.moves
     elif (
         isinstance(target, Array)
@@ -146,6 +191,12 @@ def set_attribute(cx: Specializer, target: Abstract, name: Constant, value: Abst
         and (target.dtype.kind == "c" or name.value == "real")
     ):
         cx.operate("setitem", cx.attribute(target, name.value), cx.lift(...), value)
+    elif isinstance(target, Array) and name.value == "imag":
+        cx.fail(TypeError, "array does not have imaginary part to set")
+    elif isinstance(target, Array) and name.value == "flat":
+        cx.operate("setitem", cx.attribute(target, "flat"), cx.lift(slice(None)), value)
+    elif isinstance(target, Record) and target.kind.__name__ == "flagsobj" and name.value == "writeable":
+        cx.call(cx.attribute(target.items[-1], "setflags"), [python_bool(cx.truth(value))])
     else:
         cx.refuse(f"setting the attribute `{name.value}` of {target.describe()} cannot be compiled")
     return NONE

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library import nests
+from burnish.library import label, nests
 from burnish.library.coercion import as_array, as_axes, as_axis, as_dtype, as_shape, refuse_to_drop_imaginary
 from burnish.library.elements import choose
 from burnish.specialize import Specializer, views
@@ -19,6 +19,15 @@ from burnish.specialize.values import NONE, Abstract, Array, Scalar, is_none, py
 @intrinsic
 def unsupported(cx: Specializer, what: Abstract) -> Abstract:
     cx.refuse(f"{cx.static(what, 'a message')} cannot be compiled")
+
+
+@intrinsic
+def left_to_numpy(cx: Specializer, function: Abstract, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
+    """Have NumPy run a rare form of a function that is otherwise compiled."""
+    from burnish.library.host_calls import delegate
+
+    own = cx.static(function, "a function")
+    return delegate(cx, label(own), own, arguments, keywords)
 
 
 @intrinsic
@@ -88,8 +97,10 @@ def deliver(cx: Specializer, result: Abstract, out: Abstract) -> Abstract:
     if not isinstance(result, Array | Scalar):
         return cx.cases(result, lambda option: deliver(cx, option, out))
     shape = result.shape if isinstance(result, Array) else ()
-    if not isinstance(out, Array) or out.dtype != result.dtype or out.rank != len(shape):
-        cx.refuse("`out` can be compiled only if it has the result's dtype and rank")
+    if not isinstance(out, Array) or out.dtype != result.dtype:
+        cx.refuse("`out` can be compiled only if it has the result's dtype")
+    if out.rank != len(shape):
+        cx.fail(ValueError, f"the output has {out.rank} axes where the result has {len(shape)}")
     for a, b in zip(out.shape, shape):
         cx.expect("eq", a, b, ValueError, "the output has {} items on an axis where the result has {}", a, b)
     cx.operate("setitem", out, cx.lift(...), result)
@@ -118,6 +129,6 @@ def on_axis(line: Any, axis: int, rank: int) -> Any:
 
 def whole(number: Any) -> int:
     """A size or an offset for which NumPy would take a float too."""
-    if not isinstance(number, (int, np.integer)):
+    if np.asarray(number).dtype.kind not in "biu":
         unsupported("a size or an offset that is not an integer")
     return operator.index(number)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ from burnish.specialize.values import (
     is_none,
     is_supported,
     is_tuple,
+    python_int,
     tuple_of,
 )
 
@@ -42,12 +44,33 @@ def refuse_to_drop_imaginary(cx: Specializer, source: DType, target: DType) -> N
         cx.refuse("dropping an imaginary part cannot be compiled", "take `.real` first")
 
 
+def warn_if_imaginary_is_dropped(cx: Specializer, source: DType, target: DType) -> None:
+    if source.kind == "c" and target.kind not in "cb":
+        if cx.unchecked:
+            refuse_to_drop_imaginary(cx, source, target)
+        cx.call_host(_warn_of_complex, [])
+
+
+def _warn_of_complex() -> None:
+    message = "Casting complex values to real discards the imaginary part"
+    warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+
+
 def as_dtype(cx: Specializer, value: Abstract, default: Any = None) -> DType:
     spec = default if is_none(value) else cx.static(value, "a dtype")
     try:
         return supported(cx, np.dtype(spec))
     except TypeError as error:
         cx.fail_like(error)
+
+
+def require_cast(cx: Specializer, source: DType, target: DType, casting: Abstract | None) -> None:
+    """Raise what NumPy does unless the `casting=` argument, by default "same_kind", allows this cast."""
+    rule = cx.static(casting, "`casting`") if casting else "same_kind"
+    if rule not in ("no", "equiv", "safe", "same_kind", "unsafe"):
+        cx.refuse("this `casting` cannot be compiled")
+    if not np.can_cast(source, target, rule):
+        cx.fail(TypeError, f"Cannot cast array data from {source!r} to {target!r} according to the rule '{rule}'")
 
 
 def is_big_int(value: Abstract) -> bool:
@@ -59,6 +82,8 @@ def is_sequence(value: Abstract) -> bool:
 
 
 def as_shape(cx: Specializer, value: Abstract) -> tuple[Value, ...]:
+    if isinstance(value, Array) and value.rank == 1:
+        cx.static(python_int(value.shape[0]), "the length of a shape")
     several = is_sequence(value) or (isinstance(value, Array) and value.rank == 1)
     items = cx.items(value) if several else (value,)
     if any(item.python_type is bool for item in items if isinstance(item, Scalar)) or is_none(value):
@@ -123,20 +148,19 @@ def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
         return item
     if isinstance(value, Array):
         if value.rank:
-            cx.refuse("storing an array into one item cannot be compiled", "take its item with `[0]` or `.item()`")
-        refuse_to_drop_imaginary(cx, value.dtype, dtype)
+            return _only_item(cx, value, dtype)
+        warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
         return cast(cx, views.load(cx, value, ()), dtype)
-    if is_big_int(value):
-        try:
-            return number(cx, np.array(cx.static(value, "an int"), dtype)[()])
-        except OverflowError as error:
-            cx.fail_like(error)
+    if isinstance(value, Constant) and value.python_type in (int, str, type(None)):
+        return number(cx, _stored(cx, value.value, dtype))
+    if is_sequence(value) and dtype.kind != "b":
+        _stored(cx, value.python_type(range(2)) if value.python_type in (list, tuple) else range(2), dtype)
     if not isinstance(value, Scalar):
         cx.refuse(f"using {value.describe()} as a number of dtype {dtype} cannot be compiled")
     source = value.dtype
     if value.python_type is complex and dtype.kind not in "cb":
         cx.fail(TypeError, f"a complex number cannot be converted to {dtype}")
-    refuse_to_drop_imaginary(cx, source, dtype)
+    warn_if_imaginary_is_dropped(cx, source, dtype)
     if dtype.kind == "i" or (dtype.kind == "u" and value.python):
         if source.kind == "f":
             value = Scalar(INT, (float_to_int(cx, value.value),), True)
@@ -145,6 +169,26 @@ def as_item(cx: Specializer, value: Abstract, dtype: DType) -> Scalar:
         if not np.can_cast(source, dtype):
             require_fits(cx, cast(cx, value, INT).value, dtype)
     return cast(cx, value, dtype)
+
+
+def _stored(cx: Specializer, example: Any, dtype: DType) -> Any:
+    """What NumPy makes of an object that is stored into one item. If it raises, so does the compiled code."""
+    array = np.zeros(1, dtype)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            array[0] = example
+    except (OverflowError, TypeError, ValueError) as error:
+        cx.fail_like(error)
+    return array[0]
+
+
+def _only_item(cx: Specializer, array: Array, dtype: DType) -> Scalar:
+    """Whether an array of one item stands for that item depends on the dtype, and on the version of NumPy."""
+    example = np.zeros((1,) * array.rank, array.dtype)
+    cx.when(cx.compare("ne", cx.product(array.shape), 1), lambda: _stored(cx, example.repeat(2, 0), dtype))
+    _stored(cx, example, dtype)
+    item = views.load(cx, array, [cx.constant(0)] * array.rank)
+    return as_item(cx, item, dtype)
 
 
 def as_operand(cx: Specializer, value: Abstract) -> Array | Scalar:
@@ -157,12 +201,18 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
     if isinstance(value, Array):
         if dtype is None or dtype == value.dtype:
             return value
-        refuse_to_drop_imaginary(cx, value.dtype, dtype)
+        warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
         return nests.copy_of(cx, value, dtype)
+    if isinstance(value, Record) and value.kind is np.flatiter:
+        return as_array(cx, _flattened(cx, as_array(cx, value.items[0])), dtype)
+    if isinstance(value, Scalar) and not value.python and dtype:  # Unlike a store, this casts without checking.
+        warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
+        return nests.array_of(cx, cast(cx, value, dtype))
     if isinstance(value, Record) and value.kind is range:
-        empty = dtype is None and cx.pinned(cx.compare("eq", cx.as_index(cx.use(len, value)), 0))
+        is_empty = cx.compare("eq", cx.as_index(cx.use(len, value)), 0)
+        empty = dtype is None and cx.pinned(is_empty)
         if empty is None:
-            cx.refuse("an array of a range is float64 if that is empty, which cannot be told here", "use `np.arange`")
+            cx.only_if(cx.negate(is_empty), "an array of an empty range is float64")
         return as_array(cx, cx.use(np.arange, *value.items), np.dtype(float) if empty else dtype)
     if is_big_int(value) and dtype is None:
         dtype = supported(cx, np.asarray(cx.static(value, "an int")).dtype)
@@ -180,6 +230,19 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
     return array
 
 
+def _flattened(cx: Specializer, array: Array) -> Abstract:
+    """`np.asarray(array.flat)`, which is a view, or else a copy that cannot be written."""
+    if (dense := cx.pinned(cx.truth(cx.attribute(cx.attribute(array, "flags"), "c_contiguous")))) is None:
+        cx.refuse("this use of `flat` cannot be compiled", "use `ravel`")
+    line: Array = (
+        cx.use(np.ravel, array)
+        if dense
+        else cx.use(np.ravel, nests.copy_of(cx, array, None, nests.c_order(array.rank)))
+    )
+    line.writeable = line.writeable if dense else False
+    return line
+
+
 def _discover(
     cx: Specializer, value: Abstract, position: tuple[int, ...], leaves: list[tuple[tuple[int, ...], Abstract]]
 ) -> Sequence[Value]:
@@ -187,6 +250,8 @@ def _discover(
     if not is_sequence(value):
         leaves.append((position, value))
         return value.shape if isinstance(value, Array) else ()
+    if value.python_type is range:
+        return _discover(cx, as_array(cx, value), position, leaves)
     shapes = [_discover(cx, item, (*position, index), leaves) for index, item in enumerate(cx.items(value))]
     ragged = "setting an array element with a sequence: the requested array has an inhomogeneous shape"
     for shape in shapes[1:]:

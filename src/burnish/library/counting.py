@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import either, flat, known, tabulate, unchecked, unsupported
+from burnish.library.blocks import either, flat, known, left_to_numpy, tabulate, unchecked
 from burnish.specialize.registry import MethodOf, implements
 
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
@@ -28,11 +28,13 @@ def rank_in(items: Any, value: Any, right: bool) -> Any:
 
 
 @implements(np.searchsorted, MethodOf(np.ndarray, "searchsorted"))
-def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
+def searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
     a, v = np.asarray(a), np.asarray(v)
     kind = np.result_type(a, v)
-    if side not in ("left", "right") or kind.kind == "c" or a.ndim != 1:
-        unsupported("this call to `np.searchsorted`")
+    if side not in ("left", "right") or a.ndim != 1:
+        raise ValueError("`searchsorted` takes a vector, and 'left' or 'right' as its side")
+    if kind.kind == "c" or sorter is not None:
+        return left_to_numpy(np.searchsorted, a, v, side, sorter)
     values = v.astype(kind, copy=False)
     if not v.ndim:
         return unchecked(rank_in, a, values[()], side == "right")
@@ -43,8 +45,10 @@ def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
 def digitize(x: Any, bins: Any, right: Any = False) -> Any:
     bins = np.asarray(bins)
     side: Any = "left" if known(right) else "right"
+    if np.iscomplexobj(x) or np.iscomplexobj(bins):
+        raise TypeError("x may not be complex")
     if bins.ndim != 1:
-        unsupported("`np.digitize` with bins that are not a vector")
+        raise ValueError("the bins must be a vector")
     edges = bins.astype(np.float64, copy=False)
     if not np.any(edges[:-1] > edges[1:]):
         return np.searchsorted(bins, x, side)
@@ -54,10 +58,15 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Any:
 
 
 @implements(np.bincount)
-def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
-    x = np.asarray(x)
-    if x.ndim != 1 or x.dtype.kind not in "biu" or x.dtype == np.uint64:
-        unsupported("`np.bincount` of anything but a vector of integers")
+def bincount(given: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
+    x = np.asarray(given)
+    if (
+        x.ndim != 1
+        or x.dtype.kind not in "biu"
+        or x.dtype == np.uint64
+        or (weights is not None and np.iscomplexobj(weights))
+    ):
+        return left_to_numpy(np.bincount, given, weights, minlength)
     if minlength < 0:
         raise ValueError("'minlength' must not be negative")
     if not len(x):
@@ -127,8 +136,9 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
             raise ValueError("weights should have the same shape as a.")
         weights = flat(weights)
     a = flat(a)
-    if a.dtype.kind not in "iuf" or np.ndim(bins) > 1 or (weights is not None and weights.dtype.kind != "f"):
-        unsupported("this call to `np.histogram`")
+    usual = a.dtype.kind in "iuf" and (weights is None or weights.dtype.kind == "f")
+    if not usual or isinstance(bins, str) or np.ndim(bins) > 1:
+        return left_to_numpy(np.histogram, a, bins, range, density, weights)
     if np.ndim(bins):
         edges = np.asarray(bins)
         if np.any(edges[:-1] > edges[1:]):

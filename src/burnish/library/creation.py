@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy as copying
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,23 +11,13 @@ import numpy as np
 from burnish.ir import Value
 from burnish.library import assignment, nests
 from burnish.library.attributes import methods
-from burnish.library.blocks import tabulate, unsupported
-from burnish.library.coercion import as_array, as_dtype, as_item, as_shape
-from burnish.specialize import Specializer, views
+from burnish.library.blocks import unsupported
+from burnish.library.coercion import as_array, as_dtype, as_item, as_shape, is_big_int, warn_if_imaginary_is_dropped
+from burnish.library.orders import KEEP, C, is_contiguous, letter_of, order_for
+from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, python_int
-
-C, KEEP = Constant("C"), Constant("K")
-
-
-def order_for(cx: Specializer, order: Abstract, rank: int, like: Array | None = None) -> nests.Order:
-    letter = cx.static(order, "an order")
-    if letter == "K" and like:
-        return views.memory_order(cx, like) if like.rank == rank else nests.c_order(rank)
-    if letter not in ("C", "F"):
-        cx.refuse(f"`order={letter!r}` cannot be compiled here")
-    return nests.c_order(rank)[:: 1 if letter == "C" else -1]
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int
 
 
 def _filled(
@@ -36,9 +27,12 @@ def _filled(
         return nests.allocate(cx, shape, order, dtype, zeroed=value == 0)
     if isinstance(value, int):
         value = number(cx, value, dtype)
+    elif is_big_int(value):
+        value = as_item(cx, value, dtype)
     if isinstance(value, Scalar):
         weak_int = value.python_type is int
-        item = as_item(cx, value, dtype) if weak_int or value.dtype.kind == "c" else cast(cx, value, dtype)
+        warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
+        item = as_item(cx, value, dtype) if weak_int else cast(cx, value, dtype)
         return nests.new_map(cx, shape, order, dtype, lambda _: item)
     array = nests.allocate(cx, shape, order, dtype)
     assignment.assign(cx, array, as_array(cx, value))
@@ -56,7 +50,7 @@ def _new(
     extents = like.shape if like and is_none(shape) else as_shape(cx, shape)
     if not (like and is_none(shape)):
         nests.check_size(cx, extents, dtype)
-    return _filled(cx, extents, order_for(cx, order, len(extents), like), dtype, value)
+    return _filled(cx, extents, order_for(cx, order, len(extents), like, "K" if like else "C"), dtype, value)
 
 
 def _makers(value: int | None) -> tuple[Callable[..., Array], Callable[..., Array]]:
@@ -64,7 +58,12 @@ def _makers(value: int | None) -> tuple[Callable[..., Array], Callable[..., Arra
         return _new(cx, shape, as_dtype(cx, dtype, float), order, value)
 
     def make_like(
-        cx: Specializer, a: Abstract, dtype: Abstract = NONE, order: Abstract = KEEP, *, shape: Abstract = NONE
+        cx: Specializer,
+        a: Abstract,
+        dtype: Abstract = NONE,
+        order: Abstract = KEEP,
+        subok: Abstract = NONE,
+        shape: Abstract = NONE,
     ) -> Array:
         model = as_array(cx, a)
         return _new(cx, shape, as_dtype(cx, dtype, model.dtype), order, value, model)
@@ -78,8 +77,8 @@ for _name, _value in (("empty", None), ("zeros", 0), ("ones", 1)):
 
 
 @implements(np.ndarray)
-def ndarray(shape: Any, dtype: Any = float) -> Any:
-    return np.empty(shape, dtype)
+def ndarray(shape: Any, dtype: Any = float, *, order: Any = "C") -> Any:
+    return np.empty(shape, dtype, order)
 
 
 @primitive(np.full)
@@ -95,7 +94,7 @@ def full_like(
     fill_value: Abstract,
     dtype: Abstract = NONE,
     order: Abstract = KEEP,
-    *,
+    subok: Abstract = NONE,
     shape: Abstract = NONE,
 ) -> Array:
     model = as_array(cx, a)
@@ -107,11 +106,12 @@ def _converted(cx: Specializer, value: Abstract, dtype: Abstract) -> Array:
 
 
 @primitive(np.asarray, np.asanyarray)
-def asarray(cx: Specializer, a: Abstract, dtype: Abstract = NONE, order: Abstract = NONE) -> Any:
-    made = _converted(cx, a, dtype)
-    if is_none(order) or not made.rank or cx.static(order, "an order") == "K":
-        return made
-    return cx.use(np.ascontiguousarray if order_for(cx, order, 2) == (0, 1) else np.asfortranarray, made)
+def asarray(
+    cx: Specializer, a: Abstract, dtype: Abstract = NONE, order: Abstract = NONE, *, copy: Abstract = NONE
+) -> Any:
+    if order is NONE and copy is NONE:
+        return _converted(cx, a, dtype)
+    return array(cx, a, dtype, copy=copy, order=order)
 
 
 @primitive(np.array)
@@ -122,19 +122,49 @@ def array(
     *,
     copy: Abstract | None = None,
     order: Abstract = KEEP,
+    subok: Abstract = NONE,
     ndmin: Abstract | None = None,
 ) -> Any:
-    if copy and cx.static(copy, "`copy`") is not True:
-        cx.refuse("`np.array` without a copy cannot be compiled", "use `np.asarray`")
+    if object.python_type is np.flatiter:  # Whether NumPy copies it depends on its version.
+        cx.refuse("`np.array` of `flat` cannot be compiled", "use `flatten`")
     made = _converted(cx, object, dtype)
-    wanted = order_for(cx, order, made.rank, made)
-    made = nests.copy_of(cx, made, order=wanted) if made is object or wanted != made.layout.order else made
+    copies = cx.static(copy, "`copy`") if copy else True
+    wanted = order_for(cx, order, made.rank, made, "K")
     missing = cx.static(python_int(cx.as_index(ndmin)), "`ndmin`") - made.rank if ndmin else 0
-    return cx.operate("getitem", made, cx.lift((*[None] * missing, ...))) if missing > 0 else made
+
+    def padded(result: Array) -> Abstract:
+        return cx.operate("getitem", result, cx.lift((*[None] * missing, ...))) if missing > 0 else result
+
+    def copied() -> Abstract:
+        if copies is not None and not copies:
+            cx.fail(ValueError, "Unable to avoid copy while creating an array as requested.")
+        is_new = made is not object and wanted == made.layout.order
+        return padded(made if is_new else nests.copy_of(cx, made, order=wanted))
+
+    if copies or made is not object:
+        return copied()
+    if cx.static(order, "an order") in ("A", "a") or letter_of(cx, order, made, "K") == "K":
+        return padded(made)
+    return cx.branch(is_contiguous(cx, made, wanted), lambda: padded(made), copied)
+
+
+@implements(np.asarray_chkfinite)
+def asarray_chkfinite(a: Any, dtype: Any = None, order: Any = None) -> Any:
+    a = np.asarray(a, dtype, order)
+    if not np.isfinite(a).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return a
+
+
+@implements(np.require)
+def require(a: Any, dtype: Any = None, requirements: Any = None) -> Any:
+    if requirements not in (None, "C", "F", ["C"], ["F"]):
+        unsupported("`np.require` of anything but an order")
+    return np.asarray(a, dtype, requirements and requirements[0])
 
 
 @primitive(np.copy)
-def copy(cx: Specializer, a: Abstract, order: Abstract = KEEP) -> Any:
+def copy(cx: Specializer, a: Abstract, order: Abstract = KEEP, subok: Abstract = NONE) -> Any:
     return array(cx, a, order=order)
 
 
@@ -143,60 +173,8 @@ def copy_method(cx: Specializer, a: Abstract, order: Abstract = C) -> Any:
     return a if isinstance(a, Scalar) else array(cx, a, order=order)
 
 
-@implements(np.arange)
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
-    if stop is None:
-        start, stop = 0, start
-    kind = np.result_type(np.asarray(start), np.asarray(stop), np.asarray(step), np.intp)
-    if kind.kind == "c" or np.ndim(start) or np.ndim(stop) or np.ndim(step):
-        unsupported("`np.arange` of anything but real numbers")
-    if step == 0:
-        raise ZeroDivisionError("division by zero")
-    if kind.kind == "f":
-        span = np.ceil((stop - start) / step)
-        if not abs(span) < 2.0**62:
-            raise ValueError("arange: cannot compute length")
-        count = max(int(span), 0)
-    elif isinstance(start, (int, np.int64)) and isinstance(stop, (int, np.int64)):
-        count = len(range(start, stop, step))
-    else:
-        count = len(range(0, stop - start, step))  # The difference wraps in a narrow dtype, as it does for NumPy.
-    wanted = kind if dtype is None else np.dtype(dtype)
-    first, second = wanted.type(start), wanted.type(start + step)
-    delta = second - first  # NumPy steps by the difference of the first two items, in the result's own dtype.
-    if wanted.kind != "f":
-        return tabulate(count, wanted, lambda i: first + np.int64(i).astype(wanted) * delta)
-    return tabulate(count, wanted, lambda i: first if i == 0 else second if i == 1 else first + i * delta)
-
-
-@implements(np.linspace)
-def linspace(
-    start: Any, stop: Any, num: Any = 50, endpoint: Any = True, retstep: Any = False, dtype: Any = None
-) -> Any:
-    if num < 0:
-        raise ValueError(f"Number of samples, {num}, must be non-negative.")
-    if np.ndim(start) or np.ndim(stop):
-        unsupported("`np.linspace` between arrays")
-    kind = np.result_type(start, stop, 0.0)
-    first, last = kind.type(start), kind.type(stop)
-    gaps = int(num - 1 if endpoint else num)
-    span = last - first
-    step = span / gaps if gaps > 0 else kind.type(np.nan)
-
-    def sample(i: int) -> Any:
-        if endpoint and i == gaps and gaps > 0:
-            return last
-        at = kind.type(i)
-        return (at * span if gaps <= 0 else at / gaps * span if step == 0 else at * step) + first
-
-    samples = tabulate(num, kind, sample)
-    if dtype is not None:
-        samples = (np.floor(samples) if np.dtype(dtype).kind in "iu" else samples).astype(dtype, copy=False)
-    return (samples, step) if retstep else samples
-
-
-@implements(np.logspace)
-def logspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: Any = 10.0) -> Any:
-    if np.ndim(base):
-        unsupported("`np.logspace` with several bases")
-    return np.power(base, linspace(start, stop, num, endpoint))
+@primitive(copying.copy, copying.deepcopy)
+def copy_of_object(cx: Specializer, x: Abstract) -> Any:
+    if not isinstance(x, Array | Scalar):
+        cx.refuse(f"copying {x.describe()} cannot be compiled")
+    return copy_method(cx, x, KEEP)

@@ -1,20 +1,22 @@
 """The functions that NumPy runs: sorting, order statistics, sets and the long tail.
 
-A function belongs here only if the types of its results never depend on the values or the sizes of its arrays.
+A function belongs here only if the types of its results do not depend on the sizes of its arrays, nor on their
+values except to be real or complex.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import unsupported
+from burnish.library import label
 from burnish.library.host_calls import delegate
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import Abstract, Array
+from burnish.specialize.values import Abstract, Array, Record, real_dtype
 
 
 def leave_to_numpy(module: Any, names: str, same_shape: bool = False, options: tuple[str, ...] = ()) -> None:
@@ -34,8 +36,9 @@ def _caller(name: str, function: Any, same_shape: bool, options: tuple[str, ...]
 
 leave_to_numpy(np, "sort argsort partition argpartition isin unwrap i0", same_shape=True)
 leave_to_numpy(np, "lexsort sort_complex unique unique_all unique_counts unique_inverse unique_values")
-leave_to_numpy(np, "intersect1d union1d setdiff1d setxor1d median percentile quantile nanmedian")
-leave_to_numpy(np, "delete insert compress extract resize vander unravel_index ravel_multi_index packbits unpackbits")
+leave_to_numpy(np, "intersect1d union1d setdiff1d setxor1d median percentile quantile")
+leave_to_numpy(np, "nanmedian nanpercentile nanquantile vander packbits unpackbits polydiv")
+leave_to_numpy(np, "polyder polyint", options=("m",))
 leave_to_numpy(np, "histogram2d histogram_bin_edges polyfit polyadd polysub polymul geomspace kaiser bartlett blackman")
 
 for _name in ("argsort", "argpartition"):
@@ -43,14 +46,53 @@ for _name in ("argsort", "argpartition"):
 
 
 @implements(MethodOf(np.ndarray, "sort"))
-def sort(a: Any, axis: Any = -1, kind: Any = None) -> None:
-    if axis is None:
-        unsupported("sorting in place with `axis=None`")
-    a[...] = np.sort(a, axis, kind)
+def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> None:
+    a[...] = np.sort(a, operator.index(axis), kind, stable=stable)
 
 
 @implements(MethodOf(np.ndarray, "partition"))
 def partition(a: Any, kth: Any, axis: Any = -1) -> None:
-    if axis is None:
-        unsupported("partitioning in place with `axis=None`")
-    a[...] = np.partition(a, kth, axis)
+    a[...] = np.partition(a, kth, operator.index(axis))
+
+
+def real_or_complex(function: Any, views: bool = True) -> None:
+    """Leave to NumPy a function whose results are complex only if the values call for it. They become a union."""
+    name = label(function)
+
+    def by_numpy(cx: Specializer, argument: Abstract, /) -> Abstract:
+        kinds: list[type] = []
+
+        def as_complex(value: Any) -> Any:
+            found = function(value)
+            kinds[:] = [type(found)]
+            parts = found if isinstance(found, tuple) else (found,)
+            precision = np.result_type(np.complex64, _inexact(value))
+            as_expected = parts[0].dtype in (precision, real_dtype(precision))
+            return as_expected, parts[0].dtype.kind == "c", *(part.astype(precision, copy=False) for part in parts)
+
+        as_expected, is_complex, *parts = cx.items(delegate(cx, name, as_complex, [argument], {}))
+        cx.only_if(cx.truth(as_expected), f"`{name}` gave a dtype that could not be foreseen")
+
+        def real_part(array: Abstract) -> Any:
+            """Those with `views` give a view of the complex result, unless they round it from double precision."""
+            part = cx.attribute(array, "real")
+            return (
+                cx.use(np.copy, part) if isinstance(part, Array) and (part.dtype == np.float32 or not views) else part
+            )
+
+        def packed(items: Sequence[Abstract]) -> Abstract:
+            return Record(kinds[0], tuple(items)) if issubclass(kinds[0], tuple) else items[0]
+
+        return cx.branch(cx.truth(is_complex), lambda: packed(parts), lambda: packed(list(map(real_part, parts))))
+
+    primitive(function)(by_numpy)
+
+
+def _inexact(value: Any) -> Any:
+    dtype = np.asarray(value).dtype
+    return dtype if dtype.kind in "fc" else float
+
+
+real_or_complex(np.roots)
+for _function in (np.emath.sqrt, np.emath.log, np.emath.log2, np.emath.log10):
+    real_or_complex(_function, views=False)

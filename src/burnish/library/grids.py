@@ -14,8 +14,10 @@ _OGRID: Any = type(np.ogrid)
 
 
 @implements(np.eye)
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = float, order: Any = "C") -> Any:
     offset = operator.index(k)
+    if order == "F":
+        return eye(N if M is None else M, N, -offset, dtype).T
     return tabulate((N, N if M is None else M), dtype, lambda i, j: j - i == offset)
 
 
@@ -69,16 +71,9 @@ def diag(v: Any, k: Any = 0) -> Any:
     return result
 
 
-@implements(np.fill_diagonal)
-def fill_diagonal(a: Any, val: Any) -> None:
-    if not isinstance(a, np.ndarray) or a.ndim != 2 or np.ndim(val) > 1:
-        unsupported("`np.fill_diagonal` of anything but a matrix")
-    values = np.atleast_1d(np.array(val, a.dtype))
-    if not len(values):
-        a[:0] = 0  # It raises if the matrix is read-only.
-    else:
-        for i in range(min(a.shape[0], a.shape[1])):
-            a[i, i] = values[i % len(values)]
+@implements(np.diagflat)
+def diagflat(v: Any, k: Any = 0) -> Any:
+    return diag(flat(v), k)
 
 
 def _stacked(shape: tuple[int, ...], dtype: Any, coordinate: Any) -> Any:
@@ -153,19 +148,20 @@ def ogrid(key: Any) -> Any:
 
 
 @implements(np.meshgrid)
-def meshgrid(*xi: Any, sparse: Any = False, indexing: Any = "xy") -> Any:
+def meshgrid(*xi: Any, copy: Any = True, sparse: Any = False, indexing: Any = "xy") -> Any:
     if indexing not in ("xy", "ij"):
         raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
     swapped = indexing == "xy" and len(xi) > 1
-    lines = [on_axis(flat(x), 1 - at if swapped and at < 2 else at, len(xi)) for at, x in enumerate(xi)]
-    shape = np.broadcast_shapes(*[line.shape for line in lines])
-    return tuple([(line if known(sparse) else np.broadcast_to(line, shape)).copy() for line in lines])
+    lines = [on_axis(np.reshape(x, -1), 1 - at if swapped and at < 2 else at, len(xi)) for at, x in enumerate(xi)]
+    grids = lines if known(sparse) else np.broadcast_arrays(*lines)
+    return tuple([grid.copy() for grid in grids]) if known(copy) else grids
 
 
 @implements(np.ix_)
 def ix_(*args: Any) -> Any:
     def line(given: Any) -> Any:
-        found = np.asarray(given, np.intp if not isinstance(given, np.ndarray) and np.size(given) == 0 else None)
+        untyped = isinstance(given, range) or (not isinstance(given, np.ndarray) and np.size(given) == 0)
+        found = np.asarray(given, np.intp if untyped else None)
         if found.ndim != 1:
             raise ValueError("Cross index must be 1 dimensional")
         return np.nonzero(found)[0] if found.dtype.kind == "b" else found
@@ -174,6 +170,6 @@ def ix_(*args: Any) -> Any:
 
 
 @implements(np.fromfunction)
-def fromfunction(function: Any, shape: Any, *, dtype: Any = float) -> Any:
+def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **keywords: Any) -> Any:
     grid = indices(shape, dtype)
-    return function(*[grid[axis] for axis in range(len(shape))])
+    return function(*[grid[axis] for axis in range(len(shape))], **keywords)

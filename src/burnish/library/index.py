@@ -1,6 +1,9 @@
 """Which module implements what. Written by scripts/generate_supported.py."""
 
 INDEX = {
+    "applying": """
+        numpy.apply_along_axis numpy.apply_over_axes numpy.piecewise numpy.vectorize vectorize.__call__
+    """,
     "complex_maths": """
         cmath.acos cmath.acosh cmath.asin cmath.asinh cmath.atan cmath.atanh cmath.cos cmath.cosh cmath.exp
         cmath.isclose cmath.isfinite cmath.isinf cmath.isnan cmath.log cmath.log10 cmath.phase cmath.polar cmath.rect
@@ -17,34 +20,48 @@ INDEX = {
         ndarray.searchsorted numpy.bincount numpy.digitize numpy.histogram numpy.searchsorted
     """,
     "creation": """
-        ndarray.copy number.copy numpy.arange numpy.array numpy.asanyarray numpy.asarray numpy.copy numpy.empty
-        numpy.empty_like numpy.full numpy.full_like numpy.linspace numpy.logspace numpy.ndarray numpy.ones
-        numpy.ones_like numpy.zeros numpy.zeros_like
+        copy.copy copy.deepcopy ndarray.copy number.copy numpy.array numpy.asanyarray numpy.asarray
+        numpy.asarray_chkfinite numpy.copy numpy.empty numpy.empty_like numpy.full numpy.full_like numpy.ndarray
+        numpy.ones numpy.ones_like numpy.require numpy.zeros numpy.zeros_like
     """,
     "delegated": """
         ndarray.argpartition ndarray.argsort ndarray.partition ndarray.sort numpy.argpartition numpy.argsort
-        numpy.bartlett numpy.blackman numpy.compress numpy.delete numpy.extract numpy.geomspace numpy.histogram2d
-        numpy.histogram_bin_edges numpy.i0 numpy.insert numpy.intersect1d numpy.isin numpy.kaiser numpy.lexsort
-        numpy.median numpy.nanmedian numpy.packbits numpy.partition numpy.percentile numpy.polyadd numpy.polyfit
-        numpy.polymul numpy.polysub numpy.quantile numpy.ravel_multi_index numpy.resize numpy.setdiff1d numpy.setxor1d
-        numpy.sort numpy.sort_complex numpy.union1d numpy.unique numpy.unique_all numpy.unique_counts
-        numpy.unique_inverse numpy.unique_values numpy.unpackbits numpy.unravel_index numpy.unwrap numpy.vander
+        numpy.bartlett numpy.blackman numpy.emath.log numpy.emath.log10 numpy.emath.log2 numpy.emath.sqrt
+        numpy.geomspace numpy.histogram2d numpy.histogram_bin_edges numpy.i0 numpy.intersect1d numpy.isin numpy.kaiser
+        numpy.lexsort numpy.median numpy.nanmedian numpy.nanpercentile numpy.nanquantile numpy.packbits numpy.partition
+        numpy.percentile numpy.polyadd numpy.polyder numpy.polydiv numpy.polyfit numpy.polyint numpy.polymul
+        numpy.polysub numpy.quantile numpy.roots numpy.setdiff1d numpy.setxor1d numpy.sort numpy.sort_complex
+        numpy.union1d numpy.unique numpy.unique_all numpy.unique_counts numpy.unique_inverse numpy.unique_values
+        numpy.unpackbits numpy.unwrap numpy.vander
     """,
     "extremes": """
         ndarray.argmax ndarray.argmin number.argmax number.argmin numpy.argmax numpy.argmin numpy.ptp
     """,
     "grids": """
-        numpy.MGridClass numpy.OGridClass numpy.diag numpy.eye numpy.fill_diagonal numpy.fromfunction numpy.identity
+        numpy.MGridClass numpy.OGridClass numpy.diag numpy.diagflat numpy.eye numpy.fromfunction numpy.identity
         numpy.indices numpy.ix_ numpy.meshgrid numpy.tri numpy.tril numpy.tril_indices numpy.triu numpy.triu_indices
     """,
+    "index_tricks": """
+        CClass.__getitem__ IndexExpression.__getitem__ RClass.__getitem__ numpy.diag_indices numpy.diag_indices_from
+        numpy.mask_indices numpy.ravel_multi_index numpy.rollaxis numpy.tril_indices_from numpy.triu_indices_from
+        numpy.unravel_index
+    """,
+    "iteration": """
+        flatiter.__getitem__ flatiter.__iter__ flatiter.__setitem__ flatiter.base flatiter.copy ndarray.flat
+        numpy.fromiter numpy.ndenumerate numpy.ndindex numpy.nditer
+    """,
     "joining": """
-        ndarray.repeat numpy.append numpy.column_stack numpy.concatenate numpy.diff numpy.dstack numpy.hstack
-        numpy.repeat numpy.roll numpy.stack numpy.tile numpy.vstack
+        ndarray.repeat numpy.append numpy.block numpy.column_stack numpy.concatenate numpy.diff numpy.dstack
+        numpy.ediff1d numpy.hstack numpy.repeat numpy.roll numpy.stack numpy.tile numpy.vstack
     """,
     "linear_algebra": """
-        numpy.cholesky numpy.cond numpy.det numpy.eigh numpy.eigvalsh numpy.inv numpy.lstsq numpy.matrix_power
-        numpy.matrix_rank numpy.multi_dot numpy.norm numpy.pinv numpy.qr numpy.slogdet numpy.solve numpy.svd
-        numpy.svdvals
+        numpy.linalg.cholesky numpy.linalg.cond numpy.linalg.cross numpy.linalg.det numpy.linalg.diagonal
+        numpy.linalg.eig numpy.linalg.eigh numpy.linalg.eigvals numpy.linalg.eigvalsh numpy.linalg.inv
+        numpy.linalg.lstsq numpy.linalg.matmul numpy.linalg.matrix_norm numpy.linalg.matrix_power
+        numpy.linalg.matrix_rank numpy.linalg.matrix_transpose numpy.linalg.multi_dot numpy.linalg.norm
+        numpy.linalg.outer numpy.linalg.pinv numpy.linalg.qr numpy.linalg.slogdet numpy.linalg.solve numpy.linalg.svd
+        numpy.linalg.svdvals numpy.linalg.tensordot numpy.linalg.tensorinv numpy.linalg.tensorsolve numpy.linalg.trace
+        numpy.linalg.vecdot numpy.linalg.vector_norm
     """,
     "maths": """
         math.acos math.acosh math.asin math.asinh math.atan math.atan2 math.atanh math.cbrt math.ceil math.comb
@@ -62,6 +79,13 @@ INDEX = {
     "moments": """
         ndarray.mean ndarray.std ndarray.var number.mean number.std number.var numpy.average numpy.corrcoef numpy.cov
         numpy.mean numpy.std numpy.var
+    """,
+    "padding": """
+        numpy.pad
+    """,
+    "placing": """
+        ndarray.put numpy.delete numpy.fill_diagonal numpy.insert numpy.place numpy.put numpy.put_along_axis
+        numpy.putmask numpy.resize numpy.trim_zeros
     """,
     "products": """
         _operator.imatmul _operator.matmul ndarray.dot numpy.dot numpy.matmul numpy.outer numpy.vdot
@@ -81,41 +105,56 @@ INDEX = {
         numpy.standard_gamma numpy.standard_normal numpy.standard_t numpy.triangular numpy.uniform numpy.vonmises
         numpy.wald numpy.weibull
     """,
+    "ranges": """
+        numpy.arange numpy.linspace numpy.logspace
+    """,
     "reductions": """
         ndarray.all ndarray.any ndarray.max ndarray.min ndarray.prod ndarray.sum number.all number.any number.max
         number.min number.prod number.sum numpy.all numpy.amax numpy.amin numpy.any numpy.max numpy.min numpy.prod
         numpy.sum ufunc.reduce
     """,
     "rounding": """
-        ndarray.round number.round numpy.angle numpy.around numpy.iscomplexobj numpy.isreal numpy.isrealobj numpy.round
+        ndarray.round number.round numpy.angle numpy.around numpy.fix numpy.iscomplex numpy.iscomplexobj numpy.isreal
+        numpy.isrealobj numpy.real_if_close numpy.round
     """,
     "scans": """
         ndarray.cumprod ndarray.cumsum number.cumprod number.cumsum numpy.cumprod numpy.cumsum numpy.cumulative_prod
         numpy.cumulative_sum ufunc.accumulate ufunc.reduceat
     """,
     "selection": """
-        ndarray.clip ndarray.nonzero ndarray.take number.clip numpy.argwhere numpy.clip numpy.copyto numpy.count_nonzero
-        numpy.flatnonzero numpy.nonzero numpy.select numpy.take numpy.take_along_axis numpy.where ufunc.at
+        ndarray.choose ndarray.clip ndarray.compress ndarray.nonzero ndarray.take number.clip numpy.argwhere
+        numpy.choose numpy.clip numpy.compress numpy.copyto numpy.count_nonzero numpy.extract numpy.flatnonzero
+        numpy.nonzero numpy.select numpy.take numpy.take_along_axis numpy.where ufunc.at
     """,
     "shapes": """
+        bool.__getitem__ broadcast.ndim broadcast.shape broadcast.size complex128.__getitem__ complex64.__getitem__
+        float32.__getitem__ float64.__getitem__ int16.__getitem__ int32.__getitem__ int64.__getitem__ int8.__getitem__
         ndarray.diagonal ndarray.flatten ndarray.mT ndarray.ravel ndarray.reshape ndarray.squeeze ndarray.swapaxes
-        ndarray.transpose number.flatten number.ravel number.reshape numpy.ascontiguousarray numpy.asfortranarray
-        numpy.atleast_1d numpy.atleast_2d numpy.atleast_3d numpy.broadcast_shapes numpy.broadcast_to numpy.diagonal
-        numpy.expand_dims numpy.flip numpy.fliplr numpy.flipud numpy.matrix_transpose numpy.moveaxis numpy.ravel
-        numpy.reshape numpy.rot90 numpy.squeeze numpy.swapaxes numpy.transpose
+        ndarray.transpose number.flatten number.ravel number.reshape number.squeeze number.transpose
+        numpy.ascontiguousarray numpy.asfortranarray numpy.atleast_1d numpy.atleast_2d numpy.atleast_3d numpy.broadcast
+        numpy.broadcast_arrays numpy.broadcast_shapes numpy.broadcast_to numpy.diagonal numpy.expand_dims numpy.flip
+        numpy.fliplr numpy.flipud numpy.matrix_transpose numpy.moveaxis numpy.ravel numpy.reshape numpy.rot90
+        numpy.squeeze numpy.swapaxes numpy.transpose uint16.__getitem__ uint32.__getitem__ uint64.__getitem__
+        uint8.__getitem__
+    """,
+    "sharing": """
+        numpy.can_cast numpy.iterable numpy.may_share_memory numpy.shares_memory
     """,
     "signals": """
-        numpy.convolve numpy.correlate numpy.gradient numpy.hamming numpy.hanning numpy.interp numpy.pad numpy.polyval
-        numpy.sinc numpy.trapezoid
+        numpy.convolve numpy.correlate numpy.gradient numpy.hamming numpy.hanning numpy.interp numpy.polyval numpy.sinc
+        numpy.trapezoid
+    """,
+    "splitting": """
+        numpy.array_split numpy.dsplit numpy.hsplit numpy.split numpy.vsplit
     """,
     "transforms": """
-        numpy.fft numpy.fft2 numpy.fftfreq numpy.fftn numpy.fftshift numpy.hfft numpy.ifft numpy.ifft2 numpy.ifftn
-        numpy.ifftshift numpy.ihfft numpy.irfft numpy.irfft2 numpy.irfftn numpy.rfft numpy.rfft2 numpy.rfftfreq
-        numpy.rfftn
+        numpy.fft.fft numpy.fft.fft2 numpy.fft.fftfreq numpy.fft.fftn numpy.fft.fftshift numpy.fft.hfft numpy.fft.ifft
+        numpy.fft.ifft2 numpy.fft.ifftn numpy.fft.ifftshift numpy.fft.ihfft numpy.fft.irfft numpy.fft.irfft2
+        numpy.fft.irfftn numpy.fft.rfft numpy.fft.rfft2 numpy.fft.rfftfreq numpy.fft.rfftn
     """,
     "windows": """
-        flatiter.__getitem__ flatiter.__iter__ flatiter.__setitem__ ndarray.flags ndarray.flat ndarray.strides
-        ndarray.view number.view numpy.array_split numpy.hsplit numpy.ndenumerate numpy.ndindex
-        numpy.sliding_window_view numpy.split numpy.vsplit
+        flagsobj.__getitem__ flagsobj.c_contiguous flagsobj.contiguous flagsobj.f_contiguous flagsobj.fnc flagsobj.forc
+        flagsobj.fortran flagsobj.writeable ndarray.byteswap ndarray.flags ndarray.setflags ndarray.strides ndarray.view
+        number.view numpy.as_strided numpy.isfortran numpy.sliding_window_view
     """,
 }

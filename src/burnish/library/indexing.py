@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from burnish.dialects import checks
 from burnish.dialects.checks import INT64
 from burnish.ir import Value
 from burnish.library import assignment
-from burnish.library.coercion import as_array, as_item, is_sequence
+from burnish.library.coercion import as_array, as_item, is_big_int, is_sequence
 from burnish.specialize import Specializer, views
 from burnish.specialize.values import (
     INT,
@@ -59,7 +59,13 @@ def checked_index(cx: Specializer, index: Value, extent: Value, axis: int) -> Va
 def slice_bounds(cx: Specializer, key: Record, extent: Value) -> tuple[Value, Value, Value]:
     """The first index, the step and the number of items."""
     message = "slice indices must be integers or None or have an __index__ method"
-    start, stop, step = (None if is_none(part) else cx.as_index(part, TypeError, message) for part in key.items)
+
+    def bound_of(part: Abstract) -> Value:
+        if is_big_int(part):
+            return cx.constant(max(-INT64[1], min(cx.static(part, "an int"), INT64[1])))
+        return cx.as_index(part, TypeError, message)
+
+    start, stop, step = (None if is_none(part) else bound_of(part) for part in key.items)
     step = step or cx.constant(1)
     cx.require(cx.compare("ne", step, 0), ValueError, "slice step cannot be zero")
 
@@ -102,11 +108,32 @@ def _is_integer(key: Abstract) -> bool:
 def _normalized(cx: Specializer, key: Abstract) -> Abstract:
     if isinstance(key, Union) and all(map(_is_integer, key.options)):
         return python_int(cx.as_index(key))
+    if isinstance(key, Union):
+        return cx.cases(key, partial(_normalized, cx))
     if is_sequence(key):
-        return as_array(cx, key, None if cx.items(key) else INT)
-    if (isinstance(key, Scalar) or (isinstance(key, Array) and not key.rank)) and key.dtype.kind == "b":
-        cx.refuse("a single boolean as an index cannot be compiled")
+        array = as_array(cx, key, INT if key.python_type is range else None)
+        return as_array(cx, array, INT) if any(extent.constant == 0 for extent in array.shape) else array
+    if isinstance(key, Scalar) and key.dtype.kind == "b":
+        return as_array(cx, key)
+    if is_big_int(key):
+        cx.fail(OverflowError if 0 < cx.static(key, "an int") < 2**64 else IndexError, "this index is too large")
     return key
+
+
+def with_keys(cx: Specializer, key: Abstract, handle: Callable[[Sequence[Abstract]], Abstract]) -> Abstract:
+    """`handle(keys)`, for each type that a key, or a bound that may be `None`, can have."""
+
+    def settle(keys: Sequence[Abstract]) -> Abstract:
+        for at, each in enumerate(keys):
+            for part, bound in enumerate(each.items if isinstance(each, Record) and is_slice(each) else ()):
+                if isinstance(bound, Union) and any(map(is_none, bound.options)):
+                    return cx.cases(bound, partial(settle_bound, keys, at, part))
+        return handle(keys)
+
+    def settle_bound(keys: Sequence[Any], at: int, part: int, bound: Abstract) -> Abstract:
+        return settle([*keys[:at], keys[at].with_item(part, bound), *keys[at + 1 :]])
+
+    return cx.all_cases(keys_of(cx, key), settle)
 
 
 def keys_of(cx: Specializer, key: Abstract) -> list[Abstract]:
@@ -133,7 +160,7 @@ def basic_view(cx: Specializer, array: Array, keys: Sequence[Abstract]) -> tuple
     for key in keys:
         places.append(len(shape))
         count = array.rank - taken if _is_ellipsis(key) else axes_taken(key)
-        if is_none(key):
+        if not count and not _is_ellipsis(key):  # `None`, or a single boolean, which then is a mask for the new axis.
             shape.append(cx.constant(1))
             moves.append(())
         elif _is_ellipsis(key) or isinstance(key, Array):
@@ -163,7 +190,7 @@ def get_item(cx: Specializer, array: Array, key: Abstract) -> Abstract:
         view, _ = basic_view(cx, array, keys)
         return views.load(cx, view, ()) if _picks_one(array, keys) else view
 
-    return cx.all_cases(keys_of(cx, key), get)
+    return with_keys(cx, key, get)
 
 
 def set_item(cx: Specializer, array: Array, key: Abstract, value: Abstract) -> Abstract:
@@ -180,4 +207,4 @@ def set_item(cx: Specializer, array: Array, key: Abstract, value: Abstract) -> A
         return NONE
 
     assignment.require_writeable(cx, array)
-    return cx.all_cases(keys_of(cx, key), put)
+    return with_keys(cx, key, put)

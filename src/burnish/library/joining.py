@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from functools import reduce
 from typing import Any
 
@@ -10,29 +9,69 @@ import numpy as np
 
 from burnish.library import assignment, nests
 from burnish.library.blocks import along, axis_index, deliver, flat, known, replaced, tabulate, unsupported, whole
-from burnish.library.coercion import as_array, as_axis, as_dtype, is_sequence, supported
+from burnish.library.coercion import (
+    as_array,
+    as_axis,
+    as_dtype,
+    is_sequence,
+    require_cast,
+    supported,
+    warn_if_imaginary_is_dropped,
+)
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Scalar, is_none
+from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, is_none
 
 
 @primitive(np.concatenate)
 def concatenate(
-    cx: Specializer, arrays: Abstract, /, axis: Abstract | None = None, out: Abstract = NONE, *, dtype: Abstract = NONE
+    cx: Specializer,
+    arrays: Abstract,
+    /,
+    axis: Abstract | None = None,
+    out: Abstract = NONE,
+    *,
+    dtype: Abstract = NONE,
+    casting: Abstract | None = None,
 ) -> Abstract:
-    if not (is_sequence(arrays) or isinstance(arrays, Array)):
+    if isinstance(out, Array):
+        if not is_none(dtype):
+            cx.fail(TypeError, "concatenate() only takes `out` or `dtype` as an argument, but both were provided.")
+        dtype = Constant(out.dtype)
+    if isinstance(arrays, Array) and arrays.rank:
+        require_cast(cx, arrays.dtype, as_dtype(cx, dtype, arrays.dtype), casting)
+        return deliver(cx, cx.use(_rows_joined, arrays, axis or 0, dtype), out)
+    if not is_sequence(arrays):
         cx.refuse(f"joining the items of {arrays.describe()} cannot be compiled")
 
     def join(items: Any) -> Abstract:
         if axis and is_none(axis) and any(isinstance(item, Scalar) and item.python for item in items):
             cx.refuse("joining Python numbers with `axis=None` cannot be compiled")
         parts = [cx.use(np.ravel, item) if axis and is_none(axis) else item for item in items]
-        return cx.all_cases(parts, lambda found: _joined(cx, [as_array(cx, part) for part in found], axis, dtype))
+        return cx.all_cases(
+            parts, lambda found: _joined(cx, [as_array(cx, part) for part in found], axis, dtype, casting)
+        )
 
     return deliver(cx, cx.all_cases(cx.items(arrays), join), out)
 
 
-def _joined(cx: Specializer, parts: list[Array], axis: Abstract | None, dtype: Abstract) -> Array:
+def _rows_joined(rows: Any, axis: Any, dtype: Any) -> Any:
+    """The items of an array, joined. Their number need not be known."""
+    if not len(rows) or (rows.ndim < 2 and axis is not None):
+        raise ValueError("need at least one array to concatenate, and none may be zero-dimensional")
+    if axis is None:
+        return np.array(rows, dtype, order="C").reshape(rows.size)
+    at, first = axis_index(axis, rows.ndim - 1), rows[0]
+    count = first.shape[at]
+    result = np.empty_like(first, dtype, shape=replaced(first.shape, at, len(rows) * count))
+    for i in range(len(rows)):
+        result[along(at, slice(i * count, i * count + count))] = rows[i]
+    return result
+
+
+def _joined(
+    cx: Specializer, parts: list[Array], axis: Abstract | None, dtype: Abstract, casting: Abstract | None
+) -> Array:
     if not parts or not parts[0].rank:
         cx.fail(ValueError, "need at least one array to concatenate, and none may be zero-dimensional")
     first = parts[0]
@@ -43,8 +82,9 @@ def _joined(cx: Specializer, parts: list[Array], axis: Abstract | None, dtype: A
         for a, b in zip(replaced(first.shape, at, 0), replaced(part.shape, at, 0)):
             cx.expect("eq", a, b, ValueError, "the arrays must match off the joined axis, but have {} and {}", a, b)
     wanted = as_dtype(cx, dtype, supported(cx, np.result_type(*(part.dtype for part in parts))))
-    if not all(np.can_cast(part.dtype, wanted, "same_kind") for part in parts):
-        cx.fail(TypeError, f"Cannot cast array data to {wanted} according to the rule 'same_kind'")
+    for part in parts:
+        require_cast(cx, part.dtype, wanted, casting)
+        warn_if_imaginary_is_dropped(cx, part.dtype, wanted)
     shape = replaced(first.shape, at, reduce(cx.add, [part.shape[at] for part in parts]))
     order = views.common_order([views.stride_ranks(cx, part) for part in parts], first.rank)
     result = nests.allocate(cx, shape, order, wanted)
@@ -56,37 +96,69 @@ def _joined(cx: Specializer, parts: list[Array], axis: Abstract | None, dtype: A
     return result
 
 
+def _each(parts: Any, reshape: Any) -> Any:
+    """`reshape`, which adds axes, of each part. The rows of an array stay one array, as they may be many."""
+    if not isinstance(parts, np.ndarray):
+        if not isinstance(parts, (list, tuple)):
+            raise TypeError('arrays to stack must be passed as a "sequence" type such as list or tuple.')
+        return [reshape(np.asarray(part)) for part in parts]
+    if not len(parts):
+        raise ValueError("need at least one array to concatenate")
+    return parts.reshape((len(parts), *reshape(parts[0, ...]).shape))
+
+
 @implements(np.stack)
-def stack(arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None) -> Any:
-    parts = [np.asarray(part) for part in arrays]
-    if not parts:
-        raise ValueError("need at least one array to stack")
-    for part in parts:
-        if part.ndim != parts[0].ndim:
-            raise ValueError("all input arrays must have the same shape")
-    at = axis_index(axis, parts[0].ndim + 1)
-    return np.concatenate([part[along(at, None)] for part in parts], at, out, dtype=dtype)
+def stack(arrays: Any, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    if isinstance(arrays, (list, tuple)) and any(np.ndim(part) != np.ndim(arrays[0]) for part in arrays):
+        raise ValueError("all input arrays must have the same shape")
+    parts = _each(arrays, lambda part: part[along(axis_index(axis, part.ndim + 1), None)])
+    return np.concatenate(parts, axis, out, dtype=dtype, casting=casting)
 
 
 @implements(np.hstack)
-def hstack(tup: Any, *, dtype: Any = None) -> Any:
-    parts = [np.atleast_1d(part) for part in tup]
-    return np.concatenate(parts, 0 if parts and parts[0].ndim == 1 else 1, dtype=dtype)
+def hstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    parts = _each(tup, np.atleast_1d)
+    if not len(parts):
+        raise ValueError("need at least one array to concatenate")
+    return np.concatenate(parts, int(parts[0].ndim > 1), dtype=dtype, casting=casting)
 
 
 @implements(np.vstack)
-def vstack(tup: Any, *, dtype: Any = None) -> Any:
-    return np.concatenate([np.atleast_2d(part) for part in tup], dtype=dtype)
+def vstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    return np.concatenate(_each(tup, np.atleast_2d), dtype=dtype, casting=casting)
 
 
 @implements(np.dstack)
 def dstack(tup: Any) -> Any:
-    return np.concatenate([np.atleast_3d(part) for part in tup], 2)
+    return np.concatenate(_each(tup, np.atleast_3d), 2)
 
 
 @implements(np.column_stack)
 def column_stack(tup: Any) -> Any:
-    return np.concatenate([part if np.ndim(part) > 1 else np.atleast_1d(part)[:, None] for part in tup], 1)
+    return np.concatenate(_each(tup, lambda part: part if part.ndim > 1 else np.atleast_1d(part)[:, None]), 1)
+
+
+def _depth_and_rank(blocks: Any) -> tuple[int, int]:
+    if isinstance(blocks, tuple):
+        raise TypeError("only lists can be used to arrange blocks")
+    if not isinstance(blocks, list):
+        return 0, np.ndim(blocks)
+    found = [_depth_and_rank(each) for each in blocks]
+    if not found or any(depth != found[0][0] for depth, _ in found):
+        raise ValueError("the lists must be of one depth, and not empty")
+    return found[0][0] + 1, max([rank for _, rank in found])
+
+
+def _assembled(blocks: Any, depth: int, rank: int) -> Any:
+    if not depth:
+        return np.array(blocks, ndmin=rank)
+    return np.concatenate([_assembled(each, depth - 1, rank) for each in blocks], -depth)
+
+
+@implements(np.block)
+def block(arrays: Any) -> Any:
+    depth, rank = _depth_and_rank(arrays)
+    return _assembled(arrays, depth, max(depth, rank))
 
 
 @implements(np.append)
@@ -99,12 +171,15 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     a = flat(a) if axis is None else np.atleast_1d(a)
     at = 0 if axis is None else axis_index(axis, a.ndim)
     counts = np.asarray(repeats)
-    if counts.dtype.kind not in "iu" or counts.dtype == np.uint64 or counts.ndim > 1:
-        unsupported("`np.repeat` with counts that are not integers")
+    if isinstance(repeats, np.ndarray) and not np.can_cast(counts.dtype, np.intp):
+        raise TypeError("the counts cannot be cast safely to integers")
+    if counts.ndim > 1:
+        raise ValueError("object too deep for desired array")
+    counts = counts if isinstance(repeats, np.ndarray) else np.asarray(repeats, np.intp)
     if counts.ndim:
         sources = _sources(np.broadcast_to(counts, a.shape[at]))
         return tabulate(replaced(a.shape, at, len(sources)), a.dtype, lambda *i: a[replaced(i, at, sources[i[at]])])
-    count = operator.index(repeats)
+    count = int(counts) if type(repeats) is not int else repeats
     if count < 0 and not a.shape[at]:  # NumPy looks only at the product.
         count = 0
     wide = (*a.shape[: at + 1], count, *a.shape[at + 1 :])
@@ -118,7 +193,7 @@ def _sources(counts: Any) -> Any:
     sources = np.empty(counts.sum(), np.intp)
     end = 0
     for position, count in enumerate(counts):
-        for _ in range(count):
+        for _ in range(int(count)):
             sources[end] = position
             end += 1
     return sources
@@ -126,7 +201,7 @@ def _sources(counts: Any) -> Any:
 
 @implements(np.tile)
 def tile(A: Any, reps: Any) -> Any:
-    counts = tuple([whole(count) for count in reps]) if np.ndim(reps) else (whole(reps),)
+    counts = tuple([whole(reps[at]) for at in range(known(len(reps)))]) if np.ndim(reps) else (whole(reps),)
     a = np.asarray(A)
     a = a[(*(None,) * (len(counts) - a.ndim), ...)]
     counts = (1,) * (a.ndim - len(counts)) + counts
@@ -141,19 +216,19 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
         return _rolled(flat(a), shift, 0).reshape(a.shape)
     if not isinstance(axis, (tuple, list)):
         return _rolled(a, shift, axis_index(axis, a.ndim))
-    shifts = shift if isinstance(shift, (tuple, list)) else [shift for _ in axis]
-    if len(shifts) != len(axis) or not axis:
-        unsupported("`np.roll` with more or fewer shifts than axes")
-    for each, at in zip(shifts, axis):
-        a = _rolled(a, each, axis_index(at, a.ndim))
+    if len(axis) < 2:
+        return _rolled(a, shift, axis_index(axis[0], a.ndim)) if axis else np.copy(a)
+    shifts = np.broadcast_to(shift, len(axis))
+    for position, at in enumerate(axis):
+        a = _rolled(a, shifts[position], axis_index(at, a.ndim))
     return a
 
 
 def _rolled(a: Any, shift: Any, axis: int) -> Any:
-    if np.ndim(shift) or np.asarray(shift).dtype.kind not in "iu":
-        unsupported("`np.roll` by anything but one integer for each axis")
+    if np.ndim(shift) > 1 or np.asarray(shift).dtype.kind not in "biu":
+        unsupported("`np.roll` by anything but integers")
     count = a.shape[axis]
-    cut = count - operator.index(shift) % max(count, 1)
+    cut = count - int(np.sum(shift) if np.ndim(shift) else shift) % max(count, 1)
     result = np.empty_like(a)
     result[along(axis, slice(count - cut))] = a[along(axis, slice(cut, None))]
     result[along(axis, slice(count - cut, None))] = a[along(axis, slice(cut))]
@@ -162,7 +237,7 @@ def _rolled(a: Any, shift: Any, axis: int) -> Any:
 
 @implements(np.diff)
 def diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = ..., append: Any = ...) -> Any:
-    if known(n) == 0:
+    if n == 0:
         return a
     if n < 0:
         raise ValueError("order must be non-negative")
@@ -174,7 +249,14 @@ def diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = ..., append: Any = .
         edge = replaced(a.shape, at, 1)
         parts = [part for part in (prepend, a, append) if part is not ...]
         a = np.concatenate([part if np.ndim(part) else np.broadcast_to(part, edge) for part in parts], at)
-    for _ in tuple(range(known(n))):
+    for _ in range(n):
         after, before = a[along(at, slice(1, None))], a[along(at, slice(-1))]
         a = after != before if a.dtype.kind == "b" else after - before
     return a
+
+
+@implements(np.ediff1d)
+def ediff1d(ary: Any, to_end: Any = None, to_begin: Any = None) -> Any:
+    a = flat(ary)
+    parts = [flat(part) for part in (to_begin, a[1:] - a[:-1], to_end) if part is not None]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=a.dtype)

@@ -8,13 +8,22 @@ import numpy as np
 
 from burnish.library import advanced_indexing, assignment, indexing, nests, ufuncs
 from burnish.library.attributes import methods
-from burnish.library.blocks import along, axis_index, delivered, flat, on_axis, unsupported
-from burnish.library.coercion import as_array, as_operand, refuse_to_drop_imaginary, supported, weak_example
+from burnish.library.blocks import along, axis_index, delivered, flat, on_axis, tabulate, unsupported
+from burnish.library.coercion import (
+    as_array,
+    as_operand,
+    refuse_to_drop_imaginary,
+    require_cast,
+    supported,
+    weak_example,
+)
 from burnish.library.elements import choose
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, tuple_of
+from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, Union, tuple_of
+
+COUNTS_IN_PYTHON_INTS = type(np.count_nonzero(0)) is int  # Before NumPy 2.3.
 
 
 @primitive(np.where)
@@ -47,7 +56,8 @@ def flatnonzero(a: Any) -> Any:
 
 @implements(np.count_nonzero)
 def count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Any:
-    return np.asarray(a).astype(bool).sum(axis=axis, keepdims=keepdims)
+    count = np.asarray(a).astype(bool).sum(axis=axis, keepdims=keepdims)
+    return int(count) if COUNTS_IN_PYTHON_INTS and axis is None and not keepdims else count
 
 
 @implements(np.clip)
@@ -77,8 +87,12 @@ def clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> An
 @primitive(MethodOf(np.ufunc, "at"))
 def at(cx: Specializer, ufunc: Constant, a: Abstract, indices: Abstract, b: Abstract | None = None, /) -> Abstract:
     function, keys = ufuncs.own_ufunc(cx, ufunc), indexing.keys_of(cx, indices)
-    if not (isinstance(a, Array) and a.writeable and any(isinstance(key, Array) for key in keys)):
-        cx.refuse(f"`numpy.{function.__name__}.at` is compiled only for a writeable array and index arrays")
+    if not (isinstance(a, Array) and a.writeable) or any(isinstance(key, Union) for key in keys):
+        cx.refuse(f"`numpy.{function.__name__}.at` is compiled only for a writeable array")
+    assignment.require_writeable(cx, a)
+    if not any(isinstance(key, Array) for key in keys):  # The view becomes the one row that an index array picks.
+        view = indexing.basic_view(cx, a, keys)[0]
+        a, keys = indexing.basic_view(cx, view, [NONE])[0], [as_array(cx, cx.lift(0))]
     if (function.nin, function.nout) != (1 + bool(b), 1) or function.signature:
         cx.refuse(f"`numpy.{function.__name__}.at` with these arguments cannot be compiled")
 
@@ -92,29 +106,91 @@ def at(cx: Specializer, ufunc: Constant, a: Abstract, indices: Abstract, b: Abst
 
 @implements(np.argwhere)
 def argwhere(a: Any) -> Any:
-    if not np.ndim(a):
-        unsupported("`np.argwhere` of a number")
-    return np.stack(np.nonzero(a)).T
+    return np.stack(np.nonzero(a)).T if np.ndim(a) else np.empty((int(bool(a)), 0), np.intp)
+
+
+def in_mode(indices: Any, count: int, mode: Any) -> Any:
+    """Indices as `mode="wrap"` or `mode="clip"` brings them into range. Under "raise" they stay as they are."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError("clipmode must be one of 'clip', 'raise', or 'wrap'")
+    return indices if mode == "raise" else indices % count if mode == "wrap" else np.clip(indices, 0, count - 1)
 
 
 @implements(np.take, MethodOf(np.ndarray, "take"))
-def take(a: Any, indices: Any, axis: Any = None, out: Any = None) -> Any:
-    a, positions = flat(a) if axis is None else np.atleast_1d(a), np.asarray(indices)
-    if positions.dtype.kind not in "iu" or positions.dtype == np.uint64:
-        unsupported("`take` with indices that are not integers")
-    taken = a[along(0 if axis is None else axis_index(axis, a.ndim), positions)]
+def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
+    a = flat(a) if axis is None else np.atleast_1d(a)
+    at = 0 if axis is None else axis_index(axis, a.ndim)
+    if isinstance(indices, np.ndarray) and indices.dtype.kind not in "biu":
+        raise TypeError("the indices cannot be cast to integers")
+    positions = in_mode(np.asarray(indices, np.intp), a.shape[at], mode)
+    if 0 in a.shape[:at]:  # NumPy then looks at no index.
+        return delivered(_nothing_taken(a, at, positions), out)
+    taken = a[along(at, np.asarray(positions))]
     return delivered(np.ascontiguousarray(taken) if taken.ndim else taken, out)
+
+
+def _nothing_taken(a: Any, axis: int, positions: Any) -> Any:
+    return np.empty((*a.shape[:axis], *positions.shape, *a.shape[axis + 1 :]), a.dtype)
+
+
+def along_axis(a: Any, indices: Any, axis: Any) -> Any:
+    """The index that takes `indices` along one axis, and goes through the others in step."""
+    if not (isinstance(a, np.ndarray) and isinstance(indices, np.ndarray)):
+        unsupported("indexing along an axis of anything but an array, or by anything but an array")
+    at = axis_index(axis, a.ndim)
+    if indices.dtype.kind not in "iu":
+        raise IndexError("`indices` must be an integer array")
+    if a.ndim != indices.ndim:
+        raise ValueError("`indices` and `arr` must have the same number of dimensions")
+    return tuple([indices if k == at else on_axis(np.arange(a.shape[k]), k, a.ndim) for k in range(a.ndim)])
 
 
 @implements(np.take_along_axis)
 def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
-    if not (isinstance(arr, np.ndarray) and isinstance(indices, np.ndarray) and indices.dtype.kind in "iu"):
-        unsupported("`np.take_along_axis` of anything but an array and an array of integers")
     a = flat(arr) if axis is None else arr
-    at = 0 if axis is None else axis_index(axis, a.ndim)
-    if a.ndim != indices.ndim:
-        raise ValueError("`indices` and `arr` must have the same number of dimensions")
-    return a[tuple([indices if k == at else on_axis(np.arange(a.shape[k]), k, a.ndim) for k in range(a.ndim)])]
+    return a[along_axis(a, indices, 0 if axis is None else axis)]
+
+
+@implements(np.compress)
+def compress(condition: Any, a: Any, axis: Any = None, out: Any = None) -> Any:
+    if np.ndim(condition) != 1:
+        raise ValueError("condition must be a 1-d array")
+    return take(a, np.nonzero(condition)[0], axis, out)
+
+
+@implements(MethodOf(np.ndarray, "compress"))
+def compress_method(a: Any, condition: Any, axis: Any = None, out: Any = None) -> Any:
+    return compress(condition, a, axis, out)
+
+
+@implements(np.extract)
+def extract(condition: Any, arr: Any) -> Any:
+    return take(arr, np.flatnonzero(condition))
+
+
+@implements(np.choose, MethodOf(np.ndarray, "choose"))
+def choose_(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
+    if not np.can_cast(np.asarray(a).dtype, np.intp):
+        raise TypeError("the indices cannot be cast safely to integers")
+    if not len(choices):
+        raise ValueError("0-length sequence.")
+    picks = in_mode(np.asarray(a, np.intp), len(choices), mode)
+    if isinstance(choices, np.ndarray):
+        dtype, shapes = choices.dtype, [choices.shape[1:]]
+    else:
+        choices = [each if np.isscalar(each) else np.asarray(each) for each in choices]
+        dtype, shapes = np.result_type(*choices), [np.shape(each) for each in choices]
+    picks = np.broadcast_to(picks, np.broadcast_shapes(picks.shape, *shapes))
+    if np.any((picks < 0) | (picks >= len(choices))):
+        raise ValueError("invalid entry in choice array")
+    if isinstance(choices, np.ndarray):
+        table = np.broadcast_to(np.moveaxis(choices, 0, -1), (*picks.shape, len(choices)))
+        result = tabulate(picks.shape, dtype, lambda *i: table[(*i, picks[i])])
+    else:
+        result = np.asarray(choices[0]).astype(dtype)
+        for number, choice in enumerate(choices):
+            result = np.where(picks == number, np.asarray(choice).astype(dtype), result)
+    return delivered(result.copy() if result.ndim else result[()], out)
 
 
 @implements(np.select)
@@ -123,25 +199,26 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
         raise ValueError("there must be as many choices as conditions, and at least one")
     choices = [each if type(each) in (int, float, complex) else np.asarray(each) for each in (*choicelist, default)]
     kind = np.result_type(*choices)
-    result = np.asarray(choices[-1], kind)
+    result = np.asarray(choices[-1]).astype(kind)
     for condition, choice in zip(tuple(condlist)[::-1], choices[-2::-1]):
         if np.asarray(condition).dtype != np.bool_:
             raise TypeError("invalid entry in condlist: should be boolean ndarray")
-        result = np.where(condition, np.asarray(choice, kind), result)
+        result = np.where(condition, np.asarray(choice).astype(kind, casting="same_kind"), result)
     return result.copy()
 
 
 @primitive(np.copyto)
-def copyto(cx: Specializer, dst: Abstract, src: Abstract, *, where: Abstract | None = None) -> Abstract:
+def copyto(
+    cx: Specializer, dst: Abstract, src: Abstract, casting: Abstract | None = None, where: Abstract | None = None
+) -> Abstract:
     source, mask = as_operand(cx, src), as_array(cx, where or cx.lift(True))
     if not isinstance(dst, Array) or mask.dtype.kind != "b":
         cx.refuse("`np.copyto` is compiled only into an array, and with a boolean mask")
     assignment.require_writeable(cx, dst)
     weak = isinstance(source, Scalar) and source.python
-    if not np.can_cast(
-        np.result_type(weak_example(source), dst.dtype) if weak else source.dtype, dst.dtype, "same_kind"
-    ):
-        cx.fail(TypeError, f"Cannot cast from {source.dtype} to {dst.dtype} according to the rule 'same_kind'")
+    own = np.result_type(weak_example(source), dst.dtype) if weak else source.dtype
+    require_cast(cx, own, dst.dtype, casting)
+    weak = weak and own == dst.dtype
     value = assignment.snapshot(cx, source if weak else as_array(cx, source), dst.dtype, dst.rank)
     if where:
         value = nests.elementwise(

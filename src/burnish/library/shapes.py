@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,23 @@ from burnish.library import indexing, nests, python_numbers
 from burnish.library.attributes import methods
 from burnish.library.blocks import axis_tuple, known
 from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
+from burnish.library.orders import C, is_contiguous, letter_of, order_of_strides
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, Record, Scalar, is_none, tuple_of, typed_buffer
+from burnish.specialize.values import (
+    NONE,
+    Abstract,
+    Array,
+    Constant,
+    Record,
+    Scalar,
+    is_none,
+    python_int,
+    tuple_of,
+    typed_buffer,
+)
 
-C = Constant("C")
+MAX_UNDECIDED_AXES = 3  # Each doubles the number of shapes that a `squeeze` can give.
 
 
 def _is_numpy_scalar(value: Abstract) -> bool:
@@ -35,8 +48,8 @@ def transpose(cx: Specializer, a: Abstract, axes: Abstract = NONE) -> Abstract:
     return views.transposed(cx, array, order[::-1] if is_none(axes) else order)
 
 
-@primitive(MethodOf(np.ndarray, "transpose"))
-def transpose_method(cx: Specializer, a: Array, *axes: Abstract) -> Abstract:
+@primitive(*methods("transpose"))
+def transpose_method(cx: Specializer, a: Abstract, *axes: Abstract) -> Abstract:
     return transpose(cx, a, tuple_of(axes) if len(axes) > 1 else axes[0] if axes else NONE)
 
 
@@ -67,30 +80,30 @@ def expand_dims(cx: Specializer, a: Abstract, axis: Abstract) -> Array:
     )[0]
 
 
-@primitive(np.squeeze, MethodOf(np.ndarray, "squeeze"))
+@primitive(np.squeeze, *methods("squeeze"))
 def squeeze(cx: Specializer, a: Abstract, axis: Abstract = NONE) -> Abstract:
     if _is_numpy_scalar(a) and is_none(axis):
         return a
     array = as_array(cx, a)
-    if not (array.rank or is_none(axis)):
-        cx.refuse("squeezing an axis out of an array that has none cannot be compiled")
-    dropped = []
-    for at in as_axes(cx, axis, array.rank):
-        if not is_none(axis):
-            cx.expect(
-                "eq",
-                array.shape[at],
-                1,
-                ValueError,
-                "cannot select an axis to squeeze out which has size not equal to one",
-            )
-        elif (single := cx.pinned(cx.compare("eq", array.shape[at], 1))) is None:
-            cx.refuse("the rank of this `squeeze` depends on the data", "name the `axis`")
-        elif not single:
-            continue
-        dropped.append(at)
-    kept = [at for at in range(array.rank) if at not in dropped]
-    return views.transposed(cx, array, kept) if dropped else array
+    if not array.rank and (is_none(axis) or cx.static(axis, "an axis") in (0, -1)):
+        return a if _is_numpy_scalar(a) else array
+    axes = as_axes(cx, axis, array.rank)
+    for at in () if is_none(axis) else axes:
+        message = "cannot select an axis to squeeze out which has size not equal to one"
+        cx.expect("eq", array.shape[at], 1, ValueError, message)
+    singles = {at: cx.compare("eq", array.shape[at], 1) if is_none(axis) else cx.constant(1, i1) for at in axes}
+    for at, single in singles.items():
+        singles[at] = single if (pinned := cx.pinned(single)) is None else cx.constant(pinned, i1)
+    if sum(single.constant is None for single in singles.values()) > MAX_UNDECIDED_AXES:
+        cx.refuse("the rank of this `squeeze` depends on the data", "name the `axis`")
+
+    def keep(kept: tuple[int, ...], at: int) -> Abstract:
+        if at == array.rank:
+            return array if len(kept) == at else views.transposed(cx, array, kept)
+        single = singles.get(at, cx.constant(0, i1))
+        return cx.branch(single, partial(keep, kept, at + 1), partial(keep, (*kept, at), at + 1))
+
+    return keep((), 0)
 
 
 @implements(np.flip)
@@ -101,7 +114,7 @@ def flip(m: Any, axis: Any = None) -> Any:
 
 
 @primitive(np.broadcast_to)
-def broadcast_to(cx: Specializer, array: Abstract, shape: Abstract) -> Array:
+def broadcast_to(cx: Specializer, array: Abstract, shape: Abstract, subok: Abstract = NONE) -> Array:
     extents, source = as_shape(cx, shape), as_array(cx, array)
     nests.check_size(cx, extents, source.dtype)
     view = nests.broadcast_to(cx, source, extents, checked=True)
@@ -111,7 +124,35 @@ def broadcast_to(cx: Specializer, array: Abstract, shape: Abstract) -> Array:
 
 @primitive(np.broadcast_shapes)
 def broadcast_shapes(cx: Specializer, *shapes: Abstract) -> Record:
-    return shape_tuple(nests.broadcast_shapes(cx, [as_shape(cx, shape) for shape in shapes]))
+    given = [as_shape(cx, shape) for shape in shapes]
+    for extent in (extent for shape in given for extent in shape):
+        cx.expect("ge", extent, 0, ValueError, "negative dimensions are not allowed")
+    return shape_tuple(nests.broadcast_shapes(cx, given))
+
+
+@primitive(np.broadcast_arrays)
+def broadcast_arrays(cx: Specializer, *args: Abstract, subok: Abstract = NONE) -> Record:
+    arrays = [as_array(cx, each) for each in args]
+    shape = nests.broadcast_shapes(cx, [each.shape for each in arrays])
+
+    def spread(array: Array) -> Array:
+        if array.rank == len(shape) and all(map(cx.same, array.shape, shape)):
+            return array
+        view = nests.broadcast_to(cx, array, shape)
+        view.writeable = array.writeable and views.OVERLAPS_ITSELF
+        return view
+
+    return tuple_of(map(spread, arrays))
+
+
+@primitive(np.broadcast)
+def broadcast(cx: Specializer, *arrays: Abstract) -> Record:
+    shape = nests.broadcast_shapes(cx, [as_array(cx, each).shape for each in arrays])
+    return Record(np.broadcast, (shape_tuple(shape), python_int(cx.product(shape)), cx.lift(len(shape))))
+
+
+for _position, _name in enumerate(("shape", "size", "ndim")):
+    primitive(AttributeOf(np.broadcast, _name))(lambda cx, record, at=_position: record.items[at])
 
 
 @primitive(np.diagonal, MethodOf(np.ndarray, "diagonal"))
@@ -136,7 +177,7 @@ def diagonal(
     return view
 
 
-def _completed(cx: Specializer, shape: Sequence[Value], size: Value) -> list[Value]:
+def completed(cx: Specializer, shape: Sequence[Value], size: Value) -> list[Value]:
     """A new shape with its negative extent worked out, checked against the size."""
     message = "cannot reshape array of size {} into that shape"
     unknown = [cx.constant(0) if cx.ensures(cx.affine(extent)) else cx.compare("lt", extent, 0) for extent in shape]
@@ -160,8 +201,8 @@ def _quotient(cx: Specializer, size: Value, known: Value) -> Value:
     return cx.constant(1) if size is known else cx.floordiv(size, known)
 
 
-def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
-    """A view where the strides allow one, as NumPy decides it, and otherwise a copy."""
+def reshaped(cx: Specializer, array: Array, shape: Sequence[Value], error: type[Exception] | None = None) -> Any:
+    """A view where the strides allow one, as NumPy decides it, and otherwise a copy or the `error`."""
     old = [axis for axis in range(array.rank) if not views.is_one(cx, array.shape[axis])]
     new = [axis for axis, extent in enumerate(shape) if not views.is_one(cx, extent)]
     if len(old) == len(new) and all(cx.affine(array.shape[a]) == cx.affine(shape[b]) for a, b in zip(old, new)):
@@ -207,6 +248,9 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
     possible = cx.either(possible, cx.compare("eq", inner_items, 0))
     if (decided := cx.decide(possible)) is not None:
         possible = cx.constant(decided, i1)
+    if error:
+        cx.require(possible, error, "Unable to avoid creating a copy while reshaping.")
+        possible = cx.constant(1, i1)
     return cx.branch(
         possible,
         lambda: view(array, strides, buffers.STRIDED if shape else buffers.DENSE),
@@ -214,40 +258,38 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value]) -> Any:
     )
 
 
-def _turned(cx: Specializer, array: Any, order: Abstract) -> Any:
-    """Fortran's order is C's on the transpose."""
-    letter = cx.static(order, "an order")
-    if letter not in ("C", "F"):
-        cx.refuse(f"`order={letter!r}` cannot be compiled here")
-    return array if letter == "C" else cx.use(np.transpose, array)
+def _in_walking_order(cx: Specializer, array: Array, order: Abstract) -> Array:
+    """A view whose C order is the order that is asked for."""
+    letter = letter_of(cx, order, array)
+    if letter == "C":
+        return array
+    return views.transposed(cx, array, order_of_strides(cx, [array]) if letter == "K" else range(array.rank)[::-1])
 
 
 @primitive(np.reshape)
-def reshape(cx: Specializer, a: Abstract, /, shape: Abstract, order: Abstract = C) -> Any:
-    array = _turned(cx, as_array(cx, a), order)
-    if is_none(shape) or (_is_numpy_scalar(a) and not as_shape(cx, shape)):
-        cx.refuse("reshaping to `None`, or a number to no axes, cannot be compiled")
-    extents = _completed(cx, as_shape(cx, shape), cx.product(array.shape))
-    return _turned(cx, reshaped(cx, array, extents[:: 1 if cx.static(order, "an order") == "C" else -1]), order)
+def reshape(cx: Specializer, a: Abstract, /, shape: Abstract, order: Abstract = C, *, copy: Abstract = NONE) -> Any:
+    array = as_array(cx, a)
+    letter = letter_of(cx, order, array)
+    if letter == "K":
+        cx.fail(ValueError, "order 'K' is not permitted for reshaping")
+    if is_none(shape):
+        return views.view_of(cx, array, array.shape, array.moves)
+    extents, copies = completed(cx, as_shape(cx, shape), cx.product(array.shape)), cx.static(copy, "`copy`")
+    if _is_numpy_scalar(a) and not extents:
+        return a
+    array = _in_walking_order(cx, array, Constant(letter))
+    array = nests.copy_of(cx, array, order=nests.c_order(array.rank)) if copies else array
+    result = reshaped(
+        cx, array, extents[:: 1 if letter == "C" else -1], None if copies is None or copies else ValueError
+    )
+    return result if letter == "C" else cx.use(np.transpose, result)
 
 
 @primitive(*methods("reshape"))
-def reshape_method(cx: Specializer, a: Abstract, first: Abstract, *more: Abstract, order: Abstract = C) -> Any:
-    return reshape(cx, a, tuple_of((first, *more)) if more else first, order)
-
-
-def is_contiguous(cx: Specializer, array: Array, order: nests.Order) -> Value:
-    """NumPy's flag, to which an axis of one item and an empty array say nothing."""
-    if views.is_dense(cx, array, order):
-        return cx.constant(1, i1)
-    tests, expected = [], cx.constant(array.dtype.itemsize)
-    for axis in reversed(order):
-        extent = array.shape[axis]
-        tests.append(cx.either(cx.compare("eq", extent, 1), cx.compare("eq", views.stride(cx, array, axis), expected)))
-        expected = cx.mul(expected, extent)
-    flag = cx.either(cx.both(*tests), cx.compare("eq", expected, 0))
-    decided = cx.decide(flag)
-    return flag if decided is None else cx.constant(decided, i1)
+def reshape_method(
+    cx: Specializer, a: Abstract, first: Abstract, *more: Abstract, order: Abstract = C, copy: Abstract = NONE
+) -> Any:
+    return reshape(cx, a, tuple_of((first, *more)) if more else first, order, copy=copy)
 
 
 def contiguous(cx: Specializer, array: Array, order: nests.Order) -> Any:
@@ -264,14 +306,14 @@ def contiguous(cx: Specializer, array: Array, order: nests.Order) -> Any:
 
 @primitive(np.ravel, *methods("ravel"))
 def ravel(cx: Specializer, a: Abstract, order: Abstract = C) -> Abstract:
-    array = _turned(cx, as_array(cx, a), order)
+    array = _in_walking_order(cx, as_array(cx, a), order)
     dense = contiguous(cx, array, nests.c_order(array.rank))
     return cx.cases(dense, lambda option: reshaped(cx, as_array(cx, option), [cx.product(array.shape)]))
 
 
 @primitive(*methods("flatten"))
 def flatten(cx: Specializer, a: Abstract, order: Abstract = C) -> Any:
-    array = _turned(cx, as_array(cx, a), order)
+    array = _in_walking_order(cx, as_array(cx, a), order)
     return reshaped(cx, nests.copy_of(cx, array, order=nests.c_order(array.rank)), [cx.product(array.shape)])
 
 
@@ -288,22 +330,29 @@ primitive(np.ascontiguousarray)(_in_order(1))
 primitive(np.asfortranarray)(_in_order(-1))
 
 
-@implements(np.atleast_1d)
-def atleast_1d(a: Any, /) -> Any:
-    a = np.asarray(a)
-    return a if a.ndim else a[None]
+def _at_least(*keys: Any) -> Any:
+    """`keys` holds the index that adds the missing axes, for each rank that is too low."""
+
+    def raised(a: Any) -> Any:
+        return a[keys[a.ndim]] if a.ndim < len(keys) else a
+
+    def at_least(*arys: Any) -> Any:
+        results = tuple([raised(np.asarray(each)) for each in arys])
+        return results[0] if len(results) == 1 else results
+
+    return at_least
 
 
-@implements(np.atleast_2d)
-def atleast_2d(a: Any, /) -> Any:
-    a = atleast_1d(a)
-    return a if a.ndim > 1 else a[None]
+implements(np.atleast_1d)(_at_least(None))
+implements(np.atleast_2d)(_at_least((None, None), None))
+implements(np.atleast_3d)(_at_least((None, None, None), (None, ..., None), (..., None)))
 
 
-@implements(np.atleast_3d)
-def atleast_3d(a: Any, /) -> Any:
-    a = atleast_2d(a)
-    return a if a.ndim > 2 else a[:, :, None]
+def scalar_item(number: Any, key: Any) -> Any:
+    return np.asarray(number)[key]
+
+
+implements(*(MethodOf(np.dtype(code).type, "__getitem__") for code in "?bBhHiIlLfdFD"))(scalar_item)
 
 
 @implements(np.matrix_transpose, AttributeOf(np.ndarray, "mT"))
@@ -327,8 +376,11 @@ implements(np.fliplr)(_flipper(1))
 
 
 @implements(np.rot90)
-def rot90(m: Any, k: Any = 1) -> Any:
-    m, turns = np.asarray(m), known(k % 4)
-    if m.ndim < 2:
-        raise ValueError("the input has too few dimensions")
-    return m[:] if turns == 0 else m[::-1, ::-1] if turns == 2 else flip(m, int(turns == 1)).swapaxes(0, 1)
+def rot90(m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
+    m, turns = np.asarray(m), k % 4
+    if len(axes) != 2 or not all(-m.ndim <= axis < m.ndim for axis in known(tuple(axes))):
+        raise ValueError("the rotation needs two axes of the array")
+    first, second = axis_tuple(axes, m.ndim)
+    if turns % 2:
+        return (flip(m, second) if turns == 1 else flip(m, first)).swapaxes(first, second)
+    return flip(m, (first, second)) if turns else m[:]

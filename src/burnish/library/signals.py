@@ -10,6 +10,7 @@ from burnish.library.blocks import (
     axis_index,
     axis_tuple,
     known,
+    left_to_numpy,
     on_axis,
     tabulate,
     unchecked,
@@ -21,8 +22,6 @@ from burnish.specialize.registry import implements
 
 
 def _slope(f: Any, axis: int, spacing: Any) -> Any:
-    if np.ndim(spacing):
-        unsupported("`np.gradient` with coordinates")
     if f.shape[axis] < 2:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
     result = np.empty_like(f)
@@ -33,8 +32,10 @@ def _slope(f: Any, axis: int, spacing: Any) -> Any:
 
 
 @implements(np.gradient)
-def gradient(f: Any, *varargs: Any, axis: Any = None) -> Any:
+def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: Any = 1) -> Any:
     f = np.asarray(f)
+    if known(edge_order) != 1 or any(np.ndim(spacing) for spacing in varargs):
+        return left_to_numpy(np.gradient, f, *varargs, axis=axis, edge_order=edge_order)
     f = f.astype(np.float64) if f.dtype.kind in "iu" else f
     axes = axis_tuple(axis, f.ndim)
     spacings = varargs if len(varargs) > 1 else (varargs[0] if varargs else 1.0,) * len(axes)
@@ -74,7 +75,11 @@ def _interpolated(x: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
 
 
 @implements(np.interp)
-def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> Any:
+    if period is not None or np.iscomplexobj(fp):
+        return left_to_numpy(np.interp, x, xp, fp, left, right, period)
+    if np.iscomplexobj(x) or np.iscomplexobj(xp):
+        raise TypeError("the sample points cannot be complex")
     x, xp, fp = np.asarray(x, np.float64), np.asarray(xp, np.float64), np.asarray(fp, np.float64)
     if xp.ndim != 1 or fp.ndim != 1:
         raise ValueError("the sample points must be vectors")
@@ -89,8 +94,10 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
 
 
 def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
+    if not isinstance(mode, str):
+        unsupported("a convolution in a mode that is not spelled out")
     if mode not in ("full", "same", "valid") or a.ndim != 1 or v.ndim != 1:
-        unsupported("a convolution of anything but two vectors in a mode that is spelled out")
+        raise ValueError("a convolution takes two vectors, and 'full', 'same' or 'valid' as its mode")
     if not (len(a) and len(v)):
         raise ValueError("the arguments cannot be empty")
     kind = np.result_type(a, v)
@@ -153,53 +160,3 @@ def sinc(x: Any) -> Any:
     angle = np.pi * np.asarray(x)
     angle = np.where(angle, angle, np.finfo(angle.dtype).eps)
     return np.sin(angle) / angle
-
-
-def _pairs(given: Any, rank: int) -> Any:
-    """What is given for the start and for the end of each axis."""
-    if np.ndim(given) == 0:
-        return ((given, given),) * rank
-    if np.ndim(given) > 2 or not isinstance(given, (tuple, list)):
-        unsupported("padding that is not given as numbers or pairs")
-    rows = [given] if np.ndim(given) == 1 else given
-    if len(rows) not in (1, rank) or len(rows[0]) not in (1, 2):
-        raise ValueError("the padding does not match the number of axes")
-    return tuple([(row[0], row[-1]) for row in rows]) * (rank if len(rows) == 1 else 1)
-
-
-def _folded(positions: Any, count: int, mode: str) -> Any:
-    """For positions outside an axis, those inside that they copy."""
-    if mode == "edge":
-        return np.clip(positions, 0, count - 1)
-    if mode == "wrap":
-        return positions % count
-    period = max(2 * count - 2, 1) if mode == "reflect" else 2 * count
-    phase = positions % period
-    return np.where(phase < count, phase, period - phase - (mode == "symmetric"))
-
-
-@implements(np.pad)
-def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Any:
-    a = np.asarray(array)
-    if mode not in ("constant", "edge", "wrap", "reflect", "symmetric") or not a.ndim:
-        unsupported("padding in this mode")
-    if np.asarray(pad_width).dtype.kind != "i":
-        raise TypeError("`pad_width` must be of integral type.")
-    widths = [(int(before), int(after)) for before, after in _pairs(pad_width, a.ndim)]
-    if any(before < 0 or after < 0 for before, after in widths) or (mode != "constant" and constant_values is not None):
-        raise ValueError("index can't contain negative values, and only constant padding takes values")
-    shape = [before + count + after for count, (before, after) in zip(a.shape, widths)]
-    result = np.empty(shape, a.dtype, "C" if a.flags.c_contiguous or not a.flags.f_contiguous else "F")
-    result[tuple([slice(width[0], width[0] + count) for count, width in zip(a.shape, widths)])] = a
-    values = _pairs(0 if constant_values is None else constant_values, a.ndim)
-    for axis, (before, after) in enumerate(widths):
-        count = a.shape[axis]
-        if mode != "constant" and not count and before + after:
-            raise ValueError("can't extend an empty axis using modes other than 'constant' or 'empty'")
-        for side, (start, stop) in enumerate(((-before, 0), (count, count + after))):
-            border = along(axis, slice(before + start, before + stop))
-            if mode == "constant":
-                result[border] = np.asarray(values[axis][side])[()]
-            else:
-                result[border] = result[along(axis, before + _folded(np.arange(start, stop), count, mode))]
-    return result

@@ -1,26 +1,28 @@
-"""Other ways to look at an array's memory: windows, parts, other dtypes, and one item after another."""
+"""Other ways to look at an array's memory: windows, other strides, other dtypes, and its flags."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.lib import stride_tricks
 
 from burnish.dialects import buffers
-from burnish.library import shapes
+from burnish.ir import Value, i1
+from burnish.library import nests, orders, python_numbers
 from burnish.library.attributes import methods
-from burnish.library.blocks import along, axis_index, known, unsupported
+from burnish.library.blocks import left_to_numpy, unsupported
 from burnish.library.coercion import as_array, as_axis, as_dtype, as_shape, is_sequence, shape_tuple
 from burnish.library.elements import reinterpreted
 from burnish.specialize import Specializer, views
-from burnish.specialize.registry import AttributeOf, MethodOf, implements, intrinsic, primitive
+from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
     NONE,
     Abstract,
     Array,
+    Constant,
+    DType,
     Record,
     Scalar,
     is_none,
@@ -29,8 +31,14 @@ from burnish.specialize.values import (
 )
 
 
+def _is_set(cx: Specializer, flag: Abstract | None, default: bool) -> bool:
+    return default if flag is None else bool(cx.static(flag, "`writeable`"))
+
+
 @primitive(stride_tricks.sliding_window_view)
-def sliding_window_view(cx: Specializer, x: Abstract, window_shape: Abstract, axis: Abstract = NONE) -> Array:
+def sliding_window_view(
+    cx: Specializer, x: Abstract, window_shape: Abstract, axis: Abstract = NONE, *, writeable: Abstract | None = None
+) -> Array:
     array, windows = as_array(cx, x), as_shape(cx, window_shape)
     given = range(array.rank) if is_none(axis) else cx.items(axis) if is_sequence(axis) else [axis]
     axes = [as_axis(cx, each, array.rank) for each in given]
@@ -42,150 +50,153 @@ def sliding_window_view(cx: Specializer, x: Abstract, window_shape: Abstract, ax
         cx.expect("ge", shape[at], window, ValueError, "window shape cannot be larger than input array shape")
         shape[at] = cx.add(cx.sub(shape[at], window), 1)
     view = views.view_of(cx, array, [*shape, *windows], [*array.moves, *(array.moves[at] for at in axes)])
-    view.writeable = False
+    view.writeable = array.writeable and _is_set(cx, writeable, False) and views.OVERLAPS_ITSELF
     return view
+
+
+def _reach(cx: Specializer, shape: Sequence[Value], strides: Sequence[Value]) -> tuple[Value, Value]:
+    """How many bytes before and after the first item the farthest ones start."""
+    low = high = cx.constant(0)
+    for extent, stride in zip(shape, strides):
+        span = python_numbers.multiply(cx, cx.sub(extent, 1), stride)
+        low, high = python_numbers.add(cx, low, cx.minimum(span, 0)), python_numbers.add(cx, high, cx.maximum(span, 0))
+    return low, high
+
+
+@primitive(stride_tricks.as_strided)
+def as_strided(
+    cx: Specializer,
+    x: Abstract,
+    shape: Abstract = NONE,
+    strides: Abstract = NONE,
+    subok: Abstract = NONE,
+    writeable: Abstract | None = None,
+) -> Array:
+    array = as_array(cx, x)
+    extents = array.shape if is_none(shape) else as_shape(cx, shape)
+    if is_none(strides) and not is_none(shape):
+        cx.refuse("`as_strided` with a shape and no strides cannot be compiled")
+    steps = views.strides(cx, array) if is_none(strides) else as_shape(cx, strides)
+    if len(steps) != len(extents):
+        cx.fail(ValueError, "mismatch in length of strides and shape")
+    nests.check_size(cx, extents, array.dtype)
+    base, offset = views.array_over(cx, array.buffer, array.dtype, False), views.byte_offset(cx, array)
+    (low, high), (first, last) = _reach(cx, extents, steps), _reach(cx, base.shape, views.strides(cx, base))
+    inside = cx.both(
+        cx.compare("ge", low, cx.sub(first, offset)),
+        cx.compare("le", high, cx.sub(last, offset)),
+        cx.compare("gt", cx.product(base.shape), 0),
+    )
+    inside = cx.either(inside, cx.compare("eq", cx.product(extents), 0))
+    reason = "a view that reaches outside its array cannot be compiled"
+    if cx.decide(inside) is False:
+        cx.refuse(reason)
+    cx.only_if(inside, reason)
+    layout = typed_buffer(array.dtype, nests.c_order(len(extents)), buffers.STRIDED if extents else buffers.DENSE)
+    buffer = cx.make(buffers.View(array.buffer, offset, (*extents, *steps), type=layout))
+    may_write = array.writeable and _is_set(cx, writeable, True) and views.OVERLAPS_ITSELF
+    return views.array_over(cx, buffer, array.dtype, False, may_write)
 
 
 @primitive(*methods("view"))
 def view(cx: Specializer, a: Array | Scalar, dtype: Abstract | None = None) -> Abstract:
-    wanted = a.dtype if dtype is None else as_dtype(cx, dtype, float)
+    plain = dtype is None or (isinstance(dtype, Constant) and dtype.value is np.ndarray)
+    wanted = a.dtype if plain or dtype is None else as_dtype(cx, dtype, float)
     if wanted == a.dtype:
         return a if isinstance(a, Scalar) else views.view_of(cx, a, a.shape, a.moves)
-    if wanted.itemsize != a.dtype.itemsize or not {wanted.kind, a.dtype.kind} <= set("iuf"):
-        cx.refuse("`view` is compiled only between integers and floats of one size")
-    if isinstance(a, Scalar):
+    if isinstance(a, Array):
+        return _retyped(cx, a, wanted)
+    if wanted.itemsize == a.dtype.itemsize and {wanted.kind, a.dtype.kind} <= set("iuf"):
         return reinterpreted(cx, a, wanted)
-    own = views.layout_of(cx, a)
-    layout = [*a.shape, *(views.stride(cx, a, axis) for axis in range(a.rank))]
-    op = buffers.View(a.buffer, views.byte_offset(cx, a), layout, type=typed_buffer(wanted, own.order, own.packing))
-    return views.array_over(cx, cx.make(op), wanted, False, a.writeable)
+    return views.load(cx, _retyped(cx, nests.array_of(cx, a), wanted), ())
+
+
+def _retyped(cx: Specializer, array: Array, dtype: DType) -> Array:
+    """The same bytes as another dtype. If that has another size, the last axis grows or shrinks."""
+    own, shape, strides = views.layout_of(cx, array), list(array.shape), views.strides(cx, array)
+    order, packing, old, new = own.order, own.packing, array.dtype.itemsize, dtype.itemsize
+    if old != new:
+        if not array.rank:
+            cx.fail(ValueError, "Changing the dtype of a 0d array is only supported if the itemsize is unchanged")
+        trivial = cx.either(cx.compare("eq", shape[-1], 1), cx.compare("eq", cx.product(shape), 0))
+        packed = cx.either(cx.compare("eq", strides[-1], old), trivial)
+        cx.require(packed, ValueError, "To change to a dtype of a different size, the last axis must be contiguous")
+        if new > old:
+            whole = cx.compare("eq", cx.modulo(shape[-1], cx.constant(new // old)), 0)
+            cx.require(whole, ValueError, "the new dtype's size must divide that of the last axis in bytes")
+        shape[-1] = cx.floordiv(shape[-1], new // old) if new > old else cx.mul(shape[-1], old // new)
+        strides[-1], last = cx.constant(new), array.rank - 1
+        packing = packing if packing == buffers.DENSE and order[-1] == last else buffers.ROWS
+        order = (*(axis for axis in order if axis != last), last)
+    layout = typed_buffer(dtype, order, packing)
+    op = buffers.View(array.buffer, views.byte_offset(cx, array), (*shape, *strides), type=layout)
+    return views.array_over(cx, cx.make(op), dtype, False, array.writeable)
+
+
+@implements(MethodOf(np.ndarray, "byteswap"))
+def byteswap(a: Any, inplace: Any = False) -> Any:
+    if inplace:
+        unsupported("swapping bytes in place")
+    return left_to_numpy(np.ndarray.byteswap, a)
 
 
 @primitive(AttributeOf(np.ndarray, "strides"))
 def strides(cx: Specializer, a: Array) -> Abstract:
-    return shape_tuple([views.stride(cx, a, axis) for axis in range(a.rank)])
+    return shape_tuple(views.strides(cx, a))
 
 
-# It has every attribute of NumPy's own, so that one which is not compiled is refused rather than missing.
-_Flags = type(
-    "flagsobj",
-    (),
-    {name: None for name in dir(np.empty(0).flags) if not name.startswith("_")}
-    | {"_fields": ("c_contiguous", "f_contiguous", "writeable")},
-)
+_Flags = type(np.empty(0).flags)
 
 
 @primitive(AttributeOf(np.ndarray, "flags"))
 def flags(cx: Specializer, a: Array) -> Abstract:
-    orders = tuple(range(a.rank)), tuple(reversed(range(a.rank)))
-    return Record(
-        _Flags, (*(python_bool(shapes.is_contiguous(cx, a, order)) for order in orders), cx.lift(a.writeable))
-    )
+    return Record(_Flags, (a,))
 
 
-@implements(np.array_split)
-def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
-    if not isinstance(ary, np.ndarray) or not -ary.ndim <= known(axis) < ary.ndim:
-        unsupported("splitting anything but an array along one of its axes")
-    at = axis_index(axis, ary.ndim)
-    if np.ndim(indices_or_sections):
-        cuts = [0, *indices_or_sections, ary.shape[at]]
-    else:
-        count = operator.index(known(indices_or_sections))
-        if count <= 0:
-            raise ValueError("number sections must be larger than 0.")
-        size, longer = divmod(ary.shape[at], count)
-        cuts = [part * size + min(part, longer) for part in range(count + 1)]
-    return [ary[along(at, slice(cuts[part], cuts[part + 1]))] for part in range(len(cuts) - 1)]
+def _is_c(cx: Specializer, a: Array) -> Value:
+    return orders.is_contiguous(cx, a, nests.c_order(a.rank))
 
 
-@implements(np.split)
-def split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
-    if isinstance(ary, np.ndarray) and not np.ndim(indices_or_sections) and ary.shape[axis] % indices_or_sections:
-        raise ValueError("array split does not result in an equal division")
-    return array_split(ary, indices_or_sections, axis)
+def _is_f(cx: Specializer, a: Array) -> Value:
+    return orders.is_contiguous(cx, a, nests.c_order(a.rank)[::-1])
 
 
-@implements(np.hsplit)
-def hsplit(ary: Any, indices_or_sections: Any) -> Any:
-    if not np.ndim(ary):
-        raise ValueError("hsplit only works on arrays of 1 or more dimensions")
-    return split(ary, indices_or_sections, int(np.ndim(ary) > 1))
+_FLAGS: dict[str, Callable[[Specializer, Any], Value]] = {
+    "c_contiguous": _is_c,
+    "contiguous": _is_c,
+    "f_contiguous": _is_f,
+    "fortran": _is_f,
+    "fnc": orders.is_fortran,
+    "forc": lambda cx, a: cx.either(_is_c(cx, a), _is_f(cx, a)),
+    "writeable": lambda cx, a: cx.constant(bool(a.writeable), i1),
+}
+_KEYS = {name.upper(): name for name in _FLAGS} | {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable"}
 
 
-@implements(np.vsplit)
-def vsplit(ary: Any, indices_or_sections: Any) -> Any:
-    if np.ndim(ary) < 2:
-        raise ValueError("vsplit only works on arrays of 2 or more dimensions")
-    return split(ary, indices_or_sections)
+def _flag(name: str) -> Callable[..., Abstract]:
+    return lambda cx, flags: python_bool(_FLAGS[name](cx, flags.items[0]))
 
 
-def _every_index(shape: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    if shape:
-        for first in range(shape[0]):
-            for rest in _every_index(shape[1:]):
-                yield (first, *rest)
-    else:
-        yield ()
+for _name in _FLAGS:
+    primitive(AttributeOf(_Flags, _name))(_flag(_name))
 
 
-@implements(np.ndindex)
-def ndindex(*shape: Any) -> Iterator[tuple[int, ...]]:
-    extents = tuple(
-        [operator.index(n) for n in (shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape)]
-    )
-    if any(extent < 0 for extent in extents):
-        raise ValueError("negative dimensions are not allowed")
-    return _every_index(extents)
+@primitive(MethodOf(_Flags, "__getitem__"))
+def flag_by_name(cx: Specializer, flags: Record, key: Abstract) -> Abstract:
+    name = _KEYS.get(cx.static(key, "the name of a flag"))
+    return cx.attribute(flags, name) if name else cx.refuse("this flag of an array cannot be compiled")
 
 
-@implements(np.ndenumerate)
-def ndenumerate(arr: Any) -> Any:
-    a = np.asarray(arr)
-    return ((index, a[index]) for index in _every_index(a.shape))
+@primitive(MethodOf(np.ndarray, "setflags"))
+def setflags(cx: Specializer, a: Array, write: Abstract = NONE) -> Abstract:
+    if is_none(write) or bool(cx.static(write, "`write`")) == bool(a.writeable):
+        return NONE
+    if not a.writeable or a.born is not cx.scopes[-1].block:
+        cx.refuse("`writeable` can be compiled only to be turned off, on an array made in the same block")
+    a.writeable, a.whole = False, cx.constant(0, i1)  # It leaves as a read-only view of its memory.
+    return NONE
 
 
-@primitive(AttributeOf(np.ndarray, "flat"))
-def flat(cx: Specializer, a: Array) -> Abstract:
-    return Record(np.flatiter, (a, cx.generator(lambda _: None)))  # The second item records whether it has been used.
-
-
-@intrinsic
-def _base(cx: Specializer, iterator: Record) -> Abstract:
-    return iterator.items[0]
-
-
-@intrinsic
-def _spend(cx: Specializer, iterator: Record) -> Abstract:
-    cx.iterator(iterator.items[1])
-    return iterator.items[0]
-
-
-def _unraveled(a: Any, position: Any) -> tuple[Any, ...]:
-    if not isinstance(position, (int, np.integer)) or isinstance(position, bool):
-        unsupported("indexing `flat` by anything but an integer")
-    if not -a.size <= position < a.size:
-        raise IndexError(f"index {int(position)} is out of bounds for size {a.size}")
-    rest = int(position) + a.size * (position < 0)
-    index: tuple[Any, ...] = ()
-    for extent in a.shape[:0:-1]:
-        rest, index = rest // extent, (rest % extent, *index)
-    return (rest, *index)[: a.ndim]
-
-
-@implements(MethodOf(np.flatiter, "__getitem__"))
-def flat_item(iterator: Any, key: Any) -> Any:
-    a = _base(iterator)
-    return a.ravel()[key].copy() if isinstance(key, slice) else a[_unraveled(a, key)]
-
-
-@implements(MethodOf(np.flatiter, "__setitem__"))
-def set_flat_item(iterator: Any, key: Any, value: Any) -> None:
-    a = _base(iterator)
-    a[_unraveled(a, key)] = value
-
-
-@implements(MethodOf(np.flatiter, "__iter__"))
-def flat_items(iterator: Any) -> Any:
-    a = _spend(iterator)
-    return (a[index] for index in _every_index(a.shape))
+@primitive(np.isfortran)
+def isfortran(cx: Specializer, a: Abstract) -> Abstract:
+    return python_bool(orders.is_fortran(cx, as_array(cx, a)))

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from burnish.dialects import buffers
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType
 from burnish.ir import Value, i1
 from burnish.passes.simplifier import Simplifier
 from burnish.specialize.values import Array, DType, Moves, Scalar, part_count, typed_buffer
+
+# A true `writeable` that goes wherever the flag does. No store is compiled, as the loop passes tell items by index.
+OVERLAPS_ITSELF: Any = 2
 
 
 def array_over(build: Simplifier, buffer: Value, dtype: DType, whole: Value | bool, writeable: bool = True) -> Array:
@@ -43,6 +47,13 @@ def transposed(build: Simplifier, array: Array, axes: Sequence[int]) -> Array:
     return view_of(build, array, [array.shape[axis] for axis in axes], [array.moves[axis] for axis in axes])
 
 
+def stepped(build: Simplifier, array: Array, axis: int, first: Value, step: Value) -> Array:
+    """The array with one axis walked from `first` by `step`, for as many items as it had."""
+    moves = list(array.moves)
+    moves[axis] = tuple((moved, build.mul(amount, step)) for moved, amount in moves[axis])
+    return view_of(build, array, array.shape, moves, subscripts(build, array, [*[build.constant(0)] * axis, first]))
+
+
 def subscripts(build: Simplifier, array: Array, indices: Sequence[Value]) -> list[Value]:
     """Where an item lies in the buffer."""
     position = list(array.origin)
@@ -70,6 +81,10 @@ def stride(build: Simplifier, array: Array, axis: int) -> Value:
     for base_axis, step in array.moves[axis]:
         total = build.add(total, build.mul(build.stride(array.buffer, base_axis), step))
     return total
+
+
+def strides(build: Simplifier, array: Array) -> list[Value]:
+    return [stride(build, array, axis) for axis in range(array.rank)]
 
 
 def is_one(build: Simplifier, extent: Value) -> bool:
@@ -156,5 +171,5 @@ def as_buffer(build: Simplifier, array: Array, layout: BufferType | None = None)
     layout = layout or layout_of(build, array)
     if layout is array.layout and covers_buffer(build, array):
         return array.buffer
-    strides = [stride(build, array, axis) for axis in range(array.rank)]
-    return build.make(buffers.View(array.buffer, byte_offset(build, array), (*array.shape, *strides), type=layout))
+    sizes = (*array.shape, *strides(build, array))
+    return build.make(buffers.View(array.buffer, byte_offset(build, array), sizes, type=layout))
