@@ -213,7 +213,7 @@ OPTIONAL = [name for name in EXAMPLES if KEYWORDS[name].stage == OPTIMIZER and n
 
 
 def test_every_keyword_has_an_example():
-    assert {*EXAMPLES, "contract"} == KEYWORDS.keys()
+    assert {*EXAMPLES, "contract", "fold", "guard-sizes"} == KEYWORDS.keys()
 
 
 @pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")
@@ -325,7 +325,7 @@ def inverts(a):
         ((overwrites_input, X), "fuse", "input-overwritten", 1, "may overwrite an input of `t`"),
         ((costly_twice, X), "fuse", "result-used-twice", 1, "`t` is read in 3 places"),
         ((costly_under_broadcast, X), "fuse", "broadcast", 1, "broadcast"),
-        ((read_in_loop, X), "fuse", "used-in-loop", 1, "read by the loop"),
+        ((read_in_loop, X), "fuse", "used-in-loop", 1, "read inside `for i in range(len(x))`"),
         ((two_back, X), "vectorize", "dependence", 1, "2 iterations earlier"),
         ((two_back, X), "parallelize", "dependence", 1, "2 iterations earlier"),
         ((copies_some, X[1:], X[:-1], 9), "vectorize", "may-overlap", 1, "share memory"),

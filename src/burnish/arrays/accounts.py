@@ -42,7 +42,9 @@ def _why_kept(maker: Op) -> Obstacle:
         if isinstance(user, flow.Loop | flow.Continue):
             return Obstacle("carried", Reason("{0.name} is handed from one iteration of a loop to the next", maker))
         if isinstance(user, flow.Yield):
-            return Obstacle("chosen", Reason("{0.name} is one of the arrays that a branch chooses between", maker))
+            return Obstacle(
+                "chosen", Reason("{0.name} is made under a test, of a condition or a type, and read after it", maker)
+            )
     return Obstacle("viewed", Reason("{0.name} is read through a view that needs its items in memory", maker))
 
 

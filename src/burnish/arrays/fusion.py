@@ -108,7 +108,7 @@ class _Fuser:
             isinstance(op, buffers.Load) for op in producer.body.walk()
         )
         for loop in () if is_free else (op for site in sites for op in site.path if isinstance(op, flow.Loop)):
-            reason = "{0.name} is read by the loop on {1.line}, which might compute its items again and again"
+            reason = "{0.name} is read inside {1} on {1.line}, where an item might be computed many times"
             return Obstacle("used-in-loop", Reason(reason, producer, loop))
         for site in filter(self._is_broadcast, sites) if cost > REPEAT_UNDER_BROADCAST else ():
             reason = "{0.name} is broadcast on {1.line}, so each of its items would be computed many times"

@@ -7,6 +7,7 @@ Loops are told apart by their place in the source: the several that one array st
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from burnish.dialects import flow
 from burnish.ir import FunctionDefinition, Location, Op
@@ -16,7 +17,7 @@ from burnish.loops.reductions import reduction_of
 from burnish.loops.threads import thread_obstacle
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
-from burnish.trace import Obstacle, Reason
+from burnish.trace import Decline, Obstacle, Reason
 
 UNCOUNTED = Obstacle("uncounted", "the number of iterations of a `while` loop is not known when it starts")
 TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
@@ -37,7 +38,8 @@ def account_for_loops(function: FunctionDefinition, context: PassContext) -> Non
         for place, loops in places.items() if possible and context.enabled(keyword) else ():
             if place in done:
                 continue
-            if obstacle := _done_nearby(keyword, loops, done):
+            obstacle = _done_nearby(keyword, loops, done)
+            if obstacle := obstacle or _behind(stated.get(place), loops[0], accesses, context):
                 context.declined(keyword, place, *obstacle)
             elif place in stated:
                 trace.declines.append(stated[place])
@@ -62,6 +64,19 @@ def _done_nearby(keyword: str, loops: Sequence[flow.Loop], done: set[Location]) 
     return None
 
 
+def _behind(decline: Decline | None, loop: flow.Loop, accesses: Accesses, context: PassContext) -> Obstacle | None:
+    """What would still stand in the way of a user who took the decline's advice, or is the real cause of it."""
+    if not (
+        decline and decline.code in ("float-order", "checked-total", "carried-value") and isinstance(loop, flow.For)
+    ):
+        return None
+    if decline.opt == "parallelize":
+        found = thread_obstacle(loop, accesses)
+        return found if found and (decline.code == "float-order" or found.code in ("early-exit", "container")) else None
+    plan = choose_lanes(loop, accesses, replace(context, fastmath=True)) if decline.code == "float-order" else None
+    return plan if isinstance(plan, Obstacle) else None
+
+
 def _not_in_lanes(loops: Sequence[flow.Loop], accesses: Accesses, context: PassContext) -> Obstacle:
     counted = [loop for loop in loops if isinstance(loop, flow.For)]
     if not counted:
@@ -76,5 +91,6 @@ def _not_on_threads(loops: Sequence[flow.Loop], accesses: Accesses, context: Pas
     if not isinstance(loop, flow.For):
         return UNCOUNTED
     if not loop.independent and not all(reduction_of(loop, value, context.fastmath) for value in loop.carried):
-        return carried_obstacle(loop, context.fastmath)
+        carried = carried_obstacle(loop, context.fastmath)
+        return (carried.code == "float-order" and thread_obstacle(loop, accesses)) or carried
     return thread_obstacle(loop, accesses) or (TOO_DEEP if _around(loop) else TOO_LITTLE)

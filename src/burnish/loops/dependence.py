@@ -48,5 +48,5 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
                 and store.parent is other.parent is loop.body
             ):
                 continue
-            return dependence(loop, store, other, distance)
+            return dependence(loop, store, other, accesses)
     return None

@@ -9,6 +9,7 @@ from burnish.dialects.buffers import Access, BufferType
 from burnish.dialects.core import Call, Select
 from burnish.ir import Location, Op, Value
 from burnish.loops.reductions import reduction_of
+from burnish.passes.accesses import Accesses
 from burnish.trace import Obstacle, Reason
 from burnish.trace.quotes import Carried
 
@@ -48,9 +49,10 @@ def carried_obstacle(loop: flow.For, reassociate: bool) -> Obstacle:
 def carried_value(loop: flow.For, value: Value) -> Obstacle:
     at = loop.carried.index(value)
     if load := _promoted_load(loop, loop.initial[at]):
-        return _reads_earlier(load, load, 1)
-    step = loop.following[at].op
-    variable = Carried(loop.location, _steps(loop, loop.following[at]))
+        return _reads_earlier(load, 1)
+    step, first = loop.following[at].op, loop.initial[at].op
+    is_item = isinstance(first, buffers.Load) and first.location == loop.location
+    variable = Carried(loop.location, _steps(loop, loop.following[at]), is_item)
     if reduction_of(loop, value, True):
         reason = "the floats in {0} must be combined in order to round as Python does, {0.line}"
         return Obstacle("float-order", Reason(reason, variable, help="`fastmath=True` allows any order"))
@@ -92,34 +94,39 @@ def may_overlap(store: Access, other: Access, are_arguments: bool) -> Obstacle:
     if store.buffer is other.buffer:
         reason = "different items of {0.array} may be the same memory, {0.line}"
     else:
-        reason = "{0.array}, written on {0.line}, may share memory with {1.array} on {1.line}"
+        reason = "{0.array} may share memory with {1.array}, and {0.line} writes to it"
     return Obstacle("may-overlap", Reason(reason, store, other, help=advice))
 
 
-def dependence(loop: flow.For, store: Access, other: Access, distance: int | None) -> Obstacle:
-    """`other` touches what `store` writes, `distance` iterations later if that is known."""
-    is_read = isinstance(other, buffers.Load)
+def dependence(loop: flow.For, store: Access, other: Access, accesses: Accesses) -> Obstacle:
+    """In some other iteration, `other` may touch what `store` writes."""
+    is_read, distance = isinstance(other, buffers.Load), accesses.distance(store, other, loop, loop.index)
+    reads = [op for op in loop.body.walk() if isinstance(op, buffers.Load) and accesses.comparable(op, store)]
     if store.location == loop.location:  # A loop of the library, such as that of `np.cumsum`.
         return Obstacle("dependence", Reason("the steps of {0} depend on each other", loop))
     if is_read and distance and distance > 0:
-        return _reads_earlier(other, store, distance)
+        return _reads_earlier(other, distance)
     if is_read and distance:
         reason = "{0} reads an item that a later iteration overwrites, {0.line}"
-        return Obstacle("dependence", Reason(reason, other, help="read from a copy of {0.array}"))
+        distances = [accesses.distance(store, load, loop, loop.index) for load in reads]
+        only_ahead = all(each is not None and each <= 0 for each in distances)
+        return Obstacle(
+            "dependence", Reason(reason, other, help="read from a copy of {0.array}" if only_ahead else None)
+        )
     if not _moves(store, loop):
         return same_place(store)
     if other.location == store.location:
         reason = "two iterations may write the same item in {1}, {1.line}"
     else:
         reason = f"{{0}} on {{0.line}} may {'read' if is_read else 'overwrite'} what another iteration writes in {{1}}"
-    return Obstacle("dependence", Reason(reason, other, store, help=None if distance else PRANGE))
+    return Obstacle("dependence", Reason(reason, other, store, help=None if distance or reads else PRANGE))
 
 
 def same_place(store: Access) -> Obstacle:
     return Obstacle("dependence", Reason("every iteration writes the same part of {0.array}, {0.line}", store))
 
 
-def _reads_earlier(load: Op, store: Op, distance: int) -> Obstacle:
+def _reads_earlier(load: Op, distance: int) -> Obstacle:
     when = "the previous iteration wrote" if distance == 1 else f"was written {distance} iterations earlier"
     return Obstacle("dependence", Reason(f"{{0}} reads what {when}, {{0.line}}", load))
 
@@ -132,9 +139,10 @@ def _moves(access: Access, loop: flow.For) -> bool:
             return True
         source = value.op or (value.block and value.block.parent_op)
         if source and loop.defines(value):
-            if isinstance(source, buffers.Load | flow.If) or (source.regions and source.results):
+            is_counter = isinstance(source, flow.For) and value is source.index
+            if isinstance(source, buffers.Load) or (source.regions and not is_counter):
                 return True
-            pending += [operand for operand in source.operands if operand not in pending]
+            pending += [operand for operand in source.operands[: 2 if is_counter else None] if operand not in pending]
     return False
 
 
@@ -151,6 +159,9 @@ def no_gain(plan: Plan, scalar_only: list[Op]) -> Obstacle:
         return Obstacle("no-gain", Reason(reason, op, help=advice))
     for op in (op for op in scalar_only if op in moving):
         return Obstacle("no-gain", Reason("{0} needs an operation that has no vector instruction, {0.line}", op))
+    for op in (op for op in plan.loop.body.walk() if isinstance(op, flow.While) and op.go_on in plan.varying):
+        reason = "the loop on {0.line} takes more steps for some items, so lanes would wait for each other"
+        return Obstacle("no-gain", Reason(reason, op))
     return Obstacle("no-gain", "vectors would gain too little here")
 
 

@@ -22,10 +22,12 @@ def is_scaffolding(keyword: str, op: Op, how: str) -> bool:
         return falls_off or isinstance(op, Terminator)
     if keyword in ("dce", "gvn", "licm"):
         return how in _TIDYING or not _is_work(op)
+    if keyword == "sccp" and how == "constant":  # What a loop or a branch gives is mostly the tag of a union.
+        return bool(op.regions) or not _is_work(op)
     return False
 
 
 def _is_work(op: Op) -> bool:
-    if isinstance(op, _WORK + _NUMPY_INTEGERS):
+    if isinstance(op, _WORK) or type(op) in _NUMPY_INTEGERS:
         return True
     return not (op.is_constant or op.is_undefined) and any(type(each.type) is FloatType for each in op.results)

@@ -26,7 +26,7 @@ _NOT_DONE = {
     "fuse": "not fused",
     "inline": "not inlined",
     "hoist-checks": "checked",
-    "numpy-call": "not compiled",
+    "numpy-call": "a call",
 }
 _FUSED = {
     "sibling-statements": "fused with the statement before",
@@ -167,13 +167,14 @@ def _decline_remarks(report: Report, everything: bool) -> Iterator[tuple[Locatio
         groups.setdefault((decline.location, decline.reason), []).append(decline)
     for (location, reason), declines in groups.items():
         quote, is_aside = report.quote(location), declines[0].code in UNREMARKABLE
-        if is_aside and not (everything or quote.is_written_loop):
+        if is_aside and not (everything or quote.loop):
             continue
         first, *others = sorted({_NOT_DONE.get(each.opt, f"no {each.opt}") for each in declines}, reverse=True)
         headline = " or ".join([first, *(other.removeprefix("not ") for other in others)])
-        if declines[0].opt in ("vectorize", "parallelize") and not quote.is_written_loop and str(quote) not in reason:
+        if declines[0].opt in ("vectorize", "parallelize") and not quote.loop and str(quote) not in reason:
             headline = f"{quote} is {headline}"
         advice = next(filter(None, (each.help for each in declines)), None)
+        is_aside |= declines[0].opt == "numpy-call"
         yield location, Remark("aside" if is_aside else "decline", headline, reason, advice)
 
 

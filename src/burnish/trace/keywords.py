@@ -23,13 +23,17 @@ KEYWORDS = {
     "simplify-cfg-merge": Keyword(OPTIMIZER, "Join a block to its only predecessor."),
     "simplify-cfg-reach": Keyword(OPTIMIZER, "Remove blocks that nothing reaches."),
     "inline": Keyword(OPTIMIZER, "Put a callee's body in place of the call.", required=True, done="inlined"),
+    "fold": Keyword(OPTIMIZER, "Work out constants, and branches on them, while types are inferred.", required=True),
+    "guard-sizes": Keyword(OPTIMIZER, "Assume what is true of the example's sizes, and test that once on entry."),
     "sccp": Keyword(OPTIMIZER, "Propagate constants through branches and loops."),
     "gvn": Keyword(OPTIMIZER, "Compute or load a value once."),
     "dce": Keyword(OPTIMIZER, "Remove what nothing uses."),
     "licm": Keyword(OPTIMIZER, "Move invariant code out of a loop."),
     "ranges": Keyword(OPTIMIZER, "Remove checks and comparisons that integer ranges settle."),
     "hoist-checks": Keyword(
-        OPTIMIZER, "Test once, before the loop, what would be checked in every iteration.", done="checks hoisted"
+        OPTIMIZER,
+        "Prove an index in range, or test once before the loop, in place of a check in every iteration.",
+        done="checks hoisted",
     ),
     "fuse": Keyword(OPTIMIZER, "Compute an array expression where it is used, with no temporary.", done="fused"),
     "tile": Keyword(

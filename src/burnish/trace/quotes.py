@@ -96,7 +96,7 @@ class Quote:
     @property
     def way_out(self) -> str:
         """For a loop, a clause that names its first `break` or `return`, or nothing."""
-        pending: list[ast.AST] = list(self.node.body) if isinstance(self.node, ast.For | ast.While) else []
+        pending: list[ast.AST] = list(self.loop.body) if self.loop else []
         exits: list[ast.stmt] = []
         for node in pending:
             if isinstance(node, ast.For | ast.While):  # Its own `break` stays inside.
@@ -130,14 +130,20 @@ class Quote:
         return next(reversed(self.path), None)
 
     @property
-    def is_written_loop(self) -> bool:
-        """Whether the user wrote a loop here, and not an array expression or a call that became one."""
-        return isinstance(self.node, ast.For | ast.While | ast.ListComp | ast.GeneratorExp)
+    def statement(self) -> ast.stmt | None:
+        return next((node for node in reversed(self.path) if isinstance(node, ast.stmt)), None)
+
+    @property
+    def loop(self) -> ast.For | ast.While | None:
+        """The loop that the user wrote here, if this is not an array expression or a call that became one."""
+        node, statement = self.node, self.statement
+        if isinstance(statement, ast.While) and node in (statement, statement.test):  # It is placed at its test.
+            return statement
+        return node if isinstance(node, ast.For) else None
 
     def assignments(self) -> Iterator[tuple[ast.expr, ast.AST]]:
         """The target that the statement here gives this place's value to, with all that it is given."""
-        path = self.path
-        statement = next((node for node in reversed(path) if isinstance(node, ast.stmt)), None)
+        path, statement = self.path, self.statement
         if isinstance(statement, ast.AugAssign):
             yield statement.target, statement
         elif isinstance(statement, ast.AnnAssign) and statement.value:
@@ -159,14 +165,15 @@ class Carried:
 
     loop: Quote
     steps: list[Quote]
+    is_item: bool  # Of an array, and kept in a register.
 
-    def __init__(self, loop: Location, steps: Sequence[Location]) -> None:
-        self.loop = Quote(loop)
+    def __init__(self, loop: Location, steps: Sequence[Location], is_item: bool) -> None:
+        self.loop, self.is_item = Quote(loop), is_item
         self.steps = [Quote(place) for step in steps for place in frames(step) if place.caller == loop.caller]
 
     def __str__(self) -> str:
         target = self._target()
-        return f"`{shortened(ast.unparse(target))}`" if target else "a value"
+        return f"`{shortened(ast.unparse(target))}`" if target else "the running result"
 
     @property
     def line(self) -> str:
@@ -174,13 +181,18 @@ class Carried:
         return Quote(self.loop.location._replace(line=target.lineno)).line if target else self.loop.line
 
     def _target(self) -> ast.expr | None:
-        loop = self.loop.node
-        if not isinstance(loop, ast.For | ast.While):
+        if (loop := self.loop.loop) is None:
             return None
+        steps = [step for step in self.steps if loop in step.path]
+        targets = [target for step in steps for target, _ in step.assignments()]
+        if self.is_item:
+            return next((target for target in targets if isinstance(target, ast.Subscript)), None)
+        for branch in (step.statement for step in steps if isinstance(step.statement, ast.If)):
+            nodes = ast.walk(branch) if branch else ()
+            targets += [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
         names = _read_before_assigned(loop)
-        targets = [target for step in self.steps if loop in step.path for target, _ in step.assignments()]
-        carried = [target for target in targets if not isinstance(target, ast.Name) or target.id in names]
-        return next(iter([*carried, *names.values(), *targets]), None)
+        carried = [target for target in targets if isinstance(target, ast.Name) and target.id in names]
+        return next(iter([*carried, *names.values()]), None)
 
 
 def _read_before_assigned(loop: ast.For | ast.While) -> dict[str, ast.Name]:
