@@ -32,9 +32,9 @@ def check(function, *cases, exact=True, **options):
     """
     compiled = burnish.jit(function, **{"strict": True, **options})
     for number, case in enumerate(cases or [()]):
-        want, got = (_observe(each, case() if callable(case) else _clone(case)) for each in (function, compiled))
+        want, got = (observe(each, case() if callable(case) else _clone(case)) for each in (function, compiled))
         try:
-            _compare_outcomes(want, got, exact)
+            compare_outcomes(want, got, exact)
         except AssertionError as error:
             error.add_note(f"in case {number} of {function.__name__}: {', '.join(map(_describe, want.arguments))}")
             raise
@@ -66,7 +66,7 @@ def _describe(value):
     return repr(value)
 
 
-def _observe(function, arguments):
+def observe(function, arguments):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -77,7 +77,7 @@ def _observe(function, arguments):
             return Outcome(arguments, error=error)
 
 
-def _compare_outcomes(want, got, exact):
+def compare_outcomes(want, got, exact=True):
     if want.error:
         public = next(kind for kind in type(want.error).__mro__ if "._" not in kind.__module__)
         if not isinstance(got.error, public):

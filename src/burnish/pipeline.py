@@ -24,6 +24,7 @@ from burnish.loops import contract, lower_nests, peel, promote, schedule
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments, unrepeatable_overflow, written_before_overflow
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
+from burnish.passes.scaffolding import is_scaffolding
 from burnish.specialize import specialize
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
@@ -185,7 +186,7 @@ def _compile(
     keep_stages: bool,
     observe: Observer | None,
 ) -> Program:
-    context.target = _restricted(context)
+    context.target, context.is_scaffolding = _restricted(context), is_scaffolding
     stages: dict[str, Module] = {}
     seconds: dict[str, float] = {}
     started = perf_counter()

@@ -1,13 +1,17 @@
-"""The long run: `python tests/fuzz --count 20000`. It exits with 1 if any program fails."""
+"""The long run: `python tests/fuzz --count 20000 --jobs 2`. It exits with 1 if any program fails."""
 
 import argparse
+import os
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
 
-from fuzz.harness import describe, judge, trial_for, verdicts  # noqa: E402
+from fuzz.harness import trial_for  # noqa: E402
+from fuzz.shrinking import describe  # noqa: E402
+from fuzz.workers import verdicts  # noqa: E402
 
 
 def main():
@@ -15,24 +19,30 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="that of the first program")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--step", type=int, default=1, help="from one seed to the next")
+    parser.add_argument("--jobs", type=int, default=1, help="how many programs are judged at a time")
     parser.add_argument("--no-shrink", action="store_true", help="only list the seeds that fail")
     options = parser.parse_args()
+    if min(options.count, options.step, options.jobs) < 1:
+        parser.error("--count, --step and --jobs must be at least 1")
 
-    # The children inherit a loaded compiler.
-    first = trial_for(0)
-    judge(first._replace(program=first.program._replace(statements=(), results=())))
-    trials = [trial_for(options.seed + number * options.step) for number in range(options.count)]
-    kinds, refusals, fired, failures = Counter(), Counter(), Counter(), 0
-    for trial, verdict in zip(trials, verdicts(trials)):
+    seeds = range(options.seed, options.seed + options.count * options.step, options.step)
+    kinds, refusals, fired, runs, failures = Counter(), Counter(), Counter(), Counter(), 0
+    started = time.monotonic()
+    for trial, verdict in verdicts(map(trial_for, seeds), options.jobs):
         kinds[verdict.kind] += 1
         fired.update(verdict.fired)
+        runs.update(dict(zip(("on the tape", "native"), verdict.runs)))
         refusals.update([verdict.detail] * (verdict.kind == "refused"))
         if verdict.failed:
             failures += 1
-            summary = f"seed {trial.program.seed}: {verdict.kind}: {verdict.detail}"
-            print(summary if options.no_shrink else describe(trial, verdict), flush=True)
-    for title, counts in (("refusals", refusals), ("fired", fired), ("programs", kinds)):
-        print(f"{title}: {'; '.join(f'{count} {name}' for name, count in counts.most_common(20))}")
+            print(
+                f"seed {trial.program.seed}: {verdict}" if options.no_shrink else describe(trial, verdict), flush=True
+            )
+        if kinds.total() % 1000 == 0:
+            print(f"{kinds.total()} programs, {failures} failed, {time.monotonic() - started:.0f} s", file=sys.stderr)
+    for title, counts in (("refusals", refusals), ("fired", fired), ("runs", runs), ("programs", kinds)):
+        print(f"{title}: {'; '.join(f'{count} {name}' for name, count in counts.most_common(24)) or 'none'}")
+    print(f"{options.count / sum(os.times()[:4]):.1f} programs per CPU-second")
     return int(failures > 0)
 
 

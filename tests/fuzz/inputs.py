@@ -9,7 +9,8 @@ import numpy as np
 SMALL = [0, 1, 1, 2, 3, 4, 5]
 MEDIUM = [6, 7, 8, 9, 12, 15, 16, 17, 19, 24, 33, 37]
 LARGE = [(40_000, 3), (3, 40_000), (9000, 5), (5, 9000), (700, 90), (90, 700), (260, 150), (130, 70), (70, 66)]
-MAX_STATEMENTS, MAX_ITEMS = 25_000, 2_000_000  # What CPython gets through in a few hundredths of a second.
+MAX_STATEMENTS, MAX_ITEMS = 10_000, 1_000_000  # What CPython gets through in about a hundredth of a second.
+MAX_ON_TAPE = 400  # Statements, and items of arrays. The tape runs the first call after every pass.
 MARGIN = 16  # Items on each side of an array, which show a store out of range.
 
 
@@ -23,17 +24,28 @@ class Call(NamedTuple):
 
 
 def calls_for(program):
+    """The first is the example that the program is compiled for, and the later ones are often for the same code."""
     rng = random.Random(program.seed)
-    sizes = [(rng.choice(MEDIUM), rng.choice(MEDIUM)) for _ in range(4)]
-    sizes += [(rng.choice(SMALL), rng.choice(SMALL + MEDIUM))[:: rng.choice([1, -1])] for _ in range(2)]
-    sizes += [(size := rng.choice(MEDIUM), size)]
+    wishes = [(rng.choice(MEDIUM), rng.choice(MEDIUM)) for _ in range(2)]
+    wishes += [(rng.choice(MEDIUM), rng.choice([2, 3, 7, 8, 9]))[:: rng.choice([1, -1])] for _ in range(4)]
+    wishes = [(rng.choice(SMALL), rng.choice(SMALL))] * (rng.random() < 0.1) + wishes + [(9, 8), (8, 3), (5, 4)]
+    sizes = [next((size for size in wishes if sum(_work(program, *size)) <= MAX_ON_TAPE), (4, 3))]
+    sizes += [(rng.choice(MEDIUM), rng.choice(MEDIUM)), (size := rng.choice(MEDIUM), size)]
+    sizes += [(rng.choice(SMALL), rng.choice(SMALL + MEDIUM))[:: rng.choice([1, -1])]]
     sizes = [size if _affordable(program, *size) else (5, 4) for size in sizes]
-    sizes += [size for size in rng.sample(LARGE, len(LARGE)) if _affordable(program, *size)][:2]
-    if rng.random() < 0.4:
-        rng.shuffle(sizes)
+    if rng.random() < 0.25:
+        sizes += [size for size in rng.sample(LARGE, len(LARGE)) if _affordable(program, *size)][:1]
+    overlap = rng.random() < 0.25
     return [
-        Call(rng.getrandbits(32), n, m, rng.choice([0, 1, 1, 2, 2, 3, 5, -1, n]), rng.random() < 0.25, at in (2, 3))
-        for at, (n, m) in enumerate(sizes)
+        Call(
+            rng.getrandbits(32),
+            n,
+            m,
+            rng.choice([0, 1, 1, 2, 2, 3, 5, -1, n]),
+            overlap != (rng.random() < 0.1),
+            misfit=rng.random() < 0.15,
+        )
+        for n, m in sizes
     ]
 
 
@@ -41,15 +53,20 @@ def _extents(dims, n, m):
     return [{"n": n, "m": m, "p": n * m}.get(dim) if dim.isalpha() else int(dim) for dim in dims]
 
 
-def _affordable(program, n, m):
-    def count(dims):
-        return prod(max(extent, 1) for extent in _extents(dims, n, m))
+def _count(dims, n, m):
+    return prod(max(extent, 1) for extent in _extents(dims, n, m))
 
-    statements = sum(count(loops) * (5 if items else 1) for loops, items in program.work)
-    items = sum(count(loops + items) for loops, items in program.work)
-    return (
-        statements <= MAX_STATEMENTS and items + 8 * sum(count(each.dims) for each in program.parameters) <= MAX_ITEMS
-    )
+
+def _work(program, n, m):
+    """Roughly how many statements run, and how many items of arrays they work on."""
+    statements = sum(_count(loops, n, m) for loops, _ in program.work)
+    return statements, sum(_count(loops + items, n, m) for loops, items in program.work if items)
+
+
+def _affordable(program, n, m):
+    statements, items = _work(program, n, m)
+    given = sum(_count(each.dims, n, m) for each in program.parameters)
+    return statements <= MAX_STATEMENTS and items + 8 * given <= MAX_ITEMS
 
 
 def arguments(program, call):

@@ -1,4 +1,7 @@
-"""Buffers: strided arrays with identity. Subscripts are not checked here, so they must be in range already."""
+"""Buffers: strided arrays with identity. Subscripts are not checked here, so they must be in range already.
+
+Where the items of one axis follow on from those of another, a subscript may run on into them, as in a collapsed loop.
+"""
 
 from __future__ import annotations
 

@@ -85,10 +85,22 @@ class Buffer(NamedTuple):
         """Where an item lies in the block."""
         offset = self.offset
         for subscript, extent, stride in zip(subscripts, self.shape, self.strides):
-            if not 0 <= subscript < extent:
+            if not 0 <= subscript < extent and not self._runs_on(subscripts):
                 raise Fault(f"has the subscripts {tuple(subscripts)} in a buffer of the extents {tuple(self.shape)}")
             offset += subscript * stride
         return offset
+
+    def _runs_on(self, subscripts: Sequence[int]) -> bool:
+        """Whether these are in range once each axis carries over to one whose items follow on from its own."""
+        left = list(subscripts)
+        axes = [axis for axis, extent in enumerate(self.shape) if extent > 1]
+        for axis in sorted(range(len(left)), key=lambda axis: (abs(self.strides[axis]), self.shape[axis])):
+            reach = self.shape[axis] * self.strides[axis]
+            outer = next((each for each in axes if each != axis and self.strides[each] == reach), None)
+            if outer is not None and left[axis] >= self.shape[axis] > 0:
+                carry, left[axis] = divmod(left[axis], self.shape[axis])
+                left[outer] += carry
+        return all(0 <= subscript < extent for subscript, extent in zip(left, self.shape))
 
     def as_array(self, dtype: np.dtype[Any]) -> Array:
         """A NumPy view of the items."""

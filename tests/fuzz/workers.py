@@ -1,0 +1,75 @@
+"""Judge trials in child processes, so that a crash or a hang costs one program."""
+
+import gc
+import multiprocessing
+import time
+from multiprocessing.connection import wait
+
+from fuzz import harness
+from fuzz.harness import Verdict
+
+SECONDS_PER_PROGRAM = 120
+LIFETIME = 500  # In programs. Machine code is never freed, so a child does not live for ever.
+
+
+class _Worker:
+    def __init__(self):
+        context = multiprocessing.get_context("fork")
+        self.pipe, theirs = context.Pipe()
+        self.child = context.Process(target=_serve, args=(theirs,), daemon=True)
+        self.child.start()
+        theirs.close()
+        self.served = 0
+
+    def give(self, trial):
+        self.trial, self.deadline = trial, time.monotonic() + SECONDS_PER_PROGRAM
+        self.served += 1
+        self.pipe.send(trial)
+
+    def answer(self):
+        if not self.pipe.poll():
+            return Verdict("crash", "no answer in time")
+        try:
+            return self.pipe.recv()
+        except (EOFError, ConnectionError):
+            self.child.join()
+            return Verdict("crash", f"exit code {self.child.exitcode}")
+
+    def stop(self):
+        self.child.kill()
+        self.child.join()
+        self.pipe.close()
+
+
+def verdicts(trials, jobs=1):
+    """Each trial with its verdict. With one job, they come in order."""
+    trials, busy, idle = iter(trials), [], []
+    try:
+        while True:
+            while len(busy) < jobs and (trial := next(trials, None)):
+                busy.append(idle.pop() if idle else _Worker())
+                busy[-1].give(trial)
+            if not busy:
+                return
+            first = min(busy, key=lambda worker: worker.deadline)
+            ready = wait([worker.pipe for worker in busy], first.deadline - time.monotonic())
+            worker = (
+                first if not ready or first.deadline < time.monotonic() else next(w for w in busy if w.pipe in ready)
+            )
+            verdict = worker.answer()
+            busy.remove(worker)
+            if verdict.kind == "crash" or worker.served >= LIFETIME:
+                worker.stop()
+            else:
+                idle.append(worker)
+            yield worker.trial, verdict
+    finally:
+        for worker in busy + idle:
+            worker.stop()
+
+
+def _serve(pipe):
+    gc.freeze()
+    gc.set_threshold(100_000)  # The IR is many small objects, which the collector would visit over and over.
+    while True:
+        pipe.send(harness.judge(pipe.recv()))
