@@ -126,24 +126,23 @@ class Pipeline:
         }
 
     def make(self, stage: str) -> None:
-        """Run the passes of one stage on every function, those that they add included."""
-        done: set[str] = set()
-        while waiting := [each for each in self.context.module if each.name not in done]:
-            for function in waiting:
-                done.add(function.name)
-                if function.name in self._own:
-                    self._run(stage, function, self.context)
-                elif stage in _FOR_HELPERS:
-                    self._run(stage, function, self._quiet)
-
-    def _run(self, stage: str, function: FunctionDefinition, context: PassContext) -> None:
-        changed: set[str] = set()
+        """Run the passes of one stage. Each goes over every function, those that it adds included."""
+        module = self.context.module
+        changed: set[tuple[str, str]] = set()  # Passes, each with a function.
         for step in self.passes[stage]:
-            if (not step.after or changed.intersection(step.after)) and (not step.when or step.when(function)):
-                if step.run(function, context):
-                    changed.add(step.name)
-                if self.observe:
-                    self.observe(stage, step.name, context.module)
+            done: set[str] = set()
+            ran = False
+            while waiting := [each for each in module if each.name not in done]:
+                for function in waiting:
+                    done.add(function.name)
+                    own = function.name in self._own
+                    due = not step.after or any((name, function.name) in changed for name in step.after)
+                    if due and (own or stage in _FOR_HELPERS) and (not step.when or step.when(function)):
+                        ran = True
+                        if step.run(function, self.context if own else self._quiet):
+                            changed.add((step.name, function.name))
+            if ran and self.observe:
+                self.observe(stage, step.name, module)
 
     def _lower(self, function: FunctionDefinition, context: PassContext) -> None:
         plan = plan_memory(function, context)

@@ -162,6 +162,8 @@ class _Hearing:
         compare_outcomes(want, got)
         if any(a.tobytes() != b.tobytes() for a, b in zip(wanted_blocks, blocks)):
             assert_same(wanted_blocks, blocks, where="memory around the arguments")
+        if got.error:
+            got.error.__traceback__ = None
         del got
         if self.suspect == "native" and _are_held(blocks):
             gc.collect()  # A traceback may hold arrays in a cycle.

@@ -1,6 +1,6 @@
 """Buffers: strided arrays with identity. Subscripts are not checked here, so they must be in range already.
 
-Where the items of one axis follow on from those of another, a subscript may run on into them, as in a collapsed loop.
+In a dense buffer, a subscript may run on past its extent into the next rows, as it does in a collapsed loop.
 """
 
 from __future__ import annotations
@@ -202,13 +202,19 @@ class Access(HasEffects, Evaluates, Op):
         if self.accessed_type.scalar is not kind.element or not 0 <= self.part < kind.parts:
             raise InvalidIR(f"{kind} has no part {self.part} of type {self.accessed_type}", self)
 
+    @property
+    def _dense_order(self) -> tuple[int, ...]:
+        kind = buffer_type(self.buffer)
+        return kind.order if kind.packing == DENSE else ()
+
     def _lanes(self, lanes: int) -> Callable[[Buffer, Sequence[int]], range]:
         """A function that gives the offset of each lane's item."""
-        along, step, item_size = self.along, self.step, buffer_type(self.buffer).item_size
+        along, step, order, item_size = self.along, self.step, self._dense_order, buffer_type(self.buffer).item_size
 
         def offsets(buffer: Buffer, subscripts: Sequence[int]) -> range:
-            first = buffer.locate(subscripts)
-            last = buffer.locate([at + (lanes - 1) * step * (axis == along) for axis, at in enumerate(subscripts)])
+            first = buffer.locate(subscripts, order)
+            ends = [at + (lanes - 1) * step * (axis == along) for axis, at in enumerate(subscripts)]
+            last = buffer.locate(ends, order)
             if last - first != (lanes - 1) * step * item_size:
                 raise Fault("takes lanes that do not lie side by side")
             return range(first, last + step, step * item_size)
@@ -223,10 +229,10 @@ class Load(Access, Loads, name="buf.load"):
         return (reads(self.operands[0]),)
 
     def evaluator(self) -> Evaluator:
-        kind = self.accessed_type
+        kind, order = self.accessed_type, self._dense_order
         read, skip = reader(kind.scalar), self.part * buffer_type(self.buffer).element_size
         if not isinstance(kind, VectorType):
-            return lambda buffer, *subscripts: read(buffer.memory, buffer.locate(subscripts) + skip)
+            return lambda buffer, *subscripts: read(buffer.memory, buffer.locate(subscripts, order) + skip)
         offsets = self._lanes(kind.lanes)
         return lambda buffer, *subscripts: tuple([read(buffer.memory, at + skip) for at in offsets(buffer, subscripts)])
 
@@ -240,10 +246,10 @@ class Store(Access, Stores, name="buf.store"):
         return (writes(self.operands[0]),)
 
     def evaluator(self) -> Evaluator:
-        kind = self.accessed_type
+        kind, order = self.accessed_type, self._dense_order
         write, skip = writer(kind.scalar), self.part * buffer_type(self.buffer).element_size
         if not isinstance(kind, VectorType):
-            return lambda buffer, value, *subscripts: write(buffer.memory, buffer.locate(subscripts) + skip, value)
+            return lambda buffer, value, *at: write(buffer.memory, buffer.locate(at, order) + skip, value)
         offsets = self._lanes(kind.lanes)
 
         def store(buffer: Buffer, vector: Sequence[Any], *subscripts: int) -> None:

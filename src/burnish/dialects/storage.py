@@ -81,26 +81,22 @@ class Buffer(NamedTuple):
         content = np.asarray(SimpleNamespace(__array_interface__=span, array=array))
         return Buffer(Memory(content, array), data[0] - low, array.shape, array.strides)
 
-    def locate(self, subscripts: Sequence[int]) -> int:
-        """Where an item lies in the block."""
+    def locate(self, subscripts: Sequence[int], order: Sequence[int] = ()) -> int:
+        """Where an item lies in the block. Given the `order` of a dense buffer, a subscript may run on."""
         offset = self.offset
         for subscript, extent, stride in zip(subscripts, self.shape, self.strides):
-            if not 0 <= subscript < extent and not self._runs_on(subscripts):
-                raise Fault(f"has the subscripts {tuple(subscripts)} in a buffer of the extents {tuple(self.shape)}")
+            if not 0 <= subscript < extent:
+                return self.locate(self._carried(subscripts, order))
             offset += subscript * stride
         return offset
 
-    def _runs_on(self, subscripts: Sequence[int]) -> bool:
-        """Whether these are in range once each axis carries over to one whose items follow on from its own."""
-        left = list(subscripts)
-        axes = [axis for axis, extent in enumerate(self.shape) if extent > 1]
-        for axis in sorted(range(len(left)), key=lambda axis: (abs(self.strides[axis]), self.shape[axis])):
-            reach = self.shape[axis] * self.strides[axis]
-            outer = next((each for each in axes if each != axis and self.strides[each] == reach), None)
-            if outer is not None and left[axis] >= self.shape[axis] > 0:
-                carry, left[axis] = divmod(left[axis], self.shape[axis])
-                left[outer] += carry
-        return all(0 <= subscript < extent for subscript, extent in zip(left, self.shape))
+    def _carried(self, subscripts: Sequence[int], order: Sequence[int]) -> list[int]:
+        carried, carry = list(subscripts), 0
+        for axis in reversed(order if min(*self.shape, *[at + 1 for at in subscripts]) > 0 else ()):
+            carry, carried[axis] = divmod(carried[axis] + carry, self.shape[axis])
+        if carry or carried == list(subscripts):
+            raise Fault(f"has the subscripts {tuple(subscripts)} in a buffer of the extents {tuple(self.shape)}")
+        return carried
 
     def as_array(self, dtype: np.dtype[Any]) -> Array:
         """A NumPy view of the items."""

@@ -15,6 +15,7 @@ from burnish.ir.interfaces import MAY_RAISE, Branches, Calls, Folds, FoldsBranch
 
 Choice = tuple[int, Sequence[Any]]
 _END = object()
+_SERVED = (Calls, py.Yield)  # By the machine itself.
 
 
 def assemble(function: FunctionDefinition) -> Tape:
@@ -47,13 +48,12 @@ class _Assembler:
 
     def slots(self, values: Sequence[Value]) -> list[int]:
         known = self.tape.slots
-        for value in values:
-            if value not in known:
-                op = value.op
-                fixed = op is not None and (op.is_constant or op.is_undefined)
-                number = UNDEFINED if value.constant is None else value.constant
-                known[value] = self.new_slot(constant_of(number, value.type) if fixed else None)
-        return [known[value] for value in values]
+        return [known.get(value) or self._slot_for(value) for value in values]
+
+    def _slot_for(self, value: Value) -> int:
+        fixed = UNDEFINED if value.op and value.op.is_undefined else value.constant
+        slot = self.tape.slots[value] = self.new_slot(None if fixed is None else constant_of(fixed, value.type))
+        return slot
 
     def way(self, values: Sequence[Value] = ()) -> Way:
         """A way to a label that is yet to be placed."""
@@ -91,17 +91,19 @@ class _Assembler:
         if op.is_constant or op.is_undefined:
             return
         inputs, outputs = self.slots(op.operands), self.slots(op.results)
-        if isinstance(op, RunsRegions):
+        if not op.regions and not isinstance(op, _SERVED):
+            inputs = [self.frame, *inputs] if isinstance(op, Evaluates) and op.takes_frame else inputs
+            self.add(Kind.APPLY if op.result_count in (0, 1) else Kind.SPREAD, op, _evaluator(op), inputs, outputs)
+        elif isinstance(op, RunsRegions):
             self.visits(op, inputs)
         elif isinstance(op, flow.If):
             self.choice(op, inputs)
         elif isinstance(op, flow.Loop):
             self.loop(op, inputs)
-        elif isinstance(op, Calls | py.Yield):
+        elif isinstance(op, _SERVED):
             self.add(Kind.CALL if isinstance(op, Calls) else Kind.YIELD, op, None, inputs, outputs)
         else:
-            inputs = [self.frame, *inputs] if isinstance(op, Evaluates) and op.takes_frame else inputs
-            self.add(Kind.APPLY if op.result_count in (0, 1) else Kind.SPREAD, op, _evaluator(op), inputs, outputs)
+            raise InvalidIR("cannot run on the tape: it has regions, but no `RunsRegions`", op)
 
     def choice(self, op: flow.If, inputs: Sequence[int]) -> None:
         arms, end = (self.way(), self.way()), self.way(op.results)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
-from burnish.ir import FloatType, FunctionDefinition, IntType, Op, Value
+from burnish.ir import FloatType, FunctionDefinition, IntType, Op, Value, VectorType
 
 FRAME = 0  # The slot of the function's own frame.
+_NUMBERS = (IntType, FloatType, VectorType)
 
 
 class Kind(Enum):
@@ -72,7 +73,7 @@ def plan_frees(tape: Tape) -> None:
 
     A slot that holds a number is left alone, since emptying it would cost more than it gives back.
     """
-    held = [slot for value, slot in tape.slots.items() if not isinstance(value.type.scalar, IntType | FloatType)]
+    held = [slot for value, slot in tape.slots.items() if not isinstance(value.type, _NUMBERS)]
     held = [slot for slot in (*held, *tape.iterators.values()) if tape.initial[slot] is None]
     bits = {slot: 1 << number for number, slot in enumerate(held)}
 
@@ -85,9 +86,12 @@ def plan_frees(tape: Tape) -> None:
     uses = [mask(each.inputs) for each in tape.instructions]
     edges = []  # For each instruction, those that may follow it, with what it has filled by then.
     for position, each in enumerate(tape.instructions):
-        own = [(tape.labels[label], mask(slots)) for label, slots in (*each.ways, *filter(None, [each.handler]))]
-        falls = each.kind is not Kind.TRANSFER and each.kind is not Kind.RETURN
-        edges.append([*own, (position + 1, mask(each.outputs))] if falls else own)
+        if each.kind is Kind.TRANSFER or each.kind is Kind.RETURN:
+            edges.append([(tape.labels[label], mask(slots)) for label, slots in each.ways])
+        else:
+            edges.append([(position + 1, mask(each.outputs))])
+        if each.handler:
+            edges[-1].append((tape.labels[each.handler.label], mask(each.handler.slots)))
     live, changed = uses.copy(), bool(held)
     while changed:
         changed = False
