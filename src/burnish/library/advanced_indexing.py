@@ -79,7 +79,7 @@ def _require_in_range(cx: Specializer, index: Array, extent: Value, axis: int) -
 def select(
     cx: Specializer, array: Array, keys: Sequence[Abstract], private: bool = False
 ) -> tuple[Selection, Callable[[], None]]:
-    """What the keys select, and the check of the index arrays. With `private`, those are read from copies."""
+    """What the keys select, and the check of the index arrays. With `private`, no store can change those."""
     view, places = basic_view(cx, array, keys)
     indexed: dict[int, Array] = {}
     unchecked: list[int] = []
@@ -91,7 +91,7 @@ def select(
             _require_mask_fits(cx, key, view, axis)
             indexed.update(enumerate(nonzero(cx, key), axis))
         elif key.dtype.kind in "iu":
-            indexed[axis] = nests.copy_of(cx, key) if private else key
+            indexed[axis] = nests.copy_of(cx, key) if private and not assignment.are_apart(cx, key, array) else key
             unchecked.append(axis)
         else:
             cx.fail(IndexError, "arrays used as indices must be of integer (or boolean) type")
@@ -165,7 +165,7 @@ def scatter(
             value = cast(cx, value, dtype) if value.dtype.kind != "c" else value
         if len(keys) == 1 and distinct and len(shape) == 1 and isinstance(value, Array) and value.rank > 1:
             cx.fail(TypeError, "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input")
-        source = assignment.snapshot(cx, value, dtype, len(shape))
+        source = assignment.snapshot(cx, value, dtype, len(shape), apart_from=None if distinct else array)
     if isinstance(source, Array):
         source = nests.broadcast_to(cx, source, shape, True)
     check()

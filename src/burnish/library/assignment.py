@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from burnish.boundary import spans_meet
 from burnish.library import nests
 from burnish.library.coercion import as_array, as_item, is_sequence, warn_if_imaginary_is_dropped
 from burnish.specialize import Specializer, views
@@ -16,6 +17,19 @@ def require_writeable(cx: Specializer, array: Array, what: str = "assignment des
         cx.fail(ValueError, f"{what} is read-only")
     if array.writeable == views.OVERLAPS_ITSELF:
         cx.refuse("storing through a view whose items may overlap cannot be compiled", "store into its base instead")
+
+
+def are_apart(cx: Specializer, a: Array, b: Array) -> bool:
+    """Whether they are known to share no memory. For two arguments, the function's entry then tests that."""
+    first, second = roots = [views.root(cx, each)[0] for each in (a, b)]
+    if first is second or not all(views.is_new(root) or root in cx.array_inputs for root in roots):
+        return False
+    if any(map(views.is_new, roots)):
+        return True
+    if spans_meet(cx.examples[first], cx.examples[second]):
+        return False
+    cx.signature.apart.append((cx.array_inputs[first], cx.array_inputs[second]))
+    return True
 
 
 def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
@@ -32,16 +46,24 @@ def store_new(cx: Specializer, target: Array, source: Array | Scalar) -> None:
 
 
 def snapshot(
-    cx: Specializer, value: Abstract, dtype: DType, rank: int, sequence_must_fit: bool = False
+    cx: Specializer,
+    value: Abstract,
+    dtype: DType,
+    rank: int,
+    sequence_must_fit: bool = False,
+    apart_from: Array | None = None,
 ) -> Array | Scalar:
-    """A value that is about to be stored into `rank` axes, where no store can change it."""
+    """A value that is about to be stored into `rank` axes, where no store can change it.
+
+    It is not copied if the stores go to `apart_from`, and that is known to be elsewhere.
+    """
     if is_sequence(value) or (isinstance(value, Record) and value.kind is np.flatiter):
         array = as_array(cx, value, dtype)
         if array.rank > rank and sequence_must_fit:
             cx.fail(ValueError, f"setting an array element with a sequence: it has more than {rank} dimensions")
     elif isinstance(value, Array) and value.rank:
         warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
-        array = nests.copy_of(cx, value, dtype)
+        array = value if apart_from and are_apart(cx, value, apart_from) else nests.copy_of(cx, value, dtype)
     else:
         return as_item(cx, value, dtype)
     spare = max(array.rank - rank, 0)

@@ -9,22 +9,49 @@ from burnish.library.blocks import either, flat, known, left_to_numpy, tabulate,
 from burnish.specialize.registry import MethodOf, implements
 
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
+SAMPLE = 32  # How many values are looked at to guess whether they rise.
+WALK = 8  # How many items a search steps over before it starts afresh.
 
 
-def _before(a: Any, b: Any) -> Any:
-    """The order of `np.sort`, in which NaN comes last."""
-    return (a < b) | ((b != b) & (a == a))
+def _is_past(item: Any, value: Any, right: bool) -> Any:
+    """Whether the value's place is after the item, in the order of `np.sort`, in which NaN comes last."""
+    item = item.astype(value.dtype)
+    return (item <= value) | (value != value) if right else (item < value) | ((value != value) & (item == item))
 
 
 def rank_in(items: Any, value: Any, right: bool) -> Any:
-    """How many of the sorted items come before the value or, with `right`, do not come after it."""
-    low, count = np.int64(0), np.int64(len(items))
-    while count > 0:
+    """How many of the sorted items come before the value or, with `right`, do not come after it.
+
+    The steps are as many for any value, so no branch is mispredicted.
+    """
+    low, count = np.int64(0), len(items)
+    if not count:
+        return low
+    while count > 1:
         half = count >> 1
-        item = items[low + half].astype(value.dtype)
-        beyond = ~_before(value, item) if right else _before(item, value)
-        low, count = either(beyond, low + half + 1, low), either(beyond, count - half - 1, half)
-    return low
+        low += half * _is_past(items[low + half - 1], value, right)
+        count -= half
+    return low + _is_past(items[low], value, right)
+
+
+def ranks_in(items: Any, values: Any, right: bool) -> Any:
+    """`rank_in` for each of a vector of values. Where they rise, each search starts from the last answer."""
+    if len(items) < SAMPLE or len(values) < SAMPLE or np.any(values[1:SAMPLE] < values[: SAMPLE - 1]):
+        return tabulate(len(values), np.intp, lambda i: rank_in(items, values[i], right))
+    return unchecked(_ranks_of_rising, items, values, right)
+
+
+def _ranks_of_rising(items: Any, values: Any, right: bool) -> Any:
+    ranks, rank = np.empty(len(values), np.intp), np.int64(0)
+    for i in range(len(values)):
+        value = values[i]
+        limit = np.minimum(rank + WALK, len(items))
+        while rank < limit and _is_past(items[rank], value, right):
+            rank += 1
+        if (rank == limit and rank < len(items)) or (rank > 0 and not _is_past(items[rank - 1], value, right)):
+            rank = rank_in(items, value, right)
+        ranks[i] = rank
+    return ranks
 
 
 @implements(np.searchsorted, MethodOf(np.ndarray, "searchsorted"))
@@ -38,7 +65,7 @@ def searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
     values = v.astype(kind, copy=False)
     if not v.ndim:
         return unchecked(rank_in, a, values[()], side == "right")
-    return tabulate(v.shape, np.intp, lambda *i: rank_in(a, values[i], side == "right"))
+    return ranks_in(a, flat(values), side == "right").reshape(v.shape)
 
 
 @implements(np.digitize)
@@ -114,10 +141,11 @@ def _even_bin(x: Any, edges: Any, first: Any, last: Any) -> Any:
     return at + ((x >= edges[at + 1]) & (at != count - 1))
 
 
-def _uneven_bin(x: Any, edges: Any) -> Any:
-    count = len(edges) - 1
-    at = rank_in(edges, x, True) - 1 - (x == edges[count])
-    return either(at < 0, np.intp(count), at)
+def _uneven_bins(a: Any, edges: Any) -> Any:
+    kind, count = np.result_type(a, edges), len(edges) - 1
+    a, edges = a.astype(kind, copy=False), edges.astype(kind, copy=False)
+    at = ranks_in(edges, a, True) - 1 - (a == edges[count])
+    return np.where(at < 0, count, at)
 
 
 def _binned(a: Any, weights: Any, count: int, bin_of: Any) -> Any:
@@ -143,10 +171,9 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
         edges = np.asarray(bins)
         if np.any(edges[:-1] > edges[1:]):
             raise ValueError("`bins` must increase monotonically, when an array")
-        common = edges.astype(np.result_type(a, edges), copy=False)
         totals = np.zeros(0, np.intp if weights is None else np.float64)
         if len(edges) > 1:
-            totals = unchecked(_binned, a, weights, len(edges) - 1, lambda x: _uneven_bin(common.dtype.type(x), common))
+            totals = unchecked(_binned, _uneven_bins(a, edges), weights, len(edges) - 1, lambda at: at)
     else:
         count = operator.index(bins)
         if count < 1:

@@ -42,7 +42,9 @@ leave_to_numpy(np, "polyder polyint", options=("m",))
 leave_to_numpy(np, "histogram2d histogram_bin_edges polyfit polyadd polysub polymul geomspace kaiser bartlett blackman")
 
 for _name in ("argsort", "argpartition"):
-    primitive(MethodOf(np.ndarray, _name))(_caller(f"numpy.{_name}", getattr(np, _name), True, ()))
+    # The method is quicker to call than the function, but tells its parameters only since NumPy 2.4.
+    _method = getattr(np.ndarray if getattr(np.ndarray, _name).__text_signature__ else np, _name)
+    primitive(MethodOf(np.ndarray, _name))(_caller(f"numpy.{_name}", _method, True, ()))
 
 
 @implements(MethodOf(np.ndarray, "sort"))

@@ -7,10 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from burnish.dialects import buffers
-from burnish.dialects.arrays import Nest
-from burnish.dialects.host import HostCall
-from burnish.ir import Value
 from burnish.library.coercion import as_array, is_sequence, shape_tuple
 from burnish.library.conversions import at_compile_time
 from burnish.specialize import Specializer, views
@@ -34,14 +30,6 @@ def iterable(cx: Specializer, y: Abstract) -> Abstract:
     return cx.lift(y.rank > 0 if isinstance(y, Array) else is_sequence(y))
 
 
-def _root(cx: Specializer, array: Array) -> tuple[Value, Value]:
-    """The buffer that an array is a view of in the end, and how many bytes into that it starts."""
-    buffer, offset = array.buffer, views.byte_offset(cx, array)
-    while isinstance(op := buffer.op, buffers.View | buffers.Shaped):
-        buffer, offset = op.base, cx.add(offset, op.offset) if isinstance(op, buffers.View) else offset
-    return buffer, offset
-
-
 def _placed(start: int, shape: Sequence[int], strides: Sequence[int], itemsize: int) -> Any:
     """An array at a made-up address, whose items are never read."""
     interface = {"data": (2**40 + start, True), "shape": shape, "strides": strides, "typestr": f"V{itemsize}"}
@@ -56,10 +44,10 @@ def _asker(question: Callable[..., bool]) -> Callable[..., Abstract]:
             return call_numpy(cx, f"numpy.{question.__name__}", function, arguments, [Expected(BOOL, None, True)])[0]
 
         arrays = [as_array(cx, each) for each in (a, b)]
-        roots, offsets = zip(*(_root(cx, each) for each in arrays))
+        roots, offsets = zip(*(views.root(cx, each) for each in arrays))
         if all(root in cx.array_inputs for root in roots):
             return ask(question, arrays)
-        if not all(root in cx.array_inputs or _is_new(root) for root in roots):
+        if not all(root in cx.array_inputs or views.is_new(root) for root in roots):
             cx.refuse("whether these arrays share memory cannot be compiled")
         if roots[0] is not roots[1]:
             return cx.lift(False)
@@ -71,10 +59,6 @@ def _asker(question: Callable[..., bool]) -> Callable[..., Abstract]:
         return ask(lambda a, b: question(_placed(*a), _placed(*b)), [tuple_of(place) for place in places])
 
     return by_numpy
-
-
-def _is_new(buffer: Value) -> bool:
-    return isinstance(buffer.op, buffers.Alloc | Nest | HostCall)
 
 
 primitive(np.shares_memory)(_asker(np.shares_memory))

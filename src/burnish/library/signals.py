@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from burnish.library.blocks import (
     along,
     axis_index,
     axis_tuple,
+    flat,
     known,
     left_to_numpy,
     on_axis,
@@ -17,8 +17,10 @@ from burnish.library.blocks import (
     unsupported,
     whole,
 )
-from burnish.library.counting import rank_in
+from burnish.library.counting import rank_in, ranks_in
 from burnish.specialize.registry import implements
+
+SHORT_KERNEL = 64  # Up to here, vectors run across the results of a convolution and not along the kernel.
 
 
 def _slope(f: Any, axis: int, spacing: Any) -> Any:
@@ -56,7 +58,7 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
     return (dx * (y[along(at, slice(1, None))] + y[along(at, slice(-1))]) / 2.0).sum(axis)
 
 
-def _interpolated(x: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
+def _interpolated(x: Any, rank: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
     last = len(xp) - 1
     if x > xp[last]:
         return right
@@ -64,7 +66,7 @@ def _interpolated(x: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
         return left
     if x != x:
         return x if last else fp[0]
-    at = np.maximum(rank_in(xp, x, True) - 1, 0)
+    at = np.maximum(rank - 1, 0)
     if at == last or xp[at] == x:
         return fp[at]
     slope = (fp[at + 1] - fp[at]) / (xp[at + 1] - xp[at])
@@ -89,8 +91,9 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
         return np.empty(x.shape) if x.ndim else np.float64(0)
     low, high = fp[0] if left is None else np.float64(left), fp[-1] if right is None else np.float64(right)
     if not x.ndim:
-        return unchecked(_interpolated, x[()], xp, fp, low, high)
-    return tabulate(x.shape, np.float64, lambda *i: _interpolated(x[i], xp, fp, low, high))
+        return unchecked(lambda: _interpolated(x[()], rank_in(xp, x[()], True), xp, fp, low, high))
+    ranks = ranks_in(xp, flat(x), True).reshape(x.shape)
+    return tabulate(x.shape, np.float64, lambda *i: _interpolated(x[i], ranks[i], xp, fp, low, high))
 
 
 def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
@@ -101,19 +104,32 @@ def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
     if not (len(a) and len(v)):
         raise ValueError("the arguments cannot be empty")
     kind = np.result_type(a, v)
-    a, v = np.array(a, kind), np.array(v, kind)
+    a, v = np.ascontiguousarray(a, kind), np.ascontiguousarray(v, kind)
     long, short = (v, a) if len(v) > len(a) else (a, v)
     kernel, spare = short[::-1].copy(), len(short) - 1
     before = spare if mode == "full" else 0 if mode == "valid" else spare - (spare + leans_right) // 2
     after = spare if mode == "full" else 0 if mode == "valid" else spare - before
     inner = len(long) - spare
     result = np.empty(before + inner + after, kind)
-    result[before : before + inner] = sliding_window_view(long, len(kernel)) @ kernel
-    for lost in range(1, before + 1):  # Padding with zeros would turn an infinity into NaN.
-        result[before - lost] = long[: len(kernel) - lost] @ kernel[lost:]
-    for lost in range(1, after + 1):
-        result[before + inner + lost - 1] = long[inner + lost - 1 :] @ kernel[: len(kernel) - lost]
+    first, last = before, before + inner
+    if len(kernel) > SHORT_KERNEL:
+        first = last = 0
+    else:
+        unchecked(_slide, result[first:last], long, kernel)
+    for done in range(len(result) - (last - first)):  # Padding with zeros would turn an infinity into NaN.
+        at = done if done < first else done + last - first
+        start, lost = max(at - before, 0), max(before - at, 0)
+        count = min(len(kernel) - lost, len(long) - start)
+        result[at] = long[start : start + count] @ kernel[lost : lost + count]
     return result
+
+
+def _slide(result: Any, signal: Any, kernel: Any) -> None:
+    for i in range(len(result)):
+        total = result.dtype.type(0)
+        for j in range(len(kernel)):
+            total += signal[i + j] * kernel[j]
+        result[i] = total
 
 
 @implements(np.convolve)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from burnish.dialects import buffers
+from burnish.dialects import arrays, buffers, host
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType
 from burnish.ir import Value, i1
 from burnish.passes.simplifier import Simplifier
@@ -173,3 +173,15 @@ def as_buffer(build: Simplifier, array: Array, layout: BufferType | None = None)
         return array.buffer
     sizes = (*array.shape, *strides(build, array))
     return build.make(buffers.View(array.buffer, byte_offset(build, array), sizes, type=layout))
+
+
+def root(build: Simplifier, array: Array) -> tuple[Value, Value]:
+    """The buffer that an array is a view of in the end, and how many bytes into that it starts."""
+    buffer, offset = array.buffer, byte_offset(build, array)
+    while isinstance(op := buffer.op, buffers.View | buffers.Shaped):
+        buffer, offset = op.base, build.add(offset, op.offset) if isinstance(op, buffers.View) else offset
+    return buffer, offset
+
+
+def is_new(buffer: Value) -> bool:
+    return isinstance(buffer.op, buffers.Alloc | arrays.Nest | host.HostCall)
