@@ -35,16 +35,12 @@ def checked_index(cx: Specializer, index: Value, extent: Value, axis: int) -> Va
     at, length = cx.affine(index), cx.affine(extent)
     if cx.unchecked and index.constant is None:
         return index
-    if cx.proves(-at - 1):
-        if cx.ensures(at + length):
-            return cx.add(index, extent)
-    elif cx.ensures(at, length - at - 1):
-        if cx.depth(index) > 1 and cx.speculate:
+    varies = cx.depth(index) > 1 and not cx.frame.in_library
+    if (not varies or cx.context.enabled("hoist-checks")) and (unchecked := _without_check(cx, index, extent)):
+        if varies:
             cx.note("hoist-checks", "index-in-range")
-        return index
-    elif cx.interval(index) != INT64 and cx.ensures(at + length, length - at - 1):
-        return cx.select(cx.compare("lt", index, 0), cx.add(index, extent), index)
-    if cx.depth(index) > 1:
+        return unchecked
+    if varies:
         reason = Reason(
             "an index of {0} is not bounded by the arguments' sizes, so it is checked each time", cx.location
         )
@@ -54,6 +50,18 @@ def checked_index(cx: Specializer, index: Value, extent: Value, axis: int) -> Va
         return wrapped
     cx.assume(length - at - 1)
     return index
+
+
+def _without_check(cx: Specializer, index: Value, extent: Value) -> Value | None:
+    """The index counted from the start, if a proof or a guard shows that it is in range."""
+    at, length = cx.affine(index), cx.affine(extent)
+    if cx.proves(-at - 1):
+        return cx.add(index, extent) if cx.ensures(at + length) else None
+    if cx.ensures(at, length - at - 1):
+        return index
+    if cx.interval(index) != INT64 and cx.ensures(at + length, length - at - 1):
+        return cx.select(cx.compare("lt", index, 0), cx.add(index, extent), index)
+    return None
 
 
 def slice_bounds(cx: Specializer, key: Record, extent: Value) -> tuple[Value, Value, Value]:
