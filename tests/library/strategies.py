@@ -37,7 +37,7 @@ REALS = NUMBERS + "?d"
 ALL = REALS + COMPLEXES
 LAYOUTS = ("C", "C", "F", "strided", "reversed", "permuted", "broadcast", "unaligned")
 SPECIAL = (np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, -1.0, 0.5, 2.0)
-EXTENTS = (5, 3, 8, 2, 19, 1, 37, 70, 5, 0)  # Around the widths of vectors. Examples shrink towards the first.
+EXTENTS = (5, 3, 8, 2, 19, 1, 37, 70, 5, 0)  # Around the widths of vectors.
 
 PROPERTIES = []  # Every function that `properties` has been given.
 
@@ -107,9 +107,8 @@ def _definite(recipe):
 
 
 @st.composite
-def _sized(draw, names, kinds, rank, special, empty):
+def _sized(draw, names, kinds, rank, special, extents):
     """Arguments of given dtypes and layouts, or functions that make them."""
-    extents = EXTENTS[: None if empty else -1]
     shape = tuple(draw(st.sampled_from(extents if axis >= rank - 2 else (2, 3, 1))) for axis in range(rank))
     length, entropy = draw(st.sampled_from(extents)), draw(st.integers(0, 255))
     special = special and draw(st.sampled_from((True, False, True)))
@@ -141,7 +140,8 @@ def calls(draw, names, dtypes=ALL, ranks=(1, 2, 3), layouts=LAYOUTS, special=Tru
     first, rank = draw(st.sampled_from(dtypes)), draw(st.sampled_from(ranks))
     dtype = st.one_of(st.just(first), st.just(first), st.sampled_from(dtypes))
     kinds = [(draw(dtype), draw(st.sampled_from(layouts))) for _ in names]
-    return [draw(_sized(names, kinds, rank, special, empty)) for _ in range(2)]
+    extents = EXTENTS[: None if empty else -1]
+    return [draw(_sized(names, kinds, rank, special, extents[turn:] + extents[:turn])) for turn in (0, 4)]
 
 
 def _made(arguments):

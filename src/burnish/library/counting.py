@@ -148,9 +148,13 @@ def _uneven_bins(a: Any, edges: Any) -> Any:
     return np.where(at < 0, count, at)
 
 
+def _total_dtype(weights: Any) -> Any:
+    return np.intp if weights is None else np.float64 if weights.dtype.kind == "f" else weights.dtype
+
+
 def _binned(a: Any, weights: Any, count: int, bin_of: Any) -> Any:
     size = max(BLOCK, 16 * count)
-    totals = np.zeros((-(-len(a) // size), count + 8), np.intp if weights is None else np.float64)
+    totals = np.zeros((-(-len(a) // size), count + 8), _total_dtype(weights))
     for block in range(len(totals)):
         for i in range(block * size, min(block * size + size, len(a))):
             totals[block, bin_of(a[i])] += 1 if weights is None else weights[i]
@@ -164,14 +168,15 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
             raise ValueError("weights should have the same shape as a.")
         weights = flat(weights)
     a = flat(a)
-    usual = a.dtype.kind in "iuf" and (weights is None or weights.dtype.kind == "f")
+    a = a.view(np.uint8) if a.dtype.kind == "b" else a
+    usual = a.dtype.kind in "iuf" and (weights is None or weights.dtype.kind in ("iuf" if np.ndim(bins) else "f"))
     if not usual or isinstance(bins, str) or np.ndim(bins) > 1:
         return left_to_numpy(np.histogram, a, bins, range, density, weights)
     if np.ndim(bins):
         edges = np.asarray(bins)
         if np.any(edges[:-1] > edges[1:]):
             raise ValueError("`bins` must increase monotonically, when an array")
-        totals = np.zeros(0, np.intp if weights is None else np.float64)
+        totals = np.zeros(0, _total_dtype(weights))
         if len(edges) > 1:
             totals = unchecked(_binned, _uneven_bins(a, edges), weights, len(edges) - 1, lambda at: at)
     else:
