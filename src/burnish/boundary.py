@@ -12,11 +12,26 @@ A *form* describes an object in terms of IR values, which it takes in order. It 
     ("tuple", name, *forms)     an instance of the host object `name`, which is `tuple`, `list` or a namedtuple class
     ("choice", *forms)          takes an i64 that picks a form, and then the values of every form
     ("again", index)            the same object as the array form with this index, counting array forms from the start
+    ("container", what, sharing, stride, pointers, *forms)
+                                takes a handle. `what` is "list", "tuple", "dict", "set" or "frozenset", or else the
+                                names of an object's fields, which are the parts of its one item. `forms` are those of
+                                the parts of an item, over its words. `sharing` is None for a copy. Otherwise the
+                                container is one with a Python object, and it is the number of the container's family
+                                and whether that object has to be brought up to date
+    ("at", word, form)          within an item: `form`, whose values start at this word
+    ("packed", form, order, packing)
+                                within an item: takes the handle of a packed buffer, which has this array form
+
+A container is a heap object with the fields of `Header`. Its items are another. In a dict or a set, the words after
+an item's handles are `MARKS`. A dict's mark is the complement of its key's hash, or 0 once the item is deleted, and
+its items are in order. A set's table is CPython's, and its marks are the hash and then `EMPTY`, `PRESENT` or `DELETED`.
 """
 
 from __future__ import annotations
 
+import builtins
 from dataclasses import dataclass, field
+from enum import IntEnum
 from types import CellType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,6 +41,21 @@ if TYPE_CHECKING:
     from burnish.ir import Location
 
 Form = tuple[Any, ...]
+
+
+class Header(IntEnum):
+    """The words of a container. A list has only those before `FILL`."""
+
+    ITEMS = 0  # A handle, which is null while the capacity is 0.
+    INDEX = 1  # A handle, of a dict's hash table.
+    LENGTH = 2
+    CAPACITY = 3
+    FILL = 4  # The items that are in use or deleted.
+    EXTRA = 5  # A dict's index has one slot more than this, unless it is 0 and the index stale. A set's next to pop.
+
+
+MARKS: dict[type, int] = {dict: 1, set: 2, frozenset: 2}
+EMPTY, PRESENT, DELETED = range(3)
 
 
 class Argument(NamedTuple):
@@ -55,13 +85,27 @@ class Attribute(NamedTuple):
 
 
 class Item(NamedTuple):
-    """An item of the tuple that an earlier input found."""
+    """An item of the tuple or the list that an earlier input found."""
 
     input: int
     position: int
 
 
-Source = Argument | Entry | Cell | Attribute | Item
+class Value(NamedTuple):
+    """A value of the dict that an earlier input found. It may be missing."""
+
+    input: int
+    key: str | int
+
+
+class Field(NamedTuple):
+    """An attribute of the object that an earlier input found, which holds a reference to it. It may be missing."""
+
+    input: int
+    name: str
+
+
+Source = Argument | Entry | Cell | Attribute | Item | Value | Field
 
 
 @dataclass(frozen=True)
@@ -100,6 +144,38 @@ class TupleOf:
 
 
 @dataclass(frozen=True)
+class ListOf:
+    """A list of this length, which is not also part of a `ContainerOf`. Later inputs look at its items."""
+
+    length: int
+
+
+@dataclass(frozen=True)
+class DictOf:
+    """A dict with these keys in this order, which is not also part of a `ContainerOf`."""
+
+    keys: tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class InstanceOf:
+    """An object of exactly this class."""
+
+    type: type
+
+
+@dataclass(frozen=True)
+class ContainerOf:
+    """An object of exactly this class that fits a container form. Its copy on the heap fills one parameter.
+
+    An object that is met twice has one copy, and must be of the same family both times.
+    """
+
+    type: type
+    form: Form
+
+
+@dataclass(frozen=True)
 class ArrayOf:
     """An exact `ndarray` in native byte order of which `describe` says this. It fills one buffer parameter.
 
@@ -124,7 +200,7 @@ class ArrayOf:
         return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast)
 
 
-Expectation = Missing | Same | Equal | Number | TupleOf | ArrayOf
+Expectation = Missing | Same | Equal | Number | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | ArrayOf
 
 
 class Input(NamedTuple):
@@ -147,6 +223,10 @@ class Signature:
     written_before_overflow: list[int] = field(default_factory=list)
     # Where the function does what cannot be taken back, such as drawing a random number, before one may overflow.
     unrepeatable: Location | None = None
+
+
+def number_type(form: Form) -> Any:
+    return getattr(builtins, form[1]) if form[0] == "python" else np.dtype(form[1]).type
 
 
 def spans_meet(a: np.ndarray[Any, Any], b: np.ndarray[Any, Any]) -> bool:

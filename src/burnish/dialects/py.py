@@ -91,7 +91,10 @@ class SetAttribute(Statement, name="py.setattr"):
 
 
 class Display(Expression, name="py.display"):
-    """A `tuple`, `list` or `slice` of the items. Those at the `starred` positions are spread out."""
+    """A `tuple`, `list`, `set`, `dict` or `slice` of the items. Those at the `starred` positions are spread out.
+
+    A dict's items are pairs.
+    """
 
     kind = attribute(str)
     starred = attribute(tuple)

@@ -19,7 +19,7 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.IsNot: "is_not",
 }  # fmt: skip
 
-UNSUPPORTED = {ast.Dict: "a dict", ast.Set: "a set", ast.DictComp: "a dict", ast.SetComp: "a set"}
+Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
 
 
 class Expressions(Emitter):
@@ -29,7 +29,7 @@ class Expressions(Emitter):
     def evaluate(self, node: ast.expr) -> Value:
         translate: Callable[[ast.expr], Value] | None = getattr(self, f"evaluate_{type(node).__name__}", None)
         if translate is None:
-            return self.refuse(node, UNSUPPORTED.get(type(node), "this kind of expression"))
+            return self.refuse(node, "this kind of expression")
         return translate(node)
 
     def operate(self, node: ast.expr | ast.stmt, function: str, *arguments: Value) -> Value:
@@ -88,7 +88,7 @@ class Expressions(Emitter):
         return self._join(done, value, assigned)
 
     def evaluate_Compare(self, node: ast.Compare) -> Value:
-        left, right = self.evaluate(node.left), self.evaluate(node.comparators[0])
+        left, right = self.evaluate(node.left), self.evaluate(_searched(node))
         value = self._compare(node, node.ops[0], left, right)
         if len(node.ops) == 1:
             return value
@@ -136,11 +136,21 @@ class Expressions(Emitter):
         parts = [self.evaluate(part) if part else self.literal(None) for part in (node.lower, node.upper, node.step)]
         return self.at(node, py.Display("slice", (), parts))
 
-    def evaluate_Tuple(self, node: ast.Tuple | ast.List) -> Value:
+    def evaluate_Tuple(self, node: ast.Tuple | ast.List | ast.Set) -> Value:
         starred = tuple(index for index, item in enumerate(node.elts) if isinstance(item, ast.Starred))
         return self.at(node, py.Display(type(node).__name__.lower(), starred, self._items(node.elts)))
 
-    evaluate_List = evaluate_Tuple
+    evaluate_List = evaluate_Set = evaluate_Tuple
+
+    def evaluate_Dict(self, node: ast.Dict) -> Value:
+        items = [
+            self.at(node, py.Display("tuple", (), [self.evaluate(key), self.evaluate(value)]))
+            if key
+            else self.evaluate(value)
+            for key, value in zip(node.keys, node.values)
+        ]
+        starred = tuple(index for index, key in enumerate(node.keys) if key is None)
+        return self.at(node, py.Display("dict", starred, items))
 
     def _items(self, nodes: Sequence[ast.expr]) -> list[Value]:
         """A starred item is made a tuple at once, since a later item may change what it came from."""
@@ -176,11 +186,12 @@ class Expressions(Emitter):
     def evaluate_Lambda(self, node: ast.Lambda) -> Value:
         return self.nested_function(node)
 
-    def evaluate_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp) -> Value:
+    def evaluate_GeneratorExp(self, node: Comprehension) -> Value:
         """A call to a generator function of the first iterable, as in Python itself."""
         if any(isinstance(child, ast.NamedExpr) for child in ast.walk(node)):
             return self.refuse(node, "`:=` inside a comprehension")
-        body: ast.stmt = ast.Expr(ast.Yield(node.elt))
+        item = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
+        body: ast.stmt = ast.Expr(ast.Yield(item))
         for position, clause in reversed(list(enumerate(node.generators))):
             for condition in reversed(clause.ifs):
                 body = ast.If(condition, [body], [])
@@ -190,8 +201,11 @@ class Expressions(Emitter):
         generator = self.nested_function(ast.fix_missing_locations(ast.copy_location(function, node)))
         return self.at(node, py.Call(generator, ("",), [self.evaluate(node.generators[0].iter)]))
 
-    def evaluate_ListComp(self, node: ast.ListComp) -> Value:
-        return self.at(node, py.Display("list", (0,), [self.evaluate_GeneratorExp(node)]))
+    def evaluate_ListComp(self, node: ast.ListComp | ast.SetComp | ast.DictComp) -> Value:
+        kind = type(node).__name__.removesuffix("Comp").lower()
+        return self.at(node, py.Display(kind, (0,), [self.evaluate_GeneratorExp(node)]))
+
+    evaluate_SetComp = evaluate_DictComp = evaluate_ListComp
 
     def evaluate_YieldFrom(self, node: ast.YieldFrom) -> Value:
         return self.refuse(node, "the value of `yield from`")
@@ -205,3 +219,12 @@ class Expressions(Emitter):
         self.insert(Return([self.literal(None)]))
         self.block = more
         return self.literal(None)
+
+
+def _searched(node: ast.Compare) -> ast.expr:
+    """The first right operand. A set of literals that is only searched is as good as a tuple, and that is free."""
+    right = node.comparators[0]
+    is_searched = len(node.ops) == 1 and isinstance(node.ops[0], ast.In | ast.NotIn)
+    if is_searched and isinstance(right, ast.Set) and all(isinstance(item, ast.Constant) for item in right.elts):
+        return ast.copy_location(ast.Tuple(right.elts, ast.Load()), right)
+    return right

@@ -20,6 +20,8 @@ OTHERS = (
     "iteration", "placing", "index_tricks", "splitting", "padding", "ranges", "sharing", "applying",
     "delegated", "complex_maths", "transforms", "randomness",
     "broadcasting", "constructs",
+    "containers.lists", "containers.dicts", "containers.sets", "containers.hashing", "containers.ordering",
+    "containers.arrays",
 )  # fmt: skip
 
 _PARTS = {"linalg": ".linalg", "fft": ".fft", "scimath": ".emath"}  # They repeat names that NumPy itself has.

@@ -12,6 +12,39 @@ INDEX = {
     "constructs": """
         statement.match_class statement.match_sequence
     """,
+    "containers.arrays": """
+        list.__array_function__ ndarray.tolist
+    """,
+    "containers.dicts": """
+        builtins.dict builtins.fromkeys dict.__contains__ dict.__delitem__ dict.__eq__ dict.__getitem__ dict.__ior__
+        dict.__iter__ dict.__or__ dict.__reversed__ dict.__setitem__ dict.clear dict.copy dict.get dict.items dict.keys
+        dict.pop dict.popitem dict.setdefault dict.update dict.values dict_items.__iter__ dict_items.__len__
+        dict_items.__reversed__ dict_keys.__contains__ dict_keys.__iter__ dict_keys.__len__ dict_keys.__reversed__
+        dict_values.__iter__ dict_values.__len__ dict_values.__reversed__
+    """,
+    "containers.hashing": """
+        builtins.hash
+    """,
+    "containers.lists": """
+        list.__add__ list.__delitem__ list.__getitem__ list.__iadd__ list.__imul__ list.__iter__ list.__mul__
+        list.__reversed__ list.__setitem__ list.append list.clear list.copy list.extend list.insert list.pop list.remove
+        list.reverse tuple.__add__ tuple.__getitem__ tuple.__iter__ tuple.__mul__
+    """,
+    "containers.ordering": """
+        _bisect.bisect_left _bisect.bisect_right _bisect.insort_left _bisect.insort_right _heapq.heapify _heapq.heappop
+        _heapq.heappush _heapq.heappushpop _heapq.heapreplace builtins.sorted heapq.merge heapq.nlargest heapq.nsmallest
+        list.sort
+    """,
+    "containers.sets": """
+        builtins.frozenset builtins.set frozenset.__and__ frozenset.__contains__ frozenset.__eq__ frozenset.__ge__
+        frozenset.__gt__ frozenset.__iter__ frozenset.__le__ frozenset.__lt__ frozenset.__or__ frozenset.__sub__
+        frozenset.__xor__ frozenset.copy frozenset.difference frozenset.intersection frozenset.isdisjoint
+        frozenset.issubset frozenset.issuperset frozenset.symmetric_difference frozenset.union set.__and__
+        set.__contains__ set.__eq__ set.__ge__ set.__gt__ set.__iand__ set.__ior__ set.__isub__ set.__iter__
+        set.__ixor__ set.__le__ set.__lt__ set.__or__ set.__sub__ set.__xor__ set.add set.clear set.copy set.difference
+        set.difference_update set.discard set.intersection set.intersection_update set.isdisjoint set.issubset
+        set.issuperset set.pop set.remove set.symmetric_difference set.symmetric_difference_update set.union set.update
+    """,
     "contractions": """
         ndarray.trace numpy.cross numpy.einsum numpy.inner numpy.kron numpy.matvec numpy.tensordot numpy.trace
         numpy.vecdot numpy.vecmat

@@ -4,27 +4,32 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from burnish.dialects import buffers
+from burnish.dialects import buffers, heap
 from burnish.library import indexing, python_numbers, sequences, ufuncs
 from burnish.library.coercion import is_big_int
 from burnish.specialize import Specializer
+from burnish.specialize.control import put_on_heap
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import primitive
 from burnish.specialize.values import (
     FLOAT,
+    NONE,
     Abstract,
     Array,
     Constant,
-    List,
+    Container,
     Record,
     Scalar,
+    Tracked,
     is_none,
     python_bool,
     same_constant,
+    tuple_of,
 )
 
 UFUNCS: dict[str, np.ufunc] = {
@@ -58,12 +63,24 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     if all(map(_is_python_number, operands)):
         return _on_python_numbers(cx, function, list(operands))
     has_array = any(isinstance(operand, Array) for operand in operands)
+    if _is_numpy_with_sequence(function, operands):
+        return cx.result_of(UFUNCS[function], *operands)
     if has_array or all(isinstance(operand, Scalar) or is_big_int(operand) for operand in operands):
         if function == "pow" and isinstance(first, Array) and last.python_type is int and _known(last) == 2:
             function, operands = "square", (first,)
         result: Abstract = ufuncs.apply(cx, UFUNCS.get(function, np.square), operands, scalar_math=not has_array)
         return result
     return sequences.operate(cx, function, *operands)
+
+
+def _is_numpy_with_sequence(function: str, operands: Sequence[Abstract]) -> bool:
+    """Whether NumPy takes the operator, and makes an array of a list or a tuple. An integer just repeats one."""
+    numpy = next((each for each in operands if isinstance(each, Array | Scalar) and not _is_python_number(each)), None)
+    if numpy is None or not any(issubclass(each.python_type, list | tuple) for each in operands):
+        return False
+    if isinstance(numpy, Scalar):
+        return function != "mul"
+    return any(isinstance(each, Container) for each in operands)
 
 
 def _known(value: Abstract) -> Any:
@@ -98,10 +115,13 @@ def _in_place(function: str) -> Callable[..., Abstract]:
     def update(cx: Specializer, target: Abstract, value: Abstract) -> Abstract:
         if isinstance(target, Array):
             value = arithmetic(cx, "pos", value) if _is_wide(value) else value  # As an ordinary int.
+            if cx.holds_container(value):
+                return cx.result_of(UFUNCS[function], target, value, out=target)
             result: Abstract = ufuncs.apply(cx, UFUNCS[function], [target, value], target)
             return result
-        if target.python_type is list:
-            return sequences.update_list(cx, function, target, value)
+        is_mutable = isinstance(target, Tracked | Container)
+        if is_mutable and (found := cx.special(target, f"__i{function.rstrip('_')}__", value)):
+            return found
         return arithmetic(cx, function, target, value)
 
     vars(update)["operator"] = function  # Tells `wide_ints` what it is.
@@ -128,7 +148,11 @@ def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
         return python_bool(cx.truth(arithmetic(cx, "eq", a, b)))
     if isinstance(a, Constant) and isinstance(b, Constant) and not isinstance(a.value, str | bytes | int):
         return cx.lift(same_constant(a.value, b.value))
-    if isinstance(a, List) or isinstance(b, List) or (a is b and not isinstance(a, Scalar)):
+    if isinstance(a, Container) and isinstance(b, Container):
+        return python_bool(cx.make(heap.Same(a.handle, b.handle)))
+    if a is not b and not any(isinstance(each, Tracked) and not each.cell.original for each in (a, b)):
+        put_on_heap(each.cell for each in (a, b) if isinstance(each, Tracked))  # Two from outside may be one.
+    if isinstance(a, Tracked) or isinstance(b, Tracked) or (a is b and not isinstance(a, Scalar)):
         return cx.lift(a is b)
     if isinstance(a, Array) and isinstance(b, Array):
         if cx.is_unique(a) or cx.is_unique(b) or (a.dtype, a.rank) != (b.dtype, b.rank):
@@ -143,10 +167,20 @@ def is_not(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
     return not_(cx, is_(cx, a, b))
 
 
+def _with_arrays(cx: Specializer, value: Abstract, if_empty: type, dtype: Abstract = NONE) -> Abstract:
+    if not (cx.findings.families and cx.holds_container(value)):
+        return value
+    from burnish.library.containers.arrays import with_arrays
+
+    if isinstance(value, Container) and value.kind is tuple and if_empty is np.intp:
+        return tuple_of(cx.items(value))  # One index for each axis.
+    return with_arrays(cx, value, dtype, if_empty)
+
+
 @primitive(operator.getitem)
 def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     if isinstance(container, Array):
-        return indexing.get_item(cx, container, key)
+        return cx.cases(_with_arrays(cx, key, np.intp), partial(indexing.get_item, cx, container))
     if isinstance(container, Constant) and (container.value is np.mgrid or container.value is np.ogrid):
         return cx.result_of(type(container.value), key)
     if is_none(container) or _is_python_number(container):
@@ -158,7 +192,8 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
 def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
     def store(found: Sequence[Abstract]) -> Abstract:
         if isinstance(found[0], Array):
-            return indexing.set_item(cx, found[0], found[1], value)
+            array, given = found[0], _with_arrays(cx, value, np.float64, Constant(found[0].dtype))
+            return cx.cases(_with_arrays(cx, found[1], np.intp), lambda key: indexing.set_item(cx, array, key, given))
         return sequences.set_item(cx, found[0], found[1], value)
 
     return cx.all_cases([container, key], store)

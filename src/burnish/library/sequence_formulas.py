@@ -29,6 +29,12 @@ def compare(relation: Callable[[Any, Any], Any], a: tuple[Any, ...], b: tuple[An
     return relation(len(a), len(b))
 
 
+def compare_any_length(relation: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+    if type(a) is list and relation(0, 1) == relation(1, 0) and len(a) != len(b):
+        return relation(0, 1)
+    return compare(relation, a, b)
+
+
 def contains(items: Iterable[Any], wanted: Any) -> bool:
     return any(matches(item, wanted) for item in items)
 
@@ -43,6 +49,10 @@ def index_of(items: Iterable[Any], wanted: Any) -> int:
         if matches(item, wanted):
             return position
     raise ValueError("the item is not in the sequence")
+
+
+def index_within(items: Any, wanted: Any, start: int, stop: int = sys.maxsize) -> int:
+    return index_of(items[start:stop], wanted) + (max(start + len(items), 0) if start < 0 else int(start))
 
 
 def count_of(items: Iterable[Any], wanted: Any) -> int:

@@ -1,4 +1,4 @@
-"""Tuples, ranges, strings, lists of known length, and the builtins that iterate."""
+"""Tuples, ranges, strings, tracked lists, and the builtins that iterate."""
 
 from __future__ import annotations
 
@@ -10,29 +10,31 @@ from typing import Any
 
 import numpy as np
 
+from burnish.boundary import Header
 from burnish.dialects import ints
 from burnish.ir import Value
-from burnish.library import indexing, list_arguments, python_numbers, sequence_formulas
+from burnish.library import indexing, python_numbers, sequence_formulas
 from burnish.library.coercion import is_sequence
-from burnish.library.list_arguments import is_list_argument
 from burnish.markers import prange
 from burnish.passes.simplifier import Index
-from burnish.specialize import Specializer, views
+from burnish.specialize import Specializer, displays, storage, views
 from burnish.specialize.attributes import field_names
-from burnish.specialize.calls import keywords_in
+from burnish.specialize.families import NeedsHeap
+from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
-    FINISHED,
     NONE,
     Abstract,
     Array,
     Constant,
     Consumer,
+    Container,
     Iterator,
     List,
     ParallelRange,
     Record,
     Scalar,
+    Tracked,
     is_none,
     is_tuple,
     python_bool,
@@ -41,6 +43,7 @@ from burnish.specialize.values import (
 )
 
 MAX_WRITTEN_OUT = 32  # A loop over a longer tuple of one type stays a loop.
+MAX_SELECTED = 4  # An assignment at an unknown index chooses between old and new for each of so many items.
 EMPTY = tuple_of(())
 
 
@@ -49,12 +52,10 @@ def _holds_items(value: Abstract) -> bool:
 
 
 def _like(cx: Specializer, model: Abstract, items: Sequence[Abstract]) -> Abstract:
-    return List(cx.new_cell(tuple_of(items))) if isinstance(model, List) else tuple_of(items)
+    return cx.new_list(items) if isinstance(model, List) else tuple_of(items)
 
 
 def contents(cx: Specializer, value: Abstract) -> list[Abstract]:
-    if isinstance(value, List) and not isinstance(cx.state[value.cell], Record):
-        cx.refuse("a list whose length changes in a loop or a branch cannot be compiled", "fill an array instead")
     return list(cx.items(value))
 
 
@@ -71,10 +72,12 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
             if isinstance(a, List) and function in ("eq", "ne") and len(rows[0].items) != len(rows[1].items):
                 return cx.lift(function == "ne")
             return cx.result_of(sequence_formulas.compare, getattr(operator, function), *rows)
-    if function == "mul" and int in (a.python_type, b.python_type) and (_holds_items(a) or _holds_items(b)):
-        items, count = (a, b) if _holds_items(a) else (b, a)
-        if isinstance(count, Scalar) and count.known is not None and count.known <= MAX_WRITTEN_OUT:
-            return _like(cx, items, contents(cx, items) * count.known)
+    if function == "mul" and (isinstance(a, Scalar) or isinstance(b, Scalar)):
+        items, count = (b, a) if isinstance(a, Scalar) else (a, b)
+        if (repeated := _repeated(cx, items, count)) is not None:
+            return repeated
+    if any(map(_is_container, operands)) and (found := _on_containers(cx, function, operands)):
+        return found
     kinds = {each.python_type for each in operands}
     if a.python_type is str and (function == "mod" or (function == "add" and b.python_type is str)):
         from burnish.library import messages
@@ -88,6 +91,35 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
 
 
+def _is_container(value: Abstract) -> bool:
+    return isinstance(value, Tracked | Container) or is_tuple(value)
+
+
+def _repeated(cx: Specializer, items: Abstract, count: Abstract) -> Abstract | None:
+    if _holds_items(items) and count.python_type is int:
+        times = cx.as_index(count)
+        known = cx.pinned(times) if is_tuple(items) and (cx.examples.get(times) or 0) <= MAX_WRITTEN_OUT else None
+        known = times.constant if known is None else known
+        if known is not None and known <= MAX_WRITTEN_OUT:
+            return _like(cx, items, contents(cx, items) * known)
+    return cx.special(items, "__mul__", count) if _is_container(items) else None
+
+
+def _on_containers(cx: Specializer, function: str, operands: Sequence[Abstract]) -> Abstract | None:
+    """An operator on a container and a number, a string, None or another container."""
+    a, b = operands[0], operands[-1]
+    if not all(_is_container(each) or _is_plain(each) or isinstance(each, Scalar) for each in operands):
+        return None
+    if function in python_numbers.RELATIONS and cx.owner_of(a) is cx.owner_of(b) and cx.owner_of(a) in (list, tuple):
+        return cx.result_of(sequence_formulas.compare_any_length, getattr(operator, function), a, b)
+    name = "__eq__" if function == "ne" else f"__{function.rstrip('_')}__"
+    if _is_container(a) and len(operands) == 2 and (found := cx.special(a, name, b)):
+        return cx.operate("not_", found) if function == "ne" else found
+    if function in ("eq", "ne"):
+        return cx.lift(function == "ne")
+    cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")
+
+
 def _is_plain(value: Abstract) -> bool:
     return isinstance(value, Constant) and _is_value(value.value)
 
@@ -95,13 +127,6 @@ def _is_plain(value: Abstract) -> bool:
 def _is_value(value: Any) -> bool:
     """Whether operators on it always give the same answer, and do nothing else."""
     return value is None or type(value) in (str, bytes, int) or isinstance(value, np.dtype | type | Enum)
-
-
-def update_list(cx: Specializer, function: str, target: Abstract, value: Abstract) -> Abstract:
-    if function != "add":
-        cx.refuse("this operator on a list cannot be compiled")
-    extend(cx, target, value)
-    return target
 
 
 def _pick(cx: Specializer, items: Sequence[Abstract], index: Value, first: int = 0) -> Abstract:
@@ -113,7 +138,7 @@ def _pick(cx: Specializer, items: Sequence[Abstract], index: Value, first: int =
     return cx.branch(cx.compare("lt", index, first + half), lower, upper)
 
 
-def _position(cx: Specializer, key: Abstract, count: Index, kind: str) -> Value:
+def position_in(cx: Specializer, key: Abstract, count: Index, kind: str) -> Value:
     index = cx.as_index(key, TypeError, f"{kind} indices must be integers or slices")
     if not cx.ensures(cx.affine(index) + cx.affine(count), cx.difference(count, index) - 1):
         inside = cx.both(
@@ -126,20 +151,16 @@ def _position(cx: Specializer, key: Abstract, count: Index, kind: str) -> Value:
 def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     if isinstance(container, Constant) and isinstance(container.value, str):
         return python_numbers.fold(cx, "getitem", [container.value, cx.static(key, "a string's index")]) or NONE
-    if is_list_argument(container) and not indexing.is_slice(key):
-        index = _position(cx, key, list_arguments.array_of(container).shape[0], "list")
-        return list_arguments.item_at(cx, container, index)
-    if container.python_type is dict:
-        name, keywords = cx.static(key, "a keyword"), keywords_in(cx, container)
-        return keywords.get(name) or cx.throw(cx.use(KeyError, name))
-    if not _holds_items(container) and (special := cx.find(MethodOf(container.python_type, "__getitem__"))):
-        return cx.invoke(special, [container, key], {})
-    if not _holds_items(container):
-        cx.refuse(f"indexing {container.describe()} cannot be compiled")
+    is_known = _holds_items(container) and (not indexing.is_slice(key) or _is_known_slice(cx, container, key))
+    if not is_known:
+        found = cx.special(container, "__getitem__", key)
+        if not found and _is_container(container):
+            cx.fail(TypeError, f"'{container.python_type.__name__}' object is not subscriptable")
+        return found or cx.refuse(f"indexing {container.describe()} cannot be compiled")
     items = contents(cx, container)
     if indexing.is_slice(key):
         return _like(cx, container, items[cx.static(key, "a slice of a tuple or a list")])
-    index = _position(cx, key, len(items), container.python_type.__name__)
+    index = position_in(cx, key, len(items), container.python_type.__name__)
     if (
         index.constant is None
         and len({item.describe() for item in items}) > 1
@@ -149,49 +170,71 @@ def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
     return _pick(cx, items, index)
 
 
+def _is_known_slice(cx: Specializer, items: Abstract, key: Abstract) -> bool:
+    """A tuple is worth a guard on the bounds, as its items may differ in type."""
+    assert isinstance(key, Record)
+    bounds = [part for part in key.items if not is_none(part)]
+    return all(
+        isinstance(bound, Scalar) and (bound.known is not None or (is_tuple(items) and bound.value in cx.examples))
+        for bound in bounds
+    )
+
+
 def set_item(cx: Specializer, container: Abstract, key: Abstract, value: Abstract) -> Abstract:
-    if is_tuple(container) or isinstance(container, Scalar) or is_none(container):
+    if container.python_type in (tuple, set, frozenset, type(None)) or is_tuple(container) or type(container) is Scalar:
         cx.fail(TypeError, f"'{container.python_type.__name__}' object does not support item assignment")
-    if not _holds_items(container) and (special := cx.find(MethodOf(container.python_type, "__setitem__"))):
-        return cx.invoke(special, [container, key, value], {})
-    if not isinstance(container, List) or indexing.is_slice(key):
-        cx.refuse(f"this assignment into {container.describe()} cannot be compiled")
-    items = contents(cx, container)
-    index = _position(cx, key, len(items), "list assignment")
-    chosen = [
-        cx.branch(cx.compare("eq", index, at), lambda: value, partial(items.__getitem__, at))
-        for at in range(len(items))
-    ]
-    return _replace_items(cx, container, chosen)
+    if isinstance(container, List) and not indexing.is_slice(key):
+        items = contents(cx, container)
+        index = position_in(cx, key, len(items), "list assignment")
+        if index.constant is not None and items[index.constant] is value:  # As after `arrays[0] += step`.
+            return NONE
+        if index.constant is not None or len(items) <= MAX_SELECTED:
+            chosen = [
+                cx.branch(cx.compare("eq", index, at), lambda: value, partial(items.__getitem__, at))
+                for at in range(len(items))
+            ]
+            cx.change(container, tuple_of(chosen))
+            return NONE
+    found = cx.special(container, "__setitem__", key, value)
+    return found or cx.refuse(f"this assignment into {container.describe()} cannot be compiled")
 
 
-def _replace_items(cx: Specializer, target: List, items: Sequence[Abstract]) -> Abstract:
-    if any(cx.state.get(cell, FINISHED) is not FINISHED for cell in target.iterators):
-        cx.refuse("changing a list while iterating over it cannot be compiled")
-    cx.state[target.cell] = tuple_of(items)
-    return NONE
+@primitive(operator.delitem)
+def delete_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
+    if not hasattr(container.python_type, "__delitem__"):
+        cx.fail(TypeError, f"'{container.python_type.__name__}' object doesn't support item deletion")
+    if isinstance(container, Array):
+        cx.fail(ValueError, "cannot delete array elements")
+    found = cx.special(container, "__delitem__", key)
+    return found or cx.refuse(f"deleting from {container.describe()} cannot be compiled")
 
 
-@primitive(MethodOf(list, "append"), takes_unions=True)
-def append(cx: Specializer, target: Abstract, item: Abstract) -> Abstract:
+@primitive(MethodOf(List, "append"), takes_unions=True)
+def append(cx: Specializer, target: List, item: Abstract) -> Abstract:
     return extend(cx, target, tuple_of([item]))
 
 
-@primitive(MethodOf(list, "extend"))
-def extend(cx: Specializer, target: Abstract, items: Abstract) -> Abstract:
-    if not isinstance(target, List):
-        cx.refuse("changing a list that comes from outside cannot be compiled", "use an array")
-    return _replace_items(cx, target, contents(cx, target) + contents(cx, items))
+@primitive(MethodOf(List, "extend"))
+def extend(cx: Specializer, target: List, items: Abstract) -> Abstract:
+    if not _holds_items(items):
+        cx.iterate(items, lambda item: (append(cx, target, item), cx.truth(cx.lift(True)))[1], None, MAX_WRITTEN_OUT)
+    elif len(longer := contents(cx, target) + contents(cx, items)) > MAX_COLLECTED:
+        raise NeedsHeap([target.cell.site])
+    else:
+        cx.change(target, tuple_of(longer))
+    return NONE
 
 
 @primitive(tuple)
 def tuple_(cx: Specializer, items: Abstract = EMPTY) -> Abstract:
-    return tuple_of(contents(cx, items))
+    if items.python_type is tuple:
+        return items
+    return tuple_of(contents(cx, items)) if _holds_items(items) else displays.sequence(cx, tuple, [items], [0])
 
 
 @primitive(list)
 def list_(cx: Specializer, items: Abstract = EMPTY) -> Abstract:
-    return List(cx.new_cell(tuple_(cx, items)))
+    return displays.sequence(cx, list, [items], [0])
 
 
 @primitive(slice)
@@ -236,10 +279,10 @@ def _range_count(cx: Specializer, start: Value, stop: Value, step: Value) -> Val
 def length(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Array) and value.rank:
         return python_int(value.shape[0])
-    if is_list_argument(value):
-        return python_int(list_arguments.array_of(value).shape[0])
-    if value.python_type is dict:
-        return cx.lift(len(keywords_in(cx, value)))
+    if isinstance(value, Container):
+        return python_int(storage.field(cx, value, Header.LENGTH))
+    if isinstance(value, Tracked):
+        return cx.lift(len(cx.content(value).items))
     if isinstance(value, Record) and value.kind is range:
         return python_int(cx.maximum(_range_count(cx, *map(cx.as_index, value.items)), 0))
     if isinstance(value, Constant) and isinstance(value.value, str | bytes):
@@ -247,7 +290,7 @@ def length(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Array | Scalar) or is_none(value):
         cx.fail(TypeError, f"{value.describe()} has no len()")
     if not _holds_items(value):
-        cx.refuse(f"the length of {value.describe()} cannot be compiled")
+        return cx.special(value, "__len__") or cx.refuse(f"the length of {value.describe()} cannot be compiled")
     return cx.lift(len(contents(cx, value)))
 
 
@@ -257,8 +300,6 @@ def iter_(cx: Specializer, value: Abstract) -> Abstract:
         return value
     if isinstance(value, Array) and value.rank:
         return cx.indexed(value.shape[0], partial(_row, cx, value))
-    if is_list_argument(value):
-        return cx.indexed(list_arguments.array_of(value).shape[0], partial(list_arguments.item_at, cx, value))
     if isinstance(value, Record) and value.kind is range:
         start, stop, step = map(cx.as_index, value.items)
         if step.constant == 1:
@@ -275,9 +316,7 @@ def iter_(cx: Specializer, value: Abstract) -> Abstract:
         return made
     if isinstance(value, Array | Scalar) or is_none(value):
         cx.fail(TypeError, f"{value.describe()} is not iterable")
-    if special := cx.find(MethodOf(value.python_type, "__iter__")):
-        return cx.invoke(special, [value], {})
-    cx.refuse(f"iterating over {value.describe()} cannot be compiled")
+    return cx.special(value, "__iter__") or cx.refuse(f"iterating over {value.describe()} cannot be compiled")
 
 
 def _row(cx: Specializer, array: Array, index: Value) -> Abstract:
@@ -304,13 +343,19 @@ def _from_zero(cx: Specializer, iterator: Iterator) -> tuple[Value, Callable[[Va
     return python_numbers.add(cx, stop, start, -1), lambda index: item(cx.add(start, index))
 
 
+def _derived(cx: Specializer, count: Value, item: Callable[[Value], Abstract], *sources: Iterator) -> Iterator:
+    made = cx.indexed(count, item, any(source.fixed for source in sources))
+    made.sources = sources
+    return made
+
+
 @primitive(enumerate)
 def enumerate_(cx: Specializer, iterable: Abstract, start: Abstract | None = None) -> Abstract:
     source, first = cx.iterator(iterable), cx.as_index(start) if start else cx.constant(0)
     if not source.drive:
         count, item = _from_zero(cx, source)
-        return cx.indexed(
-            count, lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)]), source.fixed
+        return _derived(
+            cx, count, lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)]), source
         )
 
     def drive(consume: Consumer) -> None:
@@ -334,8 +379,7 @@ def zip_(cx: Specializer, *iterables: Abstract, strict: Abstract = NONE) -> Abst
     count = parts[0][0] if parts else cx.constant(0)
     for other, _ in parts[1:]:
         count = cx.least(count, other)
-    fixed = any(source.fixed for source in sources)
-    zipped = cx.indexed(count, lambda at: tuple_of([item(at) for _, item in parts]), fixed)
+    zipped = _derived(cx, count, lambda at: tuple_of([item(at) for _, item in parts]), *sources)
     if not cx.static(strict, "`strict`") or all(cx.same(other, count) for other, _ in parts):
         return zipped
 
@@ -358,11 +402,12 @@ def zip_(cx: Specializer, *iterables: Abstract, strict: Abstract = NONE) -> Abst
 
 @primitive(reversed)
 def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
-    if not (is_sequence(sequence) or isinstance(sequence, Array) or is_list_argument(sequence)):
-        cx.refuse(f"reversing {sequence.describe()} cannot be compiled")
+    if not (is_sequence(sequence) or isinstance(sequence, Array) or sequence.python_type is tuple):
+        found = cx.special(sequence, "__reversed__")
+        return found or cx.refuse(f"reversing {sequence.describe()} cannot be compiled")
     source = cx.iterator(sequence)
     count, item = _from_zero(cx, source)
-    return cx.indexed(count, lambda at: item(cx.sub(cx.sub(count, 1), at)), source.fixed)
+    return _derived(cx, count, lambda at: item(cx.sub(cx.sub(count, 1), at)), source)
 
 
 @primitive(operator.contains)
@@ -371,16 +416,11 @@ def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
         return python_numbers.fold(cx, "contains", [container.value, cx.static(item, "a substring")]) or NONE
     if isinstance(container, Array):
         return cx.result_of(bool, cx.use(np.any, cx.operate("eq", container, item)))
-    if container.python_type is dict:
-        return cx.lift(cx.static(item, "a keyword") in keywords_in(cx, container))
+    if container.python_type.__name__ in ("dict", "dict_keys", "set", "frozenset"):
+        return cx.special(container, "__contains__", item) or NONE
     if container.python_type is range and isinstance(container, Record) and item.python_type is int:
         return cx.result_of(sequence_formulas.in_range, item, *container.items)
     return cx.result_of(sequence_formulas.contains, container, item)
-
-
-@primitive(MethodOf(dict, "get"), takes_unions=True)
-def get(cx: Specializer, keywords: Abstract, name: Abstract, default: Abstract = NONE) -> Abstract:
-    return keywords_in(cx, keywords).get(cx.static(name, "a keyword"), default)
 
 
 @primitive(MethodOf(tuple, "_replace"), takes_unions=True)
@@ -392,8 +432,10 @@ def replace(cx: Specializer, record: Record, /, **fields: Abstract) -> Abstract:
 
 
 @primitive(MethodOf(tuple, "index"), MethodOf(list, "index"))
-def index_of(cx: Specializer, items: Abstract, wanted: Abstract) -> Abstract:
-    return cx.result_of(sequence_formulas.index_of, items, wanted)
+def index_of(cx: Specializer, items: Abstract, wanted: Abstract, /, *bounds: Abstract) -> Abstract:
+    return cx.result_of(
+        sequence_formulas.index_within if bounds else sequence_formulas.index_of, items, wanted, *bounds
+    )
 
 
 @primitive(MethodOf(tuple, "count"), MethodOf(list, "count"))

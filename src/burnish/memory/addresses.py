@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from burnish.dialects import buffers, casts, host, mem, vectors
+from burnish.dialects import buffers, casts, heap, host, mem, vectors
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Select, Undefined
 from burnish.dialects.mem import ptr
 from burnish.ir import FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
 from burnish.ir.interfaces import Pure
 from burnish.memory.plan import MemoryPlan, stack_bytes
+from burnish.memory.roots import list_roots
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
+
+PACKED = 1000  # The zone of packed buffers' words, which is past those of the containers.
 
 
 class Descriptor(NamedTuple):
@@ -25,8 +28,9 @@ class Descriptor(NamedTuple):
 
 
 def lower_buffers(function: FunctionDefinition, context: PassContext, plan: MemoryPlan) -> None:
-    if plan.zones or any(isinstance(op, host.HostCall) for op in function.walk()):
+    if plan.zones or any(isinstance(op, host.HostCall | heap.Pack) for op in function.walk()):
         _Lowering(function, context, plan).rebuild()
+    list_roots(function)
 
 
 class _Lowering(Rebuilder):
@@ -102,6 +106,8 @@ class _Lowering(Rebuilder):
             self.mapping[op.result] = self.make(mem.Same(*(self.descriptors[each].owner for each in op.operands)))
         elif isinstance(op, host.HostCall):
             self._host_call(op)
+        elif isinstance(op, heap.Pack | heap.Unpack):
+            self._pack(op) if isinstance(op, heap.Pack) else self._unpack(op)
         elif op.results and isinstance(op.result.type, BufferType) and not op.regions:
             self._buffer(op)
         else:
@@ -156,6 +162,19 @@ class _Lowering(Rebuilder):
         attrs = (*op.attrs[:3], slot, len(keep))
         call = host.HostCall.create([*self.mapped(op.operands), *keep], self.types_for(op.results), attrs)
         self.bind(op.results, self.insert(call).results)
+
+    def _pack(self, op: heap.Pack) -> None:
+        words, (_, owner, shape, _) = self.mapped(op.operands), self.descriptors[op.buffer]
+        made = self.mapping[op.result] = self.insert(heap.New(self.constant(1), (), len(words), 0)).result
+        for word, value in enumerate(words):
+            self.insert(heap.Store(self.constant(PACKED, heap.zone), made, self.constant(word), value))
+        self.insert(heap.Own(made, owner, self.mul(self.product(shape), buffer_type(op.buffer).item_size)))
+
+    def _unpack(self, op: heap.Unpack) -> None:
+        place, (buffer, _) = (self.constant(PACKED, heap.zone), self.mapping[op.object]), op.results
+        types = enumerate(self.types_for(op.results))
+        self.bind(op.results, [self.insert(heap.Load(*place, self.constant(at), type=to)).result for at, to in types])
+        self.insert(heap.Share(self.descriptors[buffer].owner, self._kept(op), self.plan.lifetimes[buffer].slot))
 
     def _offset(self, address: Value, distance: Affine) -> Value:
         """Outer terms first, so that each loop adds only its own."""

@@ -11,9 +11,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from math import prod
 
-from burnish.dialects import buffers, flow, host, mem
+from burnish.dialects import buffers, flow, heap, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
-from burnish.dialects.core import Return
+from burnish.dialects.core import Call, Return
 from burnish.ir import UNKNOWN, FunctionDefinition, Location, Op, Value
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
@@ -50,13 +50,18 @@ def name_nodes(function: FunctionDefinition) -> None:
                 result.name = f"node{index}"
 
 
-def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPlan:
-    plan, aliases, ops = MemoryPlan(), Aliases.of(function, context), function.walk()
+def flat_order(ops: list[Op]) -> tuple[dict[Op, int], dict[Op, int]]:
+    """The position of each op, and that of the last op inside it."""
     position = {op: index for index, op in enumerate(ops)}
-    end: dict[Op, int] = {}  # The position of the last op inside each op.
+    end: dict[Op, int] = {}
     for op in reversed(ops):
         end[op] = end[op.regions[-1].blocks[-1].terminator] if op.regions else position[op]
+    return position, end
 
+
+def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPlan:
+    plan, aliases, ops = MemoryPlan(), Aliases.of(function, context), function.walk()
+    position, end = flat_order(ops)
     for parameter in function.parameters:
         if isinstance(parameter.type, BufferType):
             plan.lifetimes[parameter] = ValueLifetime(0, 0, None, is_external=True)
@@ -64,9 +69,9 @@ def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPla
         for buffer in (value for value in op.operands if isinstance(value.type, BufferType)):
             for root in aliases.roots(buffer):
                 if life := plan.lifetimes.get(root):
-                    life.last_used_at = max(life.last_used_at, end[_outermost_loop(op, root)])
+                    life.last_used_at = max(life.last_used_at, end[outermost_loop(op, root)])
                     life.is_output |= isinstance(op, Return)
-        for result in op.results if isinstance(op, buffers.Alloc | host.HostCall) else ():
+        for result in op.results if isinstance(op, buffers.Alloc | host.HostCall | heap.Unpack) else ():
             if isinstance(result.type, BufferType):
                 node = int(result.name[4:]) if result.name and result.name.startswith("node") else None
                 plan.lifetimes[result] = ValueLifetime(position[op], position[op], node, location=op.location)
@@ -76,13 +81,17 @@ def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPla
                 if root in plan.lifetimes and loop.defines(root):
                     plan.keep.setdefault(root, []).append(carried)
                     plan.lifetimes[root].last_used_at = max(plan.lifetimes[root].last_used_at, end[loop])
-    _assign_slots(plan, context)
+    escaping = (
+        op for op in ops if isinstance(op, heap.Pack) or type(op) is Call
+    )  # A callee may pack what it is given.
+    given = (value for op in escaping for value in op.operands if isinstance(value.type, BufferType))
+    _assign_slots(plan, context, {root for value in given for root in aliases.roots(value)})
     _plan_releases(plan, function, ops, end)
     _assign_zones(plan, aliases, ops)
     return plan
 
 
-def _outermost_loop(user: Op, root: Value) -> Op:
+def outermost_loop(user: Op, root: Value) -> Op:
     """The user, or the outermost loop around it that would come back to it without making the array again."""
     found, owner = user, user.parent_op
     while owner is not None and not owner.defines(root):
@@ -105,7 +114,8 @@ def stack_bytes(op: Op) -> int | None:
     return size if size <= MAX_STACK_BYTES else None
 
 
-def _assign_slots(plan: MemoryPlan, context: PassContext) -> None:
+def _assign_slots(plan: MemoryPlan, context: PassContext, packed: set[Value]) -> None:
+    """The heap may come to hold a `packed` array. Its slot then finds the block shared, and takes another."""
     tenants: dict[int, Value] = {}  # The latest array in each slot that can be shared.
     count = 0
     for value, life in plan.lifetimes.items():
@@ -113,7 +123,7 @@ def _assign_slots(plan: MemoryPlan, context: PassContext) -> None:
         if op is None:
             continue
         private = life.is_output or value in plan.keep or not isinstance(op, buffers.Alloc)
-        if not private and stack_bytes(op) is not None:
+        if not private and value not in packed and stack_bytes(op) is not None:
             continue
         free = [
             slot
@@ -136,6 +146,8 @@ def _assign_slots(plan: MemoryPlan, context: PassContext) -> None:
             tenants[life.slot] = value
             if _in_loop(op) and context.enabled("reuse-buffers"):
                 context.fired("reuse-buffers", op, "across-iterations")
+            elif _in_loop(op) and op.parent is not None:  # Each iteration gives the block back.
+                plan.release_after.setdefault(op.parent.terminator.prev or op, []).append(life.slot)
 
 
 def _in_loop(op: Op) -> bool:

@@ -74,8 +74,8 @@ class Aliases:
 
     def may_alias(self, a: Value, b: Value) -> bool:
         """Whether two values may reach the same memory, at a point where both are in scope."""
-        if a is b:
-            return True
+        if a is b or (a.constant is not None and b.constant is not None):
+            return a is b or (a.type is b.type and a.constant == b.constant)
         answer = self._answers.get((a, b))
         if answer is None:
             answer = self._answers[a, b] = self._answers[b, a] = self.may_share_roots(a, b) and self._meet(a, b)

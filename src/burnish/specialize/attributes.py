@@ -10,10 +10,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from burnish import boundary
-from burnish.snapshots import StandIn, Unreadable
+from burnish.boundary import Input
+from burnish.specialize import storage
+from burnish.specialize.families import Restart
 from burnish.specialize.inputs import is_compiled_function
 from burnish.specialize.registry import AttributeOf
-from burnish.specialize.values import UNBOUND, Abstract, Array, Constant, List, Method, Record, Scalar, is_none
+from burnish.specialize.values import (
+    NONE,
+    UNBOUND,
+    Abstract,
+    Array,
+    Constant,
+    Container,
+    Instance,
+    Method,
+    Record,
+    Scalar,
+    Tracked,
+    is_none,
+)
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
@@ -28,7 +43,9 @@ def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
         found = _of_object(cx, value, name)
     elif isinstance(value, Record):
         found = _of_record(cx, value, name)
-    if found is None and (isinstance(value, Scalar | Array | List | Record) or is_none(value)):
+    elif isinstance(value, Instance):
+        found = _of_instance(cx, value, name)
+    if found is None and (isinstance(value, Scalar | Array | Tracked | Container | Record) or is_none(value)):
         found = _of_builtin(cx, value, name)
     return found or cx.refuse(f"the attribute `{name}` of {value.describe()} cannot be compiled")
 
@@ -36,8 +53,6 @@ def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
 def field_names(record: Record) -> tuple[str, ...]:
     if record.kind in (slice, range):
         return "start", "stop", "step"
-    if issubclass(record.kind, StandIn):
-        return () if record.kind.stands_for is list else record.kind.names
     return getattr(record.kind, "_fields", ())
 
 
@@ -56,12 +71,8 @@ def _of_builtin(cx: Protocols, value: Abstract, name: str) -> Abstract | None:
 def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:
     kind, names = record.python_type, field_names(record)
     member = getattr_static(kind, name, None)
-    is_field = name in names and not isinstance(member, property)
-    if is_field and (issubclass(kind, tuple) or _yields_to_instance(member)):
-        item = record.items[names.index(name)]
-        if isinstance(item, Constant) and item.value is Unreadable:
-            cx.refuse(f"the attribute `{name}` of {record.describe()} holds something that cannot be compiled")
-        return item
+    if name in names and not isinstance(member, property):
+        return record.items[names.index(name)]
     if kind.__module__.partition(".")[0] in ("builtins", "numpy") or name in (
         "_replace",
         "_asdict",
@@ -71,6 +82,54 @@ def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:
     ):
         return None
     return _of_class(cx, record, kind, name, member)
+
+
+def _of_instance(cx: Protocols, instance: Instance, name: str) -> Abstract | None:
+    kind, example = instance.python_type, instance.example
+    if name in (assigned := cx.findings.assigned.get(kind, ())):
+        return storage.load(cx, _fields_of(cx, instance), 0, assigned.index(name))
+    member = getattr_static(kind, name, None)
+    is_own = name in getattr(example, "__dict__", ())
+    is_computed = hasattr(type(member), "__get__") and type(member) is not MemberDescriptorType
+    if is_computed and not (is_own and _yields_to_instance(member)):
+        if hasattr(example, "__dict__") and not is_own:  # Another instance may hide what its class has.
+            cx.signature.inputs.append(Input(boundary.Field(instance.input, "__dict__"), boundary.InstanceOf(dict)))
+            cx.outside(boundary.Value(len(cx.signature.inputs) - 1, name), UNBOUND)
+        return _of_class(cx, instance, kind, name, member)
+    found = cx.outside(boundary.Field(instance.input, name), getattr(example, name, UNBOUND))
+    return cx.fail(AttributeError, f"'{kind.__name__}' object has no attribute '{name}'") if found is UNBOUND else found
+
+
+def _fields_of(cx: Protocols, instance: Instance) -> Container:
+    from burnish.specialize.outside import fields_of
+
+    return fields_of(cx, instance)
+
+
+def assign(cx: Protocols, target: Abstract, name: str, value: Abstract) -> Abstract:
+    kind: Any = target.python_type
+    if isinstance(target, Record) and name in field_names(target):
+        cx.fail(AttributeError, "can't set attribute")
+    if not isinstance(target, Instance):
+        return cx.result_of(setattr, target, name, value)
+    member = getattr_static(kind, name, None)
+    if isinstance(kind.__setattr__, FunctionType):
+        cx.refuse(f"`{kind.__name__}` has a `__setattr__` of its own, which cannot be compiled")
+    if isinstance(member, property) and member.fset:
+        cx.outside(boundary.Attribute(kind, name), member)
+        return cx.result_of(member.fset, target, value)
+    if not _yields_to_instance(member):
+        cx.refuse(f"assigning to `{name}` of {target.describe()} cannot be compiled")
+    assigned = cx.findings.assigned.get(kind, ())
+    if name in assigned:
+        fields = _fields_of(cx, target)
+        storage.store(cx, fields, 0, value, assigned.index(name))
+        fields.family.root.changed = True
+        cx.epoch += 1
+    elif not (hasattr(target.example, name) and look_up(cx, target, name) is value):  # As after `self.array += step`.
+        cx.findings.assigned[kind] = (*assigned, name)
+        raise Restart
+    return NONE
 
 
 def _yields_to_instance(member: Any) -> bool:

@@ -13,18 +13,21 @@ import numpy as np
 from burnish import boundary
 from burnish.frontend import Routine, is_library
 from burnish.markers import prange
-from burnish.snapshots import StandIn
 from burnish.specialize import routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols
 from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
 from burnish.specialize.values import (
     Abstract,
+    Array,
     Cell,
     Closure,
     Constant,
     Consumer,
+    Container,
+    Dict,
     Error,
+    Keys,
     Method,
     Record,
     Text,
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
     from burnish.specialize.recursion import Recursion
 
 MAX_CALL_DEPTH = 48
+FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy")
 
 
 class Calls(Protocols):
@@ -69,6 +73,8 @@ class Calls(Protocols):
                 )
             if callee.function:
                 return self._call_object(callee.function, [callee.receiver, *arguments], keywords)
+            if isinstance(callee.receiver, Array | Constant) and (made := self._on_arrays(callee, arguments, keywords)):
+                return made
             return self.invoke(self.method(callee), [callee.receiver, *arguments], keywords)
         if isinstance(callee, Closure):
             return self._enter(callee.routine, callee.home, callee.cells, arguments, keywords, callee.defaults.get)
@@ -99,15 +105,26 @@ class Calls(Protocols):
         if isinstance(target, type) and issubclass(target, tuple) and is_plain_namedtuple(target):
             return self._make_namedtuple(target, arguments, keywords)
         owner = getattr(target, "__self__", None)
+        if _is_numpy(target) and (made := self._on_arrays(Constant(target), arguments, keywords)):
+            return made
         if isinstance(target, BuiltinFunctionType | MethodWrapperType) and isinstance(owner, np.ufunc | str):
             found, arguments = self.find(MethodOf(type(owner), target.__name__)), [Constant(owner), *arguments]
-        elif isinstance(target, np.ufunc):
-            found, arguments = self.find(MethodOf(np.ufunc, "__call__")), [Constant(target), *arguments]
+        elif type(target) in (np.ufunc, np.vectorize):
+            found, arguments = self.find(MethodOf(type(target), "__call__")), [Constant(target), *arguments]
         else:
             found = self.find(target) if isinstance(target, Hashable) else None
         if found is None:
             self.refuse(f"a call to `{_name_of(target)}` cannot be compiled", "call it outside the compiled function")
         return self.invoke(found, arguments, keywords, target)
+
+    def _on_arrays(
+        self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+    ) -> Abstract | None:
+        """The result of a call into NumPy, if lists on the heap have first to be made into arrays for it."""
+        if not (self.findings.families and any(map(self.holds_container, (*arguments, *keywords.values())))):
+            return None
+        convert = self.find(MethodOf(list, "__array_function__"))
+        return convert and self.invoke(convert, [callee, *arguments], keywords)
 
     def invoke(
         self,
@@ -158,7 +175,7 @@ class Calls(Protocols):
             by_name = function.__kwdefaults__ or {}
             if name not in by_name or is_library(function):
                 return self.lift(by_name[name]) if name in by_name else None
-            self.outside(boundary.Attribute(function, "__kwdefaults__"), by_name)
+            self.expect_same(boundary.Attribute(function, "__kwdefaults__"), by_name)
             return self.outside(boundary.Entry(by_name, name), by_name[name])
         if -position > len(defaults):
             return None
@@ -177,7 +194,7 @@ class Calls(Protocols):
     ) -> Abstract:
         name = routine.function.name
         try:
-            values = routines.bind(name, routine.arguments, arguments, keywords, default, tuple_of, keywords_record)
+            values = routines.bind(name, routine.arguments, arguments, keywords, default, tuple_of, self.new_dict)
         except TypeError as error:
             if not self.stack:
                 raise
@@ -233,20 +250,16 @@ class Calls(Protocols):
         return Record(kind, tuple(item if isinstance(item, Abstract) else self.lift(item) for item in made))
 
 
-class Keywords(StandIn):
-    """The kind of the record that `**kwargs` holds: names and values in turn."""
-
-    stands_for = dict
-
-
-def keywords_record(keywords: Mapping[str, Abstract]) -> Record:
-    return Record(Keywords, tuple(part for name, value in keywords.items() for part in (Constant(name), value)))
-
-
 def keywords_in(cx: Protocols, value: Abstract) -> dict[str, Abstract]:
-    if not (isinstance(value, Record) and value.kind is Keywords):
-        cx.refuse("a dict can be compiled only if it is the `**` parameter of a function")
-    return {cx.static(name, "a keyword"): item for name, item in zip(value.items[::2], value.items[1::2])}
+    if isinstance(value, Container):
+        cx.track_instead(value)
+    if not isinstance(value, Dict):
+        cx.refuse("`**` can be compiled only for a dict whose keys are known at compile time")
+    content = cx.content(value)
+    assert issubclass(content.kind, Keys)
+    if not all(type(key) is str for key in content.kind.keys):
+        cx.fail(TypeError, "keywords must be strings")
+    return dict(zip(content.kind.keys, content.items))
 
 
 def _calls_itself(routine: Routine, home: FunctionType) -> bool:
@@ -258,10 +271,15 @@ def _calls_itself(routine: Routine, home: FunctionType) -> bool:
     return getattr(found, "py_func", found) is home and routine.location.function == home.__code__.co_name
 
 
+def _is_numpy(target: Any) -> bool:
+    is_ufunc = isinstance(getattr(target, "__self__", target), np.ufunc)
+    return is_ufunc or str(getattr(target, "__module__", "")).partition(".")[0] == "numpy"
+
+
 def _is_foreign(function: FunctionType) -> bool:
     """Whether it belongs to a package whose functions are known by identity, and never compiled from source."""
     module = str(function.__module__)
-    return module.partition(".")[0] in ("numpy", "numba") or module in ("burnish.markers", "burnish.vectorizing")
+    return module.partition(".")[0] in FOREIGN_PACKAGES or module in ("burnish.markers", "burnish.vectorizing")
 
 
 def _name_of(target: Any) -> str:

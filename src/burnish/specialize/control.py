@@ -19,9 +19,10 @@ from burnish.ir.interfaces import Pure
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index, Kind
 from burnish.specialize import joins
+from burnish.specialize.families import Findings, NeedsHeap
 from burnish.specialize.joins import Moulds
 from burnish.specialize.speculation import Speculator
-from burnish.specialize.values import NONE, POISON, Abstract, Array, Cell, List, Record, Union
+from burnish.specialize.values import NONE, POISON, Abstract, Array, Cell, Contents, Record, Tracked, Union
 
 MAX_ATTEMPTS = 12
 
@@ -36,6 +37,7 @@ class Control(Speculator):
     def __init__(self, function: FunctionDefinition, context: PassContext, speculate: bool) -> None:
         super().__init__(function, context, speculate)
         self.signature = Signature(0, ())
+        self.findings = Findings()
         self.state: dict[Cell, Abstract] = {}
         self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
         self._opened: list[Block] = []
@@ -72,6 +74,12 @@ class Control(Speculator):
         cell = Cell()
         self.state[cell] = content
         return cell
+
+    def content(self, container: Tracked) -> Record:
+        found = container.cell.original or self.state[container.cell]
+        if not isinstance(found, Record):  # Its length depends on the way here.
+            raise NeedsHeap([container.cell.site])
+        return found
 
     def host(self, value: Any, name: str) -> str:
         """The name under which compiled code refers to an object."""
@@ -303,14 +311,13 @@ class Control(Speculator):
         settled = True
         for cell, value in entering.items():
             if self.state[cell] is not value:
+                if _changes_length(cell, value, self.state[cell]):
+                    put_on_heap([cell])
                 old = moulds.get(cell)
                 start = joins.moulds_of(self, before[cell]) if old is None else old
                 moulds[cell] = joins.join(self, start, joins.moulds_of(self, self.state[cell]))
                 settled &= cell in unread or moulds[cell] == old
-        if new_lists([self.state[cell] for cell in moulds if cell not in unread], self.state, before):
-            self.refuse(
-                "a list that one pass of a loop hands to the next cannot be compiled", "use a tuple or an array"
-            )
+        put_on_heap(new_lists([self.state[cell] for cell in moulds if cell not in unread], self.state, before))
         if settled:
             for cell in new_lists([self.state[cell] for cell in moulds], self.state, before):
                 moulds[cell] = joins.moulds_of(self, self.state[cell])
@@ -322,8 +329,22 @@ class Control(Speculator):
         return settled
 
 
+def _changes_length(cell: Cell, old: Abstract, new: Abstract) -> bool:
+    if not (isinstance(cell, Contents) and cell.site[0] in (list, dict)) or new is POISON:
+        return False
+    if not (isinstance(old, Record) and isinstance(new, Record)):
+        return True
+    return old.kind is not new.kind or len(old.items) != len(new.items)
+
+
+def put_on_heap(cells: Iterable[Cell]) -> None:
+    """Start again with these cells on the heap, if any of them can go there."""
+    if sites := [cell.site for cell in cells if isinstance(cell, Contents)]:
+        raise NeedsHeap(sites)
+
+
 def new_lists(values: Iterable[Abstract], state: dict[Cell, Abstract], before: Collection[Cell]) -> list[Cell]:
-    """The cells of the lists that these objects hold, at any depth, and that were not there before."""
+    """The cells of the tracked containers that these objects hold, at any depth, and that were not there before."""
     found: list[Cell] = []
     work = list(values)
     for value in work:
@@ -331,7 +352,7 @@ def new_lists(values: Iterable[Abstract], state: dict[Cell, Abstract], before: C
             work += value.items
         elif isinstance(value, Union):
             work += value.options
-        elif isinstance(value, List) and value.cell not in before and value.cell not in found:
+        elif isinstance(value, Tracked) and not (value.cell.original or value.cell in before or value.cell in found):
             found.append(value.cell)
             work.append(state[value.cell])
     return found

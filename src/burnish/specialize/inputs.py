@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache, partial
-from types import ModuleType, UnionType
+from types import ModuleType, SimpleNamespace, UnionType
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,9 @@ from burnish.boundary import Form, Input, Signature
 from burnish.dialects.checks import INT64
 from burnish.ir import FunctionDefinition, Location, Value, i64
 from burnish.passes.manager import PassContext
-from burnish.snapshots import Snapshot
 from burnish.specialize import views
 from burnish.specialize.control import Control
+from burnish.specialize.families import Family, NeedsHeap, Site
 from burnish.specialize.numbers import number
 from burnish.specialize.values import (
     FLOAT,
@@ -27,11 +27,13 @@ from burnish.specialize.values import (
     Abstract,
     Array,
     Constant,
+    Container,
     Deferred,
-    List,
+    Instance,
     Record,
     Scalar,
     Text,
+    Tracked,
     Union,
     element_type,
     is_supported,
@@ -57,6 +59,18 @@ _HARMLESS_METHODS = {
     "__repr__",
     "__str__",
 }
+
+
+_HEAP_TYPE = 1 << 9
+_PROTOCOLS = ("__array__", "__array_ufunc__", "__bool__", "__call__", "__getattr__", "__index__", "__len__")
+
+
+def is_plain_class(kind: type) -> bool:
+    """Whether its instances are no more than their fields and methods."""
+    if kind is object or any(not base.__flags__ & _HEAP_TYPE for base in kind.__mro__[:-1]):
+        return kind is SimpleNamespace
+    inherited = all(getattr(kind, name) is getattr(object, name) for name in ("__new__", "__getattribute__"))
+    return inherited and not any(name in vars(base) for base in kind.__mro__ for name in _PROTOCOLS)
 
 
 def is_plain_tuple(value: Any) -> bool:
@@ -89,6 +103,9 @@ class Inputs(Control):
         super().__init__(function, context, speculate=True)
         self.earlier = earlier
         self.array_inputs: dict[Value, int] = {}  # The index of the input behind each buffer parameter.
+        self.imports: dict[int, Container] = {}  # By the index of the input.
+        self.tracked_inputs: list[tuple[Site, Any]] = []  # With the example of each.
+        self._family_numbers: dict[Family, int] = {}
         self._found: dict[tuple[Any, ...], Abstract] = {}
 
     def lift(self, value: Any) -> Abstract:
@@ -108,12 +125,12 @@ class Inputs(Control):
             values.append(self.observe(boundary.Argument(position), value))
         mine = _types(self.signature.inputs)
         variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
-        self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("hoist-checks")
+        self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("guard-sizes")
         for value, example in zip(values, arguments):
             if isinstance(value, Array) and self.speculate and example.ndim > 1 and example.size >= LARGE_ARRAY:
                 for extent in value.shape:
                     if self.examples[extent] <= SHORT_AXIS:
-                        self.pinned(extent)
+                        self.decide(extent)
                 value.shape = tuple(map(self.current, value.shape))
         return values
 
@@ -133,13 +150,18 @@ class Inputs(Control):
             return Constant(builtin)
         return self.look_up(vars(builtins), name)
 
-    def outside(self, source: boundary.Entry | boundary.Cell | boundary.Attribute, value: Any) -> Abstract:
-        """What a source other than an argument holds. A number is a constant, until it has been seen to change."""
-        key = (id(source[0]), *source[1:])
+    def is_same_source(self, a: boundary.Source, b: boundary.Source) -> bool:
+        return type(a) is type(b) and _key(a) == _key(b)
+
+    def expect_same(self, source: boundary.Source, value: Any) -> None:
+        self.signature.inputs.append(Input(source, boundary.Same(value)))
+
+    def outside(self, source: boundary.Source, value: Any) -> Abstract:
+        """What a source other than an argument holds. A global number is a constant, until it is seen to change."""
+        key = _key(source)
         if key not in self._found:
-            changed = any(
-                type(other.source) is type(source)
-                and (id(other.source[0]), *other.source[1:]) == key
+            changed = isinstance(source, boundary.Field) or any(
+                self.is_same_source(other.source, source)
                 and not (isinstance(other.expected, boundary.Same) and other.expected.value is value)
                 for signature in self.earlier
                 for other in signature.inputs
@@ -148,7 +170,7 @@ class Inputs(Control):
                 self.signature.inputs.append(Input(source, boundary.Missing()))
                 self._found[key] = UNBOUND
             elif is_immutable(value) and not changed:
-                self.signature.inputs.append(Input(source, boundary.Same(value)))
+                self.expect_same(source, value)
                 self._found[key] = self.lift(value)
             else:
                 self._found[key] = self.observe(source, value)
@@ -169,23 +191,31 @@ class Inputs(Control):
             if scalar.dtype == np.int64:
                 self.guard_small(scalar.value)
             return scalar
-        if is_plain_tuple(value) or isinstance(value, Snapshot):
-            if len(value) > MAX_TUPLE_LENGTH:
-                self.refuse(f"a tuple of more than {MAX_TUPLE_LENGTH} items cannot be compiled", "pass an array")
+        if is_plain_tuple(value) and len(value) <= MAX_TUPLE_LENGTH:
             index = len(inputs)
             inputs.append(Input(source, boundary.TupleOf(type(value), len(value))))
             items = tuple(self.observe(boundary.Item(index, at), item) for at, item in enumerate(value))
-            return Record(value.kind if isinstance(value, Snapshot) else type(value), items)
+            return Record(type(value), items)
+        if type(value) is slice:
+            index = len(inputs)
+            inputs.append(Input(source, boundary.InstanceOf(slice)))
+            parts = [(boundary.Field(index, name), getattr(value, name)) for name in ("start", "stop", "step")]
+            return Record(slice, tuple(self.observe(*part) for part in parts))
+        if type(value) in (list, dict, set, frozenset, tuple):
+            from burnish.specialize import outside
+
+            return outside.observe(self, source, value)
+        is_passed = isinstance(source, boundary.Argument | boundary.Item | boundary.Value | boundary.Field)
+        if is_passed and is_plain_class(type(value)):
+            inputs.append(Input(source, boundary.InstanceOf(type(value))))
+            return Instance(value, len(inputs) - 1)
         if type(value) in (str, bytes, int, range) or isinstance(value, np.dtype):
             inputs.append(Input(source, boundary.Equal(value)))
-        elif (
-            is_immutable(value)
-            or type(value).__module__.startswith("numpy.random")
-            or not isinstance(source, boundary.Argument | boundary.Item)
-        ):
-            inputs.append(Input(source, boundary.Same(value)))
+        elif is_immutable(value) or type(value).__module__.startswith("numpy.random") or not is_passed:
+            self.expect_same(source, value)
         else:
-            self.refuse(f"an argument of type {type(value).__name__} cannot be compiled", _advice(value))
+            what = f"the attribute `{source.name}`" if isinstance(source, boundary.Field) else "an argument"
+            self.refuse(f"{what} of type {type(value).__name__} cannot be compiled", _advice(value))
         return self.lift(value)
 
     def _observe_array(self, source: boundary.Source, value: np.ndarray[Any, Any]) -> Array:
@@ -202,11 +232,21 @@ class Inputs(Control):
             self.guard_small(extent)
         return array
 
+    def sharing(self, family: Family) -> tuple[int, bool]:
+        """For the form of a container that is one with a Python object: its family's number, and whether it changes."""
+        return self._family_numbers.setdefault(family, len(self._family_numbers) + 1), family.changed
+
     def export(
-        self, value: Abstract, leaves: list[Value], arrays: list[Array], lists: list[List] | None = None
+        self,
+        value: Abstract,
+        leaves: list[Value],
+        arrays: list[Array],
+        results: list[Tracked] | None = None,
     ) -> Form:
-        """The form of an object. Its IR values, arrays and lists are added to those given."""
-        lists = [] if lists is None else lists
+        """The form of an object. Its IR values and its arrays are added to those given.
+
+        A result keeps the identity of its containers, and the tracked ones are added to `results`. Others are copies.
+        """
         if isinstance(value, Scalar):
             leaves += value.parts
             return ("python", value.python_type.__name__) if value.python else ("numpy", value.dtype.str)
@@ -215,38 +255,57 @@ class Inputs(Control):
                 return ("again", arrays.index(value))
             arrays.append(value)
             leaves += views.as_buffer(self, value), value.whole
-            return ("array", value.dtype.str, value.rank, value.writeable)
+            return ("array", value.dtype.str, value.rank, bool(value.writeable))
         if isinstance(value, Union):
             leaves.append(value.tag)
-            return ("choice", *(self.export(option, leaves, arrays, lists) for option in value.options))
+            return ("choice", *(self.export(option, leaves, arrays, results) for option in value.options))
         if isinstance(value, Constant):
             return ("object", self.host(value.value, type(value.value).__name__))
-        make, parts = self._taken_apart(value, lists)
-        name = self.host(make, getattr(make, "__name__", "make"))
-        return ("tuple", name, *(self.export(part, leaves, arrays, lists) for part in parts))
+        if isinstance(value, Instance):
+            return ("input", value.input)
+        if isinstance(value, Container):
+            from burnish.specialize import storage
 
-    def _taken_apart(self, value: Abstract, lists: list[List]) -> tuple[Callable[..., Any], Sequence[Abstract]]:
-        """A function that makes the object from a tuple, and the items of that tuple."""
-        if isinstance(value, List) and isinstance(content := self.state[value.cell], Record):
-            if value in lists:
-                self.refuse("a result that holds one list twice cannot be compiled")
-            lists.append(value)
-            return list, content.items
-        if isinstance(value, Record) and is_tuple(value):
-            return value.kind, value.items
-        if isinstance(value, Record) and (restore := getattr(value.kind, "restore", None)):
-            return restore, value.items
-        if isinstance(value, Record) and value.python_type is int:
+            leaves.append(value.handle)
+            sharing = (lambda _: None) if results is None else self.sharing
+            return storage.form_of(self, value.kind, value.family, sharing)
+        if isinstance(value, Tracked) and results is not None:
+            if value.cell.original:
+                return ("input", value.cell.input)
+            if value in results:
+                raise NeedsHeap([value.cell.site])
+            results.append(value)
+        name, parts = self._taken_apart(value)
+        return ("tuple", name, *(self.export(part, leaves, arrays, results) for part in parts))
+
+    def maker_of(self, kind: Any) -> str:
+        """The name of a function that makes the object of a record from the tuple of its items."""
+        if issubclass(kind, tuple):
+            return self.host(kind, kind.__name__)
+        if hasattr(kind, "keys"):
+            return self.host(partial(_dict_of, kind.keys), "make")
+        if restore := getattr(kind, "restore", None):
+            return self.host(restore, "restore")
+        if kind in (range, slice):
+            return self.host(partial(_spread, kind), "make")
+        if (stands_for := getattr(kind, "stands_for", kind)) is int:
             self.refuse("an int here needs more than 64 bits")
-        if isinstance(value, Record) and value.kind in (range, slice):
-            return partial(_spread, value.kind), value.items
+        self.refuse(f"this {stands_for.__name__} cannot leave compiled code")
+
+    def _taken_apart(self, value: Abstract) -> tuple[str, Sequence[Abstract]]:
+        """The name of a function that makes the object from a tuple, and the items of that tuple."""
+        if isinstance(value, Tracked):
+            content = self.content(value)
+            return self.host(list, "list") if is_tuple(content) else self.maker_of(content.kind), content.items
+        if isinstance(value, Record):
+            return self.maker_of(value.kind), value.items
         if isinstance(value, Text):
             details = [python_int(each) if each.type is i64 else Scalar(FLOAT, (each,), True) for each in value.details]
-            return partial(_spread, value.template.format), details
+            return self.host(partial(_spread, value.template.format), "make"), details
         if isinstance(value, Deferred):
             if value.epoch is not None and (value.epoch != self.epoch or value.born is not self.scopes[-1].block):
-                self.refuse("a message that shows an array can be compiled only if it is used at once")
-            return partial(_spread, value.function), value.arguments
+                self.refuse("a message that shows an array or a container can be compiled only if it is used at once")
+            return self.host(partial(_spread, value.function), "make"), value.arguments
         self.refuse(f"this {value.describe()} cannot leave compiled code")
 
     def receive(self, dtype: np.dtype[Any], rank: int | None) -> tuple[Form, list[Any]]:
@@ -256,6 +315,15 @@ class Inputs(Control):
         return ("array", dtype.str, rank, True), [typed_buffer(dtype, tuple(range(rank)), "dense")]
 
 
+def _key(source: boundary.Source) -> tuple[Any, ...]:
+    """Its holder counts by identity, since that may not hash."""
+    return (type(source), source[0] if type(source[0]) is int else id(source[0]), *source[1:])
+
+
+def _dict_of(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, Any]:
+    return dict(zip(keys, values))
+
+
 def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     return function(*arguments)
 
@@ -263,7 +331,7 @@ def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
 def _advice(value: Any) -> str | None:
     if isinstance(value, np.generic):
         return "convert it to a wider NumPy type"
-    return "pass `np.asarray(...)` of it" if isinstance(value, list) or hasattr(value, "__array__") else None
+    return "pass `np.asarray(...)` of it" if hasattr(value, "__array__") else None
 
 
 def is_immutable(value: Any) -> bool:

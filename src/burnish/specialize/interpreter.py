@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -14,11 +14,10 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
-from burnish.snapshots import StandIn
-from burnish.specialize import joins
-from burnish.specialize.attributes import field_names
+from burnish.specialize import attributes, joins, storage
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
+from burnish.specialize.families import Site
 from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.unrolling import most_unrolled
 from burnish.specialize.values import (
@@ -29,19 +28,23 @@ from burnish.specialize.values import (
     UNBOUND,
     Abstract,
     Array,
+    Boxed,
     Cell,
     Closure,
     Constant,
     Consumer,
-    List,
+    Container,
+    Contents,
     Method,
     ParallelRange,
     Record,
     Scalar,
+    Tracked,
     Union,
     python_bool,
     tuple_of,
 )
+from burnish.trace import Reason
 
 NEVER_CAUGHT = (KeyboardInterrupt, MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
 
@@ -54,8 +57,11 @@ class Frame:
         cells: dict[str, Cell],
         caller: Location | None,
         consumer: Consumer | None,
+        outer: Frame,
     ) -> None:
         self.routine = routine
+        self.outer = outer
+        self.place = routine.location  # Of the op that is being run.
         self.home = home  # The real function whose globals and closure this code sees.
         self.cells = cells
         self.caller = caller
@@ -80,8 +86,8 @@ class Interpreter(Calls):
         consumer: Consumer | None = None,
     ) -> Abstract:
         outer, location = self.frame, self.location
-        own = {name: self.new_cell(UNBOUND) for name in routine.scope.own_cells}
-        self.frame = Frame(routine, home, cells | own, None if outer is NO_FRAME else location, consumer)
+        own = {name: self.new_variable(name) for name in routine.scope.own_cells}
+        self.frame = Frame(routine, home, cells | own, None if outer is NO_FRAME else location, consumer, outer)
         self.stack.append(routine)
         try:
             result = self.run_block(routine.function.entry, arguments)[0]
@@ -102,6 +108,7 @@ class Interpreter(Calls):
             if not hidden:
                 self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
             if op is not last:
+                frame.place = op.location
                 result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
                 if op.result_count == 1:
                     values[op.results[0]] = result
@@ -109,15 +116,33 @@ class Interpreter(Calls):
                     values.update(zip(op.results, result))
         return [values[operand] for operand in last.operands]
 
+    def site(self, *tags: Hashable) -> Site:
+        places, frame = [], self.frame
+        while frame is not NO_FRAME:
+            places.append(frame.place)
+            frame = frame.outer
+        return (*tags, *places)
+
     def note(self, keyword: str, how: str) -> None:
         if not self.frame.in_library and self.context.enabled(keyword):
             super().note(keyword, how)
 
-    def decline(self, keyword: str, code: str, reason: str) -> None:
+    def decline(self, keyword: str, code: str, reason: str | Reason) -> None:
         if not self.frame.in_library and self.context.enabled(keyword):
             self.context.declined(keyword, self.location, code, reason)
 
     # Variables.
+
+    def new_variable(self, name: str) -> Cell:
+        """One that nested functions can see."""
+        cell = Contents(self.site(name))
+        on_heap = cell.site in self.findings.on_heap
+        self.state[cell] = Boxed(storage.filled(self, cell.site, [UNBOUND])) if on_heap else UNBOUND
+        return cell
+
+    def variable(self, cell: Cell) -> Abstract:
+        value = self.state[cell]
+        return storage.load(self, value.box, 0) if isinstance(value, Boxed) else value
 
     def bound(self, value: Abstract, error: type[Exception], message: str) -> Abstract:
         if value is UNBOUND or (isinstance(value, Union) and UNBOUND in value.options):
@@ -135,9 +160,9 @@ class Interpreter(Calls):
     def on_load_cell(self, op: py.LoadCell) -> Abstract:
         name, frame = op.variable, self.frame
         if name in frame.routine.scope.own_cells:
-            return self.on_bound(op, self.state[frame.cells[name]])
+            return self.on_bound(op, self.variable(frame.cells[name]))
         if name in frame.cells:
-            value = self.state[frame.cells[name]]
+            value = self.variable(frame.cells[name])
         else:
             cell = (frame.home.__closure__ or ())[frame.home.__code__.co_freevars.index(name)]
             try:
@@ -150,7 +175,11 @@ class Interpreter(Calls):
     def on_store_cell(self, op: py.StoreCell, value: Abstract) -> None:
         if op.variable not in self.frame.cells:
             self.refuse(f"assigning to `{op.variable}`, which outlives the call, cannot be compiled")
-        self.state[self.frame.cells[op.variable]] = value
+        cell = self.frame.cells[op.variable]
+        if isinstance(held := self.state[cell], Boxed):
+            storage.store(self, held.box, 0, value)
+        else:
+            self.state[cell] = value
 
     def on_import(self, op: py.Import) -> Abstract:
         if op.module not in sys.modules and op.module.partition(".")[0] not in ("numpy", "math", "cmath"):
@@ -162,7 +191,7 @@ class Interpreter(Calls):
     def on_operator(self, op: py.Operator, *operands: Abstract) -> Abstract:
         result = self.operate(op.function, *operands)
         if len(operands) == 2 and _is_known(result) and all(map(_is_known, operands)):
-            self.note("sccp", "constant-operands")
+            self.note("fold", "constant-operands")
         return result
 
     def on_get_attribute(self, op: py.GetAttribute, value: Abstract) -> Abstract:
@@ -176,24 +205,17 @@ class Interpreter(Calls):
         return self.cases(value, partial(self.attribute, name=name))
 
     def on_set_attribute(self, op: py.SetAttribute, target: Abstract, value: Abstract) -> None:
-        name = op.attribute_name
-        if isinstance(target, Record) and name in field_names(target):
-            if not issubclass(target.kind, StandIn):
-                self.fail(AttributeError, "can't set attribute")
-            # `self.array += step` puts back the object that was there.
-            kind: Any = target.python_type
-            plain = kind.__setattr__ is object.__setattr__ and not isinstance(getattr(kind, name, None), property)
-            if plain and self.attribute(target, name) is value:
-                return
-        self.call(Constant(setattr), [target, Constant(name), value])
+        self.cases(target, lambda option: attributes.assign(self, option, op.attribute_name, value))
 
     def on_display(self, op: py.Display, *items: Abstract) -> Abstract:
+        if op.kind in ("dict", "set") or (op.starred and (op.kind == "list" or not self.frame.in_library)):
+            from burnish.specialize import displays
+
+            return displays.make(self, op, items)
         if op.starred:
             groups = [self.items(item) if index in op.starred else [item] for index, item in enumerate(items)]
             items = tuple(item for group in groups for item in group)
-        if op.kind == "list":
-            return List(self.new_cell(tuple_of(items)))
-        return Record(tuple if op.kind == "tuple" else slice, items)
+        return self.new_list(items) if op.kind == "list" else Record(tuple if op.kind == "tuple" else slice, items)
 
     def on_format(self, op: py.Format, *values: Abstract) -> Abstract:
         return self.call(Constant(str.format), [Constant(op.template), *values])
@@ -288,7 +310,7 @@ class Interpreter(Calls):
         assert isinstance(condition, Scalar)
         written = type(op.condition_value.op) is py.Truth and not self.frame.in_library
         if written and condition.value.constant is not None:
-            self.note("simplify-cfg-const-prop", "known-condition")
+            self.note("fold", "known-condition")
         results = self.branch(
             condition.value,
             lambda: tuple_of(self.run_block(op.if_true, ())),
@@ -334,7 +356,7 @@ class Interpreter(Calls):
 
 
 def _has_method(value: Abstract, name: str) -> bool:
-    return isinstance(value, Scalar | Array | List) and callable(getattr(value.python_type, name, None))
+    return isinstance(value, Scalar | Array | Tracked | Container) and callable(getattr(value.python_type, name, None))
 
 
 def _is_known(value: Abstract) -> bool:

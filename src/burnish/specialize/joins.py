@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from burnish.dialects import heap
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, Shaped
 from burnish.errors import UnsupportedError
 from burnish.ir import FloatType, Type, Value, i1, i64
 from burnish.specialize import views
+from burnish.specialize.families import Family, NeedsHeap
 from burnish.specialize.numbers import cast_part
 from burnish.specialize.speculation import Speculator
 from burnish.specialize.values import (
@@ -19,10 +21,12 @@ from burnish.specialize.values import (
     Abstract,
     Array,
     Constant,
+    Container,
     DType,
     Local,
     Record,
     Scalar,
+    Tracked,
     Union,
     element_type,
     part_count,
@@ -66,7 +70,18 @@ class RecordMould(NamedTuple):
     items: tuple[Moulds, ...]
 
 
-Mould = Fixed | ScalarMould | ArrayMould | RecordMould
+class ContainerMould:
+    __slots__ = ("family", "kind")
+
+    def __init__(self, kind: type, family: Family) -> None:
+        self.kind = kind
+        self.family = family
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ContainerMould) and self.kind is other.kind and self.family.root is other.family.root
+
+
+Mould = Fixed | ScalarMould | ArrayMould | RecordMould | ContainerMould
 Moulds = tuple[Mould, ...]  # The alternatives. There are none for a value that never arrives.
 
 
@@ -79,17 +94,35 @@ def moulds_of(build: Speculator, value: Abstract) -> Moulds:
         return (RecordMould(value.kind, tuple(moulds_of(build, item) for item in value.items)),)
     if isinstance(value, Union):
         return tuple(mould for option in value.options for mould in moulds_of(build, option))
+    if isinstance(value, Container):
+        return (ContainerMould(value.kind, value.family),)
     return () if value is POISON else (Fixed(value),)
 
 
 def is_plain(moulds: Moulds) -> bool:
     """Whether they refer to no IR value and no object of this compilation."""
     return all(
-        isinstance(mould, ScalarMould)
+        isinstance(mould, ScalarMould | ContainerMould)
         or (isinstance(mould, Fixed) and isinstance(mould.value, Constant))
         or (isinstance(mould, RecordMould) and all(map(is_plain, mould.items)))
         for mould in moulds
     )
+
+
+def within(moulds: Moulds) -> list[Mould]:
+    """These moulds and those of their records' items, at any depth."""
+    found = list(moulds)
+    for mould in found:
+        found += [inner for item in mould.items for inner in item] if isinstance(mould, RecordMould) else ()
+    return found
+
+
+def holds_arrays(moulds: Moulds) -> bool:
+    return any(isinstance(mould, ArrayMould) for mould in within(moulds))
+
+
+def tracked_in(moulds: Moulds) -> list[Tracked]:
+    return [each.value for each in within(moulds) if isinstance(each, Fixed) and isinstance(each.value, Tracked)]
 
 
 def confined(build: Speculator, moulds: Moulds, keep_extents: bool = True) -> Moulds:
@@ -106,12 +139,14 @@ def confined(build: Speculator, moulds: Moulds, keep_extents: bool = True) -> Mo
     return tuple(map(confine, moulds))
 
 
-def _family(mould: Mould) -> object:
+def _alternative(mould: Mould) -> object:
     """Equal for moulds that merge into one alternative."""
     if isinstance(mould, ArrayMould):
         return mould.dtype.str, mould.layout.order, mould.writeable
     if isinstance(mould, RecordMould):
         return mould.kind, len(mould.items)
+    if isinstance(mould, ContainerMould):
+        return mould.kind
     return (mould.dtype.str, mould.python) if isinstance(mould, ScalarMould) else mould
 
 
@@ -119,15 +154,41 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
     """Moulds that fit the objects of both. Numbers come in one order, so that a tag is passed on and not recomputed."""
     joined = list(first)
     for mould in second:
-        families = [_family(each) for each in joined]
-        if _family(mould) in families:
-            position = families.index(_family(mould))
+        alternatives = [_alternative(each) for each in joined]
+        if _alternative(mould) in alternatives:
+            position = alternatives.index(_alternative(mould))
             joined[position] = _merge(build, joined[position], mould)
         else:
             joined.append(mould)
     if len(joined) > MAX_OPTIONS:
+        if tracked := tracked_in(tuple(joined)):
+            raise NeedsHeap(each.cell.site for each in tracked)
         raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
     return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
+
+
+def widen(build: Speculator, family: Family, part: int, moulds: Moulds) -> None:
+    """Make one part of a family's items fit these moulds too."""
+    while (wider := join(build, (root := family.root).parts[part], moulds)) != root.parts[part]:
+        if root is family.root:  # Joining may have made it meet another.
+            root.reshape((*root.parts[:part], wider, *root.parts[part + 1 :]))
+
+
+def unite(build: Speculator, a: Family, b: Family) -> None:
+    a, b = a.root, b.root
+    if a is not b:
+        b.leader = a
+        a.changed |= b.changed
+        a.by_choice |= b.by_choice
+        for part, moulds in enumerate(b.parts):
+            widen(build, a, part, moulds)
+        b.reshape(a.root.parts)
+        a.root.relied_on |= b.relied_on
+
+
+def position_in(build: Speculator, moulds: Moulds, value: Abstract) -> int:
+    """Which of the alternatives fits an object that is not a union."""
+    return [_alternative(mould) for mould in moulds].index(_alternative(moulds_of(build, value)[0]))
 
 
 def _precedence(mould: Mould) -> tuple[bool, int]:
@@ -141,6 +202,8 @@ def _merge(build: Speculator, a: Mould, b: Mould) -> Mould:
         packing = max(a.layout.packing, b.layout.packing, key=PACKINGS.index)
         shape = tuple(x if x and y and build.same(x, y) else None for x, y in zip(a.shape, b.shape))
         return a._replace(layout=typed_buffer(a.dtype, a.layout.order, packing), shape=shape)
+    if isinstance(a, ContainerMould) and isinstance(b, ContainerMould):
+        unite(build, a.family, b.family)
     return a
 
 
@@ -151,7 +214,7 @@ def _own_types(mould: Mould) -> list[Type]:
         return [mould.layout, i1]
     if isinstance(mould, RecordMould):
         return [type for item in mould.items for type in carried_types(item)]
-    return []
+    return [heap.handle] if isinstance(mould, ContainerMould) else []
 
 
 def _slots(moulds: Moulds) -> tuple[list[Type], list[list[int]]]:
@@ -200,7 +263,7 @@ def flatten(build: Speculator, value: Abstract, moulds: Moulds) -> list[Value]:
     if isinstance(value, Union):
         return _flatten_union(build, value, moulds)
     types, uses = _slots(moulds)
-    position = [_family(mould) for mould in moulds].index(_family(moulds_of(build, value)[0]))
+    position = position_in(build, moulds, value)
     filled = {0: build.constant(position)} | dict(zip(uses[position], _flatten_one(build, value, moulds[position])))
     for type, slot in _mirrors(moulds[position], moulds, uses).items():
         assert isinstance(value, Scalar)
@@ -227,7 +290,7 @@ def _flatten_one(build: Speculator, value: Abstract, mould: Mould) -> list[Value
         return [views.as_buffer(build, value, mould.layout), value.whole]
     if isinstance(value, Record) and isinstance(mould, RecordMould):
         return [leaf for item, moulds in zip(value.items, mould.items) for leaf in flatten(build, item, moulds)]
-    return []
+    return [value.handle] if isinstance(value, Container) else []
 
 
 def rebuild(build: Speculator, moulds: Moulds, values: Iterator[Value]) -> Abstract:
@@ -250,6 +313,8 @@ def _rebuild_one(build: Speculator, mould: Mould, values: Iterator[Value]) -> Ab
         return Scalar(mould.dtype, tuple(next(values) for _ in range(part_count(mould.dtype))), mould.python)
     if isinstance(mould, RecordMould):
         return Record(mould.kind, tuple(rebuild(build, item, values) for item in mould.items))
+    if isinstance(mould, ContainerMould):
+        return Container(mould.kind, next(values), mould.family)
     if isinstance(mould, Fixed):
         if isinstance(mould.value, Local) and not build.is_open(mould.value.born):
             reason = f"this {mould.value.describe()} cannot leave the branch or loop that made it"

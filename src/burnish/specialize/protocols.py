@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from burnish.boundary import Header
 from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
+from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1
-from burnish.specialize import attributes
+from burnish.specialize import attributes, families, storage
 from burnish.specialize.control import Diverges
 from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.numbers import cast, is_nonzero
-from burnish.specialize.registry import Implementation, MethodOf
+from burnish.specialize.registry import Implementation, MethodOf, registered
 from burnish.specialize.values import (
     FINISHED,
     INT,
@@ -24,17 +26,24 @@ from burnish.specialize.values import (
     SPENT,
     Abstract,
     Array,
+    Cell,
     Constant,
     Consumer,
+    Container,
+    Contents,
     Deferred,
+    Dict,
     Error,
+    Instance,
     Iterator,
     List,
     Method,
     Record,
     Scalar,
+    Tracked,
     Union,
     is_tuple,
+    keyed,
     python_bool,
     python_int,
     tuple_of,
@@ -44,8 +53,13 @@ if TYPE_CHECKING:
     from burnish.specialize.catching import Site
 
 MAX_COLLECTED = 256  # The most items that a comprehension or a starred expression may give.
+MAX_PINNED = 32  # The longest array whose length is fixed by a guard, where its items must be known.
 
 Repeat = Callable[[tuple[Value, Value], Callable[[Value], Value]], None]
+
+
+class UnknownLength(UnsupportedError):
+    """The items of something cannot be listed at compile time."""
 
 
 class Protocols(Inputs):
@@ -53,6 +67,9 @@ class Protocols(Inputs):
     find: Callable[[Hashable], Implementation | None]
     sites: dict[Site, int]  # The checks whose failures may have been caught, numbered.
     harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
+    # The loops that count on a list's length, with their states, and what may be resized while each one runs.
+    list_loops: list[tuple[families.Site, families.Family, Cell]]
+    resized_under: set[tuple[families.Site, families.Family, families.Family | None]]
 
     def call(self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract] = {}) -> Abstract:
         raise NotImplementedError
@@ -60,6 +77,10 @@ class Protocols(Inputs):
     def invoke(
         self, target: Implementation, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
     ) -> Abstract:
+        raise NotImplementedError
+
+    def site(self, *tags: Hashable) -> families.Site:
+        """Where the op that is being specialized stands, in the inlined calls that lead to it."""
         raise NotImplementedError
 
     def result_of(self, function: Any, /, *arguments: Any, **keywords: Any) -> Abstract:
@@ -85,8 +106,8 @@ class Protocols(Inputs):
             if not is_immutable(value.value):
                 self.refuse(f"{what} cannot be a {value.describe()} from outside, which may change", "use a tuple")
             return value.value
-        if isinstance(value, List):
-            return list(self.static(self.state[value.cell], what))
+        if isinstance(value, List) or (isinstance(value, Container) and value.family.root.by_choice):
+            return [self.static(item, what) for item in self.items(value)]
         if isinstance(value, Record) and (is_tuple(value) or value.kind in (range, slice)):
             items = [self.static(item, what) for item in value.items]
             return tuple(items) if is_tuple(value) else value.kind(*items)
@@ -132,8 +153,14 @@ class Protocols(Inputs):
         return attributes.look_up(self, value, name)
 
     def method(self, method: Method) -> Implementation:
-        found = self.find(MethodOf(self.owner_of(method.receiver), method.name))
+        found = registered(MethodOf(type(method.receiver), method.name))  # For a tracked container.
+        found = found or self.find(MethodOf(self.owner_of(method.receiver), method.name))
         return found or self.refuse(f"the method `{method.name}` of {method.receiver.describe()} cannot be compiled")
+
+    def special(self, receiver: Abstract, name: str, *arguments: Abstract) -> Abstract | None:
+        """The result of a special method, or None if the library has none for this type."""
+        found = hasattr(receiver.python_type, name) and self.find(MethodOf(self.owner_of(receiver), name))
+        return self.invoke(found, [receiver, *arguments], {}) if found else None
 
     def throw(self, exception: Abstract) -> Abstract:
         kind = exception.value if isinstance(exception, Constant) else None
@@ -168,15 +195,57 @@ class Protocols(Inputs):
         for part in parts:
             if isinstance(part, Record | Union):
                 parts += part.items if isinstance(part, Record) else part.options
-            elif isinstance(part, List):
-                self.refuse("a message that shows a list cannot be compiled", "make it a tuple")
         may_change = any(
-            isinstance(part, Array)
+            isinstance(part, Array | Tracked | Container | Instance)
             or (isinstance(part, Constant) and not is_immutable(part.value))
             or (isinstance(part, Deferred) and part.epoch is not None)
             for part in parts
         )
         return Deferred(self.scopes[-1].block, function, tuple(arguments), kind, self.epoch if may_change else None)
+
+    # Containers.
+
+    def new_list(self, items: Sequence[Abstract]) -> Abstract:
+        site = self.site(list)
+        if site in self.findings.on_heap:
+            return storage.filled(self, site, items)
+        self.state[cell := Contents(site)] = tuple_of(items)
+        return List(cell)
+
+    def new_dict(self, entries: Mapping[Any, Abstract] = {}) -> Abstract:
+        site = self.site(dict)
+        if site not in self.findings.on_heap:
+            self.state[cell := Contents(site)] = keyed(tuple(entries), entries.values())
+            return Dict(cell)
+        made = storage.new_at(self, dict, site)
+        for key, value in entries.items():
+            self.special(made, "__setitem__", self.lift(key), value)
+        return made
+
+    def change(self, container: Tracked, content: Record) -> None:
+        in_loop = any(self.state.get(cell, FINISHED) is not FINISHED for cell in container.iterators)
+        if container.cell.original or in_loop:
+            raise families.NeedsHeap([container.cell.site])
+        self.state[container.cell] = content
+        self.epoch += 1
+
+    def resizes(self, family: families.Family | None) -> None:
+        """Note that the length of a list may change here. With no family, that of any list which changes at all."""
+        running = (each for each in self.list_loops if self.state.get(each[2], FINISHED) is not FINISHED)
+        self.resized_under.update((site, own, family) for site, own, _ in running)
+
+    def holds_container(self, value: Abstract) -> bool:
+        """Whether it is on the heap, or is a sequence or a union with something in it that is."""
+        content = self.content(value) if isinstance(value, List) else value
+        inner = content.items if isinstance(content, Record) else content.options if isinstance(content, Union) else ()
+        return isinstance(value, Container) or any(map(self.holds_container, inner))
+
+    def track_instead(self, container: Container) -> None:
+        """Start again with a container tracked, if it is on the heap only by choice."""
+        findings = self.findings
+        if sites := container.family.root.by_choice - findings.tracked - findings.on_heap:
+            findings.tracked |= sites
+            raise families.Restart
 
     # Iteration.
 
@@ -189,9 +258,6 @@ class Protocols(Inputs):
             self.refuse("an iterator can be compiled only if it is used once")
         self.state[made.fresh] = SPENT
         return made
-
-    def new_list(self, items: Sequence[Abstract]) -> Abstract:
-        return List(self.new_cell(tuple_of(items)))
 
     def indexed(self, length: Value, item: Callable[[Value], Abstract], fixed: bool = False) -> Iterator:
         """An iterator over a sequence. A `fixed` one has a constant length, and is always written out."""
@@ -208,7 +274,10 @@ class Protocols(Inputs):
         """Feed each item to `consume`. Up to `unroll` items of a sequence of constant length need no loop."""
         iterator = self.iterator(iterable)
         self.drive(iterator, consume, repeat, unroll)
-        self.state[iterator.fresh] = FINISHED
+        finished = [iterator]
+        for each in finished:
+            self.state[each.fresh] = FINISHED
+            finished += each.sources
 
     def drive(self, iterator: Iterator, consume: Consumer, repeat: Repeat | None = None, unroll: int = 1) -> None:
         if iterator.drive:
@@ -233,17 +302,21 @@ class Protocols(Inputs):
     def note(self, keyword: str, how: str) -> None:
         self.context.fired(keyword, self.location, how)
 
-    def items(self, iterable: Abstract) -> Sequence[Abstract]:
+    def items(self, iterable: Abstract, limit: int = MAX_COLLECTED) -> Sequence[Abstract]:
         """All the items. Their number has to be known."""
-        content = self.state[iterable.cell] if isinstance(iterable, List) else iterable
+        if isinstance(iterable, Container):
+            self.track_instead(iterable)
+        if isinstance(iterable, Array) and iterable.rank and self.examples.get(iterable.shape[0], limit) <= MAX_PINNED:
+            self.pinned(iterable.shape[0])
+        content = self.content(iterable) if isinstance(iterable, List) else iterable
         if isinstance(content, Record) and is_tuple(content):
             return content.items
         found: list[Abstract] = []
         depth = len(self.scopes)
 
         def collect(item: Abstract) -> Value:
-            if len(self.scopes) != depth or len(found) >= MAX_COLLECTED:
-                self.refuse("a list or tuple whose length is not a small constant cannot be compiled", "use an array")
+            if len(self.scopes) != depth or len(found) >= limit:
+                raise UnknownLength("the number of items here must be a small constant", self.location)
             found.append(item)
             return self.constant(1, i1)
 
@@ -260,15 +333,31 @@ class Protocols(Inputs):
                 "eq", value.shape[0], count, ValueError, f"expected {count} values to unpack, got {{}}", value.shape[0]
             )
             return [self.operate("getitem", value, python_int(self.constant(index))) for index in range(count)]
+        if not is_tuple(value) and value.python_type is not list and (star >= 0 or isinstance(value, Container)):
+            value = self.use(list, value)
+        if isinstance(value, Container):
+            return self._unpack_stored(value, count, star)
         items = list(self.items(value))
         if len(items) < count - (star >= 0):
             self.fail(ValueError, f"not enough values to unpack (expected {count}, got {len(items)})")
         if star >= 0:
             spare = slice(star, star + len(items) - count + 1)
-            items[spare] = [List(self.new_cell(tuple_of(items[spare])))]
+            items[spare] = [self.new_list(items[spare])]
         elif len(items) > count:
             self.fail(ValueError, f"too many values to unpack (expected {count})")
         return items
+
+    def _unpack_stored(self, items: Container, count: int, star: int) -> Sequence[Abstract]:
+        length, named = storage.field(self, items, Header.LENGTH), count - (star >= 0)
+        message = f"expected {'at least ' * (star >= 0)}{named} values to unpack, got {{}}"
+        self.expect("eq" if star < 0 else "ge", length, named, ValueError, message, length)
+        spare = slice(star, star + 1 - count or None)
+        return [
+            self.operate("getitem", items, self.lift(spare))
+            if at == star
+            else storage.load(self, items, self.add(length, at - count) if 0 <= star < at else at)
+            for at in range(count)
+        ]
 
 
 def _raise(exception: BaseException) -> None:

@@ -1,7 +1,8 @@
 """A function that calls itself becomes a function of the module.
 
 Its body is specialized in place, like a loop's, and again with wider types until its parameters and its result
-settle. What it then uses from outside, such as a global array, becomes one more parameter.
+settle. What it then uses from outside, such as a global array, becomes one more parameter. A result that holds an
+array is passed through the heap, since the slots of a frame end with it.
 """
 
 from __future__ import annotations
@@ -10,15 +11,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import Call, Return, is_undefined
 from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
 from burnish.passes.liveness import free_values
 from burnish.passes.simplifier import Kind
-from burnish.specialize import joins
-from burnish.specialize.control import MAX_ATTEMPTS, Diverges, new_lists
+from burnish.specialize import joins, storage
+from burnish.specialize.control import MAX_ATTEMPTS, Diverges, new_lists, put_on_heap
+from burnish.specialize.families import NeedsHeap, Site
 from burnish.specialize.joins import Moulds
-from burnish.specialize.values import POISON, Abstract, Cell, tuple_of
+from burnish.specialize.values import POISON, Abstract, Cell, Container, tuple_of
 
 if TYPE_CHECKING:
     from burnish.frontend import Routine
@@ -31,6 +32,7 @@ class Recursion:
     cells: dict[str, Cell]  # A nested function is another one each time that it is made, with variables of its own.
     parameters: Moulds  # Of the tuple of them all.
     depth: int  # Of the stack of inlined calls, where its own part starts.
+    site: Site  # Of the box that the result comes in, if it needs one.
     result: Moulds = ()
     settled: bool = True
     calls: list[Op] = field(default_factory=list)
@@ -49,6 +51,7 @@ def define_and_call(
         cells,
         _moulds(cx, arguments),
         len(cx.stack),
+        cx.site(Recursion),
     )
     cx.recursions[routine] = own
     try:
@@ -71,7 +74,9 @@ def call_again(cx: Calls, routine: Routine, cells: dict[str, Cell], arguments: S
     if routine is not next(reversed(cx.recursions)) or cells != own.cells:
         cx.refuse("two recursions that call each other cannot be compiled", "write one of them as a loop")
     wider = joins.join(cx, own.parameters, _moulds(cx, arguments))
+    cx.resizes(None)
     if wider != own.parameters:
+        put_on_heap(each.cell for each in joins.tracked_in(wider) if each not in joins.tracked_in(own.parameters))
         own.parameters, own.settled = wider, False
         raise Diverges
     return _emit_call(cx, own, arguments, ())
@@ -90,11 +95,15 @@ def _attempt(cx: Calls, own: Recursion, name: str, body: Callable[[Sequence[Abst
             result = body(cx.items(joins.rebuild(cx, own.parameters, iter(block.arguments))))
         except Diverges:
             result, cx.state = POISON, before
-        if any(cx.state[cell] is not old for cell, old in before.items()) or new_lists([result], cx.state, before):
-            cx.refuse(f"`{name}` is recursive, so changing a list or a shared variable in it cannot be compiled")
+        changed = [cell for cell, old in before.items() if cx.state[cell] is not old]
+        put_on_heap(changed + new_lists([result], cx.state, before))
+        if changed:
+            cx.refuse(f"`{name}` is recursive, so using an iterator from outside in it cannot be compiled")
+        if own.site in cx.findings.on_heap and result is not POISON:
+            result = storage.filled(cx, own.site, [result])
         wider = joins.join(cx, own.result, joins.moulds_of(cx, result))
-        if any(isinstance(type, BufferType) for type in joins.carried_types(wider)):
-            cx.refuse(f"`{name}` is recursive, so returning an array from it cannot be compiled", "fill an argument")
+        if joins.holds_arrays(wider):
+            raise NeedsHeap([own.site])
         if wider != own.result:
             own.result, own.settled = wider, False
         elif own.settled:
@@ -109,7 +118,8 @@ def _emit_call(cx: Calls, own: Recursion, arguments: Sequence[Abstract], capture
     cx.epoch += 1
     if not own.result:
         raise Diverges
-    return joins.rebuild(cx, own.result, iter(own.calls[-1].results))
+    result = joins.rebuild(cx, own.result, iter(own.calls[-1].results))
+    return storage.load(cx, result, 0) if isinstance(result, Container) and own.site in cx.findings.on_heap else result
 
 
 def _lift(cx: Calls, own: Recursion, block: Block) -> list[Value]:

@@ -48,9 +48,9 @@ def _register(
     return register
 
 
-def implements(*keys: Hashable) -> Callable[[Function], Function]:
-    """Compile the decorated function in place of these."""
-    return _register(keys, False)
+def implements(*keys: Hashable, takes_unions: bool = False) -> Callable[[Function], Function]:
+    """Compile the decorated function in place of these. Unless it takes unions, once for each of their types."""
+    return _register(keys, False, takes_unions)
 
 
 def primitive(*keys: Hashable, takes_unions: bool = False) -> Callable[[Function], Function]:
@@ -61,6 +61,10 @@ def primitive(*keys: Hashable, takes_unions: bool = False) -> Callable[[Function
 def intrinsic(function: Function) -> Callable[..., Any]:
     """A primitive that library code calls by its own name, without the first argument."""
     return primitive(function)(function)
+
+
+def intrinsic_on_unions(function: Function) -> Callable[..., Any]:
+    return primitive(function, takes_unions=True)(function)
 
 
 def registered(key: Hashable) -> Implementation | None:

@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 
 from burnish.boundary import Attribute, Signature
 from burnish.dialects.core import PureCall, Return
+from burnish.errors import UnsupportedError
 from burnish.ir import FunctionDefinition, Value
 from burnish.passes.dce import dce
 from burnish.passes.manager import PassContext
 from burnish.specialize import joins, routines
 from burnish.specialize.control import Diverges
+from burnish.specialize.families import Findings, NeedsHeap, Restart
 from burnish.specialize.interpreter import NO_FRAME, Interpreter
 from burnish.specialize.registry import OUT_OF_LINE, Implementation
 from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, element_type
+
+MAX_RESTARTS = 100
 
 Finder = Callable[[Hashable], Implementation | None]
 
@@ -40,6 +44,8 @@ class Specializer(Interpreter):
         self.recursions = {}
         self.sites = {}
         self.harmless_calls = set()
+        self.list_loops = []
+        self.resized_under = set()
         self.frame = NO_FRAME
         self.unchecked = False  # Inside a nest, where only library code runs, indices are known to be in range.
 
@@ -67,8 +73,19 @@ class Specializer(Interpreter):
         except Diverges:
             result = NONE
         leaves: list[Value] = []
-        self.signature.result = self.export(result, leaves, [])
+        self.signature.result = self.export(result, leaves, [], [])
+        if self.findings.families:
+            self._settle_containers()
         return self._finished(leaves)
+
+    def _settle_containers(self) -> None:
+        from burnish.specialize import outside
+
+        outside.finish(self)
+        for site, own, resized in self.resized_under:
+            if resized.root is own.root if resized else own.root.changed:
+                self.findings.resized_meanwhile.add(site)
+                self.findings.stale = True
 
     def _finished(self, results: Sequence[Value]) -> FunctionDefinition:
         self.function.result_types = [value.type for value in results]
@@ -96,10 +113,28 @@ def specialize(
     observe: routines.Observer | None = None,
 ) -> Specializer:
     """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values."""
-    specializer = Specializer(function.__name__, context, find, earlier)
-    context.module.add(specializer.function)
-    specializer.specialize_call(function, arguments, keywords, observe)
-    return specializer
+    findings, trace, place = Findings(), context.trace, routines.place_of(function)
+    for _ in range(MAX_RESTARTS):
+        specializer = Specializer(function.__name__, context, find, earlier)
+        specializer.findings = findings
+        context.module.add(specializer.function)
+        try:
+            specializer.specialize_call(function, arguments, keywords, observe)
+            if not findings.stale:
+                return specializer
+        except NeedsHeap as needed:
+            if findings.on_heap.issuperset(needed.sites):
+                raise UnsupportedError("a container here cannot be compiled", specializer.location) from None
+            findings.on_heap.update(needed.sites)
+        except Restart:
+            pass
+        except UnsupportedError:
+            if not findings.stale:
+                raise
+        findings.start_again()
+        for record in (context.module.functions, trace.optimizer, trace.fired, trace.declines):
+            record.clear()
+    raise UnsupportedError("the types in this function's containers do not settle", place)
 
 
 def scalar_function(

@@ -49,7 +49,7 @@ class Speculator(Simplifier):
             self.examples[op.result] = self.examples.get(folded) if isinstance(folded, Value) else folded
 
     def shared(self, value: Value) -> None:
-        if self.context.enabled("gvn") and self.depth(value):
+        if self.context.enabled("gvn") and type(value.type) is FloatType:  # Integers are shared in any case.
             self.context.fired("gvn", self.location, "computed-once")
 
     def _place(self, op: Pure) -> Scope:
@@ -106,6 +106,7 @@ class Speculator(Simplifier):
         if self.recall((checks.Guard, ok)) is None:
             self.remember((checks.Guard, ok), ok, self.scopes[0])
             self.guard(ok)
+            self.context.fired("guard-sizes", self.location, "bound")
 
     def guard_small(self, value: Value) -> None:
         """Assume that an input is small, if its example is, so that arithmetic on it needs no overflow checks."""
@@ -137,6 +138,8 @@ class Speculator(Simplifier):
     def decide(self, condition: Value) -> bool | None:
         """The truth of a condition, fixed by a guard if that is allowed and it follows from the arguments."""
         truth = self.pinned(condition) if self.speculate else condition.constant
+        if truth is not None and condition.constant is None:
+            self.context.fired("guard-sizes", self.location, "value")
         return None if truth is None else bool(truth)
 
     def least(self, a: Index, b: Index) -> Value:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from burnish.ir import Block, FloatType, IntType, Type, Value, i1
 
 if TYPE_CHECKING:
     from burnish.frontend import Routine
+    from burnish.specialize.families import Family, Site
 
 DType = np.dtype[Any]
 
@@ -171,6 +173,29 @@ class Record(Abstract):
         return replace(self, items=(*self.items[:position], item, *self.items[position + 1 :]))
 
 
+class StandIn:
+    """The kind of a record that stands for an object of another type."""
+
+    stands_for: ClassVar[type]
+
+
+class Keys(StandIn):
+    """The kind of the record of a tracked dict's values."""
+
+    stands_for = dict
+    keys: ClassVar[tuple[Any, ...]]
+
+
+def keyed(keys: tuple[Any, ...], values: Iterable[Abstract]) -> Record:
+    return Record(_kind_of_keys(keys, repr(keys)), tuple(values))
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_keys(keys: tuple[Any, ...], spelling: str) -> type:
+    """The spelling tells 1 from 1.0."""
+    return type("Keys", (Keys,), {"keys": keys})
+
+
 class ParallelRange(Record):
     """What `prange` gives. Past a join it is a plain range."""
 
@@ -203,15 +228,69 @@ class Cell:
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class List(Abstract):
-    """A list whose length is known wherever it is used. Its cell holds its items as a tuple."""
+class Contents(Cell):
+    """The cell of a container or of a shared variable, which goes on the heap if it cannot be tracked."""
 
-    cell: Cell
+    site: Site
+    original: Record | None = None  # For a container from outside, which is tracked only if it never changes.
+    input: int = -1
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Tracked(Abstract):
+    """A container whose length is known wherever it is used. Its cell holds a record of its items."""
+
+    cell: Contents
     iterators: list[Cell] = field(default_factory=list)  # The states of those that have been made over it.
+
+
+class List(Tracked):
+    __slots__ = ()
 
     @property
     def python_type(self) -> type:
         return list
+
+
+class Dict(Tracked):
+    __slots__ = ()
+
+    @property
+    def python_type(self) -> type:
+        return dict
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Container(Abstract):
+    """A list, a dict, a set or a tuple of any length, on the heap."""
+
+    kind: type
+    handle: Value
+    family: Family
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Boxed(Abstract):
+    """What the cell of a variable holds once that is the one item of a list on the heap."""
+
+    box: Container
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Instance(Abstract):
+    """A plain object from outside. Each field becomes an input when it is first read."""
+
+    example: Any
+    input: int
+    fields: Container | None = None  # Those that are assigned to.
+
+    @property
+    def python_type(self) -> type:
+        return type(self.example)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -264,6 +343,7 @@ class Iterator(Local):
     item: Callable[[Value], Abstract] | None = None
     fixed: bool = False  # Whether its items differ in type, so that a loop over it has to be written out.
     fresh: Cell = field(default_factory=Cell)  # Holds None until the iterator is used, and `FINISHED` after its loop.
+    sources: tuple[Iterator, ...] = ()  # Those that it takes its items from, which finish with it.
 
     @property
     def python_type(self) -> type:

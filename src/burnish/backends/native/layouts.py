@@ -5,7 +5,7 @@ The first group mirrors the headers of CPython (64-bit, with a GIL) and NumPy 2,
 
 from __future__ import annotations
 
-from ctypes import Structure, c_char, c_char_p, c_int, c_int64, c_uint8, c_void_p
+from ctypes import Structure, c_char, c_char_p, c_int, c_int16, c_int32, c_int64, c_uint8, c_void_p
 from typing import Any
 
 WORD = 8
@@ -14,7 +14,11 @@ MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
 OK, MISSED, RAISED = 0, -1, -2
 
+EQUAL = 2  # Py_EQ
 C_CONTIGUOUS, F_CONTIGUOUS, OWNDATA, WRITEABLE = 0x1, 0x2, 0x4, 0x400
+
+# How a container leaves: as a copy, as the object that it is one with, or as that object brought up to date.
+COPIED, SHARED, CHANGED = range(3)
 
 STRUCTURES: dict[str, Any] = {}
 _HEAD = {"references": c_int64, "type": c_void_p}
@@ -28,6 +32,9 @@ def _structure(name: str, /, **fields: Any) -> Any:
 
 Object = _structure("Object", **_HEAD, content=c_void_p)  # A number's value, a cell's object or a ctypes buffer.
 Tuple = _structure("Tuple", **_HEAD, length=c_int64, _rest=c_char * (tuple.__basicsize__ - 3 * WORD), items=c_void_p)
+List = _structure("List", **_HEAD, length=c_int64, items=c_void_p)
+Set = _structure("Set", **_HEAD, fill=c_int64, used=c_int64, mask=c_int64, table=c_void_p, hash=c_int64, finger=c_int64)
+SetSlot = _structure("SetSlot", key=c_void_p, hash=c_int64)
 Array = _structure(
     "Array", **_HEAD, data=c_void_p, rank=c_int, extents=c_void_p, strides=c_void_p, base=c_void_p, dtype=c_void_p,
     flags=c_int, weak_references=c_void_p, buffer_info=c_void_p, mem_handler=c_void_p,
@@ -52,6 +59,21 @@ Block = _structure(
     data=c_char * 0,
 )
 
+# The header of an object on the heap.
+HeapObject = _structure(
+    "HeapObject",
+    older=c_void_p,
+    link=c_void_p,  # While collecting, the next object to scan.
+    owner=c_void_p,  # Of a packed array's memory, or the Python object that a container is one with.
+    size=c_int64,  # In bytes. A packed array counts its memory too.
+    stride=c_int32,
+    pointers=c_int16,
+    family=c_int16,  # Of a container from outside.
+    data=c_char * 0,
+)
+Hold = _structure("Hold", outer=c_void_p, count=c_int64, handles=c_char * 0)
+Import = _structure("Import", container=c_void_p, earlier=c_void_p, form=c_void_p)  # The words of a heap object.
+
 # One for the process.
 Shared = _structure(
     "Shared",
@@ -71,15 +93,17 @@ Input = _structure(
     "Input", find=c_void_p, holder=c_void_p, key=c_void_p, parent=c_int64, position=c_int64,
     match=c_void_p, type=c_void_p, expected=c_void_p, word=c_int64, count=c_int64, size=c_int64,
     flags_mask=c_int64, flags=c_int64, order=c_void_p, rows=c_int64, broadcast=c_int64, distinct=c_int64,
+    children=c_void_p, read=c_void_p, family=c_int64, pointers=c_int64,
 )  # fmt: skip
 
 # What an input found: a borrowed object and, for an array, the addresses that it spans.
-Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64)
+Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64, call=c_void_p)
 
 # One `boundary.Form`. `box` is a function of boxing.ll, and `word` is where the form's values start.
 Form = _structure(
-    "Form", box=c_void_p, object=c_void_p, word=c_int64, count=c_int64, size=c_int64, flags=c_int64, children=c_void_p
-)
+    "Form", box=c_void_p, object=c_void_p, word=c_int64, count=c_int64, size=c_int64, flags=c_int64, children=c_void_p,
+    write=c_void_p, pointers=c_int64,
+)  # fmt: skip
 
 HostCall = _structure(
     "HostCall", callee=c_void_p, takes=c_void_p, gives=c_void_p, gives_count=c_int64, conform=c_void_p
@@ -105,7 +129,18 @@ Variant = _structure(
 )
 
 # One call in progress. A failing check leaves the values for its message in `details`.
-Call = _structure("Call", variant=c_void_p, found=c_void_p, details=c_int64 * MAX_DETAILS)
+Call = _structure(
+    "Call",
+    variant=c_void_p,
+    found=c_void_p,
+    close_heap=c_void_p,  # Null until the heap is used, and the fields up to `details` mean nothing until then.
+    allowance=c_int64,  # The bytes that may be asked for before the next collection.
+    objects=c_void_p,  # The newest.
+    holds=c_void_p,  # The innermost.
+    imports=c_void_p,  # The last container from outside that has to be written back.
+    seen=c_void_p,  # A dict from the address of a container from outside to its copy's, or to 0 if it is tracked.
+    details=c_int64 * MAX_DETAILS,
+)
 
 # One for each thread. The chunks from `next` to `end` are those of its share that nobody has claimed.
 Worker = _structure(

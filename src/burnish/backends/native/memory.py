@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from burnish.backends.native import layouts
+from burnish.backends.native.heap import pointers
 from burnish.backends.native.writer import Writer, literal, row, spell
-from burnish.dialects import mem
+from burnish.dialects import heap, mem
 from burnish.dialects.host import HostCall
-from burnish.ir import Block, InvalidIR, Op, Value, i1, i8
+from burnish.ir import Block, InvalidIR, Op, i1, i8
 
 
 def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
@@ -17,7 +18,7 @@ def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
     waiting = list(blocks)
     while waiting:
         for op in waiting.pop():
-            if isinstance(op, mem.Acquire):
+            if isinstance(op, mem.Acquire | heap.Share):
                 sizes[op.slot] = max(sizes.get(op.slot, 0), len(op.keep) + 1)
             elif isinstance(op, HostCall):
                 arrays = sum(result.type is mem.ptr for result in op.results) // 2
@@ -34,13 +35,6 @@ def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
 def release(out: Writer, cells: range) -> None:
     if cells:
         out.call("release", "void", ("ptr", out.word("%cells", cells.start)), ("i64", len(cells)))
-
-
-def _owners(out: Writer, owners: Sequence[Value]) -> tuple[tuple[str, object], ...]:
-    """The arguments that pass a list of owners."""
-    words = out.alloca(f"[{len(owners)} x ptr]") if owners else "null"
-    out.store_words(words, owners)
-    return ("ptr", words), ("i64", len(owners))
 
 
 @row(mem.Offset)
@@ -86,7 +80,7 @@ def data(out: Writer, op: mem.Data) -> str:
 def acquire(out: Writer, op: mem.Acquire) -> str:
     cells = out.word("%cells", out.slots[op.slot].start)
     request = ("i64", out[op.size]), ("i64", int(op.zeroed))
-    owner = out.call("acquire", "ptr", ("ptr", cells), *request, *_owners(out, op.keep))
+    owner = out.call("acquire", "ptr", ("ptr", cells), *request, *pointers(out, op.keep))
     ok = out.let(f"icmp ne ptr {owner}, null")
     out.raise_unless(ok, op, "MemoryError", "Unable to allocate {} bytes for an array", [op.size])
     return owner
@@ -107,7 +101,7 @@ def host_call(out: Writer, op: HostCall) -> None:
     cells = out.slots[op.slot] if any(result.type is mem.ptr for result in op.results) else range(0)
     slot = ("ptr", out.word("%cells", cells.start) if cells else "null"), ("i64", len(cells))
     site = ("ptr", "%call"), ("i64", len(out.unit.host_calls))
-    done = out.call("host_call", "i64", *site, ("ptr", words), *slot, *_owners(out, keep))
+    done = out.call("host_call", "i64", *site, ("ptr", words), *slot, *pointers(out, keep))
     out.raise_unless(out.let(f"icmp ne i64 {done}, 0"), op, None)
     out.load_words(words, op.results)
     out.unit.host_calls.append(op)

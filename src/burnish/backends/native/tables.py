@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
-from burnish.backends.native import layouts
+from burnish.backends.native import container_tables, layouts
 from burnish.backends.native.failures import host_object
 from burnish.backends.native.support import core
 from burnish.boundary import Form
@@ -22,8 +22,6 @@ from burnish.dialects.host import HostCall
 
 # Where a PyFunctionObject keeps these attributes. Reading them there is several times quicker than asking for them.
 FUNCTION_FIELDS = {"__code__": 48, "__defaults__": 56, "__kwdefaults__": 64}
-
-PYTHON_NUMBERS = {"bool": bool, "int": int, "float": float, "complex": complex}
 
 
 def _is_complex(form: Form) -> bool:
@@ -35,7 +33,7 @@ class Tables:
 
     def __init__(self, objects: Mapping[str, Any]) -> None:
         self.objects = objects
-        self.functions = core.functions()
+        self.function = core.address_of
         self._alive: list[Any] = []
 
     def object(self, thing: Any) -> int:
@@ -52,16 +50,25 @@ class Tables:
     def inputs(self, inputs: Sequence[boundary.Input], distinct: Iterable[int] = ()) -> int:
         """`distinct` numbers the arrays in which no two items may meet."""
         rows, word = [], 0
+        has_heap = any(isinstance(each.expected, boundary.ContainerOf) for each in inputs)
         for source, expected in inputs:
-            row = layouts.Input(word=word)
-            row.find = self.functions[f"find_{self._describe_source(row, source)}"]
+            row = layouts.Input(word=word, flags=has_heap)
+            finder = self._describe_source(row, source)
+            if finder == "item" and isinstance(inputs[row.parent].expected, boundary.ListOf):
+                finder = "list_item"
             matcher, words = self._describe_expectation(row, expected)
-            row.match = self.functions[f"match_{matcher}"]
+            row.find, row.match = self.function(f"find_{finder}"), self.function(f"match_{matcher}")
             rows.append(row)
             word += words
         for number in distinct:
             rows[number].distinct = 1
         return self.array(layouts.Input, rows)
+
+    def expecting(self, expected: boundary.Expectation, word: int = 0) -> Any:
+        """An input with no source."""
+        row = layouts.Input(word=word)
+        row.match = self.function(f"match_{self._describe_expectation(row, expected)[0]}")
+        return row
 
     def _describe_source(self, row: Any, source: boundary.Source) -> str:
         match source:
@@ -71,6 +78,9 @@ class Tables:
             case boundary.Item(parent, position):
                 row.parent, row.position = parent, position
                 return "item"
+            case boundary.Value(parent, key) | boundary.Field(parent, key):
+                row.parent, row.key = parent, self.object(sys.intern(key) if isinstance(key, str) else key)
+                return "value" if isinstance(source, boundary.Value) else "own_attribute"
             case boundary.Entry(namespace, key):
                 row.holder, row.key = self.object(namespace), self.object(sys.intern(key))
                 return "entry"
@@ -97,6 +107,18 @@ class Tables:
             case boundary.TupleOf(kind, length):
                 row.type, row.count = self.object(kind), length
                 return "tuple", 0
+            case boundary.ListOf(length):
+                row.type, row.count = id(list), length
+                return "list", 0
+            case boundary.DictOf(keys):
+                row.type, row.expected = id(dict), self.object(keys)
+                return "dict", 0
+            case boundary.InstanceOf(kind):
+                row.type = self.object(kind)
+                return "any", 0
+            case boundary.ContainerOf(kind, form):
+                container_tables.describe_container(self, row, kind, form)
+                return "container", 1
             case boundary.Number(kind, form):
                 row.type, row.size = self.object(kind), np.dtype(kind).itemsize
                 return ("complex", 2) if _is_complex(form) else (kind.__name__ if kind in (bool, int) else "real", 1)
@@ -119,7 +141,7 @@ class Tables:
         """One `layouts.Form`."""
         if children:
             fields.update(count=len(children), children=self.array(ctypes.c_void_p, children))
-        return self.table(layouts.Form(box=self.functions[f"box_{boxer}"], **fields))
+        return self.table(layouts.Form(box=self.function(f"box_{boxer}"), **fields))
 
     def tuple_node(self, children: Sequence[int], convert: Callable[[Any], Any] | None = None) -> int:
         return self.node("tuple", children, object=self.object(convert) if convert else None)
@@ -180,6 +202,11 @@ class _FormReader:
                     self.later_arrays.append(fields)
                 self.arrays.append(tables.node("array", **fields))
                 return self.arrays[-1]
+            case ("at", word, inner):
+                self.used = int(word)
+                return self.read(inner, certain)
+            case ("container" | "packed", *_):
+                return container_tables.boxer(tables, form, self.take(1), tables.form)
             case ("again", index):
                 return self.arrays[int(index)]
             case ("tuple", name, *items):
@@ -192,10 +219,6 @@ class _FormReader:
         raise ValueError(f"{form!r} is not a form")
 
 
-def _number_type(form: Form) -> Any:
-    return PYTHON_NUMBERS[form[1]] if form[0] == "python" else np.dtype(form[1]).type
-
-
 def _tuple_type(objects: Mapping[str, Any], name: str) -> Any:
     """The class in which a host call's sequence is unpacked. A list becomes a tuple."""
     kind = host_object(objects, name)
@@ -206,7 +229,7 @@ def _expect(form: Form, source: boundary.Source, objects: Mapping[str, Any], inp
     """Add the inputs that check and unpack an object of this form."""
     match form:
         case ("python" | "numpy", _):
-            inputs.append(boundary.Input(source, boundary.Number(_number_type(form), form)))
+            inputs.append(boundary.Input(source, boundary.Number(boundary.number_type(form), form)))
         case ("array", dtype, rank, writeable):
             inputs.append(boundary.Input(source, boundary.ArrayOf(np.dtype(dtype), (*range(rank),), DENSE, writeable)))
         case ("tuple", name, *items):
@@ -220,7 +243,7 @@ def _conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) -
     """The same values as a host call gave, in objects that `_expect` accepts."""
     match form:
         case ("python" | "numpy", _):
-            kind = _number_type(form)
+            kind = boundary.number_type(form)
             if np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind):
                 return kind(result)
         case ("array", dtype, rank, writeable):

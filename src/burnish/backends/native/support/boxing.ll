@@ -1,6 +1,6 @@
 ; Making Python objects from words. Each function gives a new reference, or null with an exception set.
 
-define internal ptr @box(ptr %form, ptr %words, ptr %found) {
+define ptr @box(ptr %form, ptr %words, ptr %found) {
   %boxer = load ptr, ptr %form[Form.box]
   %word = load i64, ptr %form[Form.word]
   %object = call ptr %boxer(ptr %form, ptr %words[%word], ptr %words, ptr %found)

@@ -6,6 +6,7 @@
 define ptr @enter(ptr %self, ptr %arguments, i64 %positional, ptr %keywords) {
 start:
   %call = alloca [$Call x i8], align 8
+  store ptr null, ptr %call[Call.close_heap]
   %variant = load ptr, ptr %self[Object.content]
   %wanted = load i64, ptr %variant[Variant.positional]
   %same_count = icmp eq i64 %positional, %wanted
@@ -41,7 +42,7 @@ match:
   %word_count = load i64, ptr %variant[Variant.word_count]
   %found = alloca [$Found x i8], i64 %input_count, align 8
   %words = alloca i64, i64 %word_count
-  %matched = call i1 @match_inputs(ptr %inputs, i64 %input_count, ptr %arguments, ptr %found, ptr %words)
+  %matched = call i1 @match_inputs(ptr %call, ptr %inputs, i64 %input_count, ptr %arguments, ptr %found, ptr %words)
   br i1 %matched, label %spans, label %miss
 spans:
   %pairs = load ptr, ptr %variant[Variant.apart]
@@ -57,7 +58,10 @@ accept:
 keep:
   %held = call ptr @box(ptr %kept_form, ptr %words, ptr %found)
   %no_memory = icmp eq ptr %held, null
-  br i1 %no_memory, label %raised, label %run
+  br i1 %no_memory, label %unkept, label %run
+unkept:
+  call ptr @end_heap(ptr %call, ptr null, i1 false)
+  br label %raised
 run:
   %kept = phi ptr [null, %accept], [%held, %keep]
   %cell_count = load i64, ptr %variant[Variant.cell_count]
@@ -71,14 +75,17 @@ finish:
   %result = call ptr @box(ptr %form, ptr %words, ptr %found)
   call void @release(ptr %cells, i64 %cell_count)
   call void @Py_DecRef(ptr %kept)
-  ret ptr %result
+  %published = call ptr @end_heap(ptr %call, ptr %result, i1 true)
+  ret ptr %published
 abandon:
   call void @release(ptr %cells, i64 %cell_count)
   %instead = call ptr @handle_failure(ptr %call, i64 %status, ptr %kept)
   call void @Py_DecRef(ptr %kept)
   %nobody = icmp eq ptr %instead, null
+  call ptr @end_heap(ptr %call, ptr null, i1 %nobody)
   br i1 %nobody, label %raised, label %forward
 miss:
+  call ptr @end_heap(ptr %call, ptr null, i1 false)
   %previous = load ptr, ptr %variant[Variant.previous]
   br label %forward
 interpret:
@@ -90,6 +97,20 @@ forward:
   ret ptr %answer
 raised:
   ret ptr null
+}
+
+; See `close_heap`.
+define internal ptr @end_heap(ptr %call, ptr %result, i1 %publish) {
+start:
+  %close = load ptr, ptr %call[Call.close_heap]
+  %has_heap = icmp ne ptr %close, null
+  br i1 %has_heap, label %end, label %done
+end:
+  %flag = zext i1 %publish to i64
+  %answer = call ptr %close(ptr %call, ptr %result, i64 %flag)
+  ret ptr %answer
+done:
+  ret ptr %result
 }
 
 ; The function that should have the call instead, or null with an exception set.
@@ -170,7 +191,7 @@ check:
   br i1 %raised, label %failed, label %unpack
 unpack:
   store ptr %result, ptr %returned
-  %matched = call i1 @match_inputs(ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
+  %matched = call i1 @match_inputs(ptr %call, ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
   br i1 %matched, label %done, label %conform
 conform:
   %converter = load ptr, ptr %site[HostCall.conform]
@@ -186,7 +207,7 @@ failed:
   ret i64 0
 }
 
-define internal void @release_except(ptr %cells, i64 %count, ptr %keep, i64 %keep_count) {
+define void @release_except(ptr %cells, i64 %count, ptr %keep, i64 %keep_count) {
 start:
   br label %next
 next:

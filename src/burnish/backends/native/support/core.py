@@ -37,7 +37,6 @@ _CONSTANTS = {
     "MAPPING_FLAGS": mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS,
     "ADVICE": getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL),
     "SHARED_FROM": pool.SHARED_FROM,
-    "EQUAL": 2,  # Py_EQ
     "KEEP_ORDER": 2,  # NPY_KEEPORDER
 }
 _NUMPY_API = {
@@ -102,8 +101,12 @@ def warming_up() -> Iterator[None]:
 
 
 def address_of(name: str) -> int:
-    """The address of a support function that compiled code calls."""
-    return (_wide_division() if name == "divide_wide" else functions())[name]
+    """The address of a support function. The rarely needed ones are compiled when they first are."""
+    if name in functions():
+        return functions()[name]
+    from burnish.backends.native.support import containers
+
+    return (_wide_division() if name == "divide_wide" else containers.functions())[name]
 
 
 @cache

@@ -1,7 +1,7 @@
 ; Finding the objects that a signature speaks of, checking them, and unpacking them into words.
 
 ; Whether every input matches. It leaves no exception set.
-define internal i1 @match_inputs(ptr %inputs, i64 %count, ptr %arguments, ptr %found, ptr %words) {
+define internal i1 @match_inputs(ptr %call, ptr %inputs, i64 %count, ptr %arguments, ptr %found, ptr %words) {
 start:
   br label %next
 next:
@@ -26,6 +26,7 @@ match:
   %following = add i64 %i, 1
   %record = getelementptr [$Found x i8], ptr %found, i64 %i
   store ptr %object, ptr %record[Found.object]
+  store ptr %call, ptr %record[Found.call]
   %word = load i64, ptr %input[Input.word]
   %matcher = load ptr, ptr %input[Input.match]
   %matched = call i64 %matcher(ptr %input, ptr %object, ptr %words[%word], ptr %record)
@@ -92,8 +93,19 @@ define ptr @find_field(ptr %input, ptr %arguments, ptr %found) {
 }
 
 define ptr @find_attribute(ptr %input, ptr %arguments, ptr %found) {
-start:
   %owner = load ptr, ptr %input[Input.holder]
+  %object = call ptr @borrow_attribute(ptr %input, ptr %owner)
+  ret ptr %object
+}
+
+define ptr @find_own_attribute(ptr %input, ptr %arguments, ptr %found) {
+  %owner = call ptr @parent_of(ptr %input, ptr %found)
+  %object = call ptr @borrow_attribute(ptr %input, ptr %owner)
+  ret ptr %object
+}
+
+define internal ptr @borrow_attribute(ptr %input, ptr %owner) {
+start:
   %name = load ptr, ptr %input[Input.key]
   %object = call ptr @PyObject_GetAttr(ptr %owner, ptr %name)
   %missing = icmp eq ptr %object, null
@@ -109,10 +121,30 @@ nothing:
   ret ptr null
 }
 
-define ptr @find_item(ptr %input, ptr %arguments, ptr %found) {
+define internal ptr @parent_of(ptr %input, ptr %found) {
   %parent = load i64, ptr %input[Input.parent]
   %record = getelementptr [$Found x i8], ptr %found, i64 %parent
-  %tuple = load ptr, ptr %record[Found.object]
+  %object = load ptr, ptr %record[Found.object]
+  ret ptr %object
+}
+
+define ptr @find_value(ptr %input, ptr %arguments, ptr %found) {
+  %dict = call ptr @parent_of(ptr %input, ptr %found)
+  %key = load ptr, ptr %input[Input.key]
+  %object = call ptr @PyDict_GetItemWithError(ptr %dict, ptr %key)
+  ret ptr %object
+}
+
+define ptr @find_list_item(ptr %input, ptr %arguments, ptr %found) {
+  %list = call ptr @parent_of(ptr %input, ptr %found)
+  %position = load i64, ptr %input[Input.position]
+  %items = load ptr, ptr %list[List.items]
+  %object = load ptr, ptr %items[%position]
+  ret ptr %object
+}
+
+define ptr @find_item(ptr %input, ptr %arguments, ptr %found) {
+  %tuple = call ptr @parent_of(ptr %input, ptr %found)
   %position = load i64, ptr %input[Input.position]
   %item = getelementptr ptr, ptr %tuple[Tuple.items], i64 %position
   %object = load ptr, ptr %item
@@ -120,6 +152,10 @@ define ptr @find_item(ptr %input, ptr %arguments, ptr %found) {
 }
 
 ; Matchers get an object of the right type, and give 1 or 0.
+
+define i64 @match_any(ptr %input, ptr %object, ptr %words, ptr %record) {
+  ret i64 1
+}
 
 define i64 @match_same(ptr %input, ptr %object, ptr %words, ptr %record) {
   %expected = load ptr, ptr %input[Input.expected]

@@ -239,7 +239,7 @@ done:
 }
 
 ; The first cell that holds this owner, or null.
-define internal ptr @find_owner(ptr %cells, i64 %count, ptr %owner) {
+define ptr @find_owner(ptr %cells, i64 %count, ptr %owner) {
 start:
   br label %next
 next:

@@ -1,0 +1,34 @@
+"""The support code for the heap, which is compiled when a function first needs it."""
+
+from __future__ import annotations
+
+from functools import cache
+from operator import methodcaller
+
+from burnish import boundary
+from burnish.backends.native import layouts
+from burnish.backends.native.support import core, loader
+
+LEAST_ALLOWANCE = 1 << 20  # The bytes between collections while few are alive, which stay in cache.
+
+_CONSTANTS = {
+    **{field.name: field.value for field in boundary.Header},
+    "PRESENT": boundary.PRESENT,
+    "DELETED": boundary.DELETED,
+    "LEAST_ALLOWANCE": LEAST_ALLOWANCE,
+}
+
+
+@cache
+def functions() -> dict[str, int]:
+    objects = {"list": list, "clear": methodcaller("clear")}
+    data = {name: id(loader.immortal(each)) for name, each in objects.items()} | {"deleted_key": _deleted_key()}
+    return loader.load(["heap", "importing", "exporting"], _CONSTANTS, core.functions(), data)
+
+
+def _deleted_key() -> int:
+    """The address of the object that CPython leaves in a set's slot when it removes an item."""
+    sample = {0}
+    sample.remove(0)
+    address: int = layouts.SetSlot.from_address(layouts.Set.from_address(id(sample)).table).key
+    return address
