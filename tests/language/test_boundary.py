@@ -42,13 +42,7 @@ def test_method_of_a_dataclass():
     body.speed = 3.0
     body.move(0.5)
     assert body.position.tolist() == [4.0, 4.0]
-    refused(lambda body: body.notes, body, match="notes")
-    refused(lambda body: body, body, match="cannot leave")
-
-
-def test_list_argument_is_read_only():
-    check(lambda xs, i: (xs[i], len(xs), max(xs), not xs), ([1.5, 2.5], -1), ([1, 2], 2), ([], 0))
-    refused(lambda xs: xs.append(1), [1], match="from outside")
+    assert burnish.njit(lambda body: (body, body.notes))(body) == (body, {})
 
 
 def test_objects_from_outside_are_live():
@@ -90,13 +84,13 @@ def test_bug_in_the_compiler(monkeypatch):
 
 
 def test_source_with_a_bom_crlf_tabs_and_accents(load):
-    module = load("\ufeffdef f(é):\r\n\treturn é + {é}\r\ng, h = lambda x: x + 1, lambda x: x + 2\r\n")
+    module = load("\ufeffdef f(é):\r\n\treturn é + vars(é)\r\ng, h = lambda x: x + 1, lambda x: x + 2\r\n")
     check(module.g, (1,))
     check(module.h, (1,))
     with pytest.raises(burnish.UnsupportedError) as caught:
         burnish.njit(module.f)(1)
     line, carets = str(caught.value).splitlines()[1:3]
-    assert line[carets.index("^") :] == "{é}"
+    assert line[carets.index("^") :] == "vars(é)"
 
 
 def test_edited_file(load):
@@ -207,7 +201,7 @@ def test_overflow_after_visible_stores():
 
 def test_trace_shows_what_specialization_settled():
     report = burnish.explain(lambda x, flag: x * (2 * 3) if flag else x, 1.0, True)
-    assert {"sccp", "simplify-cfg-const-prop"} <= report.trace.optimizer
+    assert "fold" in report.trace.optimizer
 
 
 def weigh(values, weights):

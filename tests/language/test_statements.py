@@ -75,10 +75,10 @@ def test_identity_of_an_array_that_a_loop_carries():
 
 def test_untaken_branch_that_cannot_be_compiled():
     def f(n):
-        return len({n}) if n < 0 else n + 1
+        return len(vars()) if n < 0 else n + 1
 
     compiled = check(f, (3,))
-    with pytest.raises(burnish.UnsupportedError, match="a set"):
+    with pytest.raises(burnish.UnsupportedError, match="vars"):
         compiled(-1)
 
 
