@@ -1,5 +1,7 @@
 """Text of large functions, in the shapes that tempt a pass to recurse or to take quadratic time."""
 
+from burnish import ir, passes, toolkit
+
 BUFFER = 'buffer<i64, 1, (0,), "dense">'
 ACCESS = "part=0, along=0, step=1"
 
@@ -7,6 +9,10 @@ ACCESS = "part=0, along=0, step=1"
 def _function(lines, result):
     head = f"func @f(%x0: i64, %c: i1, %a: {BUFFER}) -> i64 {{\nalloc %v: ref<i64>\n%one = const 1 : i64"
     return "\n".join([head, *lines, f"return {result}", "}"])
+
+
+def _allocating(text, names):
+    return text.replace("alloc %v: ref<i64>", "\n".join(f"alloc %v{i}: ref<i64>" for i in names))
 
 
 def arithmetic(count):
@@ -136,10 +142,36 @@ def many_allocations(count):
         for i in names
     ]
     text = _function(["cf.br ^head\n^head:", *lines, "cf.cond_br %c, ^head, ^out\n^out:"], f"%x{count // 2}")
-    return text.replace("alloc %v: ref<i64>", "\n".join(f"alloc %v{i}: ref<i64>" for i in names))
+    return _allocating(text, names)
+
+
+def many_variables(count):
+    """One loop updates them all. A third start at zero and stay so, and a third are never read afterwards."""
+    names = range(count // 5)
+    lines = ["%zero = const 0 : i64", *(f"local.store %v{i}, {'%x0' if i % 3 else '%zero'}" for i in names)]
+    lines += ["cf.br ^head\n^head:"]
+    lines += [f"%l{i} = local.load %v{i}\n%m{i} = int.mul %l{i}, %x0\nlocal.store %v{i}, %m{i}" for i in names]
+    lines += ["cf.cond_br %c, ^head, ^out\n^out:"]
+    lines += [f"%x{i + 1} = int.add %x{i}, {'%one' if i % 3 == 1 else f'%m{i}'}" for i in names]
+    return _allocating(_function(lines, f"%x{count // 5}"), names)
+
+
+def many_arguments(count):
+    """`many_variables` in SSA form: one block has an argument for each."""
+    module = ir.parse_module(many_variables(count * 5 // 2), verified=False)
+    passes.mem2reg(module.main)
+    return ir.print_module(module)
+
+
+def many_channels(count):
+    """The same again, as one op with a result for each."""
+    module = ir.parse_module(many_arguments(count), verified=False)
+    toolkit.all_passes()["structure"](module.main)
+    return ir.print_module(module)
 
 
 # The count is roughly that of the ops for these, and that of the blocks for the others.
 STRAIGHT = [arithmetic, constants, many_buffers, views, counted_loops, nested_regions]
+STRAIGHT += [many_variables, many_arguments, many_channels]
 BRANCHING = [jumps, diamonds, natural_loops, nested_loops, one_deep_nest, many_allocations, early_exits, switch, calls]
 SHAPES = STRAIGHT + BRANCHING

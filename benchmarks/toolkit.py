@@ -19,7 +19,7 @@ from burnish.dialects import core, ints
 OPS, LEAD = 5_000, 5.0
 GROWTH = 2.0
 SIZES = [(ir_shapes.STRAIGHT, 5_000, 50_000, "ops"), (ir_shapes.BRANCHING, 500, 5_000, "blocks")]
-PASSES = ["inline", "mem2reg", "sccp", "gvn", "dce", "simplify-cfg", "licm", "ranges", "simplify"]
+PASSES = ["inline", "mem2reg", "sccp", "cse", "gvn", "dce", "simplify-cfg", "licm", "ranges", "simplify"]
 
 
 def timed(action, *subjects):

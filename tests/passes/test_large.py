@@ -10,7 +10,16 @@ from burnish import passes
 from burnish.dialects import buffers, checks, flow  # noqa: F401
 from burnish.ir import parse_module, print_module, verify
 
-PASSES = [passes.inline, passes.mem2reg, passes.licm, passes.ranges, passes.gvn, passes.sccp, passes.dce]
+PASSES = [
+    passes.simplify,
+    passes.inline,
+    passes.mem2reg,
+    passes.licm,
+    passes.ranges,
+    passes.gvn,
+    passes.sccp,
+    passes.dce,
+]
 
 
 def steps(action, *arguments):
@@ -52,7 +61,7 @@ def test_no_recursion(shape, shallow_stack):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_linear_cost(shape):
-    small, large = parse_module(shape(200)), parse_module(shape(800))
+    small, large = parse_module(shape(192)), parse_module(shape(768))
     assert steps(verify, large) < 5.5 * steps(verify, small)
     for each in [*PASSES, passes.simplify_cfg]:
         copies = small.clone(), large.clone()

@@ -1,4 +1,4 @@
-"""Loops and frontiers, against their definitions, on random graphs."""
+"""Dominators, loops and frontiers, against their definitions, on random graphs."""
 
 import random
 
@@ -24,6 +24,15 @@ def random_graphs():
 
 def closure(start, edges):
     return set(depth_first_order(None, lambda node: list(start) if node is None else edges[node])) - {None}
+
+
+def test_a_block_dominates_those_that_cannot_be_reached_without_it():
+    for function, dominators, sources in random_graphs():
+        for block in dominators.order[1:]:
+            reached = closure(
+                [function.entry], {each: each.successors if each is not block else () for each in sources}
+            )
+            assert all(dominators.dominates(block, each) == (each is block or each not in reached) for each in sources)
 
 
 def test_links_lead_to_the_iterated_frontier():

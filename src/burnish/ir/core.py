@@ -15,6 +15,7 @@ from burnish.ir.location import UNKNOWN, Location
 from burnish.ir.registry import OPS, register
 from burnish.ir.types import Type
 
+_WIDE = 32  # From this many operands, an op keeps an index of them.
 _new = object.__new__
 _type_of = attrgetter("type")
 
@@ -49,21 +50,19 @@ class Value:
             return
         users = new.users
         for user, count in self.users.items():
-            if count == 1:
-                operands = user.operands = user.operands.copy()
-                operands[operands.index(self)] = new
+            operands = user.operands
+            if len(operands) > _WIDE:
+                user._substitute(self, new, count)
             else:
-                user.operands = _substituted(user.operands, self, new)
+                operands[operands.index(self)] = new
+                for _ in range(count - 1) if count > 1 else ():
+                    operands[operands.index(self)] = new
             users[user] = users.get(user, 0) + count
         self.users = {}
 
     def __repr__(self) -> str:
         origin = self.op.name if self.op else "argument"
         return f"<{self.name or origin}{'' if self.constant is None else f' {self.constant}'}: {self.type}>"
-
-
-def _substituted(values: list[Value], old: Value, new: Value) -> list[Value]:
-    return [new if value is old else value for value in values]
 
 
 class _Declared(type):
@@ -86,7 +85,8 @@ class Op(metaclass=_Declared):
     """
 
     __slots__ = (
-        "attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results", "successors",
+        "_positions", "attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results",
+        "successors",
     )  # fmt: skip
 
     name: ClassVar[str]
@@ -107,6 +107,7 @@ class Op(metaclass=_Declared):
     parent: Block | None
     prev: Op | None
     next: Op | None
+    _positions: dict[Value, list[int]]  # Where each operand was last seen. Most ops never have it.
 
     def __init_subclass__(cls, name: str | None = None) -> None:
         cls.schema = Schema(cls)
@@ -195,6 +196,19 @@ class Op(metaclass=_Declared):
         value = self.operands.pop(index)
         self._release(value)
         return value
+
+    def _substitute(self, old: Value, new: Value, count: int) -> None:
+        """Without a search, so that replacing every operand in turn is linear. Other edits may outdate the index."""
+        operands = self.operands
+        found = self._positions.pop(old, []) if hasattr(self, "_positions") else []
+        if len(set(found)) != count or any(at >= len(operands) or operands[at] is not old for at in found):
+            self._positions = {}
+            for at, operand in enumerate(operands):
+                self._positions.setdefault(operand, []).append(at)
+            found = self._positions.pop(old)
+        for at in found:
+            operands[at] = new
+        self._positions.setdefault(new, []).extend(found)
 
     def _release(self, value: Value) -> None:
         if value.users[self] == 1:

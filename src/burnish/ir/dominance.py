@@ -1,6 +1,7 @@
 """Depth-first order and dominators, for a region's blocks or for any other graph.
 
 Method: Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm" (2001). Nothing recurses.
+A reducible graph takes one round.
 Limit: quadratic if many nodes each join a shallow and a very deep branch of the tree.
 """
 
@@ -57,8 +58,19 @@ def immediate_dominators(order: Sequence[Node], successors: Callable[[Node], Seq
             if parent[index] != common:
                 parent[index] = common
                 changed = True
+        if len(pending) == len(order) - 1 and _only_loops_go_back(sources, parent):
+            break
         pending = [index for index in pending if len(sources[index]) > 1]
     return {order[index]: order[parent[index]] for index in range(1, len(order))}
+
+
+def _only_loops_go_back(sources: list[list[int]], parent: list[int]) -> bool:
+    """Whether each edge to an earlier node ends at a dominator. If so, the first round was right to ignore them."""
+    back = [(node, source) for node, starts in enumerate(sources) for source in starts if source > node]
+    if not back:
+        return True
+    spans = tree_spans(range(len(parent)), dict(enumerate(parent[1:], 1)))
+    return all(spans[source].start in spans[node] for node, source in back)
 
 
 def tree_spans(nodes: Sequence[Node], parents: Mapping[Node, Node]) -> dict[Node, range]:

@@ -49,10 +49,15 @@ class _Matcher:
         self.values: dict[Value, Value] = {}
         self.blocks: dict[Block, Block] = {}
         self.ops: list[tuple[Op, Op]] = []
+        self.pending: list[tuple[Region, Region]] = []
 
     def functions(self, a: FunctionDefinition, b: FunctionDefinition) -> bool:
-        if a.name != b.name or a.result_types != b.result_types or not self.regions(a.body, b.body):
+        if a.name != b.name or a.result_types != b.result_types:
             return False
+        self.pending.append((a.body, b.body))
+        while self.pending:
+            if not self.regions(*self.pending.pop()):
+                return False
         if not self.definitions(self.allocations(a, 0), self.allocations(b, 1)):
             return False
         return all(
@@ -87,12 +92,13 @@ class _Matcher:
 
     def op(self, a: Op, b: Op) -> bool:
         self.ops.append((a, b))
+        if a.regions:
+            self.pending += zip(a.regions, b.regions)
         return (
             type(a) is type(b)
             and same_attribute(a.attrs, b.attrs)
             and list(a.forwarded) == list(b.forwarded)
             and self.definitions(a.results, b.results)
-            and all(map(self.regions, a.regions, b.regions))
         )
 
     def definitions(self, ours: Sequence[Value], theirs: Sequence[Value]) -> bool:

@@ -298,8 +298,10 @@ class Carries(HasEffects):
         sources, targets = self.channel(index)
         for op, position in sources:
             op.remove_operand(position)
+        back = index - len(self.results)
         for target in targets:
-            (target.block.arguments if target.block else self.results).remove(target)
+            siblings = target.block.arguments if target.block else self.results
+            del siblings[back if len(siblings) >= -back and siblings[back] is target else siblings.index(target)]
 
     def possible_regions(self, constants: Constants) -> Sequence[Region]:
         """The regions that can run, given which operands are known."""

@@ -32,6 +32,7 @@ class PassContext:
     is_scaffolding: Callable[[str, Op, str], bool] | None = None
     changes: int = 0
     _analyses: dict[tuple[Any, Any], Any] = field(default_factory=dict)
+    _declined: set[Decline] = field(default_factory=set)
     _is_sharing: bool = False
 
     def enabled(self, keyword: str) -> bool:
@@ -54,7 +55,8 @@ class PassContext:
 
     def declined(self, keyword: str, where: Op | Location, code: str, reason: str | Reason) -> None:
         decline = Decline(self.trace.backend, keyword, reason, _location(where), code)
-        if decline not in self.trace.declines:
+        if decline not in self._declined or decline not in self.trace.declines:  # The trace can be cut back.
+            self._declined.add(decline)
             self.trace.declines.append(decline)
 
     def analysis(self, compute: Callable[[Any], Analysis], subject: Any) -> Analysis:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from burnish.dialects import cf, ints
 from burnish.ir import Block, Builder, FunctionDefinition, InvalidIR, Module, verify
-from burnish.passes import PASSES, Pass, PassContext, remove_unreachable
+from burnish.passes import PASSES, Pass, PassContext, merge_blocks, remove_unreachable
 from burnish.passes.structure import structured
 from burnish.pipeline import STAGES, Pipeline, Step
 from burnish.trace import KEYWORDS
@@ -103,6 +103,7 @@ def structure(function: FunctionDefinition, context: PassContext) -> None:
         return
     context.changes += 1
     remove_unreachable(function)
+    merge_blocks(function)  # Structuring would recurse along a chain of jumps.
     for block in list(function.blocks):
         if isinstance(block.last, cf.SwitchOp):
             _expand_switch(block.last, block, function)
