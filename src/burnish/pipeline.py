@@ -96,7 +96,7 @@ class Pipeline:
         )
         helpers = {op.callee for each in context.module for op in each.walk() if isinstance(op, PureCall)}
         self._own = {each.name for each in context.module} - helpers
-        tidy = Step("dce", lambda function, _: dce(function, self._quiet))
+        tidy = Step("dce", lambda function, own: own.enabled("dce") and dce(function, self._quiet))
         self.passes: dict[str, tuple[Step, ...]] = {
             "specialized": (
                 Step("sccp", sccp, when=_has_control),

@@ -12,11 +12,12 @@ from itertools import product
 from typing import Any
 
 from burnish.dialects import ints
-from burnish.dialects.buffers import BufferType, buffer_type
+from burnish.dialects.buffers import DENSE, BufferType, buffer_type
+from burnish.dialects.core import require_same_type
 from burnish.dialects.floats import rounded
 from burnish.dialects.flow import Yield
 from burnish.dialects.storage import Buffer, writer
-from burnish.ir import FloatType, InvalidIR, Op, Type, Value, attribute, i64, operand, operands, region
+from burnish.ir import FloatType, InvalidIR, Op, Type, Value, attribute, i1, i64, operand, operands, region
 from burnish.ir.evaluation import Evaluator, Fault, Lanewise, RunsRegions, Visits
 from burnish.ir.interfaces import Effect, HasEffects, Pure, allocates
 
@@ -45,6 +46,15 @@ class Nest(HasEffects, RunsRegions, Op):
             raise InvalidIR("needs one index, and one place in the order, for each extent", self)
         if not isinstance(self.body.last, Yield):
             raise InvalidIR("the body must end with a yield", self)
+        if any(index.type is not i64 for index in self.body.arguments):
+            raise InvalidIR("each index is an i64", self)
+
+    def _require_buffer(self, rank: int, item: Sequence[Type]) -> None:
+        kind = self.result.type if len(self.results) == 1 else None
+        if not (isinstance(kind, BufferType) and (kind.rank, kind.packing) == (rank, DENSE)):
+            raise InvalidIR(f"makes one dense buffer of rank {rank}", self)
+        if [kind.element] * kind.parts != list(item):
+            raise InvalidIR(f"makes items of {list(item)}, which do not fit {kind}", self)
 
     def _put(self, buffer: Buffer, index: Sequence[int], parts: Sequence[Any]) -> None:
         kind, offset = buffer_type(self.result), buffer.locate(index)
@@ -59,6 +69,10 @@ def _indices(extents: Sequence[int]) -> Iterator[tuple[int, ...]]:
 class Map(Nest, name="array.map"):
     """A new buffer. The body yields the parts of each item, and writes nothing."""
 
+    def verify(self) -> None:
+        super().verify()
+        self._require_buffer(len(self.box), [value.type for value in self.yielded])
+
     def run(self, *extents: Any) -> Visits:
         result = buffer_type(self.result).allocate(extents)
         for index in _indices(extents):
@@ -68,6 +82,11 @@ class Map(Nest, name="array.map"):
 
 class Each(Nest, name="array.each"):
     """The body stores. No run of it touches an item that another writes."""
+
+    def verify(self) -> None:
+        super().verify()
+        if self.results or self.yielded:
+            raise InvalidIR("has no results, and yields nothing", self)
 
     def run(self, *extents: Any) -> Visits:
         for index in _indices(extents):
@@ -84,6 +103,12 @@ class Nonzero(Nest, name="array.nonzero"):
     @property
     def box(self) -> list[Value]:
         return self.operands[:-1]
+
+    def verify(self) -> None:
+        super().verify()
+        if not self.operands or [value.type for value in self.yielded] != [i1]:
+            raise InvalidIR("takes a count, and yields one i1", self)
+        self._require_buffer(2, [i64])
 
     def run(self, *operands: Any) -> Visits:
         *extents, count = operands
@@ -113,6 +138,11 @@ class Reduce(Nest, name="array.reduce"):
         super().verify()
         if self.kind not in REDUCTIONS:
             raise InvalidIR(f"the kind must be one of {', '.join(REDUCTIONS)}", self)
+        types = [value.type for value in self.yielded]
+        if not (types and 0 <= self.kept <= len(self.box)):
+            raise InvalidIR("yields an item, and keeps no more axes than it has", self)
+        if self.kept or [result.type for result in self.results] != types:
+            self._require_buffer(self.kept, types)
 
     def run(self, *extents: Any) -> Visits:
         kept, types = self.kept, [value.type for value in self.yielded]
@@ -162,6 +192,11 @@ class Accumulate(Pure, Lanewise, Op, name="loop.accumulate"):
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
         return operands[0].type
+
+    def verify(self) -> None:
+        require_same_type(self, self.operands)
+        if self.kind not in REDUCTIONS:
+            raise InvalidIR(f"the kind must be one of {', '.join(REDUCTIONS)}", self)
 
     def evaluator(self) -> Evaluator:
         return _step(self.kind, self.result.type.scalar)

@@ -201,6 +201,8 @@ class Access(HasEffects, Evaluates, Op):
             raise InvalidIR(f"needs {kind.rank} subscripts", self)
         if self.accessed_type.scalar is not kind.element or not 0 <= self.part < kind.parts:
             raise InvalidIR(f"{kind} has no part {self.part} of type {self.accessed_type}", self)
+        if self.step not in (1, -1) or not 0 <= self.along < max(kind.rank, 1):
+            raise InvalidIR("`step` must be 1 or -1, and `along` an axis", self)
 
     @property
     def _dense_order(self) -> tuple[int, ...]:

@@ -43,6 +43,8 @@ class SwitchOp(FoldsBranch, Op, name="cf.switch"):
     def verify(self) -> None:
         if not len(self.cases) == len(set(self.cases)) == len(self.targets):
             raise InvalidIR("needs distinct cases, and one successor for each", self)
+        if not all(type(case) is int and self.value.type.scalar.holds(case) for case in self.cases):
+            raise InvalidIR(f"each case must be an {self.value.type}", self)
 
     def possible_successors(self, constants: Constants) -> Sequence[int]:
         if constants[0] is None:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from burnish.dialects.ints import Comparison, SameType
-from burnish.ir import FloatType, Value, attribute, operand, operands
+from burnish.ir import FloatType, InvalidIR, Value, attribute, operand, operands
 from burnish.ir.evaluation import Evaluator
 from burnish.ir.interfaces import Constants
 
@@ -147,6 +147,11 @@ class Elementary(FloatOp, name="float.elementary"):
     function = attribute(str)
     arguments = operands(FloatType)
     cost = 25
+
+    def verify(self) -> None:
+        if not self.operands:
+            raise InvalidIR("needs an argument", self)
+        super().verify()
 
     def evaluator(self) -> Evaluator:
         """NumPy's or CPython's own function. It is not used for folding, since the library may round otherwise."""
