@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -33,6 +35,22 @@ def choose_loop(loops: Sequence[Loop], operands: Sequence[Any]) -> tuple[Any, ..
         if len(loop) == 1 + len(operands) and all(np.result_type(a, b) == b for a, b in zip(operands, loop[1:])):
             return loop
     raise TypeError("no signature of the vectorized function takes these types safely")
+
+
+def broadcasting(scalar: Callable[..., Any], loops: Sequence[Loop]) -> Callable[..., Any]:
+    """A function of arrays. As for a ufunc, the array for its result may follow them, or be given as `out`."""
+    count = scalar.__code__.co_argcount if isinstance(scalar, FunctionType) else -1
+
+    def vectorized(*arguments: Any, out: Any = None) -> Any:
+        if len(arguments) == count + 1 and out is None and len(arguments) > 1:
+            arguments, out = arguments[:-1], arguments[-1]
+        result = map_elements(scalar, loops, *arguments)
+        if out is None:
+            return result
+        np.copyto(out, result)
+        return out
+
+    return functools.update_wrapper(vectorized, scalar)
 
 
 def map_elements(function: Callable[..., Any], loops: Sequence[Loop], *arguments: Any) -> Any:

@@ -184,7 +184,8 @@ def test_errstate():
 
 
 def test_overflow_is_not_reasoned_away():
-    for f in (lambda a, b: a * b > sys.maxsize, lambda a, b: a * b >= 2**64, lambda a, b: (a * b).bit_length() > 64):
+    check(lambda a, b: a * b > sys.maxsize, (2**40, 2**40), (2**40, 2))
+    for f in (lambda a, b: a * b >= 2**64, lambda a, b: (a * b).bit_length() > 64):
         refused(f, 2**40, 2**40, match="64 bits")
     check(lambda a, b: (a * b >> 64, a * b % 1000003, (a * b + 1) & 0xFFFF), (2**62 + 1, -(2**61) - 5))
 

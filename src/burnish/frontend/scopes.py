@@ -32,6 +32,8 @@ class Scope:
                 continue
             if isinstance(child, Definition | ast.Lambda | Comprehension):
                 mentioned_inside.update(name.id for name in ast.walk(child) if isinstance(name, ast.Name))
+                if isinstance(child, Comprehension):
+                    bound |= dict.fromkeys(assigned_by(child))
                 if isinstance(child, Definition):
                     bound[child.name] = None
                 continue
@@ -54,6 +56,14 @@ class Scope:
         self.own_cells = [name for name in own if name in mentioned_inside]
         self.locals = [name for name in own if name not in mentioned_inside]
         self.cells = (enclosing - declared_global).difference(self.locals).union(self.own_cells)
+
+
+def assigned_by(comprehension: ast.expr) -> list[str]:
+    """The targets of its `:=`, which belong to the function around it."""
+    work: list[ast.AST] = [comprehension]
+    for node in work:
+        work += () if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node)
+    return [node.target.id for node in work if isinstance(node, ast.NamedExpr)]
 
 
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:

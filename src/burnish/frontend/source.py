@@ -4,12 +4,14 @@ from __future__ import annotations
 import __future__
 
 import ast
+import copy
 import inspect
 import linecache
+import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from burnish.errors import UnsupportedError
 from burnish.ir import Location
@@ -30,43 +32,78 @@ def is_library(function: FunctionType) -> bool:
 
 def find_source(function: FunctionType) -> Source:
     code = function.__code__
-    file = code.co_filename
     if is_library(function):
-        lines = linecache.getlines(file, function.__globals__)
-        return Source(_parse_alone(code, lines), file, lines)
+        lines = linecache.getlines(code.co_filename, function.__globals__)
+        return Source(_parse_alone(code, lines), code.co_filename, lines)
+    with warnings.catch_warnings(action="ignore"):  # Python gave those of the file when it loaded it.
+        return _checked_source(function, code, code.co_filename)
+
+
+def _checked_source(function: FunctionType, code: CodeType, file: str) -> Source:
     linecache.checkcache(file)
     lines = linecache.getlines(file, function.__globals__)
     place = Location(file, code.co_firstlineno, 1, function=code.co_name)
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise UnsupportedError(
+            "an async function cannot be compiled", place, "compile the plain functions that it calls"
+        )
+    for candidate in [lines] if lines else _timed_cells(function):
+        if node := _matching_node(function, "".join(candidate)):
+            return Source(node, file, candidate)
     if not lines:
         raise UnsupportedError(f"`{code.co_name}` has no source to compile", place, "define it in a file or a cell")
-    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
-        raise UnsupportedError("an async function cannot be compiled", place)
-    text = "".join(lines)
+    raise UnsupportedError(
+        f"the source of `{code.co_name}` no longer matches the code that was loaded", place, "reload its module"
+    )
+
+
+def _timed_cells(function: FunctionType) -> Iterator[list[str]]:
+    """IPython keeps no lines for a cell under `%%time`, but has the cell in its history."""
+    call = "get_ipython().run_cell_magic"
+    for entry in (
+        reversed(function.__globals__.get("_ih", ())) if function.__code__.co_filename == "<timed exec>" else ()
+    ):
+        if entry.startswith(f"{call}('time',"):
+            yield ast.literal_eval(entry.removeprefix(call))[2].splitlines(keepends=True)
+
+
+def _matching_node(function: FunctionType, text: str) -> FunctionNode | None:
+    code = function.__code__
     try:
         tree = _parse(text)
-    except SyntaxError:
-        tree = ast.Module([], [])
+    except (SyntaxError, ValueError):
+        return None
     flags = code.co_flags & __future__.annotations.compiler_flag
     under_pytest = "@pytest_ar" in function.__globals__
     for index, statement in enumerate(tree.body):
         if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
             # A module is compiled whole, and a notebook cell one statement at a time.
             for only in (None, index):
-                if code in _compiled(text, file, flags, under_pytest, only) and (node := _node_of(code, statement)):
-                    _refuse_mangled_names(code, node, place)
-                    return Source(node, file, lines)
-    raise UnsupportedError(
-        f"the source of `{code.co_name}` no longer matches the code that was loaded", place, "reload its module"
-    )
+                compiled = _compiled(text, code.co_filename, flags, under_pytest, only)
+                if code in compiled and (node := _node_of(code, statement)):
+                    return _mangled(node, statement)
+    return None
 
 
-def _refuse_mangled_names(code: CodeType, node: FunctionNode, place: Location) -> None:
+def _mangled(node: FunctionNode, statement: ast.stmt) -> FunctionNode:
     """Inside a class, `__x` means `_Class__x`, which the tree does not show."""
-    if "." in code.co_qualname.replace(".<locals>.", ""):
-        for child in ast.walk(node):
-            name = getattr(child, "id", None) or getattr(child, "attr", None) or getattr(child, "arg", None) or ""
-            if name.startswith("__") and not name.endswith("__"):
-                raise UnsupportedError(f"the private name `{name}` cannot be compiled", place, "use one underscore")
+    classes = [each for each in ast.walk(statement) if isinstance(each, ast.ClassDef)] if node is not statement else []
+    around = [each.name.lstrip("_") for each in classes if any(node in ast.walk(part) for part in each.body)]
+    if not around or not around[-1]:
+        return node
+
+    def mangle(name: Any) -> Any:
+        is_private = isinstance(name, str) and name.startswith("__") and not name.endswith("__") and "." not in name
+        return f"_{around[-1]}{name}" if is_private else name
+
+    node = copy.deepcopy(node)
+    for child in ast.walk(node):
+        if isinstance(child, ast.Global | ast.Nonlocal):
+            child.names = list(map(mangle, child.names))
+        elif child is not node and not isinstance(child, ast.keyword):
+            for field in {"id", "attr", "arg", "name", "asname"}.intersection(child._fields):
+                setattr(child, field, mangle(getattr(child, field)))
+    return node
 
 
 def _parse_alone(code: CodeType, lines: list[str]) -> FunctionNode:

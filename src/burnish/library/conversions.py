@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
+import warnings
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -17,7 +18,7 @@ from burnish.library import python_formulas, python_numbers, sequence_formulas
 from burnish.library.coercion import as_array, as_dtype, as_item, float_to_int, is_big_int, is_sequence
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, is_nonzero
-from burnish.specialize.registry import MethodOf, implements, primitive
+from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
     COMPLEX,
     FLOAT,
@@ -73,8 +74,10 @@ def result_type(cx: Specializer, *operands: Abstract) -> Abstract:
 
 def real_number(cx: Specializer, value: Abstract) -> Scalar:
     """A value as `float()`, `int()` and `math` take it."""
-    if isinstance(value, Array) and not value.rank:
-        value = views.load(cx, value, ())
+    if isinstance(value, Array):
+        if value.rank:
+            _require_one_item(cx, value)
+        value = views.load(cx, value, [cx.constant(0)] * value.rank)
     if is_big_int(value):
         value = at_compile_time(float)(cx, value)
     if value.python_type is complex or is_none(value):
@@ -82,6 +85,21 @@ def real_number(cx: Specializer, value: Abstract) -> Scalar:
     if not isinstance(value, Scalar) or value.dtype.kind == "c":
         cx.refuse(f"using {value.describe()} as a real number cannot be compiled")
     return value
+
+
+def _require_one_item(cx: Specializer, array: Array) -> None:
+    """Only older versions of NumPy take an array of one item for that item."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            float(np.zeros(1))
+    except TypeError as error:
+        cx.fail_like(error)
+    cx.expect("eq", cx.product(array.shape), 1, TypeError, "only length-1 arrays can be converted to Python scalars")
+
+
+def as_float(cx: Specializer, value: Abstract) -> Scalar:
+    """As a float64."""
+    return cast(cx, python_numbers.as_real(cx, real_number(cx, value)), FLOAT)
 
 
 @primitive(bool, operator.truth)
@@ -105,7 +123,9 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
 
 
 @primitive(int)
-def int_(cx: Specializer, value: Abstract) -> Abstract:
+def int_(cx: Specializer, value: Abstract | None = None, /, base: Abstract | None = None) -> Abstract:
+    if value is None or base is not None:
+        return at_compile_time(int)(cx, *filter(None, (value, base)))
     if value.python_type is int:
         return value
     if isinstance(value, Constant):
@@ -124,18 +144,28 @@ def index(cx: Specializer, value: Abstract) -> Abstract:
 
 
 @primitive(float)
-def float_(cx: Specializer, value: Abstract) -> Abstract:
-    if isinstance(value, Constant):
-        return at_compile_time(float)(cx, value)
-    return cast(cx, real_number(cx, value), FLOAT, python=True)
+def float_(cx: Specializer, value: Abstract | None = None, /) -> Abstract:
+    if value is None or isinstance(value, Constant):
+        return at_compile_time(float)(cx, value or cx.lift(0))
+    return cast(cx, as_float(cx, value), FLOAT, python=True)
 
 
 @primitive(complex)
-def complex_(cx: Specializer, real: Abstract, imag: Abstract | None = None) -> Abstract:
-    if imag is None and isinstance(real, Scalar):
-        return cast(cx, real, COMPLEX, python=True)
-    parts = [cast(cx, real_number(cx, part), FLOAT).value for part in (real, imag or cx.lift(0))]
-    return Scalar(COMPLEX, tuple(parts), True)
+def complex_(cx: Specializer, real: Abstract | None = None, imag: Abstract | None = None) -> Abstract:
+    if real is not None and real.python_type is str:
+        return at_compile_time(complex)(cx, *filter(None, (real, imag)))
+
+    def parts(value: Abstract) -> tuple[Value, ...]:
+        value = views.load(cx, value, ()) if isinstance(value, Array) and not value.rank else value
+        is_complex = isinstance(value, Scalar) and value.dtype.kind == "c"
+        return (cast(cx, value, COMPLEX) if isinstance(value, Scalar) and is_complex else as_float(cx, value)).parts
+
+    first, second = parts(real or cx.lift(0)), parts(imag or cx.lift(0))
+    if imag is None and first[1:]:
+        return Scalar(COMPLEX, first, True)
+    x = cx.apply(floats.Sub, first[0], second[1]) if second[1:] else first[0]
+    y = cx.apply(floats.Add, second[0], first[1]) if first[1:] else second[0]
+    return Scalar(COMPLEX, (x, y), True)
 
 
 def _scalar_type(kind: type) -> Callable[..., Abstract]:
@@ -262,7 +292,9 @@ def pow_(cx: Specializer, base: Abstract, exp: Abstract, mod: Abstract = NONE) -
 
 
 def _bits(kind: type[ints.BitCount]) -> Callable[..., Abstract]:
-    def count(cx: Specializer, value: Scalar) -> Abstract:
+    def count(cx: Specializer, value: Abstract) -> Abstract:
+        if isinstance(value, Scalar) and value.dtype == np.uint64:
+            return python_int(cx.apply(kind, value.value))
         number = cx.as_index(value)
         python_numbers.keep_checked(cx, number)
         return python_int(cx.apply(kind, cx.apply(ints.Max, number, cx.apply(ints.Sub, cx.constant(0), number))))
@@ -270,5 +302,23 @@ def _bits(kind: type[ints.BitCount]) -> Callable[..., Abstract]:
     return count
 
 
-primitive(MethodOf("number", "bit_length"))(_bits(ints.BitLength))
-primitive(MethodOf("number", "bit_count"))(_bits(ints.Popcount))
+primitive(MethodOf("number", "bit_length"), MethodOf(int, "bit_length"))(_bits(ints.BitLength))
+primitive(MethodOf("number", "bit_count"), MethodOf(int, "bit_count"))(_bits(ints.Popcount))
+
+
+@implements(MethodOf("number", "is_integer"))
+def is_integer(x: Any, /) -> bool:
+    return bool(np.isfinite(x) and np.floor(x) == x) if isinstance(x, (float, np.floating)) else True
+
+
+implements(MethodOf("number", "as_integer_ratio"))(python_formulas.integer_ratio)
+
+
+@implements(AttributeOf("number", "numerator"))
+def numerator(n: Any, /) -> Any:
+    return +n
+
+
+@implements(AttributeOf("number", "denominator"))
+def denominator(n: Any, /) -> int:
+    return 1

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.conversions import real_number
+from burnish.library.conversions import as_float
 from burnish.library.elements import elementary
 from burnish.library.python_formulas import require_finite
 from burnish.specialize import Specializer
-from burnish.specialize.numbers import cast
 from burnish.specialize.registry import implements, intrinsic
-from burnish.specialize.values import FLOAT, Abstract, Constant, Scalar
+from burnish.specialize.values import Abstract, Constant, Scalar
 
 Number = Any
 
@@ -23,7 +22,7 @@ Number = Any
 @intrinsic
 def real(cx: Specializer, value: Abstract) -> Scalar:
     """An argument of a `math` function, as a float64."""
-    return cast(cx, real_number(cx, value), FLOAT)
+    return as_float(cx, value)
 
 
 @intrinsic

@@ -73,12 +73,41 @@ def wide_modulo(high: Number, low: Number, modulus: Number) -> Number:
     size = np.uint64(abs(modulus))
     top = np.uint64(abs(high)) % size
     top = select((high < 0) & (top != 0), size - top, top)
-    rest = _remainder_of_two_words(top, np.uint64(low), size)
+    rest = _divide_two_words(top, np.uint64(low), size)[1]
     return np.int64(select((modulus < 0) & (rest != 0), rest - size, rest))
 
 
+def _magnitude(high: Number, low: Number) -> tuple[Number, Number]:
+    """The two unsigned words of the absolute value."""
+    return np.uint64(select(high < 0, ~high + (low == 0), high)), np.uint64(select(high < 0, -low, low))
+
+
+def wide_quotient(high: Number, low: Number, divisor: Number) -> tuple[Number, Number]:
+    """Whether `(high * 2**64 + low) // divisor` fits 64 bits, and then what it is."""
+    if (high == low >> 63) & (divisor != -1):
+        return np.True_, low // divisor
+    (top, bottom), size = _magnitude(high, low), np.uint64(abs(divisor))
+    if top >= size:
+        return np.False_, low
+    quotient, rest = _divide_two_words(top, bottom, size)
+    if (high < 0) == (divisor < 0):
+        return quotient < 2**63, np.int64(quotient)
+    return quotient <= np.uint64(2**63) - (rest != 0), -np.int64(quotient + (rest != 0))
+
+
+def wide_float(high: Number, low: Number) -> Number:
+    """The float nearest to `high * 2**64 + low`."""
+    if high == low >> 63:
+        return np.float64(low)
+    top, bottom = _magnitude(high, low)
+    scale = np.float64(1.0)
+    while top != 0:  # The last bit stays set once any has been lost, so the conversion rounds as if none had.
+        top, bottom, scale = top >> 1, (top << 63) | (bottom >> 1) | (bottom & 1), scale * 2
+    return np.copysign(np.float64(bottom) * scale, np.float64(high))
+
+
 @out_of_line
-def _remainder_of_two_words(high: Number, low: Number, divisor: Number) -> Number:
+def _divide_two_words(high: Number, low: Number, divisor: Number) -> tuple[Number, Number]:
     """Schoolbook division in base 2**32 (Knuth's algorithm D), for `high < divisor`."""
     shift = np.uint64(0)
     for step in (32, 16, 8, 4, 2, 1):
@@ -86,12 +115,14 @@ def _remainder_of_two_words(high: Number, low: Number, divisor: Number) -> Numbe
     divisor = divisor << shift
     high = (high << shift) | (low >> (64 - shift))
     low = low << shift
+    quotient = np.uint64(0)
     for digit in (low >> 32, low & 0xFFFFFFFF):
         guess, rest = high // (divisor >> 32), high % (divisor >> 32)
         while (rest >> 32 == 0) & ((guess >> 32 != 0) | (guess * (divisor & 0xFFFFFFFF) > ((rest << 32) | digit))):
             guess, rest = guess - 1, rest + (divisor >> 32)
         high = ((high << 32) | digit) - guess * divisor
-    return high >> shift
+        quotient = (quotient << 32) | guess
+    return quotient, high >> shift
 
 
 def modular_power(base: int, exponent: int, modulus: int) -> int:
@@ -118,6 +149,15 @@ def _modular_inverse(value: int, modulus: int) -> int:
     if a != 1:
         raise ValueError("base is not invertible for the given modulus")
     return x
+
+
+def integer_ratio(x: Number, /) -> tuple[int, int]:
+    if isinstance(x, int):
+        return int(x), 1
+    top, bottom = np.float64(x), 1
+    while np.floor(top) < top:
+        top, bottom = top * 2, bottom * 2
+    return int(top), bottom
 
 
 def round_int(number: int, digits: int) -> int:

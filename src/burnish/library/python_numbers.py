@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from burnish.dialects import casts, checks, floats, ints
 from burnish.dialects.checks import INT64, TOO_WIDE
-from burnish.ir import Op, Value, f64, i1, i64, i128
-from burnish.library import python_formulas
+from burnish.ir import Value, f64, i1, i64
+from burnish.library import double_words, python_formulas
+from burnish.library.double_words import WRAPPING
 from burnish.library.elements import COMPARISONS, compare, element
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero
@@ -18,15 +20,11 @@ from burnish.specialize.values import COMPLEX, FLOAT, INT, Abstract, Constant, S
 
 EXACT_IN_FLOAT = 2**53
 MAX_FOLDED_EXPONENT = 4096
+MAX_SHIFT = 62  # Of 1, within 64 bits.
 LARGE = 2**31 - 1
 RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 _BITWISE = {"and_": ints.And, "or_": ints.Or, "xor": ints.Xor}
-_WRAPPING: dict[type[Op], type[Op]] = {
-    checks.CheckedAdd: ints.Add,
-    checks.CheckedSub: ints.Sub,
-    checks.CheckedMul: ints.Mul,
-}
 
 
 def fold(cx: Specializer, function: str, operands: list[Any]) -> Abstract | None:
@@ -54,7 +52,7 @@ def operate(cx: Specializer, function: str, ufunc: np.ufunc, *operands: Scalar) 
         return _on_ints(cx, function, *(cast(cx, operand, INT).value for operand in operands))
     if function == "pow":
         return _power(cx, *operands)
-    items = [cast(cx, operand, COMPLEX if "c" in kinds else FLOAT) for operand in operands]
+    items = [cast(cx, as_real(cx, operand), COMPLEX if "c" in kinds else FLOAT) for operand in operands]
     if function in ("truediv", "floordiv", "mod"):
         divisor = operands[1]
         nonzero = _nonzero_int(cx, divisor.value) if divisor.dtype == INT else is_nonzero(cx, divisor)
@@ -63,6 +61,12 @@ def operate(cx: Specializer, function: str, ufunc: np.ufunc, *operands: Scalar) 
     if function == "abs" and "c" in kinds:
         cx.use(python_formulas.require_finite, result, items[0], items[0], "absolute value too large")
     return cast(cx, result, result.dtype, python=True)
+
+
+def as_real(cx: Specializer, number: Scalar) -> Scalar:
+    """A number that is about to become a float, for which an int need not fit 64 bits."""
+    wide = number.python_type is int and double_words.may_be_wide(cx, number.value)
+    return double_words.to_float(cx, number.value) if wide else number
 
 
 def zero_message(function: str, dividend: type, divisor: type) -> str:
@@ -84,6 +88,9 @@ def _is_exact_in_float(cx: Specializer, value: Value) -> bool:
 
 def _compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
     kinds = a.dtype.kind + b.dtype.kind
+    products = [each.value for each in (a, b) if double_words.holds_product(each.value)]
+    if kinds == "ii" and double_words.may_be_wide(cx, *products):
+        return double_words.compare(cx, predicate, a.value, b.value)
     for number, other in ((a, b), (b, a)) if kinds == "ii" else ():
         if abs(other.value.constant or 0) >= LARGE:
             keep_checked(cx, number.value, abs(other.value.constant))
@@ -154,27 +161,29 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
     if function == "mul":
         return python_int(multiply(cx, a, b))
     if function == "and_":  # Under a mask that is not negative, the bits that overflowed do not matter.
+        for x, mask in ((a, b), (b, a)):
+            if low_bits(cx, x) is not x:
+                cx.ensures(cx.affine(mask))
         a, b = (low_bits(cx, x) if is_mask(cx, mask) else x for x, mask in ((a, b), (b, a)))
     if function in _BITWISE:
         return python_int(cx.apply(_BITWISE[function], a, b))
     if function in ("lshift", "rshift"):
         cx.expect("ge", b, 0, ValueError, "negative shift count")
         if function == "rshift":
-            if isinstance(a.op, checks.CheckedMul) and (b.constant or 0) >= 64:  # The high half of a product.
-                high = cx.apply(ints.Shr, _widened(cx, a), cx.constant(min(b.constant, 127), i128))
-                return python_int(cx.cast(casts.Truncate, high, i64))
+            if double_words.may_be_wide(cx, a) or (double_words.holds_product(a) and cx.interval(b)[1] >= 32):
+                return python_int(double_words.shift_right(cx, a, b))
             if cx.interval(b)[0] >= 62:
                 keep_checked(cx, a)
             return python_int(cx.apply(ints.Shr, a, b))
-        if not cx.ensures(-cx.affine(b) + 62):
-            cx.only_if(cx.either(cx.compare("le", b, 62), cx.compare("eq", a, 0)), TOO_WIDE)
-        return python_int(multiply(cx, a, cx.apply(ints.Shl, cx.constant(1), cx.minimum(b, 62))))
+        return python_int(_shift_left(cx, a, b))
     if function == "pow":
         return _int_power(cx, a, b)
     cx.require(_nonzero_int(cx, b), ZeroDivisionError, zero_message(function, int, int))
     if function == "mod":
         return python_int(_modulo(cx, a, b))
     if function == "floordiv":
+        if double_words.may_be_wide(cx, a) or (isinstance(a.op, checks.CheckedMul) and b.constant is None):
+            return python_int(double_words.floor_divide(cx, a, b))
         cx.only_if(cx.either(cx.compare("ne", a, INT64[0]), cx.compare("ne", b, -1)), TOO_WIDE)
         return python_int(cx.floordiv(a, b))
     if _is_exact_in_float(cx, a) and _is_exact_in_float(cx, b):
@@ -182,58 +191,36 @@ def _on_ints(cx: Specializer, function: str, a: Value, b: Value | None = None) -
     return cx.result_of(python_formulas.divide_ints, python_int(a), python_int(b))
 
 
+def _shift_left(cx: Specializer, a: Value, count: Value) -> Value:
+    """As products by powers of two, so that a mask or a modulus can make up for their overflow."""
+    one, most = cx.constant(1), cx.constant(MAX_SHIFT)
+    if not cx.ensures(-cx.affine(count) + MAX_SHIFT):
+        beyond = cx.apply(ints.Max, cx.sub(count, most), cx.constant(0))
+        cx.only_if(cx.either(cx.compare("le", beyond, most), cx.compare("eq", a, 0)), TOO_WIDE)
+        a = multiply(cx, a, cx.apply(ints.Shl, one, cx.minimum(beyond, most)))
+    return multiply(cx, a, cx.apply(ints.Shl, one, cx.minimum(count, most)))
+
+
 def is_mask(cx: Specializer, value: Value) -> bool:
     """Whether it is known to be a 64-bit int that is not negative, with no help from an overflow check."""
-    return cx.interval(value)[0] >= 0 and low_bits(cx, value) is value
+    return low_bits(cx, value) is value and (cx.interval(value)[0] >= 0 or cx.proves(cx.affine(value)))
 
 
 def low_bits(cx: Specializer, value: Value, depth: int = 8) -> Value:
     """The same low 64 bits, from ops that wrap. The checked ones die unless something else needs them."""
     op = value.op
-    if depth and op and (type(op) in _WRAPPING or type(op) in _BITWISE.values()):
-        kind = _WRAPPING.get(type(op), type(op))
+    if depth and op and (type(op) in WRAPPING or type(op) in _BITWISE.values()):
+        kind = WRAPPING.get(type(op), type(op))
         cx.bypassed.append(op)
         return cx.apply(kind, *(low_bits(cx, operand, depth - 1) for operand in op.operands))
     return value
 
 
-def _widened(cx: Specializer, value: Value, sums: int = 2) -> Value:
-    """The value in 128 bits. A sum of a few products of 64-bit ints is worked out there, where it cannot overflow."""
-    op = value.op
-    if isinstance(op, checks.CheckedArithmetic):
-        cx.bypassed.append(op)
-    if isinstance(op, checks.CheckedMul):
-        return cx.apply(ints.Mul, *(cx.cast(casts.SignExtend, operand, i128) for operand in op.operands))
-    if sums and isinstance(op, checks.CheckedArithmetic):
-        wide = [_holds_product(operand, sums - 1) for operand in op.operands]
-        # Only one side may hold a product: two of the largest would not fit together.
-        a = _widened(cx, op.lhs, sums - 1)
-        b = cx.cast(casts.SignExtend, op.rhs, i128) if wide[0] else _widened(cx, op.rhs, sums - 1)
-        return cx.apply(_WRAPPING[type(op)], a, b)
-    return cx.cast(casts.SignExtend, value, i128)
-
-
-def _holds_product(value: Value, sums: int = 2) -> bool:
-    op = value.op
-    if isinstance(op, checks.CheckedMul):
-        return True
-    return (
-        sums > 0 and isinstance(op, checks.CheckedArithmetic) and any(_holds_product(x, sums - 1) for x in op.operands)
-    )
-
-
 def _modulo(cx: Specializer, a: Value, b: Value) -> Value:
     if isinstance(a.op, checks.CheckedArithmetic) and (b.constant or 0) > 0 and b.constant.bit_count() == 1:
         return cx.apply(ints.And, low_bits(cx, a), cx.constant(b.constant - 1))
-    if not _holds_product(a):
-        return cx.apply(ints.Mod, a, b)
-    wide = _widened(cx, a)
-    low, high = (cx.cast(casts.Truncate, part, i64) for part in (wide, cx.apply(ints.Shr, wide, cx.constant(64, i128))))
-    result = cx.use(python_formulas.wide_modulo, *(Scalar(INT, (value,)) for value in (high, low, b)))
-    remainder: Value = result.value
-    if cx.proves(cx.affine(b) - 1):  # Says nothing new, but lets the analyses see the range.
-        return cx.apply(ints.Max, cx.apply(ints.Min, remainder, cx.sub(b, 1)), cx.constant(0))
-    return remainder
+    wide = double_words.holds_product(a) or double_words.may_be_wide(cx, a)
+    return double_words.modulo(cx, a, b) if wide else cx.apply(ints.Mod, a, b)
 
 
 def _int_power(cx: Specializer, base: Value, exponent: Value) -> Abstract:
@@ -253,5 +240,9 @@ def _power(cx: Specializer, base: Scalar, exponent: Scalar) -> Abstract:
     x, y = cast(cx, base, FLOAT), cast(cx, exponent, FLOAT)
     if exponent.dtype.kind == "f":
         real = cx.use(python_formulas.has_real_power, x, y)
+        negative = cx.truth(cx.operate("lt", base, cx.lift(base.python_type(0))))
+        if real.value.constant != 1 and cx.decide(negative):  # Only such a call pays for a result of two types.
+            power = partial(cx.result_of, python_formulas.float_power, x, y)
+            return cx.branch(real.value, power, lambda: _power(cx, cast(cx, x, COMPLEX), y))
         cx.only_if(real.value, "a negative float to a fractional power is complex")
     return cx.result_of(python_formulas.float_power, x, y)

@@ -27,6 +27,7 @@ UINT = np.dtype(np.uint64)
 LIMIT = 2**64
 
 _WRAPPING: dict[str, type[Op]] = {"add": ints.Add, "sub": ints.Sub, "mul": ints.Mul, "xor": ints.Xor, "or_": ints.Or}
+_BIT_COUNTS = MethodOf(int, "bit_length"), MethodOf(int, "bit_count")
 _PASSED_ON = (
     print,
     str,
@@ -174,7 +175,7 @@ def _adapt(cx: Specializer, function: Callable[..., Any], arguments: Sequence[Ab
     def convert(position: int, value: Abstract) -> Abstract:
         if not is_wide(value):
             return value
-        if (stored and position == 2) or _implements(function, np.uint64, float):
+        if (stored and position == 2) or _implements(function, np.uint64, float, *_BIT_COUNTS):
             return Scalar(UINT, (_unsigned(cx, value),))
         if _implements(function, bool, operator.not_):
             return python_bool(is_nonzero(cx, Scalar(UINT, (_unsigned(cx, value),))))

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Collection
 from typing import Any, overload
 
 from burnish.runtime.dispatcher import Dispatcher, Function, jit, python_function
-from burnish.vectorizing import map_elements, parse_loop
+from burnish.vectorizing import broadcasting, parse_loop
 
 # These change no answer, and burnish decides each of them by itself.
-IGNORED_OPTIONS = frozenset(("boundscheck", "cache", "forceinline", "inline", "nogil", "nopython", "parallel"))
+IGNORED_OPTIONS = frozenset(
+    (
+        "boundscheck",
+        "cache",
+        "debug",
+        "forceinline",
+        "inline",
+        "looplift",
+        "no_rewrites",
+        "nogil",
+        "nopython",
+        "parallel",
+    )
+)
+FASTMATH_FLAGS = frozenset(("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"))
 
 Decorator = Callable[[Function], Dispatcher]
 
@@ -20,6 +33,8 @@ def _decorator(name: str, fastmath: bool | Collection[str], options: dict[str, A
         if (option, options[option]) not in (("error_model", "python"), ("locals", {})):
             raise TypeError(f"{name} does not take `{option}={options[option]!r}`")
     if isinstance(fastmath, Collection):
+        if not FASTMATH_FLAGS.issuperset(fastmath):
+            raise ValueError(f"`fastmath` is True, False or a set of these: {', '.join(sorted(FASTMATH_FLAGS))}")
         fastmath = "fast" in fastmath or ("reassoc" in fastmath and "contract" in fastmath)
     return jit(strict=True, fastmath=fastmath)
 
@@ -62,11 +77,6 @@ def vectorize(first: Any = None, /, *, fastmath: bool | Collection[str] = False,
     loops = tuple(map(parse_loop, signatures))
 
     def decorate(function: Function) -> Dispatcher:
-        scalar = python_function(function)
-
-        def vectorized(*arguments: Any) -> Any:
-            return map_elements(scalar, loops, *arguments)
-
-        return compiled(functools.update_wrapper(vectorized, scalar))
+        return compiled(broadcasting(python_function(function), loops))
 
     return decorate if _is_signature(first) else decorate(first)
