@@ -69,5 +69,6 @@ class Findings:
 
     def start_again(self) -> None:
         self.stale = False
+        self.surveyed.clear()
         for family in self.families.values():
             family.relied_on = False

@@ -160,11 +160,19 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
             joined[position] = _merge(build, joined[position], mould)
         else:
             joined.append(mould)
+    if kinds := {mould.kind for mould in joined if isinstance(mould, ContainerMould)}:  # One alternative will do.
+        alike = [each for each in tracked_in(tuple(filter(_is_fixed, joined))) if each.python_type in kinds]
+        if alike:
+            raise NeedsHeap(each.cell.site for each in alike)
     if len(joined) > MAX_OPTIONS:
         if tracked := tracked_in(tuple(joined)):
             raise NeedsHeap(each.cell.site for each in tracked)
         raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
     return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
+
+
+def _is_fixed(mould: Mould) -> bool:
+    return isinstance(mould, Fixed)
 
 
 def widen(build: Speculator, family: Family, part: int, moulds: Moulds) -> None:

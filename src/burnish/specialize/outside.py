@@ -7,6 +7,7 @@ an input of its own. Any other is copied to the heap when the call starts, and b
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -136,13 +137,15 @@ def _survey(cx: Inputs, family: Family, containers: list[Any], depth: int) -> No
         joins.unite(cx, family, other)
     parts: list[Iterable[Iterable[Any]]] = [unseen, map(dict.values, unseen)]
     for part, groups in enumerate(parts[: len(family.root.parts)]):
-        joins.widen(cx, family, part, _moulds(cx, [item for group in groups for item in group], depth))
+        joins.widen(cx, family, part, _moulds(cx, list(chain.from_iterable(groups)), depth))
 
 
 def _moulds(cx: Inputs, values: list[Any], depth: int) -> Moulds:
     found: Moulds = ()
-    for kind in dict.fromkeys(map(type, values)):
-        for mould in _moulds_of_type(cx, [value for value in values if type(value) is kind], depth):
+    kinds = dict.fromkeys(map(type, values))
+    for kind in kinds:
+        alike = values if len(kinds) == 1 else [value for value in values if type(value) is kind]
+        for mould in _moulds_of_type(cx, alike, depth):
             found = joins.join(cx, found, (mould,))
     return found
 

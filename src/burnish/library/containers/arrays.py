@@ -138,24 +138,28 @@ def _fill(array: Any, place: Any, value: Any) -> None:
     raise ValueError("setting an array element with a sequence: the requested array has an inhomogeneous shape")
 
 
-def _concatenate(parts: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None) -> Any:
+def _concatenate(
+    parts: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> Any:
     if not parts:
         raise ValueError("need at least one array to concatenate")
     arrays = [np.ravel(part) if axis is None else np.asarray(part) for part in parts]
-    made = for_each_type(_joined, arrays, arrays[0], 0 if axis is None else axis, _promoted(None, arrays), dtype)
+    made = for_each_type(
+        _joined, arrays, arrays[0], 0 if axis is None else axis, _promoted(None, arrays), dtype, casting
+    )
     if out is None:
         return made
-    return np.concatenate((made,), 0, out)
+    return np.concatenate((made,), 0, out, casting=casting)
 
 
-def _joined(arrays: Any, first: Any, axis: Any, common: Any, dtype: Any) -> Any:
+def _joined(arrays: Any, first: Any, axis: Any, common: Any, dtype: Any, casting: Any) -> Any:
     if common is None or not first.ndim:
         raise ValueError("zero-dimensional arrays cannot be concatenated")
     at, total = axis_index(axis, first.ndim), np.int64(0)
     for part in arrays:
         total += for_each_type(_extent_along, part, first, at)
-    if dtype is not None and not np.can_cast(common, dtype, "same_kind"):
-        raise TypeError("Cannot cast array data according to the rule 'same_kind'")
+    if dtype is not None and not np.can_cast(common, dtype, casting):
+        raise TypeError(f"Cannot cast array data according to the rule '{casting}'")
     made = np.empty_like(first, common if dtype is None else dtype, shape=replaced(first.shape, at, total))
     start = np.int64(0)
     for part in arrays:
