@@ -116,6 +116,12 @@ def test_every_pass_is_listed_with_a_description():
         (["-p", "fuse"], BRANCHES, "6:3: error: cf.cond_br: `fuse` takes only the ops of the stage `specialized`"),
         (["-p", "schedule"], BRANCHES, "run `structure` first"),
         (["--run"], BRANCHES, "@f takes arguments"),
+        (["--run"], "func @f() {\n%x = py.unbound\nreturn\n}", "this IR has no types yet"),
+        (
+            ["--run"],
+            'func @f() {\n%c = const 0 : i1\ncheck %c, "Mine", ""\nreturn\n}',
+            "needs the host's object `Mine`",
+        ),
         (["--call", "@g(1)"], BRANCHES, "there is no function @g"),
         (["--call", "@f(__import__('os'))"], BRANCHES, "a call is written"),
         (["--call", "@f(1, 2)"], BRANCHES, "@f takes 1 argument, but got 2"),
@@ -152,6 +158,11 @@ def test_run(backend):
     assert opt("--run", "--backend", backend, text=constant).stdout == "@main() == (True, 0.5)\n"
 
 
+def test_vectors_on_the_tape():
+    text = "func @f(%v: vector<i8, 2>) -> vector<i8, 2> {\n%r = int.add %v, %v\nreturn %r\n}"
+    assert opt("--call", "f((3, 64))", text=text).stdout == "@f((3, 64)) == (6, -128)\n"
+
+
 def test_the_pipeline_runs_one_pass_at_a_time():
     def norm(a):
         return np.sum(np.exp(a * 2.0 + 1.0))
@@ -161,9 +172,8 @@ def test_the_pipeline_runs_one_pass_at_a_time():
     for name, sign in steps.items():
         before, text = text, opt("--passes", f"{name},dce", "--verify-each", text=text).stdout
         assert sign in text and text != before
-        if name != "lower-buffers":
-            answer = opt("--call", f"@norm({data.tolist()})", text=text).stdout
-            assert float(answer.partition("==")[2]) == pytest.approx(norm(data), rel=1e-14)
+        answer = opt("--call", f"@norm({data.tolist()})", text=text).stdout
+        assert float(answer.partition("==")[2]) == pytest.approx(norm(data), rel=1e-14)
 
 
 def test_dot():

@@ -69,7 +69,7 @@ def opt(
         if list_passes:
             return typer.echo(passes_table())
         session.choose(passes or [], verify_each, print_after_each)
-        if file == "-" and sys.stdin.isatty():
+        if file == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise typer.BadParameter("name a file, or send IR to standard input", param_hint="FILE")
         session.read(file)
         session.optimize(remarks)

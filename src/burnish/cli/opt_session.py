@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import importlib
 import importlib.util
 import io
@@ -15,12 +16,9 @@ from time import perf_counter
 import numpy as np
 
 from burnish.cli import opt_calls as calls
-from burnish.dialects.buffers import BufferType
 from burnish.errors import UnsupportedError
 from burnish.ir import InvalidIR, Location, Module, ParseError, parse_module, print_dot, print_module, verify
 from burnish.passes import PassContext, PassManager, PassRun
-from burnish.toolkit.arguments import as_argument
-from burnish.toolkit.calling import compile_module
 from burnish.toolkit.steps import all_passes
 
 MAX_CHARACTERS = 2**26
@@ -149,20 +147,18 @@ class Session:
             function = self.module.functions.get(call.function)
             if function is None:
                 raise ValueError(f"there is no function @{call.function}")
-            compiled = compile_module(Module([function, *self.module]), backend)
+            compiled, arguments = calls.prepare(Module([function, *self.module]), call, backend)
         except (ValueError, TypeError) as error:
             raise self._error_at(place, str(error)) from error
-        arguments, arrays = list(call.arguments), {}
-        for position, (value, parameter) in enumerate(zip(arguments, function.parameters)):
-            if isinstance(parameter.type, BufferType):
-                with suppress(TypeError, ValueError, OverflowError):  # The call says what is wrong.
-                    arguments[position] = as_argument(value, parameter.type)
-                    arrays[position] = arguments[position].copy()
+        arrays = {at: each.copy() for at, each in enumerate(arguments) if isinstance(each, np.ndarray)}
         try:
             result = calls.plain(compiled(*arguments))
         except InvalidIR:
             raise
         except Exception as error:
+            if isinstance(error, AttributeError) and error.obj is builtins:
+                reason = f"{call.text} needs the host's object `{error.name}`, which IR text does not hold"
+                raise self._error_at(place, reason) from error
             raise self._error_at(place, f"{call.text} raised {_summary(error)}") from error
         if call.expected is not calls.UNSTATED and not calls.agrees(result, call.expected):
             raise self._error_at(place, f"{call.text} gives {result!r}, not {call.expected!r}")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from burnish.dialects.buffers import DENSE, ROWS, BufferType
-from burnish.ir import FloatType, IntType, Type, i1
+from burnish.ir import FloatType, FunctionDefinition, IntType, Type, i1
 from burnish.ir.text import print_type
 
 
@@ -24,12 +25,22 @@ def dtype_of(kind: Type) -> np.dtype[Any]:
     raise TypeError(f"no Python object stands for {print_type(kind)}")
 
 
+def has_objects(function: FunctionDefinition) -> bool:
+    """Whether Python objects stand for all of its parameters and results."""
+    try:
+        for kind in (*(parameter.type for parameter in function.parameters), *function.result_types):
+            dtype_of(kind)
+    except TypeError:
+        return False
+    return True
+
+
 def as_argument(value: Any, kind: Type) -> Any:
     """The NumPy scalar or array for a parameter. An array is never copied; nested lists make a new one."""
     dtype = dtype_of(kind)
     if isinstance(kind, BufferType):
         return _as_array(value if isinstance(value, np.ndarray) else _from_lists(value, kind, dtype), kind, dtype)
-    if not isinstance(value, (Real if isinstance(kind, FloatType) else Integral, np.bool_)):
+    if not issubclass(type(value), (Real if isinstance(kind, FloatType) else Integral, np.bool_)):
         raise TypeError(f"must be a number of type {kind}, but is {type(value).__name__}")
     if isinstance(kind, IntType):
         if int(value) not in (kind.wrap(int(value)), kind.unsigned(int(value))):
@@ -37,6 +48,15 @@ def as_argument(value: Any, kind: Type) -> Any:
         return dtype.type(kind.wrap(int(value)))
     with np.errstate(over="ignore"):
         return dtype.type(value)
+
+
+def unboxed(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def as_result(results: Sequence[Any]) -> Any:
+    """None, the one result, or a tuple."""
+    return tuple(map(unboxed, results)) if len(results) > 1 else unboxed(results[0]) if results else None
 
 
 def _from_lists(value: Any, kind: BufferType, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:

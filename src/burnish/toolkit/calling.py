@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from burnish import boundary
-from burnish.dialects import buffers, floats, flow
+from burnish.dialects import arrays, floats, flow
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import Return
 from burnish.ir import UNKNOWN, Builder, FunctionDefinition, InvalidIR, Module, Type, i1, verify
@@ -16,7 +17,7 @@ from burnish.ir.interfaces import EffectKind, own_effects
 from burnish.passes import Aliases, PassContext, PassManager
 from burnish.pipeline import STAGES, Pipeline
 from burnish.runtime.compiling import LOCK
-from burnish.toolkit.arguments import as_argument, dtype_of
+from burnish.toolkit.arguments import as_argument, as_result, dtype_of, unboxed
 from burnish.toolkit.steps import TYPED_STAGES, all_passes, require_stage
 
 Executor = Callable[..., Sequence[Any]]
@@ -50,15 +51,10 @@ def compile_module(
                     raise ValueError("is read-only, but may be written")
             except (TypeError, ValueError, OverflowError) as error:
                 raise type(error)(f"argument {position + 1} of @{name}: {error}") from None
-        results = [_unboxed(each) for each in execute(*arguments)]
-        return tuple(results) if len(results) > 1 else results[0] if results else None
+        return as_result(execute(*arguments))
 
     call.__name__ = call.__qualname__ = name
     return call
-
-
-def _unboxed(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _written_parameters(function: FunctionDefinition) -> set[int]:
@@ -75,28 +71,26 @@ def _written_parameters(function: FunctionDefinition) -> set[int]:
     }
 
 
-def _on_tape(module: Module, objects: dict[str, Any]) -> Executor:
+def run_on_tape(module: Module, objects: dict[str, Any], *arguments: Any) -> Sequence[Any]:
+    """It raises what machine code would, and `InvalidIR` where that might crash."""
     from burnish.backends import tape
     from burnish.backends.failures import exception_for, with_frames
 
-    def execute(*arguments: Any) -> Sequence[Any]:
-        try:
-            results = tape.run(module, [_unboxed(each) for each in arguments], objects)
-        except tape.Missed:
-            _refuse()
-        except tape.Raised as raised:
-            place = raised.op.location if raised.op else UNKNOWN
-            raise with_frames(
-                exception_for(raised.error, raised.message, raised.details, place, objects), place
-            ) from None
-        except tape.Fault as fault:
-            raise InvalidIR(fault.args[0], fault.op) from None
-        return [
-            bool(each) if kind is i1 and each is not tape.UNDEFINED else each
-            for each, kind in zip(results, module.main.result_types)
-        ]
+    try:
+        results = tape.run(module, [unboxed(each) for each in arguments], objects)
+    except tape.Missed:
+        _refuse()
+    except tape.Raised as raised:
+        place = raised.op.location if raised.op else UNKNOWN
+        raise with_frames(exception_for(raised.error, raised.message, raised.details, place, objects), place) from None
+    except tape.Fault as fault:
+        raise InvalidIR(fault.args[0], fault.op) from None
+    types = module.main.result_types
+    return [bool(each) if kind is i1 and each is not tape.UNDEFINED else each for each, kind in zip(results, types)]
 
-    return execute
+
+def _on_tape(module: Module, objects: dict[str, Any]) -> Executor:
+    return partial(run_on_tape, module, objects)
 
 
 def _natively(module: Module, objects: dict[str, Any]) -> Executor:
@@ -152,12 +146,7 @@ def _lower(module: Module, context: PassContext) -> None:
     """Take a module from the first stage that allows its ops to the last."""
     known = all_passes()
     PassManager("mem2reg,simplify-cfg,dce", known=known).run(module, context)
-    values = (value for each in module for op in each.walk() for value in (*op.operands, *op.results))
-    ops = [op for each in module for op in each.walk()]
-    parameters = [parameter for each in module for parameter in each.parameters]
-    if not any(isinstance(value.type, buffers.BufferType) for value in (*parameters, *values)) and not any(
-        isinstance(op, flow.For | floats.Elementary) or op.name.startswith("array.") for op in ops
-    ):
+    if not any(map(_needs_lowering, module)):
         _require_legal(module, (*STAGES["lowered"], "cf"))  # The backend takes any graph of blocks.
         return
     _require_legal(module, ("cf", *(legal for stage in TYPED_STAGES for legal in STAGES[stage])))
@@ -167,6 +156,14 @@ def _lower(module: Module, context: PassContext) -> None:
     pipeline = Pipeline(context)
     for stage in TYPED_STAGES[TYPED_STAGES.index(start) + (start != TYPED_STAGES[0]) :]:
         pipeline.make(stage)
+
+
+def _needs_lowering(function: FunctionDefinition) -> bool:
+    ops = function.walk()
+    values = [*function.parameters, *(result for op in ops for result in op.results)]
+    return any(isinstance(value.type, BufferType) for value in values) or any(
+        isinstance(op, flow.For | floats.Elementary | arrays.Nest | arrays.Accumulate) for op in ops
+    )
 
 
 def _is_at(module: Module, stage: str) -> bool:
