@@ -21,7 +21,7 @@ OTHERS = (
     "delegated", "complex_maths", "transforms", "randomness",
     "broadcasting", "constructs",
     "containers.lists", "containers.dicts", "containers.sets", "containers.hashing", "containers.ordering",
-    "containers.arrays",
+    "containers.arrays", "containers.adapters",
 )  # fmt: skip
 
 _PARTS = {"linalg": ".linalg", "fft": ".fft", "scimath": ".emath"}  # They repeat names that NumPy itself has.

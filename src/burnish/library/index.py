@@ -12,6 +12,17 @@ INDEX = {
     "constructs": """
         statement.match_class statement.match_sequence
     """,
+    "containers.adapters": """
+        Counter.__contains__ Counter.__delitem__ Counter.__getitem__ Counter.__iter__ Counter.__len__
+        Counter.__setitem__ Counter.clear Counter.get Counter.items Counter.keys Counter.most_common Counter.pop
+        Counter.popitem Counter.setdefault Counter.total Counter.update Counter.values collections.Counter
+        collections.defaultdict collections.deque defaultdict.__contains__ defaultdict.__delitem__
+        defaultdict.__getitem__ defaultdict.__iter__ defaultdict.__len__ defaultdict.__setitem__ defaultdict.clear
+        defaultdict.get defaultdict.items defaultdict.keys defaultdict.pop defaultdict.popitem defaultdict.setdefault
+        defaultdict.update defaultdict.values deque.__getitem__ deque.__iter__ deque.__len__ deque.__setitem__
+        deque.append deque.appendleft deque.clear deque.extend deque.extendleft deque.maxlen deque.pop deque.popleft
+        deque.rotate
+    """,
     "containers.arrays": """
         list.__array_function__ ndarray.tolist
     """,

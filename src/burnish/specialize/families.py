@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from burnish.boundary import Cell, Entry
     from burnish.specialize.joins import Moulds
 
 Site = tuple[Hashable, ...]  # Where a container comes from, in terms that are the same in every attempt.
@@ -59,6 +60,7 @@ class Findings:
     resized_meanwhile: set[Site] = field(default_factory=set)  # Loops over a list whose length may change under them.
     surveyed: dict[int, Family] = field(default_factory=dict)  # The example's containers on the heap, by `id`.
     assigned: dict[type, tuple[str, ...]] = field(default_factory=dict)  # The fields of a class that are assigned to.
+    assigned_outside: list[Entry | Cell] = field(default_factory=list)  # Globals and closure cells, likewise.
     literals: dict[int, dict[str, object]] = field(default_factory=dict)  # Holders of the frozensets in code, by `id`.
     stale: bool = False  # Whether this attempt has built code for a layout that has since changed.
 

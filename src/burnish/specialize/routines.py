@@ -25,10 +25,10 @@ _library: dict[tuple[str, CodeType], Routine] = {}
 def prepare(function: FunctionType, context: PassContext, observe: Observer | None = None) -> Routine:
     """The passes on the user's own functions go in their trace. `observe` sees each stage."""
     if not frontend.is_library(function):
-        return _prepared(frontend.read(function), context, observe)
+        return prepared(frontend.read(function), context, observe)
     key = function.__module__, function.__code__
     if key not in _library:
-        _library[key] = _prepared(frontend.read(function), PassContext(), None)
+        _library[key] = prepared(frontend.read(function), PassContext(), None)
     return _library[key]
 
 
@@ -37,7 +37,7 @@ def place_of(function: FunctionType) -> Location:
     return Location(code.co_filename, code.co_firstlineno, 1, function=code.co_name)
 
 
-def _prepared(routine: Routine, context: PassContext, observe: Observer | None) -> Routine:
+def prepared(routine: Routine, context: PassContext, observe: Observer | None) -> Routine:
     function = routine.function
     if observe:
         observe("read", routine)
@@ -48,7 +48,7 @@ def _prepared(routine: Routine, context: PassContext, observe: Observer | None) 
         simplify_cfg(function, context)
     if observe:
         observe("ssa", routine)
-    nested = [_prepared(inner, context, None) for inner in routine.nested]
+    nested = [prepared(inner, context, None) for inner in routine.nested]
     return replace(routine, function=structured(function), nested=nested)
 
 
