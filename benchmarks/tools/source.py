@@ -35,7 +35,14 @@ def _definition(function: FunctionType) -> ast.FunctionDef:
     definition.returns = None
     for parameter in definition.args.args:
         parameter.annotation = None
+    definition.body = [_without_annotation(statement) for statement in definition.body]
     return definition
+
+
+def _without_annotation(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        return ast.copy_location(ast.Assign([statement.target], statement.value), statement)
+    return statement
 
 
 def parallel_loops(module: ast.Module, program: Program) -> Iterator[ast.For]:

@@ -49,4 +49,4 @@ def build(program: Program) -> Build:
 
 
 def _on_device(arguments: Arguments) -> Arguments:
-    return jax.block_until_ready(tuple(jnp.array(a) if isinstance(a, np.ndarray) else a for a in arguments))
+    return jax.block_until_ready(jax.tree.map(lambda a: jnp.array(a) if isinstance(a, np.ndarray) else a, arguments))

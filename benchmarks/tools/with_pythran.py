@@ -72,4 +72,6 @@ def _directive(loop: ast.For) -> str:
 def _type_name(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"{value.dtype}[{','.join(':' * value.ndim)}]"
+    if hasattr(value, "_fields"):
+        raise CannotRun("it takes no namedtuples")
     return type(value).__name__

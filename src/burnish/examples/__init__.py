@@ -9,6 +9,7 @@ from burnish.examples import (
     lennard_jones,
     nearest_station,
     smith_waterman,
+    transformer,
 )
 
 EXAMPLES = (
@@ -16,6 +17,7 @@ EXAMPLES = (
     gray_scott.PROGRAM,
     layer_norm.PROGRAM,
     nearest_station.PROGRAM,
+    transformer.PROGRAM,
     julia_set.PROGRAM,
     smith_waterman.PROGRAM,
     lennard_jones.PROGRAM,

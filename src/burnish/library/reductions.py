@@ -81,6 +81,17 @@ def _kind(ufunc: np.ufunc, dtype: DType) -> str | None:
 def _reduce_over(
     cx: Specializer, kind: str, array: Array, axes: tuple[int, ...], dtype: DType, keep: bool
 ) -> Array | Scalar:
+    key = "reduced", kind, nests.identity_of(array), axes, dtype, keep
+    if earlier := nests.noted(cx, key):  # As the mean is, for `x.mean(1)` and `x.std(1)`.
+        return nests.copy_of(cx, earlier) if isinstance(earlier, Array) else earlier
+    result = _reduce_afresh(cx, kind, array, axes, dtype, keep)
+    nests.note(cx, key, result)
+    return result
+
+
+def _reduce_afresh(
+    cx: Specializer, kind: str, array: Array, axes: tuple[int, ...], dtype: DType, keep: bool
+) -> Array | Scalar:
     for extent in array.shape if axes and kind == "sum" and dtype.kind in "fc" else ():
         if len(axes) < array.rank and not nests.is_single(cx, extent):
             cx.ensures(cx.affine(extent) - 2)  # An axis of one item changes which sums NumPy makes pairwise.
