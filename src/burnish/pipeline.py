@@ -20,7 +20,7 @@ from burnish.errors import UnsupportedError
 from burnish.frontend import Routine
 from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
-from burnish.loops import contract, lower_nests, peel, promote, schedule
+from burnish.loops import contract, lower_nests, peel, promote, schedule, use_promises
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments, unrepeatable_overflow, written_before_overflow
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
@@ -114,6 +114,7 @@ class Pipeline:
                 Step("tile", tile),
             ),
             "loops": (
+                Step("use-promises", use_promises),
                 Step("lower-nests", lower_nests),
                 Step("peel", peel),
                 Step("gvn", gvn),

@@ -76,3 +76,23 @@ def test_an_extent_that_is_known_to_be_zero():
         return t
 
     check(function, (whole_numbers(15, 2, 3),))
+
+
+def test_an_item_of_an_array_that_may_not_exist_is_not_read_early():
+    def maybe(a):
+        t = np.zeros(300) if a[0] >= 0 else None
+        for x in a:
+            if t is not None:
+                t[0] += x
+        return t
+
+    def maybe_read(a):
+        t = np.ones(300) if a[0] >= 0 else None
+        out = np.zeros(len(a))
+        for i in range(len(a)):
+            if a[i] > 2 and t is not None:
+                out[i] = t[0]
+        return out
+
+    for function in (maybe, maybe_read):
+        check(function, (np.arange(50.0),), (np.arange(50.0) - 9,))

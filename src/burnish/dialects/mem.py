@@ -199,3 +199,16 @@ class Split(HasEffects, RunsRegions, Op, name="thread.split"):
         if error:
             raise error
         return ()
+
+
+class Attempt(Split, name="thread.attempt"):
+    """A split that raises nothing, and gives whether every range ran to its end."""
+
+    result_count = None
+
+    def run(self, *operands: Any) -> Visits:
+        try:
+            yield from super().run(*operands)
+        except Raised:
+            return (0,)
+        return (1,)

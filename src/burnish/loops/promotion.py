@@ -12,10 +12,11 @@ from collections.abc import Collection
 from burnish.dialects import buffers, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i64
-from burnish.ir.interfaces import EffectKind, own_effects
+from burnish.ir.interfaces import EffectKind, Pure, own_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext, function_pass
+from burnish.passes.merges import Merges, used_values
 
 MAX_ACCESSES = 64
 
@@ -59,7 +60,21 @@ def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
     )
 
 
+def _may_be_missing(buffer: Value) -> bool:
+    """Whether on some path it is no array at all, as after `t = np.zeros(n) if wanted else None`."""
+    merges, found = Merges(), [buffer]
+    for value in found:
+        if value.op and value.op.is_undefined:
+            return True
+        uses = merges.uses(value)
+        sources = used_values(uses) if uses else value.op.operands if isinstance(value.op, Pure) else ()
+        found += [each for each in sources if isinstance(each.type, buffers.BufferType) and each not in found]
+    return False
+
+
 def _stays_put(store: buffers.Store, related: list[Access], loop: flow.For, accesses: Accesses) -> bool:
+    if _may_be_missing(store.buffer):
+        return False
     if any(map(loop.defines, store.subscripts)) or not all(accesses.same_item(op, store) for op in related):
         return False
     owner, atoms = loop.parent_op, {atom for each in store.subscripts for atom in accesses.prover.affine(each).terms}

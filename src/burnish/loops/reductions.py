@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from burnish.dialects import arrays, floats, flow, ints, vectors
+from burnish.dialects import arrays, checks, floats, flow, ints, vectors
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, IntType, Op, Type, Value
 from burnish.passes.simplifier import Simplifier
@@ -19,7 +19,7 @@ _REASSOCIATED: dict[type[Op], str] = {floats.Add: "sum", floats.Sub: "sum", floa
 
 
 class Reduction(NamedTuple):
-    """`kind` is one of `array.reduce`'s, or "set" for a flag that is only ever set to `value`."""
+    """`kind` is one of `array.reduce`'s, "checked" for a sum of Python ints, or "set" for a flag set to `value`."""
 
     kind: str
     value: int = 0
@@ -31,6 +31,8 @@ class Reduction(NamedTuple):
         kind = "sum" if self.kind == "dot" else self.kind
         if kind == "set":
             return build.select(build.compare("eq", item, build.constant(self.value, item.type)), item, total)
+        if kind == "checked":
+            return build.make(checks.CheckedAdd(total, item))
         if not isinstance(total.type.scalar, FloatType):
             return build.apply(_INTEGER_STEPS[kind], total, item)
         if kind in ("min", "max"):
@@ -51,7 +53,7 @@ def accumulate(build: Simplifier, op: arrays.Accumulate, total: Value, item: Val
 def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction | None:
     """How a carried value accumulates, if that is all it does and the order of the steps is free."""
     end = loop.following[loop.carried.index(carried)]
-    chain = _chain(loop, carried, end)
+    chain = chain_of(loop, carried)
     if chain is None:
         return None
     kinds: set[Reduction | None] = set()
@@ -68,7 +70,9 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
             inside = [operand in chain for operand in op.operands]
             kind = op.kind if isinstance(op, arrays.Accumulate) else _KINDS.get(type(op))
             kind = kind or (_REASSOCIATED.get(type(op)) if reassociate else None)
-            fits = inside == [True, False] or (inside == [False, True] and getattr(op, "commutative", False))
+            if isinstance(op, checks.CheckedAdd | checks.CheckedSub) and loop.independent:
+                kind = "checked"
+            fits = inside == [True, False] or (inside == [False, True] and _commutes(op))
             if isinstance(op, floats.FusedMulAdd) and reassociate:
                 kind, fits = "sum", inside == [False, False, True]
             kinds.add(Reduction(kind) if kind and fits else None)
@@ -78,13 +82,20 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def _chain(loop: flow.For, carried: Value, end: Value) -> set[Value] | None:
+def _commutes(op: Op) -> bool:
+    return isinstance(op, checks.CheckedAdd) or getattr(op, "commutative", False)
+
+
+def chain_of(loop: flow.For, carried: Value, onlookers: type[Op] | tuple[()] = ()) -> set[Value] | None:
     """All that follows from a carried value within an iteration, or None if it steers, is stored or leaks."""
+    end = loop.following[loop.carried.index(carried)]
     chain, pending = {carried}, [carried]
     while pending:
         value = pending.pop()
         for user, uses in value.users.items():
             owner = user.parent_op if isinstance(user, flow.Yield | flow.Continue) else user
+            if isinstance(user, onlookers):
+                continue
             if owner is loop:
                 if value is not end or uses > 1:
                     return None

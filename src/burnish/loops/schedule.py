@@ -7,9 +7,10 @@ loop as it was stays behind it, for the last few iterations and for any from the
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, mem, vectors
-from burnish.dialects.buffers import DENSE, BufferType
+from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i1, i16, i64
 from burnish.ir.interfaces import Pure
@@ -19,6 +20,8 @@ from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.reductions import Reduction, accumulate, halves, reduction_of
 from burnish.loops.threads import thread_obstacle, work_of
+from burnish.loops.totals import MOST_PARTS, in_parts
+from burnish.loops.undoing import visible_targets, with_undo
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
@@ -33,7 +36,6 @@ MIN_THREADED_WORK = 10_000
 MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
 MAX_SELECTED_COST = 8
 MIN_BLENDED_LANES = 16
-PARTS = 64  # A loop with reductions is cut into this many, whatever the number of threads.
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
 
@@ -111,7 +113,10 @@ class Scheduler(Rebuilder):
             return None  # A reduction that has been cut into parts already, as far as that pays.
         reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
         is_bound = len(reductions) < len(initial)
-        if obstacle := carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, self.accesses):
+        obstacle = carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, self.accesses)
+        may_undo = obstacle and obstacle.code == "may-raise" and loop.independent
+        targets = visible_targets(loop, self.accesses) if may_undo else None
+        if obstacle and not targets:
             self._decline("parallelize", loop, obstacle)
             return None
         work, count = work_of(self, loop, self.accesses), self.maximum(self.sub(stop, start), 0)
@@ -122,24 +127,32 @@ class Scheduler(Rebuilder):
             return self._reduce_in_parts(loop, start, count, work, initial, reductions)
         plan = self._chosen_plan(loop)
         grain = 4 * plan.lanes if plan and not has_inner_loop else plan.lanes if plan else 1
-        self._split(
-            count,
-            work,
-            grain,
-            lambda begin, end: self._on_one_thread(loop, self.add(start, begin), self.add(start, end), ()),
-        )
+
+        def run(begin: Value, end: Value) -> Sequence[Value]:
+            return self._on_one_thread(loop, self.add(start, begin), self.add(start, end), ())
+
+        if not targets:
+            return self._split(mem.Split(count, work, grain), run).results
+
+        def attempt() -> Value:
+            return self._split(mem.Attempt(count, work, grain, types=[i1]), run).result
+
+        done = with_undo(self, self.mapped(targets), work, MIN_THREADED_WORK, attempt)
+        self.in_thread = True  # What is too little for threads as a whole has no part that needs them.
+        self.choose(done, tuple, lambda: run(self.constant(0), count))
+        self.in_thread = False
         return ()
 
-    def _split(self, count: Value, work: Value, grain: int, body: Callable[[Value, Value], object]) -> None:
+    def _split(self, split: mem.Split, body: Callable[[Value, Value], object]) -> Op:
         location, self.in_thread = self.location, True
         with self.inside(Block([i64, i64]), Kind.LOOP) as block:
             begin, end = block.arguments
             for bound in block.arguments:
-                self._intervals[bound] = 0, self.interval(count)[1]
+                self._intervals[bound] = 0, self.interval(split.count)[1]
             body(begin, end)
             self.insert(flow.Yield(()))
         self.location, self.in_thread = location, False
-        self.insert(mem.Split(count, work, grain), block)
+        return self.insert(split, block)
 
     def _reduce_in_parts(
         self,
@@ -150,25 +163,15 @@ class Scheduler(Rebuilder):
         initial: Sequence[Value],
         kinds: Sequence[Reduction],
     ) -> Sequence[Value]:
-        parts = self.maximum(self.minimum(self.minimum(self.floordiv(work, MIN_THREADED_WORK), count), PARTS), 1)
-        length = self.floordiv(self.add(count, self.sub(parts, 1)), parts)
-        layouts = [BufferType(value.type, 1, (0,), DENSE) for value in initial]
-        totals = [self.insert(buffers.Alloc([self.constant(PARTS)], False, type=each)).result for each in layouts]
+        parts = self.maximum(self.minimum(self.minimum(self.floordiv(work, MIN_THREADED_WORK), count), MOST_PARTS), 1)
 
-        def reduce_part(part: Value, _: object) -> Sequence[Value]:
-            begin = self.minimum(self.mul(part, length), count)
-            bounds = self.add(start, begin), self.add(start, self.minimum(self.add(begin, length), count))
-            starts = [kind.start(self, value.type) for kind, value in zip(kinds, initial)]
-            for buffer, total in zip(totals, self._on_one_thread(loop, *bounds, starts)):
-                self.store(total, buffer, [part])
-            return ()
+        def run(begin: Value, end: Value, starts: Sequence[Value]) -> Sequence[Value]:
+            return self._on_one_thread(loop, self.add(start, begin), self.add(start, end), starts)
 
-        def add_part(part: Value, sums: Sequence[Value]) -> Sequence[Value]:
-            items = [self.load(buffer, [part]) for buffer in totals]
-            return [kind.combine(self, total, item) for kind, total, item in zip(kinds, sums, items)]
+        def for_each_part(part: LoopBody) -> None:
+            self._split(mem.Split(parts, work, 1), lambda begin, end: self.repeat(begin, end, (), part))
 
-        self._split(parts, work, 1, lambda begin, end: self.repeat(begin, end, (), reduce_part))
-        return self.repeat(0, parts, initial, add_part)
+        return in_parts(self, kinds, initial, count, parts, run, for_each_part)
 
     # Vectors.
 
@@ -277,6 +280,9 @@ class Scheduler(Rebuilder):
         if vector.type.scalar is i1 and kind.kind in ("or", "and"):
             flip = self.negate if kind.kind == "and" else lambda mask: mask
             return flip(self.make(vectors.AnyLane(flip(vector))))
+        if kind.kind == "checked":
+            lanes = [self.make(vectors.Extract(vector, lane)) for lane in range(vectors.lanes_of(vector))]
+            return reduce(partial(kind.combine, self), lanes)
         while vectors.lanes_of(vector) > 1:
             vector = kind.combine(self, *halves(self, vector))
         return vector

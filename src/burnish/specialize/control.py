@@ -283,7 +283,7 @@ class Control(Speculator):
         initial = [leaf for cell in cells for leaf in joins.flatten(self, before.get(cell, POISON), moulds[cell])]
         types = [value.type for value in initial]
         if bounds:
-            independent = independent and not initial and block.terminator.operands[0].constant == 1
+            independent = independent and block.terminator.operands[0].constant == 1
             loop: flow.Loop = flow.For.create((start, stop, *initial), types, (1, independent))
         else:
             loop = flow.While.create(initial, types)

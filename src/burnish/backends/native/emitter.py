@@ -161,7 +161,7 @@ def call(out: Writer, op: core.Call) -> None:
     _load_record(out, results, op.results)
 
 
-@row(mem.Split)
+@row(mem.Split, mem.Attempt)
 def split(out: Writer, op: mem.Split) -> None:
     """The body becomes a function of its own, which finds the values that it needs from outside in a structure."""
     outside = free_values(op.body)
@@ -179,5 +179,9 @@ def split(out: Writer, op: mem.Split) -> None:
     record = out.alloca(aggregate([value.type for value in captured]))
     _store_record(out, record, captured)
     job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", record)
-    out.propagate(out.call("split", "i64", *job, ("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain)))
+    status = out.call("split", "i64", *job, ("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain))
+    if isinstance(op, mem.Attempt):
+        out.names[op.result] = out.let(f"icmp eq i64 {status}, {layouts.OK}")
+    else:
+        out.propagate(status)
     out.unit.context.emitted("threads", op, "thread-pool")
