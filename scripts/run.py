@@ -3,8 +3,10 @@
     python scripts/run.py bench [OPTIONS]   compile the example programs and show the speedups
     python scripts/run.py test [OPTIONS]    run the tests
     python scripts/run.py lint              check style, types and the direction of imports
+    python scripts/run.py ratchet           check that the benchmark programs have lost no optimization
+    python scripts/run.py baseline          accept what fires in them now
 
-Options go to `burnish bench` or to pytest.
+Options go to the command that the task runs.
 """
 
 import os
@@ -24,10 +26,13 @@ class Task(NamedTuple):
     commands: tuple[str, ...]
 
 
+EXPLAIN = "burnish explain benchmarks/optimizations.py"
 TASKS = {
     "bench": Task(".venv-bench", ".", ("burnish bench",)),
     "test": Task(".venv-test", ".[dev]", ("pytest -n auto",)),
     "lint": Task(".venv-test", ".[dev]", ("ruff check", "ruff format --check", "mypy", "lint-imports")),
+    "ratchet": Task(".venv-test", ".[dev]", (f"{EXPLAIN} --check benchmarks/optimizations.json",)),
+    "baseline": Task(".venv-test", ".[dev]", (f"{EXPLAIN} --save benchmarks/optimizations.json",)),
 }
 
 

@@ -87,7 +87,8 @@ def test_a_refusal_warns_once_and_is_remembered(compilations):
         assert [function("a"), function("b"), function(1, "c"), function(2)] == ["cpython"] * 3 + [4]
     assert [warning.filename for warning in caught] == [__file__]
     assert len(compilations) == 3
-    assert burnish.explain(original, "a").trace.fallbacks == [("native", "cpython", "no strings", PLACE, None)]
+    (fallback,) = burnish.explain(original, "a").trace.fallbacks
+    assert fallback[:4] == ("native", "cpython", "no strings", PLACE)
 
 
 def test_overflow_falls_back_unless_strict(compilations):

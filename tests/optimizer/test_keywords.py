@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from platform import machine
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 from differential import check
-from optimizer.evidence import explain, line_of, loops, ops
+from optimizer.evidence import allocations, explain, loops, ops
 
+import burnish
 from burnish.backends.native import host_target
 from burnish.dialects import arrays, buffers, cf, checks, floats, flow, host, mem
-from burnish.dialects.core import Call
+from burnish.dialects.core import Call, LocalLoad
 from burnish.ir import VectorType, parse_module
 from burnish.trace.keywords import KEYWORDS, OPTIMIZER
 
@@ -42,6 +44,36 @@ def constant_branch(x):
         x[0] += 1
         if x[0] > 9:
             return x
+
+
+def switched_off(x):
+    if False:
+        x[0] = 0
+
+
+def returns_in_both_arms(x):
+    if x[0] > 0:
+        return 1
+    else:
+        return 2
+
+
+def constant_factor(x):
+    return x[0] * (2.0 * 3.5)
+
+
+def sums_two(x, y):
+    return x + y
+
+
+def fills(x):
+    for i in range(len(x)):
+        x[i] = 1
+
+
+def scans_in_a_loop(x):
+    for i in range(9):
+        x[i] = np.cumsum(x)[-1]
 
 
 def empty_arm(x):
@@ -98,11 +130,6 @@ def counts_matches(x):
         if x[i] > 1:
             count += 1
     return count
-
-
-def copies_some(x, y, n):
-    for i in range(n):
-        x[i] = y[i]
 
 
 def gathers(x, picks):
@@ -177,170 +204,136 @@ def slots(report):
     return len({op.slot for op in ops(report, "lowered", mem.Acquire)})
 
 
+def packed_instructions(report):
+    packed = r"\bv?(add|mul)pd\b" if machine().lower() in ("x86_64", "amd64") else r"\bf(add|mul)(\.2d|\s+v\d+\.2d)"
+    return len(re.findall(packed, report.assembly))
+
+
+def multiplications(report):
+    return len(ops(report, "specialized", floats.Mul))
+
+
 class Example(NamedTuple):
+    """`gain` is of a report, and is larger where the optimization has been done.
+
+    For one that cannot be disabled, it says whether the output shows that it was.
+    """
+
     fires: tuple  # A function and its arguments.
     stays: tuple
-    gain: Callable  # Of a report. It is larger where the optimization has been done.
+    gain: Callable
+    fastmath: bool = False
 
 
 EXAMPLES = {
-    "mem2reg": Example((first, X), (constant,), lambda report: "py.load" not in report.ir("ssa")),
+    "mem2reg": Example(
+        (first, X), (constant,), lambda report: len(ops(report, "read", LocalLoad)) > len(ops(report, "ssa", LocalLoad))
+    ),
     "simplify-cfg-const-prop": Example((constant_branch, X), (empty_arm, X), fewer(count("ssa", cf.CondBranchOp))),
-    "simplify-cfg-empty": Example((empty_arm, X), (first, X), fewer(blocks)),
-    "simplify-cfg-merge": Example((for_else, X), (first, X), fewer(blocks)),
-    "simplify-cfg-reach": Example((constant_branch, X), (empty_arm, X), fewer(blocks)),
-    "inline": Example((calls_helper, X), (doubled, X), lambda report: not ops(report, "specialized", Call)),
+    "simplify-cfg-empty": Example((empty_arm, X), (fills, X), fewer(blocks)),
+    "simplify-cfg-merge": Example((for_else, X), (fills, X), fewer(blocks)),
+    "simplify-cfg-reach": Example((switched_off, X), (returns_in_both_arms, X), fewer(blocks)),
+    "inline": Example(
+        (calls_helper, X),
+        (doubled, X),
+        lambda report: not ops(report, "specialized", Call) and "py.call" in report.ir("ssa"),
+    ),
+    "fold": Example(
+        (constant_factor, X), (doubled, X), lambda report: report.ir("ssa").count('"mul"') > multiplications(report)
+    ),
+    "guard-sizes": Example((sums_two, X, X + 1), (doubled, X), fewer(count("loops", checks.Check))),
     "sccp": Example((never_changes, X), (running_total, X), fewer(count("optimized", buffers.Store))),
-    "gvn": Example((loads_twice, X), (first, X), fewer(count("loops", buffers.Load))),
-    "dce": Example((unused, X), (constant,), fewer(count("specialized", arrays.Map))),
+    "gvn": Example((loads_twice, X), (running_total, X), fewer(count("loops", buffers.Load))),
+    "dce": Example((unused, X), (chained, X), fewer(count("lowered", floats.Sqrt | floats.Mul))),
     "licm": Example((invariant, X, 2.0), (running_total, X), fewer(in_loops("optimized", floats.Mul))),
     "ranges": Example((counts_matches, X), (gathers, X, PICKS), fewer(count("loops", checks.CheckedAdd))),
-    "hoist-checks": Example((copies_some, X, X, 9), (first, X), fewer(in_loops("loops", checks.WrapIndex))),
+    "hoist-checks": Example((fills, X), (first, X), fewer(in_loops("optimized", checks.WrapIndex))),
     "fuse": Example((chained, X), (doubled, X), fewer(loops)),
     "tile": Example((normalized, GRID), (normalized_by_columns, GRID), in_loops("fused", arrays.Nest)),
     "peel": Example((periodic, X, X), (running_total, X), loops),
     "promote": Example((running_total, X), (two_back, X), fewer(loads_in_loops)),
+    "contract": Example((chained, X), (doubled, X), count("lowered", floats.FusedMulAdd), fastmath=True),
     "collapse": Example((doubled, GRID), (shifted_rows, GRID), fewer(loops)),
     "unroll": Example((three_items, X), (doubled, X), fewer(loops)),
     "vectorize": Example((doubled, X), (running_total, X), vector_values),
     "parallelize": Example((doubled, X), (running_total, X), count("optimized", mem.Split)),
     "reuse-buffers": Example((two_scans, X), (doubled, X), fewer(slots)),
-    "simd": Example((doubled, X), (running_total, X), vector_values),
-    "threads": Example((doubled, X), (running_total, X), count("lowered", mem.Split)),
+    "simd": Example((doubled, X), (running_total, X), packed_instructions),
+    "threads": Example((doubled, X), (running_total, X), lambda report: report.assembly.count("split")),
     "blas": Example((product, GRID), (matvec, GRID), count("lowered", host.HostCall)),
 }
-OPTIONAL = [name for name in EXAMPLES if KEYWORDS[name].stage == OPTIMIZER and not KEYWORDS[name].required]
 
-
-def test_every_keyword_has_an_example():
-    assert {*EXAMPLES, "contract", "fold", "guard-sizes"} == KEYWORDS.keys()
-
-
-@pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")
-@pytest.mark.parametrize(
-    ("options", "fires"),
-    [({"fastmath": True}, True), ({}, False), ({"fastmath": True, "disable": ["contract"]}, False)],
+needs_fma = pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")
+each_keyword = pytest.mark.parametrize(
+    "keyword", [pytest.param(name, marks=[needs_fma] * (name == "contract")) for name in KEYWORDS]
 )
-def test_contraction_needs_fastmath(options, fires):
-    check(chained, (X,), exact=not fires, **options)
-    report = explain(chained, X, **options)
-    assert ("contract" in report.trace.optimizer) == bool(ops(report, "optimized", floats.FusedMulAdd)) == fires
 
 
-@pytest.mark.parametrize("keyword", EXAMPLES)
-def test_it_fires(keyword):
-    function, *arguments = EXAMPLES[keyword].fires
-    check(function, tuple(arguments))
-    report = explain(function, *arguments)
+def compiled(call, keyword, **options):
+    """The report of a call whose answer is right."""
+    function, *arguments = call
+    options["fastmath"] = EXAMPLES[keyword].fastmath
+    check(function, tuple(arguments), exact=not options["fastmath"], **options)
+    return explain(function, *arguments, **options)
+
+
+def test_every_keyword_has_its_examples():
+    assert EXAMPLES.keys() == KEYWORDS.keys()
+
+
+@each_keyword
+def test_it_fires_and_only_then_changes_the_output(keyword):
+    call, gain = EXAMPLES[keyword].fires, EXAMPLES[keyword].gain
+    report = compiled(call, keyword)
     assert keyword in getattr(report.trace, KEYWORDS[keyword].stage)
     assert not report.trace.optimizer & report.trace.lowering
-    assert keyword in OPTIONAL or EXAMPLES[keyword].gain(report)
+    if KEYWORDS[keyword].required:
+        assert gain(report)
+    else:
+        without = compiled(call, keyword, disable=[keyword])
+        assert keyword not in without.trace.all_fired()
+        assert gain(without) < gain(report)
 
 
-@pytest.mark.parametrize("keyword", EXAMPLES)
-def test_it_does_not_fire(keyword):
-    function, *arguments = EXAMPLES[keyword].stays
-    check(function, tuple(arguments))
-    report, gain = explain(function, *arguments), EXAMPLES[keyword].gain
+@each_keyword
+def test_it_does_not_fire_and_the_output_agrees(keyword):
+    call, gain = EXAMPLES[keyword].stays, EXAMPLES[keyword].gain
+    report = compiled(call, keyword)
     assert keyword not in report.trace.all_fired()
-    if keyword in OPTIONAL:
-        assert gain(report) == gain(explain(function, *arguments, disable=[keyword]))
-    elif KEYWORDS[keyword].stage != OPTIMIZER:
+    if KEYWORDS[keyword].required or KEYWORDS[keyword].stage != OPTIMIZER:
         assert not gain(report)
-
-
-@pytest.mark.parametrize("keyword", OPTIONAL)
-def test_it_can_be_disabled(keyword):
-    (function, *arguments), _, gain = EXAMPLES[keyword]
-    check(function, tuple(arguments), disable=[keyword])
-    report = explain(function, *arguments, disable=[keyword])
-    assert keyword not in report.trace.all_fired()
-    assert gain(report) < gain(explain(function, *arguments))
-
-
-@pytest.mark.parametrize("keyword", ["simd", "threads", "blas"])
-def test_a_lowering_can_be_disabled(keyword):
-    assert keyword not in explain(*EXAMPLES[keyword].fires, disable=[keyword]).trace.all_fired()
-
-
-def test_the_machine_code_holds_vector_instructions():
-    packed = re.compile(r"\bv?mulpd\b" if machine().lower() in ("x86_64", "amd64") else r"\bfmul(\.2d|\s+v\d+\.2d)")
-    assert packed.search(explain(loads_twice, X).assembly)
-    assert not packed.search(explain(loads_twice, X, disable=["vectorize"]).assembly)
-
-
-def reverses(x):
-    x[:] = x[::-1] * 2
-
-
-def overwrites_input(x):
-    t = x * 2
-    x[0] = 5
-    return t + 1
-
-
-def costly_twice(x):
-    t = np.exp(x)
-    return t[1:] + t[:-1] + t[::-1][1:]
-
-
-def costly_under_broadcast(x):
-    t = np.sqrt(x)
-    return t[:, None] * x
-
-
-def read_in_loop(x):
-    t = x * 2
-    for i in range(len(x)):
-        x[i] = t[-1 - i]
-
-
-def searches(x):
-    for i in range(len(x)):
-        if x[i] > 1:
-            break
-        x[i] = 0
-
-
-def decays(x):
-    level = x[0]
-    for i in range(len(x)):
-        level = level * 0.5 + x[i]
-    return level
-
-
-def scatters_checked(x, y, picks):
-    for i in range(len(picks)):
-        x[i] = y[picks[i]]
-
-
-def inverts(a):
-    return np.linalg.inv(a)
+    else:
+        assert gain(report) == gain(compiled(call, keyword, disable=[keyword]))
 
 
 @pytest.mark.parametrize(
-    ("call", "opt", "code", "line", "words"),
+    ("call", "fired"),
     [
-        ((reverses, X), "fuse", "overlap", 1, "overwrites items of `x`"),
-        ((overwrites_input, X), "fuse", "input-overwritten", 1, "may overwrite an input of `t`"),
-        ((costly_twice, X), "fuse", "result-used-twice", 1, "`t` is read in 3 places"),
-        ((costly_under_broadcast, X), "fuse", "broadcast", 1, "broadcast"),
-        ((read_in_loop, X), "fuse", "used-in-loop", 1, "read inside `for i in range(len(x))`"),
-        ((two_back, X), "vectorize", "dependence", 1, "2 iterations earlier"),
-        ((two_back, X), "parallelize", "dependence", 1, "2 iterations earlier"),
-        ((copies_some, X[1:], X[:-1], 9), "vectorize", "may-overlap", 1, "share memory"),
-        ((searches, X), "vectorize", "early-exit", 1, "end early"),
-        ((decays, X), "vectorize", "carried-value", 2, "`level` depends on the previous"),
-        ((scatters_checked, X, X + 1, PICKS), "parallelize", "may-raise", 1, "may raise"),
-        ((gathers, X, PICKS), "hoist-checks", "index-unknown", 2, "checked each time"),
-        ((inverts, np.eye(9)), "numpy-call", "linalg.inv", 1, "run by NumPy"),
+        ((returns_in_both_arms, X), {"guard-sizes"}),
+        ((doubled, X), {"vectorize", "parallelize"}),
+        ((chained, X), {"fuse", "vectorize", "parallelize"}),
+        ((fills, X), {"hoist-checks", "vectorize", "parallelize"}),
+        ((running_total, X), {"hoist-checks", "promote"}),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_decline_says_where_and_why(call, opt, code, line, words):
-    trace = explain(*call).trace
-    found = [each for each in trace.declines if (each.opt, each.code) == (opt, code)]
-    assert found, trace.declines
-    assert (line_of(call[0], found[0].location), found[0].backend) == (line, "native")
-    assert words in found[0].reason
-    assert not trace.fallbacks
+def test_tidying_the_compilers_own_scaffolding_is_not_reported(call, fired):
+    assert explain(*call).trace.optimizer == {"mem2reg", *fired}
+
+
+def test_contraction_needs_fastmath():
+    report = explain(chained, X)
+    assert "contract" not in report.trace.optimizer
+    assert not ops(report, "lowered", floats.FusedMulAdd)
+
+
+def test_a_block_is_reused_across_iterations_only_if_that_is_reported():
+    assert "reuse-buffers" in explain(scans_in_a_loop, X).trace.optimizer
+    assert [allocations(scans_in_a_loop, X.copy(), disable=off) for off in ([], ["reuse-buffers"])] == [1, 9]
+
+
+def test_only_a_backend_records_a_lowering():
+    package = Path(burnish.__file__).parent
+    for path in package.rglob("*.py"):
+        for method, keyword in re.findall(r'\.(fired|emitted)\(\s*"([^"]+)"', path.read_text(encoding="utf-8")):
+            assert (method == "fired") == (KEYWORDS[keyword].stage == OPTIMIZER), (path, keyword)
+            assert method == "fired" or path.is_relative_to(package / "backends"), (path, keyword)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from burnish.dialects import arrays, buffers, flow, host
 from burnish.ir import FunctionDefinition, Location, Op, Value
@@ -11,18 +11,19 @@ from burnish.trace import Obstacle, Reason
 
 
 def account_for_temporaries(
-    unfused: FunctionDefinition, left: Iterable[tuple[int | None, Location]], context: PassContext
+    unfused: FunctionDefinition, left: Sequence[tuple[int | None, Location]], context: PassContext
 ) -> None:
-    """`left` has, for each temporary, the index of the op in `unfused` that made it, and its place."""
+    """`left` has, for each temporary, the index of the op in `unfused` that made it, if any did, and its place."""
     trace, ops = context.trace, unfused.walk()
-    makers = {place: ops[node] for node, place in left if node is not None}
+    makers = {place: None if node is None else ops[node] for node, place in reversed(left)}
     # What could not be inlined may yet have gone, by sharing a loop with its reader.
     gone = {op.location for op in ops} - makers.keys()
     trace.declines[:] = [each for each in trace.declines if each.opt != "fuse" or each.location not in gone]
     stated = {each.location for each in trace.declines if each.opt in ("fuse", "numpy-call")}
     for place, maker in makers.items() if context.enabled("fuse") else ():
         if place not in stated:
-            context.declined("fuse", place, *_why_kept(maker))
+            scratch = Obstacle("partial-results", Reason("{0} keeps partial results, which threads can fill", place))
+            context.declined("fuse", place, *(_why_kept(maker) if maker else scratch))
 
 
 def _why_kept(maker: Op) -> Obstacle:

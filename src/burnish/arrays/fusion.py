@@ -66,7 +66,7 @@ class _Fuser:
 
     def fuse_map(self, producer: arrays.Nest) -> None:
         users = list(producer.result.users)
-        if not all(isinstance(user, buffers.Load) for user in users):
+        if not all(isinstance(user, buffers.Load) for user in users) or not (users or self.context.enabled("dce")):
             return
         sites = self._sites(producer, users)
         obstacle = self._too_costly(producer, sites) or next(

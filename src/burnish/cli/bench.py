@@ -38,11 +38,9 @@ class Comparison:
 
 def bench(
     subject: Annotated[
-        str | None, typer.Argument(metavar="[FILE:FUNCTION]", help="Your function. With none, the example programs.")
+        str | None, typer.Argument(metavar="FILE:FUNCTION", help="Your function. With none, the example programs.")
     ] = None,
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[ARGUMENTS]...", help="A type or a value for each parameter.")
-    ] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(help="A type or a value for each parameter.")] = None,
     size: Annotated[Size | None, typer.Option(help="The size of the examples' inputs.  [default: large]")] = None,
 ) -> None:
     """Time a function compiled and plain, check that the answers agree, and show the speedup."""

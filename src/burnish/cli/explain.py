@@ -31,7 +31,6 @@ def explain(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ARGUMENTS]...",
             help="For a function, a type or a value for each parameter: 'float64[:, :]' 0.5 steps=10 'np.ones(9)'.",
         ),
     ] = None,

@@ -17,7 +17,7 @@ from burnish.loops.reductions import reduction_of
 from burnish.loops.threads import thread_obstacle
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
-from burnish.trace import Decline, Obstacle, Reason
+from burnish.trace import Obstacle, Reason
 
 UNCOUNTED = Obstacle("uncounted", "the number of iterations of a `while` loop is not known when it starts")
 TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
@@ -33,19 +33,16 @@ def account_for_loops(function: FunctionDefinition, context: PassContext) -> Non
     accesses, trace = Accesses(function, context), context.trace
     for keyword, possible in (("vectorize", context.target.vector_bytes), ("parallelize", context.target.threads)):
         done = {each.location for each in trace.fired if each.opt == keyword}
-        stated = {each.location: each for each in trace.declines if each.opt == keyword}
+        stated = {each.location: each.obstacle for each in trace.declines if each.opt == keyword}
         trace.declines[:] = [each for each in trace.declines if each.opt != keyword or each.location not in places]
         for place, loops in places.items() if possible and context.enabled(keyword) else ():
             if place in done:
                 continue
-            obstacle = _done_nearby(keyword, loops, done)
-            if obstacle := obstacle or _behind(stated.get(place), loops[0], accesses, context):
-                context.declined(keyword, place, *obstacle)
-            elif place in stated:
-                trace.declines.append(stated[place])
-            else:
-                ask = _not_in_lanes if keyword == "vectorize" else _not_on_threads
-                context.declined(keyword, place, *ask(loops, accesses, context))
+            ask = _not_in_lanes if keyword == "vectorize" else _not_on_threads
+            obstacle = _done_nearby(keyword, loops, done) or stated.get(place) or ask(loops, accesses, context)
+            context.declined(
+                keyword, place, *(_behind(keyword, obstacle.code, loops[0], accesses, context) or obstacle)
+            )
 
 
 def _around(op: Op) -> list[Op]:
@@ -64,16 +61,17 @@ def _done_nearby(keyword: str, loops: Sequence[flow.Loop], done: set[Location]) 
     return None
 
 
-def _behind(decline: Decline | None, loop: flow.Loop, accesses: Accesses, context: PassContext) -> Obstacle | None:
-    """What would still stand in the way of a user who took the decline's advice, or is the real cause of it."""
-    if not (
-        decline and decline.code in ("float-order", "checked-total", "carried-value") and isinstance(loop, flow.For)
-    ):
+def _behind(keyword: str, code: str, loop: flow.Loop, accesses: Accesses, context: PassContext) -> Obstacle | None:
+    """What would still stand in the way of a user who took an obstacle's advice, or is the real cause of it."""
+    if not (code in ("float-order", "checked-total", "carried-value") and isinstance(loop, flow.For)):
         return None
-    if decline.opt == "parallelize":
+    if keyword == "parallelize":
         found = thread_obstacle(loop, accesses)
-        return found if found and (decline.code == "float-order" or found.code in ("early-exit", "container")) else None
-    plan = choose_lanes(loop, accesses, replace(context, fastmath=True)) if decline.code == "float-order" else None
+        if code == "carried-value":
+            return found if found and found.code in ("early-exit", "container") else None
+        is_innermost = not any(isinstance(op, flow.Loop) for op in loop.body.walk())
+        return found or (TOO_DEEP if is_innermost and _around(loop) else None)
+    plan = choose_lanes(loop, accesses, replace(context, fastmath=True)) if code == "float-order" else None
     return plan if isinstance(plan, Obstacle) else None
 
 
@@ -91,6 +89,5 @@ def _not_on_threads(loops: Sequence[flow.Loop], accesses: Accesses, context: Pas
     if not isinstance(loop, flow.For):
         return UNCOUNTED
     if not loop.independent and not all(reduction_of(loop, value, context.fastmath) for value in loop.carried):
-        carried = carried_obstacle(loop, context.fastmath)
-        return (carried.code == "float-order" and thread_obstacle(loop, accesses)) or carried
+        return carried_obstacle(loop, context.fastmath)
     return thread_obstacle(loop, accesses) or (TOO_DEEP if _around(loop) else TOO_LITTLE)

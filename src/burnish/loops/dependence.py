@@ -36,8 +36,7 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
             elif not aliases.may_alias(store.buffer, other.buffer):
                 continue
             if loop.defines(store.buffer) or not accesses.comparable(store, other):
-                roots = aliases.roots(store.buffer) | aliases.roots(other.buffer)
-                return may_overlap(store, other, all(root.block and not root.block.parent_op for root in roots))
+                return may_overlap(store, other, accesses)
             if accesses.own_iterations(store, other, loop, loop.index) or accesses.always_apart(store, other, loop):
                 continue
             distance = accesses.distance(store, other, loop, loop.index)

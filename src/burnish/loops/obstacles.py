@@ -9,7 +9,7 @@ from burnish.dialects.buffers import Access, BufferType
 from burnish.dialects.core import Call, Select
 from burnish.ir import Location, Op, Value
 from burnish.loops.reductions import reduction_of
-from burnish.passes.accesses import Accesses
+from burnish.passes.accesses import Accesses, unshaped
 from burnish.trace import Obstacle, Reason
 from burnish.trace.quotes import Carried
 
@@ -89,12 +89,18 @@ def _steps(loop: flow.For, following: Value) -> list[Location]:
     return places
 
 
-def may_overlap(store: Access, other: Access, are_arguments: bool) -> Obstacle:
-    advice = "pass arrays that do not overlap, or a copy of one" if are_arguments else None
-    if store.buffer is other.buffer:
+def may_overlap(store: Access, other: Access, accesses: Accesses) -> Obstacle:
+    """Their subscripts cannot be compared."""
+    written, touched = (accesses.aliases.roots(op.buffer) for op in (store, other))
+    advice = None
+    if unshaped(store.buffer) is unshaped(other.buffer) and not accesses.comparable(store, other):
         reason = "different items of {0.array} may be the same memory, {0.line}"
+    elif written == touched and (len(written) == 1 or store is other):
+        reason = "{0.array} is written through a view, so two iterations may touch the same items, {0.line}"
     else:
         reason = "{0.array} may share memory with {1.array}, and {0.line} writes to it"
+        if written.isdisjoint(touched) and all(root.block and not root.block.parent_op for root in written | touched):
+            advice = "pass arrays that do not overlap, or a copy of one"
     return Obstacle("may-overlap", Reason(reason, store, other, help=advice))
 
 

@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from burnish.snapshots import thaw
-
 
 class Call(NamedTuple):
     name: str
@@ -30,7 +28,7 @@ def describe_call(function: Callable[..., Any], args: Sequence[Any], kwargs: Map
     names = code.co_varnames[: code.co_argcount] if code else ()
     given = [*zip([*names, *["*"] * len(args)], args), *kwargs.items()]
     arguments, kinds = [], []
-    for name, value in ((name, thaw(value)) for name, value in given):
+    for name, value in given:
         is_number = isinstance(value, int | float | complex | np.number) and type(value) is not bool
         arguments.append(f"{name}: {_kind(value, True)}{f' = {_short(value)}' if is_number else ''}")
         kinds.append(_kind(value, False))

@@ -14,7 +14,6 @@ from burnish.runtime import dispatcher
 from burnish.runtime.compiling import compile_variant, fallback_for, internal_error
 from burnish.runtime.dispatcher import Dispatcher, accepts, python_function
 from burnish.runtime.options import Options, check_backend
-from burnish.snapshots import freeze
 from burnish.trace import BackendOptimizationTrace
 
 if TYPE_CHECKING:
@@ -133,8 +132,7 @@ def report_on(
         options, taken = function.options, function.fallbacks
     options = options._replace(**{name: value for name, value in changes.items() if value is not None})
     check_backend(options.backend)
-    function, args = python_function(function), tuple(map(freeze, args))
-    kwargs = {name: freeze(value) for name, value in kwargs.items()}
+    function, args = python_function(function), tuple(args)
     trace, compiled, refusal = BackendOptimizationTrace(options.backend), None, None
     try:
         compiled = compile_variant(function, args, kwargs, options, trace, keep_stages=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from burnish.arrays.accounts import account_for_temporaries
@@ -38,10 +38,10 @@ def examine(program: Program) -> Findings:
         library = {op.callee for function in stages["loops"] for op in function.walk() if isinstance(op, PureCall)}
         for function in stages["loops"]:
             if function.name not in library:
-                account_for_loops(function, context)
-        left = [(life.node_id, life.location) for life in program.lifetimes if not (life.is_output or life.is_external)]
-        account_for_temporaries(stages["specialized"].main, left, context)
+                account_for_loops(function, replace(context, module=stages["loops"]))
         findings.memory = measure_memory(program, context)
+        left = [(each.lifetime.node_id, each.lifetime.location) for each in findings.memory.arrays if each.is_temporary]
+        account_for_temporaries(stages["specialized"].main, left, context)
         _examine_loops(program, findings)
     _put_in_order(context.trace)
     return findings

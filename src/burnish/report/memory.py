@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,6 +41,10 @@ class Array(NamedTuple):
     blocks: int
     per_thread: bool
 
+    @property
+    def is_temporary(self) -> bool:
+        return not (self.lifetime.is_external or self.lifetime.is_output)
+
 
 @dataclass(frozen=True)
 class MemoryUse:
@@ -58,11 +63,13 @@ def measure_memory(program: Program, context: PassContext) -> MemoryUse:
     blocks = {op.slot: 1 + len(op.keep) for op in program.stages["lowered"].main.walk() if isinstance(op, mem.Acquire)}
     found = []
     for life, value in _values_of(program.lifetimes, function, ops):
-        name = (value.name or "an outside array") if life.is_external else None
+        if life.slot is None and life.node_id is None and not life.is_external:
+            continue  # A few partial sums on the stack.
+        name = (value.name or "a global or attribute") if life.is_external else None
         per_thread = value.op is not None and _is_threaded(value.op)
         found.append(Array(life, name, sizes.shape(value), _bytes(value, sizes), blocks.get(life.slot, 1), per_thread))
 
-    temporaries = [each for each in found if not (each.lifetime.is_external or each.lifetime.is_output)]
+    temporaries = [each for each in found if each.is_temporary]
     slots: dict[int, list[int | None]] = {}
     for each in temporaries:
         if each.lifetime.slot is not None:
@@ -70,12 +77,13 @@ def measure_memory(program: Program, context: PassContext) -> MemoryUse:
     own = [size for tenants in slots.values() for size in tenants]
     shared = sum(max(size or 0 for size in tenants) for tenants in slots.values())
     positions = {at for each in found for at in (each.lifetime.produced_at, each.lifetime.last_used_at)}
+    lines = list(accumulate((_outermost(op.location).line for op in ops), max))  # The end of a loop is not its top.
     return MemoryUse(
         _unfused(program, context),
         _apart(own)._replace(temporaries=len(temporaries)),
         Footprint(len(temporaries), len(slots), shared, own.count(None)),
         found,
-        {at: _outermost(ops[at].location).line for at in positions},
+        {at: lines[at] if at else 0 for at in positions},
     )
 
 
@@ -92,7 +100,8 @@ def _values_of(
 
 def _unfused(program: Program, context: PassContext) -> Footprint:
     function = program.stages["specialized"].main
-    ops, sizes, aliases = function.walk(), Sizes(function, program.examples), Aliases.of(function, context)
+    ops, sizes = function.walk(), Sizes(function, program.examples)
+    aliases = Aliases.of(function, replace(context, module=program.stages["specialized"]))
     given = (value for op in ops if isinstance(op, Return) for value in op.operands)
     results = {root for value in given if isinstance(value.type, BufferType) for root in aliases.roots(value)}
     made = (value for op in ops if isinstance(op, arrays.Nest | buffers.Alloc | host.HostCall) for value in op.results)

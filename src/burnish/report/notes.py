@@ -18,14 +18,22 @@ if TYPE_CHECKING:
     from burnish.report.memory import Array, Footprint
 
 # These say that nothing was to be gained, not that something was lost.
-UNREMARKABLE = ("outer-loop-chosen", "inner-loop-chosen", "short", "little-work", "nested", "made-in-steps", "written")
+UNREMARKABLE = (
+    "outer-loop-chosen",
+    "inner-loop-chosen",
+    "short",
+    "little-work",
+    "nested",
+    "made-in-steps",
+    "written",
+    "partial-results",
+)
 
 _NOT_DONE = {
     "vectorize": "not vectorized",
     "parallelize": "not threaded",
     "fuse": "not fused",
     "inline": "not inlined",
-    "hoist-checks": "checked",
     "numpy-call": "a call",
 }
 _FUSED = {
@@ -34,7 +42,7 @@ _FUSED = {
     "overwritten-temporary": "fused",
     "mask-without-compaction": "masked in place",
 }
-_EXECUTORS = {"cpython": "runs in CPython", "tape": "finished by the interpreter"}
+_EXECUTORS = {"cpython": "CPython", "tape": "the `tape` interpreter"}
 
 
 class Tag(NamedTuple):
@@ -155,27 +163,48 @@ def _words_for(opt: str, records: Sequence[Fired], report: Report) -> Iterator[s
 
 
 def _fallback_remark(fallback: Fallback, report: Report) -> Remark:
-    headline = _EXECUTORS.get(fallback.target, f"runs on {fallback.target}")
-    is_error = report.options.strict and not report.stages
-    return Remark("fallback", "refused" if is_error else headline, fallback.reason, fallback.help)
+    executor = _EXECUTORS.get(fallback.target, fallback.target)
+    if report.stages:
+        headline = f"some calls fell back to {executor}"
+    else:
+        headline = "refused" if report.options.strict else f"runs in {executor}"
+    return Remark("fallback", headline, fallback.reason, fallback.help)
 
 
 def _decline_remarks(report: Report, everything: bool) -> Iterator[tuple[Location, Remark]]:
     """One remark serves the declines that have one place and one reason."""
     groups: dict[tuple[Location, str], list[Decline]] = {}
+    checked: dict[tuple[str, int], list[Location]] = {}
     for decline in report.trace.declines:
-        groups.setdefault((decline.location, decline.reason), []).append(decline)
+        if decline.code == "index-unknown":
+            checked.setdefault((decline.location.file, decline.location.line), []).append(decline.location)
+        else:
+            groups.setdefault((decline.location, decline.reason), []).append(decline)
+    for places in checked.values():
+        subscripts = ", ".join(dict.fromkeys(str(report.quote(place)) for place in places))
+        reason = f"the arguments' sizes do not bound the indices of {subscripts}"
+        yield places[0], Remark("decline", "checked each time", reason, None)
     for (location, reason), declines in groups.items():
         quote, is_aside = report.quote(location), declines[0].code in UNREMARKABLE
         if is_aside and not (everything or quote.loop):
             continue
         first, *others = sorted({_NOT_DONE.get(each.opt, f"no {each.opt}") for each in declines}, reverse=True)
         headline = " or ".join([first, *(other.removeprefix("not ") for other in others)])
-        if declines[0].opt in ("vectorize", "parallelize") and not quote.loop and str(quote) not in reason:
+        is_loop = quote.loop or getattr(quote.statement, "test", None) is quote.node  # As for `while True`.
+        if declines[0].opt in ("vectorize", "parallelize") and not is_loop and str(quote) not in reason:
             headline = f"{quote} is {headline}"
         advice = next(filter(None, (each.help for each in declines)), None)
-        is_aside |= declines[0].opt == "numpy-call"
+        is_aside |= declines[0].opt == "numpy-call" or all(_fired_inside(quote, each.opt, report) for each in declines)
         yield location, Remark("aside" if is_aside else "decline", headline, reason, advice)
+
+
+def _fired_inside(quote: Quote, opt: str, report: Report) -> bool:
+    """Then little is lost by leaving the loop itself, as with one over time steps."""
+    loop = quote.loop
+    places = (place for each in report.trace.fired if each.opt == opt for place in frames(each.location))
+    return loop is not None and any(
+        place.file == quote.location.file and loop.lineno < place.line <= (loop.end_lineno or 0) for place in places
+    )
 
 
 class Figure(NamedTuple):
@@ -210,7 +239,9 @@ def footprints(report: Report) -> list[tuple[str, Footprint]]:
 def array_name(array: Array, report: Report) -> str:
     if array.parameter:
         return array.parameter
-    quote = report.quote(array.lifetime.location)
+    if (place := _in_users_code(array.lifetime.location)) is None:
+        return "an array"
+    quote = report.quote(place)
     name = quote.variable or shortened(quote.text, 36)
     return f"parts of {name}" if array.lifetime.node_id is None else name
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import operator
 import os
 import sys
 import warnings
@@ -19,9 +18,8 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 
 from burnish.errors import FallbackWarning, UnsupportedError, errstate_raises
-from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, internal_error, place_of, run_plain
+from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, internal_error, place_of
 from burnish.runtime.options import Options, check_backend
-from burnish.snapshots import Snapshot, freeze
 from burnish.trace import BackendOptimizationTrace, Fallback, check_keywords
 
 if TYPE_CHECKING:
@@ -74,18 +72,13 @@ class Dispatcher(functools.partial[Any]):
         self.__setstate__((target, (), {}, self.__dict__))  # type: ignore[attr-defined]
 
     def _miss(self, /, *args: Any, **kwargs: Any) -> Any:
-        given = (*args, *kwargs.values())
-        key = (tuple(kwargs), *map(_type_key, given))
+        key = (tuple(kwargs), *map(_type_key, (*args, *kwargs.values())))
         if errstate_raises():
             self._tell_of_refusal(self._under_errstate(), args, kwargs)
             self._on_errstate([])
-        elif key not in self._refused:
-            frozen = tuple(map(freeze, given))
-            if any(map(operator.is_not, frozen, given)):
-                return self.func(*frozen[: len(args)], **dict(zip(kwargs, frozen[len(args) :])))
-            if compiled := self._compile(args, kwargs, key):
-                return compiled(*args, **kwargs)
-        return run_plain(self.py_func, *args, **kwargs)
+        elif key not in self._refused and (compiled := self._compile(args, kwargs, key)):
+            return compiled(*args, **kwargs)
+        return self.py_func(*args, **kwargs)
 
     def _compile(self, args: tuple[Any, ...], kwargs: dict[str, Any], key: object) -> Function | None:
         """The code for a call which no variant matched, or None if CPython is to run it."""
@@ -138,7 +131,7 @@ class Dispatcher(functools.partial[Any]):
         if self.options.strict:
             raise error
         self._fall_back([], internal_error(self.py_func, error))
-        return run_plain(self.py_func, *args, **kwargs)
+        return self.py_func(*args, **kwargs)
 
     def _under_errstate(self) -> UnsupportedError:
         return UnsupportedError('a call was made under `np.errstate(...="raise")`', place_of(self.py_func))
@@ -186,8 +179,6 @@ def _type_key(value: Any) -> object:
     """What is remembered of an argument when a call is refused."""
     if type(value) is np.ndarray:
         return value.dtype, value.ndim, value.flags.writeable
-    if isinstance(value, Snapshot):
-        return type(value.original)
     if isinstance(value, tuple):
         return type(value), *map(_type_key, value)
     if type(value) is FunctionType:

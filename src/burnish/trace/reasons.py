@@ -66,6 +66,10 @@ class Decline:
     def help(self) -> str | None:
         return self._reason.help if isinstance(self._reason, Reason) else self._help
 
+    @property
+    def obstacle(self) -> Obstacle:
+        return Obstacle(self.code, self._reason)
+
     def _identity(self) -> tuple[Any, ...]:
         return self.location, self.code, self.opt, self.backend
 
