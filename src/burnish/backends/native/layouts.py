@@ -9,6 +9,7 @@ from ctypes import Structure, c_char, c_char_p, c_int, c_int16, c_int32, c_int64
 from typing import Any
 
 WORD = 8
+SPARE_LISTS = 24
 MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
@@ -139,6 +140,7 @@ Call = _structure(
     holds=c_void_p,  # The innermost.
     imports=c_void_p,  # The last container from outside that has to be written back.
     seen=c_void_p,  # A dict from the address of a container from outside to its copy's, or to 0 if it is tracked.
+    spares=c_void_p * SPARE_LISTS,  # Dead objects, by their number of words.
     details=c_int64 * MAX_DETAILS,
 )
 

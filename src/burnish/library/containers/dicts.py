@@ -33,6 +33,7 @@ from burnish.library.containers.words import (
     put_slot,
     read,
     reserve,
+    search_once,
     sibling,
     size,
     slot,
@@ -163,14 +164,14 @@ def _probe(mapping: Any, key: Any, wanted: int) -> tuple[int, int]:
 
 
 def _locate(mapping: Any, key: Any) -> int:
-    return _probe(mapping, key, ~hash(key))[0]
+    return search_once(_probe, mapping, key, ~hash(key))[0]  # type: ignore[no-any-return]
 
 
 def _set_item(mapping: Any, key: Any, value: Any) -> None:
     wanted = ~hash(key)
     admit(mapping, key, KEY)
     admit(mapping, value, VALUE)
-    entry, at = _probe(mapping, key, wanted)
+    entry, at = search_once(_probe, mapping, key, wanted)
     if entry < 0:
         if read(mapping, FILL) == read(mapping, CAPACITY):
             old = sibling(mapping)
@@ -256,7 +257,7 @@ def set_default(mapping: Any, key: Any, default: Any = None, /) -> Any:
 
 @implements(MethodOf(dict, "pop"))
 def pop(mapping: Any, key: Any, /, *default: Any) -> Any:
-    at = locate(mapping, key) if len(mapping) else -1
+    at = locate(mapping, key)
     if at < 0:
         if default:
             return default[0]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from burnish.boundary import PRESENT
-from burnish.library.containers.words import CAPACITY, mark, or_cpython, read
+from burnish.library.containers.words import CAPACITY, identity, mark, or_cpython, read, remembered
 from burnish.library.intrinsics import to_bits
 from burnish.specialize import Specializer
 from burnish.specialize.inputs import is_immutable
@@ -22,6 +22,10 @@ PRIME_1, PRIME_2, PRIME_5 = map(np.uint64, (11400714785074694791, 14029467366897
 
 @primitive(hash)
 def hash_(cx: Specializer, value: Abstract, /) -> Abstract:
+    return remembered(cx, (hash, identity(value)), lambda: _hash_of(cx, value))
+
+
+def _hash_of(cx: Specializer, value: Abstract) -> Abstract:
     kind = value.python_type
     if isinstance(value, Constant) and is_immutable(value.value) and kind.__hash__ is not None:
         return cx.lift(hash(value.value))

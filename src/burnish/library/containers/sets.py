@@ -32,6 +32,7 @@ from burnish.library.containers.words import (
     read,
     reserve,
     retyped,
+    search_once,
     sibling,
     size,
     write,
@@ -56,31 +57,28 @@ def _mask(items: Any) -> int:
     return max(read(items, CAPACITY), LEAST_SLOTS) - 1  # type: ignore[no-any-return]
 
 
-def _search(items: Any, key: Any, code: int) -> tuple[int, int]:
-    """The key's slot or else an empty one, and the last deleted slot on the way or -1. The set has a table."""
-    mask, perturb, spare = read(items, CAPACITY) - 1, bits_of(code), -1
+def _search(items: Any, key: Any, code: int) -> tuple[int, bool, int]:
+    """The key's slot or else an empty one, whether it is the key's, and the last deleted slot on the way or -1."""
+    mask, perturb, spare, found = _mask(items), bits_of(code), -1, False
     at = start = size(code & mask)
-    while True:
+    while key is NO_KEY or read(items, CAPACITY):
         state = mark(items, at, STATE)
-        if state == EMPTY:
-            return at, spare
         if key is not NO_KEY:
-            if state == DELETED:
-                spare = at
-            elif mark(items, at, HASH) == code and matches(item(items, at), key):
-                return at, spare
+            spare = at if state == DELETED else spare
+            found = state == PRESENT and mark(items, at, HASH) == code and matches(item(items, at), key)
+        if found or state == EMPTY:
+            break
         if at < size(start) + RUN <= mask:
             at = size(at) + 1
         else:
             perturb >>= 5
             at = start = size(np.int64(perturb) + (5 * size(start) + 1) & mask)
+    return at, found, spare
 
 
 def _find(items: Any, key: Any, code: int) -> int:
-    if not len(items):
-        return -1
-    at = _search(items, key, code)[0]
-    return at if mark(items, at, STATE) else -1
+    at, found, _ = search_once(_search, items, key, code)
+    return size(at) if found else -1  # type: ignore[no-any-return]
 
 
 def _rebuild(items: Any, least: int) -> None:
@@ -111,10 +109,10 @@ def _roomy_size(items: Any) -> int:
 
 def _add(items: Any, key: Any, code: int) -> None:
     admit(items, key)
-    if not read(items, CAPACITY):
-        reserve(items, LEAST_SLOTS, 0)
-    at, spare = _search(items, key, code)
-    if mark(items, at, STATE) == EMPTY:
+    at, found, spare = search_once(_search, items, key, code)
+    if not found:
+        if not read(items, CAPACITY):
+            reserve(items, LEAST_SLOTS, 0)
         at = at if spare < 0 else spare
         put(items, at, key)
         put_mark(items, at, code, HASH)

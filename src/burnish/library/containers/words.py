@@ -5,14 +5,17 @@ None of them checks an index.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
+
 from burnish.boundary import MARKS, Header
 from burnish.dialects import heap
 from burnish.ir import Value, i64
+from burnish.passes.simplifier import Kind
 from burnish.specialize import Specializer, joins, storage
 from burnish.specialize.families import NeedsHeap
 from burnish.specialize.registry import intrinsic, intrinsic_on_unions
 from burnish.specialize.storage import Item
-from burnish.specialize.values import NONE, Abstract, Container, Tracked, python_bool, python_int
+from burnish.specialize.values import NONE, Abstract, Constant, Container, Record, Scalar, Tracked, python_int
 
 LENGTH, CAPACITY, FILL, EXTRA = map(int, (Header.LENGTH, Header.CAPACITY, Header.FILL, Header.EXTRA))
 
@@ -211,8 +214,34 @@ def put_slot(cx: Specializer, container: Abstract, index: Abstract, number: Abst
     return NONE
 
 
+# Sharing work.
+
+
+def identity(value: Abstract) -> Hashable:
+    """Equal for two keys that are sure to be the same."""
+    if isinstance(value, Record):
+        return value.kind, *map(identity, value.items)
+    return (value.dtype, value.parts) if isinstance(value, Scalar) else value
+
+
+def remembered(cx: Specializer, key: Hashable, compute: Callable[[], Abstract]) -> Abstract:
+    found: Abstract | None = cx.recall(key)
+    if found is None:
+        found = compute()
+        cx.remember(key, found)
+    return found
+
+
+@intrinsic
+def search_once(cx: Specializer, search: Constant, container: Abstract, key: Abstract, code: Abstract) -> Abstract:
+    """`search(container, key, code)`. The look-ups in `if k in d: d[k] += 1` are one, as nothing changes between them."""
+    loop = next((scope for scope in reversed(cx.scopes) if scope.kind is Kind.LOOP), None)
+    question = (search.value, stored(cx, container).handle, identity(key), loop, cx.epoch)
+    return remembered(cx, question, lambda: cx.call(search, [container, key, code]))
+
+
 @intrinsic
 def or_cpython(cx: Specializer, condition: Abstract, reason: Abstract) -> Abstract:
     """Unless the condition holds, CPython has to finish the call."""
     cx.only_if(cx.truth(condition), cx.static(reason, "a reason"))
-    return python_bool(cx.truth(condition))
+    return NONE

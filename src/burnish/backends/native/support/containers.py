@@ -9,13 +9,15 @@ from burnish import boundary
 from burnish.backends.native import layouts
 from burnish.backends.native.support import core, loader
 
-LEAST_ALLOWANCE = 1 << 20  # The bytes between collections while few are alive, which stay in cache.
+LEAST_ALLOWANCE = 256 << 10  # The bytes between collections while few are alive, which stay in cache.
 
 _CONSTANTS = {
     **{field.name: field.value for field in boundary.Header},
     "PRESENT": boundary.PRESENT,
     "DELETED": boundary.DELETED,
     "LEAST_ALLOWANCE": LEAST_ALLOWANCE,
+    "SPARED_UNDER": layouts.SPARE_LISTS * layouts.WORD,
+    "SPARE_LISTS_SIZE": layouts.SPARE_LISTS * layouts.WORD,
 }
 
 

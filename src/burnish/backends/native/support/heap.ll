@@ -1,4 +1,4 @@
-; The heap of one call: objects from malloc, freed by marking and sweeping.
+; The heap of one call: objects from malloc, freed by marking and sweeping. Small ones are kept to be used again.
 ;
 ; A collection comes when as many bytes have been asked for as the last one left alive, so its cost is spread thin.
 
@@ -19,6 +19,7 @@ first:
   store ptr null, ptr %call[Call.holds]
   store ptr null, ptr %call[Call.imports]
   store ptr null, ptr %call[Call.seen]
+  call ptr @memset(ptr %call[Call.spares], i32 0, i64 $SPARE_LISTS_SIZE)
   br label %done
 done:
   ret void
@@ -48,16 +49,25 @@ start:
   %total = add i64 %size, $HeapObject
   br i1 %overflows, label %none, label %possible
 possible:
-  %small = icmp ult i64 %size, 1024
-  br i1 %small, label %dirty, label %clean
+  %small = icmp ult i64 %size, $SPARED_UNDER
+  br i1 %small, label %look, label %clean
+look:
+  %words = lshr i64 %size, 3
+  %spares = getelementptr ptr, ptr %call[Call.spares], i64 %words
+  %spare = load ptr, ptr %spares
+  %no_spare = icmp eq ptr %spare, null
+  br i1 %no_spare, label %dirty, label %reuse
+reuse:
+  %next_spare = load ptr, ptr %spare[HeapObject.older]
+  store ptr %next_spare, ptr %spares
+  br label %clear
 dirty:
-  %used = call ptr @malloc(i64 %total)
-  %no_bytes = icmp eq ptr %used, null
+  %bytes = call ptr @malloc(i64 %total)
+  %no_bytes = icmp eq ptr %bytes, null
   br i1 %no_bytes, label %none, label %clear
 clear:
-  call ptr @memset(ptr %used[HeapObject.data], i32 0, i64 %size)
-  store ptr null, ptr %used[HeapObject.link]
-  store ptr null, ptr %used[HeapObject.owner]
+  %used = phi ptr [%spare, %reuse], [%bytes, %dirty]
+  call ptr @memset(ptr %used, i32 0, i64 %total)
   br label %fill
 clean:
   %zeroed = call ptr @calloc(i64 %total, i64 1)
@@ -159,8 +169,8 @@ start:
   %head = getelementptr i8, ptr %call[Call.objects], i64 0
   br label %next
 next:
-  %place = phi ptr [%head, %start], [%older_place, %spare], [%place, %free]
-  %alive = phi i64 [0, %start], [%more_alive, %spare], [%alive, %free]
+  %place = phi ptr [%head, %start], [%older_place, %spare], [%place, %free], [%place, %keep]
+  %alive = phi i64 [0, %start], [%more_alive, %spare], [%alive, %free], [%alive, %keep]
   %object = load ptr, ptr %place
   %end = icmp eq ptr %object, null
   br i1 %end, label %done, label %test
@@ -168,16 +178,29 @@ test:
   %older_place = getelementptr i8, ptr %object[HeapObject.older], i64 0
   %link = load ptr, ptr %object[HeapObject.link]
   %marked = icmp ne ptr %link, null
-  br i1 %marked, label %spare, label %free
+  %size = load i64, ptr %object[HeapObject.size]
+  br i1 %marked, label %spare, label %dead
 spare:
   store ptr null, ptr %object[HeapObject.link]
-  %size = load i64, ptr %object[HeapObject.size]
   %total = add i64 %size, $HeapObject
   %more_alive = add i64 %alive, %total
   br label %next
-free:
+dead:
   %older = load ptr, ptr %older_place
   store ptr %older, ptr %place
+  %owner = load ptr, ptr %object[HeapObject.owner]
+  %plain = icmp eq ptr %owner, null
+  %small = icmp ult i64 %size, $SPARED_UNDER
+  %reusable = and i1 %plain, %small
+  br i1 %reusable, label %keep, label %free
+keep:
+  %words = lshr i64 %size, 3
+  %spares = getelementptr ptr, ptr %call[Call.spares], i64 %words
+  %other = load ptr, ptr %spares
+  store ptr %other, ptr %older_place
+  store ptr %object, ptr %spares
+  br label %next
+free:
   call void @free_object(ptr %object)
   br label %next
 done:
@@ -238,18 +261,32 @@ free:
   %answer = phi ptr [%result, %start], [%result, %restore], [null, %drop]
   %seen = load ptr, ptr %call[Call.seen]
   call void @Py_DecRef(ptr %seen)
-  %newest = load ptr, ptr %call[Call.objects]
+  call void @free_chains(ptr %call[Call.objects], i64 1)
+  call void @free_chains(ptr %call[Call.spares], i64 $SPARE_LISTS)
+  ret ptr %answer
+}
+
+define internal void @free_chains(ptr %heads, i64 %count) {
+start:
   br label %next
 next:
-  %dead = phi ptr [%newest, %free], [%older, %each]
-  %end = icmp eq ptr %dead, null
-  br i1 %end, label %done, label %each
+  %i = phi i64 [0, %start], [%following, %link]
+  %more = icmp slt i64 %i, %count
+  br i1 %more, label %chain, label %done
+chain:
+  %following = add i64 %i, 1
+  %first = load ptr, ptr %heads[%i]
+  br label %link
+link:
+  %object = phi ptr [%first, %chain], [%older, %each]
+  %end = icmp eq ptr %object, null
+  br i1 %end, label %next, label %each
 each:
-  %older = load ptr, ptr %dead[HeapObject.older]
-  call void @free_object(ptr %dead)
-  br label %next
+  %older = load ptr, ptr %object[HeapObject.older]
+  call void @free_object(ptr %object)
+  br label %link
 done:
-  ret ptr %answer
+  ret void
 }
 
 ; Add a holder to an owner, and give how many it had.
