@@ -22,7 +22,7 @@ def account_for_temporaries(
     stated = {each.location for each in trace.declines if each.opt in ("fuse", "numpy-call")}
     for place, maker in makers.items() if context.enabled("fuse") else ():
         if place not in stated:
-            scratch = Obstacle("partial-results", Reason("{0} keeps partial results, which threads can fill", place))
+            scratch = Obstacle("scratch", Reason("{0} needs scratch space to be shared between threads", place))
             context.declined("fuse", place, *(_why_kept(maker) if maker else scratch))
 
 

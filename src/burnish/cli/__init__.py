@@ -1,5 +1,8 @@
 """The `burnish` command. Each subcommand has a module of its own."""
 
+import io
+import sys
+
 import typer
 
 from burnish.cli.bench import bench
@@ -18,4 +21,6 @@ def _group() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A log that is not UTF-8 loses a mark, not the report.
+        sys.stdout.reconfigure(errors="replace")
     app()

@@ -62,8 +62,7 @@ def _bench_function(subject: Subject, texts: list[str]) -> None:
     try:
         trial = Trial(function, args, kwargs)
     except Exception as error:
-        problem = summary_of(error, subject.file)
-        raise CommandError(f"the plain function fails on these arguments: {problem}") from None
+        raise CommandError(f"the plain function fails on these arguments: {summary_of(error, subject.file)}") from None
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(visible(str(describe_call(python_function(function), args, kwargs))), style="bold")
     try:

@@ -50,9 +50,9 @@ def _code_of(file: str) -> CodeType:
 
 @contextmanager
 def _as_program(file: str, arguments: Sequence[str]) -> Iterator[None]:
-    """Imports find the file's neighbours and its own package, and what its code raises becomes a short error."""
+    """Imports find the file's package, or else its neighbours, and what its code raises becomes a short error."""
     folder, argv = os.getcwd(), sys.argv
-    sys.path[:0] = dict.fromkeys([os.path.dirname(file), os.path.dirname(file.removesuffix(portable_path(file)))])
+    sys.path.insert(0, os.path.dirname(file.removesuffix(portable_path(file))))
     sys.argv = [file, *arguments]
     try:
         yield
@@ -72,6 +72,7 @@ def run_script(file: str, arguments: Sequence[str]) -> None:
     sys.modules["__main__"] = module
     try:
         with _as_program(file, arguments):
+            sys.path.insert(0, os.path.dirname(file))  # As Python does for a script.
             exec(code, vars(module))
     finally:
         sys.modules["__main__"] = own

@@ -45,7 +45,8 @@ class Report:
         from burnish.report.findings import examine
         from burnish.trace.quotes import frames
 
-        program, self._variant = compiled or (None, None)
+        program = compiled[0] if compiled else None
+        self._variant = compiled[1] if compiled else None
         self.call = describe_call(function, args, kwargs)
         self.options = options
         self.trace = trace
@@ -60,7 +61,7 @@ class Report:
     @property
     def memory(self) -> MemoryUse | None:
         """The temporaries, slots and bytes for the example's sizes, with and without the plan."""
-        return self.findings and self.findings.memory
+        return self.findings.memory if self.findings else None
 
     @property
     def stages(self) -> list[str]:

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from burnish.arrays.accounts import account_for_temporaries
-from burnish.backends.native.support.pool import SHARED_FROM
 from burnish.dialects import flow, mem
 from burnish.dialects.core import PureCall
 from burnish.ir import Location, VectorType
 from burnish.loops.accounts import account_for_loops
 from burnish.report.memory import MemoryUse, measure_memory
 from burnish.report.sizes import Sizes
-from burnish.target import Target
 from burnish.trace import BackendOptimizationTrace
 from burnish.trace.quotes import frames
 
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
 @dataclass
 class Findings:
-    target: Target
     memory: MemoryUse | None = None
     lanes: dict[Location, int] = field(default_factory=dict)  # The items that each vector loop takes at a time.
     idle_threads: set[Location] = field(default_factory=set)  # Threaded loops that the example gives too little work.
@@ -33,7 +30,7 @@ def examine(program: Program) -> Findings:
     """This also completes the program's trace, and puts it in the order of the source."""
     context, stages = program.context, program.stages
     assert context is not None
-    findings = Findings(context.target)
+    findings = Findings()
     if "optimized" in stages:
         library = {op.callee for function in stages["loops"] for op in function.walk() if isinstance(op, PureCall)}
         for function in stages["loops"]:
@@ -56,6 +53,8 @@ def _examine_loops(program: Program, findings: Findings) -> None:
             if any(isinstance(value.type, VectorType) and value.type.lanes == op.step for value in values):
                 findings.lanes.setdefault(op.location, op.step)
         elif isinstance(op, mem.Split):
+            from burnish.backends.native.support.pool import SHARED_FROM  # Only now, since it loads LLVM.
+
             work = sizes.of(op.work)
             (findings.idle_threads if work is not None and work < SHARED_FROM else busy).add(op.location)
     findings.idle_threads -= busy

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from burnish.dialects import arrays, buffers, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Return
-from burnish.ir import FunctionDefinition, Location, Op, Value
+from burnish.ir import FunctionDefinition, Op, Value
+from burnish.ir.interfaces import Terminator
 from burnish.memory import ValueLifetime
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
@@ -77,13 +77,12 @@ def measure_memory(program: Program, context: PassContext) -> MemoryUse:
     own = [size for tenants in slots.values() for size in tenants]
     shared = sum(max(size or 0 for size in tenants) for tenants in slots.values())
     positions = {at for each in found for at in (each.lifetime.produced_at, each.lifetime.last_used_at)}
-    lines = list(accumulate((_outermost(op.location).line for op in ops), max))  # The end of a loop is not its top.
     return MemoryUse(
         _unfused(program, context),
         _apart(own)._replace(temporaries=len(temporaries)),
         Footprint(len(temporaries), len(slots), shared, own.count(None)),
         found,
-        {at: lines[at] if at else 0 for at in positions},
+        {at: _line_of(ops[at], ops) if at else 0 for at in positions},
     )
 
 
@@ -121,5 +120,7 @@ def _is_threaded(op: Op) -> bool:
     return op.parent_op is not None and (isinstance(op.parent_op, mem.Split) or _is_threaded(op.parent_op))
 
 
-def _outermost(location: Location) -> Location:
-    return list(frames(location))[-1]
+def _line_of(op: Op, ops: list[Op]) -> int:
+    """In the compiled function itself. The end of a loop, or of the function, is its last line."""
+    within = [op] if not isinstance(op, Terminator) else op.parent_op.walk() if op.parent_op else ops
+    return max(list(frames(each.location))[-1].line for each in within)

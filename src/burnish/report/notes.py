@@ -26,7 +26,7 @@ UNREMARKABLE = (
     "nested",
     "made-in-steps",
     "written",
-    "partial-results",
+    "scratch",
 )
 
 _NOT_DONE = {
@@ -243,7 +243,7 @@ def array_name(array: Array, report: Report) -> str:
         return "an array"
     quote = report.quote(place)
     name = quote.variable or shortened(quote.text, 36)
-    return f"parts of {name}" if array.lifetime.node_id is None else name
+    return f"scratch for {name}" if array.lifetime.node_id is None else name
 
 
 def array_size(array: Array) -> str:

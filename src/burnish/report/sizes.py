@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from burnish.dialects import buffers, flow
+from burnish.dialects import buffers, flow, mem
 from burnish.dialects.buffers import buffer_type
 from burnish.ir import FunctionDefinition, IntType, Value
 from burnish.ir.interfaces import Folds
@@ -38,6 +38,8 @@ def _evaluated(function: FunctionDefinition, examples: Sequence[Any], at_end: bo
         elif isinstance(op, flow.For):
             start, stop = operands[:2]
             known[op.index] = max(start, stop - op.step) if at_end and None not in (start, stop) else start
+        elif isinstance(op, mem.Split):
+            known.update(zip(op.body.arguments, (0, operands[0])))
         elif isinstance(op, buffers.Extent):
             known[op.result] = _extent(op.buffer, op.axis, known)
         elif isinstance(op, Folds) and all(type(each.type) is IntType for each in (*op.operands, *op.results)):
