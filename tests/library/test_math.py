@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from differential import assert_same, check
 from elementary import ulp
-from library.samples import ROUNDS, each
+from library.strategies import ROUNDS
 
 import burnish
 from burnish.library.elementary import BINARY, NAMES
@@ -40,11 +40,14 @@ def test_of_two_floats(name):
     check(calling(getattr(math, name)), *itertools.product(REALS, REALS), exact=name not in ("pow", "atan2", "log"))
 
 
-@each(
-    lambda n, k: (math.gcd(n, k, 12), math.lcm(n, k), math.floor(n / 2), math.ceil(k), math.trunc(n / 3)),
-    lambda n, k: (math.comb(n * 3, k), math.perm(n, k), math.factorial(n), math.isqrt(k)),
-    lambda n, k: math.ldexp(n * 0.3, k * 120),
-    lambda n, k: (math.hypot(n, k), math.hypot(n, k, 12), math.dist((n, 1), (2, k))),
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda n, k: (math.gcd(n, k, 12), math.lcm(n, k), math.floor(n / 2), math.ceil(k), math.trunc(n / 3)),
+        lambda n, k: (math.comb(n * 3, k), math.perm(n, k), math.factorial(n), math.isqrt(k)),
+        lambda n, k: math.ldexp(n * 0.3, k * 120),
+        lambda n, k: (math.hypot(n, k), math.hypot(n, k, 12), math.dist((n, 1), (2, k))),
+    ],
 )
 def test_of_integers(function):
     check(function, *itertools.product((-4, 0, 1, 3, 20), (-9, 0, 1, 4, 9)), exact=False)

@@ -1,11 +1,11 @@
-"""Every numeric ufunc, on every pair of awkward values."""
+"""Every numeric ufunc: on every pair of awkward values, and over dtypes, layouts and options."""
 
 import itertools
 
 import numpy as np
 import pytest
 from differential import check, refused
-from library.samples import ALL, FLOATS, INTS, NUMBERS, REALS, ROUNDS, each, sweep
+from library.strategies import FLOATS, INTS, NUMBERS, REALS, ROUNDS, properties
 
 EXACT = """add subtract multiply divide floor_divide remainder fmod divmod negative positive absolute fabs sign sqrt
 square reciprocal floor ceil trunc rint modf frexp copysign nextafter spacing signbit heaviside conjugate isnan isinf
@@ -63,30 +63,58 @@ def test_awkward_values(code, names):
             raise
 
 
-@each(
+def calling(name):
+    ufunc = getattr(np, name)
+    return (lambda a: ufunc(a)) if ufunc.nin == 1 else (lambda a, b: ufunc(a, b))
+
+
+# Bytes and booleans would give float16, and an integer's reciprocal of zero is undefined.
+WIDE = "dfdflihHIL"
+test_exact_ufunc = properties(
+    *(calling(name) for name in EXACT.split() if name != "reciprocal"), dtypes=WIDE, ranks=(0, 1, 2, 3), examples=1
+)
+test_rounded_ufunc = properties(
+    *map(calling, [*ROUNDED.split(), "reciprocal"]), dtypes=FLOATS, ranks=(0, 1, 2, 3), exact=False, examples=1
+)
+
+test_broadcasting_and_promotion = properties(
     lambda a, b, r: (a + b, a * r, a < b, a != r),
     lambda a, k, x: (a + k, k * a, a - x, a == k, a >= x),
     lambda a, s: (a * s, s + a, s > a, s * s, s + 1, s * 0.5),
+    lambda a, k: (a // k, a % k, divmod(a, 3)),
+    lambda a: (a < 2**70, a == -(2**70), a > 2**63),
+    lambda a, b, m, k: (np.where(m, a, b), np.where(a, 1.5, b), np.where(m, k, 0)),
+    dtypes=NUMBERS,
+    ranks=(0, 1, 2, 3),
+    examples=3,
+)
+
+test_options = properties(
     lambda a, b: np.add(a, b, out=a),
     lambda a, k: np.multiply(a, k, a),
     lambda a, r: np.add(r, r, out=a),
     lambda a, b: np.add(a, b, dtype=np.float64),
+    lambda a, b: (np.add(a, b, order="F"), np.less(a, b, order="C")),
+    lambda a, b, c: np.less(a, b, out=c, casting="unsafe"),
+    lambda a, b: np.add(a, b, casting="no"),
     lambda a, b, m: np.add(a, b, out=a, where=m),
+    lambda a, b, c, m: np.divmod(a, 3, out=(b, c), where=m),
+    lambda a, b: np.modf(a * 1.5, out=(None, b)),
     lambda a, v: np.multiply.outer(a, v),
-    lambda a, b, m, k: (np.where(m, a, b), np.where(a, 1.5, b), np.where(m, k, 0)),
+    dtypes=REALS,
+    ranks=(0, 1, 2, 3),
 )
-def test_broadcasting_and_promotion(function):
-    sweep(function, REALS, (0, 1, 2, 3), rounds=4)
 
-
-@each(
+test_powers_and_clipping = properties(
     lambda a, k: (a**2, a**k),
     lambda a, b: a**b,
     lambda a, x: (a**x, a**0.5, a**3, 2.0**a),
+    lambda a, b, m: np.power(a, b, out=a, where=m),
     lambda a, b, k: (np.clip(a, -2, 3), np.clip(a, b, None), a.clip(max=k), np.clip(a, k, 2.5)),
+    dtypes="dflL",
+    exact=False,
+    examples=3,
 )
-def test_powers_and_clipping(function):
-    sweep(function, "dflL", exact=False, rounds=4)
 
 
 def updated(ufunc, a, *rest):
@@ -95,15 +123,32 @@ def updated(ufunc, a, *rest):
     return a
 
 
-@each(
+test_at_and_rounding = properties(
     lambda a, i: updated(np.add, a, i, 2),
     lambda v, w: updated(np.maximum, v, np.arange(len(w)) // 2, w),
     lambda a, i: updated(np.negative, a, i),
-    lambda a, k: (a // k, a % k, divmod(a, 3)),
     lambda a, k: (np.round(a), a.round(1), np.round(a, -1), np.round(a, k)),
+    dtypes=NUMBERS,
+    special=False,
 )
-def test_at_and_rounding(function):
-    sweep(function, NUMBERS, special=False, rounds=3)
+
+test_integers = properties(
+    lambda a, b: (a << b, a >> b, a & b, ~a),
+    lambda a, b: (a // b, a % b, a // 7, a % 7),
+    lambda a: a + 300,
+    lambda a: (a < 300, a == -1),
+    dtypes=INTS,
+    examples=3,
+)
+
+test_comparing_and_cleaning = properties(
+    lambda a, b: (np.isclose(a, b), np.isclose(a, a * 1.000001, equal_nan=True), np.allclose(a, a)),
+    lambda a, b, r: (np.array_equal(a, b), np.array_equal(a, a, equal_nan=True), np.array_equiv(a, r)),
+    lambda a: (np.nan_to_num(a), np.nan_to_num(a, nan=1, posinf=2, neginf=3)),
+    lambda a: (a.real, a.imag, a.conj(), np.iscomplexobj(a), np.isreal(a)),
+    ranks=(0, 1, 2),
+)
+test_signed_infinities = properties(lambda a, k: (np.isposinf(a), np.isneginf(a), np.ldexp(a, k)), dtypes=FLOATS)
 
 
 def test_ldexp():
@@ -112,40 +157,45 @@ def test_ldexp():
         check(lambda a, b: np.ldexp(a, b), (awkward(np.dtype(code))[:, None], powers))
 
 
-@each(
-    lambda a, b: (a << b, a >> b, a & b, ~a),
-    lambda a: a + 300,
-    lambda a: (a < 300, a == -1, a > 2**63),
-)
-def test_integers(function):
-    sweep(function, INTS, rounds=3)
+@pytest.mark.parametrize("code", "bBhHiIlL")
+def test_integer_division_in_vectors(code):
+    """It goes by way of floats, so the hard cases are next to a multiple, and at the largest size that may take it."""
+    limits, rng = np.iinfo(code), np.random.default_rng(0)
+    cases = [tuple(grid.ravel() for grid in np.meshgrid(*[np.arange(256).astype(code)] * 2))]
+    for bits in {min(limits.bits, each) for each in (49, 50, 51, 64)}:
+        low, high = (
+            max(limits.min, -(2 ** (bits - 1))),
+            min(limits.max, 2**bits - 1 if limits.min == 0 else 2 ** (bits - 1) - 1),
+        )
+        a, b = rng.integers(low, high, (2, 20_000), code, endpoint=True)
+        b >>= rng.integers(0, bits, len(b), code)
+        with np.errstate(all="ignore"):
+            cases += [(a - a % b - step, b) for step in (0, 1)]
+    check(lambda a, b: (a // b, a % b, a // 7, a % 100), *cases)
 
 
-@each(
-    lambda a, b: (
-        np.isclose(a, b),
-        np.isclose(a, a * 1.000001, equal_nan=True),
-        np.allclose(a, a),
-        np.array_equal(a, b),
-    ),
-    lambda a: (np.nan_to_num(a), np.nan_to_num(a, nan=1, posinf=2, neginf=3), np.array_equal(a, a, equal_nan=True)),
-    lambda a: (a.real, a.imag, a.conj(), np.iscomplexobj(a), np.isreal(a)),
-)
-def test_comparing_and_cleaning(function):
-    sweep(function, ALL, (0, 1, 2), rounds=3)
+def test_python_ints_at_the_edges():
+    mask = np.array([True, False])
+    check(lambda a, k: a**k, (mask, 3), (mask, 2))
+    check(lambda k: (np.negative(k), np.sqrt(k)), (2**63,))
+    refused(lambda k: np.log(k), 2**64)
+    refused(lambda a, k: np.logical_and(a, k), mask, 2**70)
 
 
-@each(
-    lambda a: np.add(a, a, signature="dd->d"),
-    lambda a: np.add(a, None),
-    lambda a: np.add(a, "1"),
-    lambda a: np.sqrt(a.astype(np.int8)),
-    lambda a: np.add(a, a, where=a > 0, out=None),
-    lambda a: (a * 1j).astype(float),
-    lambda a: np.where(a, "x", "y"),
-    lambda a: np.sum(a, out=[1]),
-    lambda a: np.concatenate(None),
-    lambda a: np.astype([1], float),
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: np.add(a, a, signature="dd->d"),
+        lambda a: np.add(a, None),
+        lambda a: np.add(a, "1"),
+        lambda a: np.sqrt(a.astype(np.int8)),
+        lambda a: np.add(a, a, where=a > 0, out=None),
+        lambda a: np.where(a, "x", "y"),
+        lambda a: np.sum(a, out=[1]),
+        lambda a: np.sum(a[None], 0, out=np.zeros(3, int)),
+        lambda a: np.concatenate(None),
+        lambda a: np.astype([1], float),
+    ],
 )
 def test_refusals(function):
     refused(function, np.arange(3.0))

@@ -76,7 +76,7 @@ def _is_small(cx: Specializer, stack: Sequence[Value], core: Sequence[Value]) ->
 def at_sign(cx: Specializer, left: Abstract, right: Abstract) -> Abstract:
     if not isinstance(left, Array) and not isinstance(right, Array):
         cx.refuse(f"`@` of {left.describe()} and {right.describe()} cannot be compiled")
-    return matmul(cx, left, right)
+    return cx.result_of(np.matmul, left, right)
 
 
 @primitive(np.matmul)
