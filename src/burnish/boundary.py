@@ -136,6 +136,13 @@ class Number:
 
 
 @dataclass(frozen=True)
+class Address:
+    """Any object of exactly this type. Its address fills one `i64` parameter."""
+
+    type: type
+
+
+@dataclass(frozen=True)
 class TupleOf:
     """A tuple of exactly this class and length. Later inputs look at its items."""
 
@@ -200,7 +207,7 @@ class ArrayOf:
         return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast)
 
 
-Expectation = Missing | Same | Equal | Number | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | ArrayOf
+Expectation = Missing | Same | Equal | Number | Address | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | ArrayOf
 
 
 class Input(NamedTuple):

@@ -74,6 +74,8 @@ def _meets(value: Any, expected: boundary.Expectation) -> bool:
             return type(value) is type(wanted) and bool(value == wanted)
         case boundary.Number(kind, _):
             return type(value) is kind and (kind is not int or INT64[0] <= value <= INT64[1])
+        case boundary.Address(kind):
+            return type(value) is kind
         case boundary.TupleOf(kind, length):
             return type(value) is kind and tuple.__len__(value) == length
     return type(value) is np.ndarray and _is_array_of(value, expected)
@@ -96,6 +98,8 @@ def parameters(signature: Signature, found: Sequence[Any], arrays: Arrays) -> li
     for (_, expected), value in zip(signature.inputs, found):
         if isinstance(expected, boundary.Number):
             values += _parts(value)
+        elif isinstance(expected, boundary.Address):
+            values.append(id(value))
         elif isinstance(expected, ArrayOf):
             values += arrays.spell(value)
     return values

@@ -157,8 +157,11 @@ class Catches(Op, name="py.catches"):
         return i1
 
 
-class Iterable(Statement, name="py.iterable"):
-    """Raises what starting a loop over the value would. Nothing may raise between the items after that."""
+class Iterable(Expression, name="py.iterable"):
+    """For a loop inside `try`. It raises what starting the loop would, and gives the same items.
+
+    An exception between two items ends them, and is kept for the step that follows the loop to raise.
+    """
 
     value = operand(obj)
 

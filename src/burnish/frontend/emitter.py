@@ -51,6 +51,7 @@ class Emitter(Builder):
         self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
         self.deleted = scope.deleted
         self.handler: Block | None = None  # Where an exception goes, inside a `try`.
+        self.sees_exit = False  # Whether a handler around here might run when a generator is closed.
         self.cleanups: list[Cleanup] = []
         unbound = self.value(py.Unbound())
         for name in scope.locals:

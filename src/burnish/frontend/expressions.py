@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from burnish.dialects import py
 from burnish.dialects.core import Return
 from burnish.frontend.emitter import Emitter
+from burnish.frontend.scopes import assigned_by
 from burnish.frontend.source import FunctionNode
 from burnish.ir import Block, Value, i1
 
@@ -174,13 +175,14 @@ class Expressions(Emitter):
                 template += str(part.value).replace("{", "{{").replace("}", "}}")
                 continue
             assert isinstance(part, ast.FormattedValue)
-            pieces = part.format_spec.values if isinstance(part.format_spec, ast.JoinedStr) else []
-            specification = "".join(str(piece.value) for piece in pieces if isinstance(piece, ast.Constant))
-            if not all(isinstance(piece, ast.Constant) for piece in pieces):
-                return self.refuse(node, "a computed format specification")
+            values.append(self.evaluate(part.value))
+            specification = ""
+            for piece in part.format_spec.values if isinstance(part.format_spec, ast.JoinedStr) else ():
+                if isinstance(piece, ast.FormattedValue):
+                    values.append(self.evaluate_JoinedStr(ast.copy_location(ast.JoinedStr([piece]), node)))
+                specification += str(piece.value) if isinstance(piece, ast.Constant) else "{}"
             conversion = f"!{chr(part.conversion)}" if part.conversion > 0 else ""
             template += f"{{{conversion}:{specification}}}"
-            values.append(self.evaluate(part.value))
         return self.at(node, py.Format(template, values))
 
     def evaluate_Lambda(self, node: ast.Lambda) -> Value:
@@ -188,8 +190,6 @@ class Expressions(Emitter):
 
     def evaluate_GeneratorExp(self, node: Comprehension) -> Value:
         """A call to a generator function of the first iterable, as in Python itself."""
-        if any(isinstance(child, ast.NamedExpr) for child in ast.walk(node)):
-            return self.refuse(node, "`:=` inside a comprehension")
         item = ast.Tuple([node.key, node.value], ast.Load()) if isinstance(node, ast.DictComp) else node.elt
         body: ast.stmt = ast.Expr(ast.Yield(item))
         for position, clause in reversed(list(enumerate(node.generators))):
@@ -197,7 +197,7 @@ class Expressions(Emitter):
                 body = ast.If(condition, [body], [])
             body = ast.For(clause.target, clause.iter if position else ast.Name(".0", ast.Load()), [body], [])
         parameters = ast.arguments([], [ast.arg(".0")], None, [], [], None, [])
-        function = ast.FunctionDef("<genexpr>", parameters, [body], [], None)
+        function = ast.FunctionDef("<genexpr>", parameters, [ast.Nonlocal(assigned_by(node)), body], [], None)
         generator = self.nested_function(ast.fix_missing_locations(ast.copy_location(function, node)))
         return self.at(node, py.Call(generator, ("",), [self.evaluate(node.generators[0].iter)]))
 
@@ -211,8 +211,8 @@ class Expressions(Emitter):
         return self.refuse(node, "the value of `yield from`")
 
     def evaluate_Yield(self, node: ast.Yield) -> Value:
-        if self.handler or self.cleanups:
-            return self.refuse(node, "`yield` inside `try`")
+        if self.sees_exit or self.cleanups:
+            return self.refuse(node, "`yield` under `finally`, `as` or a catch-all `except`")
         more, closed = self.new_block(), self.new_block()
         self.branch(self.value(py.Yield(self.evaluate(node.value) if node.value else self.literal(None))), more, closed)
         self.block = closed

@@ -141,11 +141,20 @@ class Statements(Patterns):
         self.leave(Unreachable())
 
     def run_With(self, node: ast.With) -> None:
-        for item in node.items:
-            value = self.at(item.context_expr, py.Enter(self.evaluate(item.context_expr)))
-            if item.optional_vars:
-                self.assign(item.optional_vars, value)
-        self.run(node.body)
+        item, *others = node.items
+        manager, target = item.context_expr, item.optional_vars
+        body: list[ast.stmt] = [ast.copy_location(ast.With(others, node.body), node)] if others else node.body
+        if isinstance(manager, ast.Call) and _is_suppress(manager) and not target:
+            classes = self.construct(manager, "suppressed", *map(self.evaluate, (manager.func, *manager.args)))
+            name = f".suppressed{len(self.variables)}"
+            self.variables[name] = self.function.allocate(name, py.obj)
+            self.store(name, classes)
+            handler = ast.ExceptHandler(ast.Name(name, ast.Load()), None, [])
+            return self.run_Try(ast.fix_missing_locations(ast.copy_location(ast.Try(body, [handler], [], []), node)))
+        value = self.at(manager, py.Enter(self.evaluate(manager)))
+        if target:
+            self.assign(target, value)
+        self.run(body)
 
     def run_Try(self, node: ast.Try) -> None:
         if not node.finalbody:
@@ -175,7 +184,9 @@ class Statements(Patterns):
 
     def _try_except(self, node: ast.Try) -> None:
         before, done = set(self.assigned), self.new_block()
+        outer, self.sees_exit = self.sees_exit, self.sees_exit or any(map(_may_catch_exit, node.handlers))
         handler = self._guarded(lambda: self.run(node.body))
+        self.sees_exit = outer
         self.run(node.orelse)
         self.jump(done)
         after, self.block, exception = self.assigned, handler, handler.arguments[0]
@@ -270,12 +281,16 @@ class Statements(Patterns):
         header, body, exhausted = self.new_block(), self.new_block(), self.new_block()
         iterable = self.evaluate(node.iter)
         if self.handler:
-            self.may_raise(node.iter, py.Iterable(iterable))
+            iterable = self.at(node.iter, py.Iterable(iterable))
         self.location = self.locate(node)
         self.jump(header)
         self.block = header
         item = self.value(py.Item())
         self.insert(py.Next(iterable, item, body, (), exhausted, ()))
+        if self.handler:
+            self.block, exhausted = exhausted, self.new_block()
+            self.construct(node.iter, "raise kept", iterable)
+            self.jump(exhausted)
         self.block, before = body, set(self.assigned)
         self.assign(node.target, item)
         self._loop(node, header, exhausted, before)
@@ -317,3 +332,14 @@ class Statements(Patterns):
         module = self.refuse(node, "a relative import") if node.level else self.value(py.Import(node.module))
         for alias in node.names:
             self.store(alias.asname or alias.name, self.value(py.GetAttribute(module, alias.name)))
+
+
+def _is_suppress(call: ast.Call) -> bool:
+    return "suppress" in (getattr(call.func, "id", None), getattr(call.func, "attr", None)) and not call.keywords
+
+
+def _may_catch_exit(clause: ast.ExceptHandler) -> bool:
+    """Whether it may take the `GeneratorExit` that closes a generator, judging by the names of its classes."""
+    kinds = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
+    names = [getattr(kind, "id", None) or getattr(kind, "attr", "") for kind in kinds]
+    return not all(name.endswith(("Error", "StopIteration")) or name == "Exception" for name in names)

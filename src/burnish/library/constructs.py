@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
+from typing import Any
 
-from burnish.specialize import Specializer
+from burnish.frontend.stepping import DONE
+from burnish.specialize import Specializer, catching, resuming
 from burnish.specialize.registry import primitive
 from burnish.specialize.values import (
     POISON,
     Abstract,
+    Iterator,
+    Record,
+    python_bool,
+    python_int,
     tuple_of,
 )
 
@@ -49,3 +56,73 @@ def match_class(cx: Specializer, subject: Abstract, pattern: Abstract, keys: Abs
         return tuple_of([cx.lift(True), tuple_of(map(part, cx.static(keys, "a pattern")))])
 
     return cx.branch(cx.truth(cx.use(isinstance, subject, pattern)), parts, lambda: _nothing(cx))
+
+
+@primitive("<raise kept>")
+def raise_kept(cx: Specializer, iterable: Abstract) -> Abstract:
+    return catching.raise_kept(cx, iterable)
+
+
+@primitive("<suppressed>", takes_unions=True)
+def suppressed(cx: Specializer, manager: Abstract, *classes: Abstract) -> Abstract:
+    if getattr(manager, "value", None) is not contextlib.suppress:
+        cx.refuse("`with` can be compiled only for `np.errstate` and `contextlib.suppress`")
+    return tuple_of(classes)
+
+
+# A generator that is taken one step at a time.
+
+
+class _PutOff:
+    """The kind of a record of a function that makes an iterator, and its arguments."""
+
+
+def _made(cx: Specializer, value: Abstract) -> Abstract:
+    if isinstance(value, Record) and value.kind is _PutOff:
+        return cx.call(value.items[0], [_made(cx, item) for item in value.items[1:]])
+    return value
+
+
+@primitive("<put off>", takes_unions=True)
+def put_off(cx: Specializer, function: Abstract, *arguments: Abstract) -> Abstract:
+    call = Record(_PutOff, (function, *arguments))
+    repeatable = getattr(function, "value", None) in (enumerate, zip, reversed)
+    stays = not any(isinstance(each, Iterator) or each.python_type is list for a in arguments for each in cx.options(a))
+    return call if repeatable and stays else _made(cx, call)
+
+
+@primitive("<iterable>")
+def iterable(cx: Specializer, source: Abstract) -> Abstract:
+    if not isinstance(source, Iterator) and source.python_type is not list:
+        cx.use(iter, _made(cx, source))  # For its errors.
+    return source
+
+
+@primitive("<advance>")
+def advance(cx: Specializer, source: Abstract, position: Abstract) -> Abstract:
+    """Whether there is an item at this position, that item, and the next position."""
+    if isinstance(source, Iterator):
+        found, item = resuming.advance(cx, source)
+        return tuple_of([python_bool(found), item, position])
+    at = cx.as_index(position)
+    cx.assume(cx.affine(at))
+    if source.python_type is list:
+        found = cx.compare("lt", at, cx.as_index(cx.use(len, source)))
+        item = cx.branch(found, lambda: cx.operate("getitem", source, position), lambda: POISON)
+    else:
+        items: Any = cx.use(iter, _made(cx, source))
+        if items.drive:
+            cx.refuse(f"resuming a generator inside a loop over {source.describe()} cannot be compiled")
+        index = cx.add(items.start, at)
+        item = cx.branch(found := cx.compare("lt", index, items.stop), lambda: items.item(index), lambda: POISON)
+    return tuple_of([python_bool(found), item, python_int(cx.add(at, 1))])
+
+
+@primitive("<suspend>", takes_unions=True)
+def suspend(cx: Specializer, place: Abstract, item: Abstract, *saved: Abstract) -> Abstract:
+    return tuple_of([cx.lift(True), item, tuple_of([place, *saved])])
+
+
+@primitive("<finish>")
+def finish(cx: Specializer, count: Abstract) -> Abstract:
+    return tuple_of([cx.lift(False), POISON, tuple_of([cx.lift(DONE), *[POISON] * cx.static(count, "a count")])])

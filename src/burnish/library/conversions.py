@@ -6,6 +6,7 @@ import operator
 import sys
 import warnings
 from collections.abc import Callable
+from enum import Enum, IntEnum
 from functools import partial, reduce
 from typing import Any
 
@@ -17,6 +18,7 @@ from burnish.ir import Value
 from burnish.library import python_formulas, python_numbers, sequence_formulas
 from burnish.library.coercion import as_array, as_dtype, as_item, float_to_int, is_big_int, is_sequence
 from burnish.specialize import Specializer, views
+from burnish.specialize.exceptions import Unknown
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
@@ -58,8 +60,6 @@ def at_compile_time(function: Callable[..., Any]) -> Callable[..., Abstract]:
 
 for _function in (np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, issubclass):
     primitive(_function)(at_compile_time(_function))
-for _name in ("lower", "upper", "startswith", "endswith"):
-    primitive(MethodOf(str, _name))(at_compile_time(getattr(str, _name)))
 
 
 @primitive(np.result_type)
@@ -78,9 +78,9 @@ def real_number(cx: Specializer, value: Abstract) -> Scalar:
         if value.rank:
             _require_one_item(cx, value)
         value = views.load(cx, value, [cx.constant(0)] * value.rank)
-    if is_big_int(value):
+    if is_big_int(value) or (isinstance(value, Constant) and isinstance(value.value, IntEnum)):
         value = at_compile_time(float)(cx, value)
-    if value.python_type is complex or is_none(value):
+    if value.python_type in (complex, str, tuple, list) or is_none(value):
         cx.fail(TypeError, f"must be a real number, not {value.describe()}")
     if not isinstance(value, Scalar) or value.dtype.kind == "c":
         cx.refuse(f"using {value.describe()} as a real number cannot be compiled")
@@ -113,7 +113,7 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
         return python_bool(is_nonzero(cx, value))
     if not isinstance(value, Constant | Local) and hasattr(value.python_type, "__len__"):
         return cx.result_of(bool, cx.use(len, value))
-    if isinstance(value, Constant) and (value.value is None or type(value.value) in (str, bytes, int)):
+    if isinstance(value, Constant) and (type(value.value) in (str, bytes, int) or isinstance(value.value, Enum | None)):
         return cx.lift(bool(value.value))
     if isinstance(value, Constant | Local | Record) and not any(
         hasattr(value.python_type, name) for name in ("__bool__", "__len__")
@@ -130,6 +130,10 @@ def int_(cx: Specializer, value: Abstract | None = None, /, base: Abstract | Non
         return value
     if isinstance(value, Constant):
         return at_compile_time(int)(cx, value)
+    if value.python_type is str:
+        from burnish.library.strings import to_int
+
+        return to_int(cx, value)
     number = real_number(cx, value)
     if number.dtype.kind == "f":
         if number.known is not None:
@@ -147,6 +151,10 @@ def index(cx: Specializer, value: Abstract) -> Abstract:
 def float_(cx: Specializer, value: Abstract | None = None, /) -> Abstract:
     if value is None or isinstance(value, Constant):
         return at_compile_time(float)(cx, value or cx.lift(0))
+    if value.python_type is str:
+        from burnish.library.strings import by_cpython
+
+        return by_cpython(cx, float, float, value)
     return cast(cx, as_float(cx, value), FLOAT, python=True)
 
 
@@ -189,13 +197,17 @@ for _code in "?bBhHiIlLqQfdFD":
 
 @primitive(type)
 def type_(cx: Specializer, value: Abstract) -> Abstract:
-    if isinstance(value, Iterator | Method):
+    if isinstance(value, Iterator | Method) or value.python_type is Unknown:
         cx.refuse(f"the type of this {value.describe()} cannot be compiled")
     return Constant(value.python_type)
 
 
 @primitive(isinstance)
 def isinstance_(cx: Specializer, value: Abstract, kinds: Abstract) -> Abstract:
+    if value.python_type is Unknown:
+        from burnish.library.strings import by_cpython
+
+        return by_cpython(cx, isinstance, bool, value, kinds)
     return at_compile_time(issubclass)(cx, type_(cx, value), kinds)
 
 

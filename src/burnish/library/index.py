@@ -10,7 +10,8 @@ INDEX = {
         cmath.sin cmath.sinh cmath.sqrt cmath.tan cmath.tanh
     """,
     "constructs": """
-        statement.match_class statement.match_sequence
+        statement.advance statement.finish statement.iterable statement.match_class statement.match_sequence
+        statement.put_off statement.raise_kept statement.suppressed statement.suspend
     """,
     "containers.adapters": """
         Counter.__contains__ Counter.__delitem__ Counter.__getitem__ Counter.__iter__ Counter.__len__
@@ -94,6 +95,12 @@ INDEX = {
         flatiter.__getitem__ flatiter.__iter__ flatiter.__setitem__ flatiter.base flatiter.copy ndarray.flat
         numpy.fromiter numpy.ndenumerate numpy.ndindex numpy.nditer
     """,
+    "iterator_tools": """
+        _functools.reduce builtins.next itertools.accumulate itertools.chain itertools.combinations
+        itertools.combinations_with_replacement itertools.compress itertools.count itertools.cycle itertools.dropwhile
+        itertools.filterfalse itertools.from_iterable itertools.islice itertools.pairwise itertools.permutations
+        itertools.product itertools.repeat itertools.starmap itertools.takewhile
+    """,
     "joining": """
         ndarray.repeat numpy.append numpy.block numpy.column_stack numpy.concatenate numpy.diff numpy.dstack
         numpy.ediff1d numpy.hstack numpy.repeat numpy.roll numpy.stack numpy.tile numpy.vstack
@@ -134,20 +141,43 @@ INDEX = {
     "products": """
         _operator.imatmul _operator.matmul ndarray.dot numpy.dot numpy.matmul numpy.outer numpy.vdot
     """,
+    "python_random": """
+        Random.betavariate Random.choice Random.expovariate Random.gammavariate Random.gauss Random.getrandbits
+        Random.lognormvariate Random.normalvariate Random.paretovariate Random.randint Random.random Random.randrange
+        Random.seed Random.shuffle Random.uniform Random.vonmisesvariate Random.weibullvariate random.Random
+        random.betavariate random.choice random.expovariate random.gammavariate random.gauss random.getrandbits
+        random.lognormvariate random.normalvariate random.paretovariate random.randint random.random random.randrange
+        random.seed random.shuffle random.uniform random.vonmisesvariate random.weibullvariate time.monotonic
+        time.monotonic_ns time.perf_counter time.perf_counter_ns time.process_time time.process_time_ns time.time
+        time.time_ns
+    """,
     "randomness": """
         Generator.beta Generator.binomial Generator.chisquare Generator.choice Generator.dirichlet Generator.exponential
-        Generator.gamma Generator.geometric Generator.gumbel Generator.integers Generator.laplace Generator.logistic
-        Generator.lognormal Generator.multinomial Generator.multivariate_normal Generator.negative_binomial
-        Generator.normal Generator.pareto Generator.permutation Generator.poisson Generator.power Generator.random
-        Generator.rayleigh Generator.shuffle Generator.standard_cauchy Generator.standard_exponential
+        Generator.f Generator.gamma Generator.geometric Generator.gumbel Generator.hypergeometric Generator.integers
+        Generator.laplace Generator.logistic Generator.lognormal Generator.logseries Generator.multinomial
+        Generator.multivariate_normal Generator.negative_binomial Generator.noncentral_chisquare Generator.noncentral_f
+        Generator.normal Generator.pareto Generator.permutation Generator.permuted Generator.poisson Generator.power
+        Generator.random Generator.rayleigh Generator.shuffle Generator.standard_cauchy Generator.standard_exponential
         Generator.standard_gamma Generator.standard_normal Generator.standard_t Generator.triangular Generator.uniform
-        Generator.vonmises Generator.wald Generator.weibull numpy.beta numpy.binomial numpy.chisquare numpy.choice
-        numpy.dirichlet numpy.exponential numpy.gamma numpy.geometric numpy.gumbel numpy.laplace numpy.logistic
-        numpy.lognormal numpy.multinomial numpy.multivariate_normal numpy.negative_binomial numpy.normal numpy.pareto
+        Generator.vonmises Generator.wald Generator.weibull Generator.zipf RandomState.beta RandomState.binomial
+        RandomState.chisquare RandomState.choice RandomState.dirichlet RandomState.exponential RandomState.f
+        RandomState.gamma RandomState.geometric RandomState.gumbel RandomState.hypergeometric RandomState.laplace
+        RandomState.logistic RandomState.lognormal RandomState.logseries RandomState.multinomial
+        RandomState.multivariate_normal RandomState.negative_binomial RandomState.noncentral_chisquare
+        RandomState.noncentral_f RandomState.normal RandomState.pareto RandomState.permutation RandomState.poisson
+        RandomState.power RandomState.rand RandomState.randint RandomState.randn RandomState.random
+        RandomState.random_sample RandomState.rayleigh RandomState.seed RandomState.shuffle RandomState.standard_cauchy
+        RandomState.standard_exponential RandomState.standard_gamma RandomState.standard_normal RandomState.standard_t
+        RandomState.triangular RandomState.uniform RandomState.vonmises RandomState.wald RandomState.weibull
+        RandomState.zipf numpy.Generator numpy.MT19937 numpy.PCG64 numpy.PCG64DXSM numpy.Philox numpy.RandomState
+        numpy.SFC64 numpy.beta numpy.binomial numpy.chisquare numpy.choice numpy.default_rng numpy.dirichlet
+        numpy.exponential numpy.f numpy.gamma numpy.geometric numpy.gumbel numpy.hypergeometric numpy.laplace
+        numpy.logistic numpy.lognormal numpy.logseries numpy.multinomial numpy.multivariate_normal
+        numpy.negative_binomial numpy.noncentral_chisquare numpy.noncentral_f numpy.normal numpy.pareto
         numpy.permutation numpy.poisson numpy.power numpy.rand numpy.randint numpy.randn numpy.random
         numpy.random_sample numpy.rayleigh numpy.seed numpy.shuffle numpy.standard_cauchy numpy.standard_exponential
         numpy.standard_gamma numpy.standard_normal numpy.standard_t numpy.triangular numpy.uniform numpy.vonmises
-        numpy.wald numpy.weibull
+        numpy.wald numpy.weibull numpy.zipf
     """,
     "ranges": """
         numpy.arange numpy.linspace numpy.logspace
@@ -156,6 +186,11 @@ INDEX = {
         ndarray.all ndarray.any ndarray.max ndarray.min ndarray.prod ndarray.sum number.all number.any number.max
         number.min number.prod number.sum numpy.all numpy.amax numpy.amin numpy.any numpy.max numpy.min numpy.prod
         numpy.sum ufunc.reduce
+    """,
+    "reflection": """
+        BaseException.args EnumType.__call__ EnumType.__getitem__ EnumType.__iter__ EnumType.__len__ _operator.concat
+        _operator.inv attrgetter.__call__ builtins.callable builtins.getattr builtins.hasattr functools.partial
+        itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__ range.__getitem__ slice.indices
     """,
     "rounding": """
         ndarray.round number.round numpy.angle numpy.around numpy.fix numpy.iscomplex numpy.iscomplexobj numpy.isreal
@@ -190,6 +225,14 @@ INDEX = {
     """,
     "splitting": """
         numpy.array_split numpy.dsplit numpy.hsplit numpy.split numpy.vsplit
+    """,
+    "strings": """
+        builtins.bin builtins.chr builtins.hex builtins.oct builtins.ord bytes.__getitem__ bytes.__iter__
+        str.__contains__ str.__getitem__ str.__iter__ str.__len__ str.capitalize str.casefold str.center str.count
+        str.encode str.endswith str.find str.index str.isalnum str.isalpha str.isdecimal str.isdigit str.islower
+        str.isspace str.isupper str.join str.ljust str.lower str.lstrip str.partition str.removeprefix str.removesuffix
+        str.replace str.rfind str.rjust str.rpartition str.rsplit str.rstrip str.split str.splitlines str.startswith
+        str.strip str.swapcase str.title str.upper str.zfill
     """,
     "transforms": """
         numpy.fft.fft numpy.fft.fft2 numpy.fft.fftfreq numpy.fft.fftn numpy.fft.fftshift numpy.fft.hfft numpy.fft.ifft

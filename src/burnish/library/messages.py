@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from string import Formatter
 from typing import Any
 
@@ -11,8 +13,7 @@ import numpy as np
 
 from burnish import printing
 from burnish.dialects import host
-from burnish.ir import Value
-from burnish.specialize import Specializer
+from burnish.specialize import Specializer, texts
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -22,12 +23,15 @@ from burnish.specialize.values import (
     Abstract,
     Array,
     Constant,
+    Instance,
     Record,
     Scalar,
-    Text,
     Union,
     is_tuple,
 )
+
+# Fields that a value can break: a computed format, a part of an object, a character, or a float shown as an int.
+_MAY_FAIL_FOR_SOME = re.compile(r"\{[^{}]*[{\[]|:[^{}]*c\}|%[-+ #\d.]*[dicu*]")
 
 
 def _example(value: Abstract, choice: int) -> Any:
@@ -48,52 +52,78 @@ def _is_text(value: Abstract) -> bool:
     return isinstance(value, Constant) and (value.value is None or type(value.value) in (str, bytes, int))
 
 
-def _try_out(cx: Specializer, function: Callable[..., Any], arguments: Sequence[Abstract]) -> None:
-    """A string is made late or never, so making it must not be able to fail."""
+def text_of(
+    cx: Specializer, function: Callable[..., Any], arguments: Sequence[Abstract], sure: bool = True
+) -> Abstract:
+    """`function(*arguments)`, a string. It is tried at once, unless `sure` that only their types can make it fail."""
+    if all(_is_text(each) or (isinstance(each, Scalar) and each.known is not None) for each in arguments):
+        try:
+            return Constant(
+                function(*(each.known if isinstance(each, Scalar) else _example(each, 0) for each in arguments))
+            )
+        except (TypeError, ValueError, LookupError, AttributeError, OverflowError) as error:
+            cx.fail_like(error)
     try:
         for choice in range(max(len(cx.options(argument)) for argument in arguments)):
             function(*(_example(argument, choice) for argument in arguments))
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
-        cx.refuse(f"this string cannot be compiled: {error}")
+    except (TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        sure = False
+    if not (sure and all(map(_is_plain, arguments))):
+        cx.call_host(function, arguments)
+    return texts.spelled(cx, function, arguments)
 
 
-def _text_of(cx: Specializer, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Abstract:
-    _try_out(cx, function, arguments)
-    if all(map(_is_text, arguments)):
-        return Constant(function(*(_example(argument, 0) for argument in arguments)))
-    return cx.defer(str, function, arguments)
-
-
-def _escaped(text: str) -> str:
-    return text.replace("{", "{{").replace("}", "}}")
+def _is_plain(value: Abstract) -> bool:
+    """Whether showing it runs none of the program's own code."""
+    if isinstance(value, Union | Record):
+        return all(map(_is_plain, value.options if isinstance(value, Union) else value.items))
+    return not isinstance(value, Instance)
 
 
 @primitive(str.format, MethodOf(str, "format"), takes_unions=True)
-def format_(cx: Specializer, template: Abstract, *values: Abstract) -> Abstract:
+def format_(cx: Specializer, template: Abstract, /, *values: Abstract, **named: Abstract) -> Abstract:
     """Text, ints and floats make a message that a check can hold. Anything else is left to CPython."""
-    general = _text_of(cx, str.format, [template, *values])
-    if isinstance(general, Constant) or not isinstance(template, Constant):
+    known = template.value if isinstance(template, Constant) else "{:c}"
+    sure = not _MAY_FAIL_FOR_SOME.search(known)
+    function = _with_keywords(tuple(named)) if named else str.format
+    general = text_of(cx, function, [template, *values, *named.values()], sure)
+    if isinstance(general, Constant) or named or not sure or not isinstance(general, Record):
         return general
+    try:
+        return _filled(cx, known, values) or general
+    except (ValueError, IndexError):  # CPython raises it at run time.
+        return general
+
+
+@cache
+def _with_keywords(names: tuple[str, ...]) -> Callable[..., str]:
+    def format_text(template: str, *values: Any) -> str:
+        return template.format(*values[: -len(names)], **dict(zip(names, values[-len(names) :])))
+
+    return format_text
+
+
+def _filled(cx: Specializer, template: str, values: Sequence[Abstract]) -> Abstract | None:
     text, rest = "", list(values)
-    details: list[Value] = []
-    for literal, name, specification, conversion in Formatter().parse(template.value):
-        text += _escaped(literal)
+    details: list[Abstract] = []
+    for literal, name, specification, conversion in Formatter().parse(template):
+        text += texts.escaped(literal)
         if name is None:
             continue
         if name or "{" in (specification or ""):
-            return general
+            return None
         value, field = rest.pop(0), f"{{{f'!{conversion}' if conversion else ''}:{specification}}}"
         if _is_text(value):
-            text += _escaped(field.format(_example(value, 0)))
+            text += texts.escaped(field.format(_example(value, 0)))
         elif isinstance(value, Scalar) and value.dtype in (INT, FLOAT, np.int32) and (value.python or not conversion):
             text += field
-            details.append(cast(cx, value, FLOAT if value.dtype == FLOAT else INT).value)
+            details.append(cast(cx, value, FLOAT if value.dtype == FLOAT else INT, python=True))
         elif isinstance(value, Record) and value.kind is tuple and all(map(_is_int, value.items)) and not conversion:
             text += f"({', '.join(['{}'] * len(value.items))}{',' * (len(value.items) == 1)})"
-            details += map(cx.as_index, value.items)
+            details += value.items
         else:
-            return general
-    return Text(cx.scopes[-1].block, text, tuple(details))
+            return None
+    return Record(texts.Filled, (Constant(text), *details))
 
 
 def _is_int(value: Abstract) -> bool:
@@ -101,13 +131,22 @@ def _is_int(value: Abstract) -> bool:
 
 
 def combine(cx: Specializer, function: str, text: Abstract, other: Abstract) -> Abstract:
-    """`text % other` or `text + other`."""
-    return _text_of(cx, getattr(operator, function), [text, other])
+    """`text % other`, `text + other` or `text * other`."""
+    sure = function != "mod" or (isinstance(text, Constant) and not _MAY_FAIL_FOR_SOME.search(text.value))
+    return text_of(cx, getattr(operator, function), [text, other], sure)
 
 
 @primitive(str, takes_unions=True)
-def str_(cx: Specializer, value: Abstract) -> Abstract:
-    return format_(cx, Constant("{!s}"), value)
+def str_(cx: Specializer, value: Abstract | None = None, /) -> Abstract:
+    return format_(cx, Constant("{!s}"), value or Constant(""))
+
+
+@primitive(format, takes_unions=True)
+def format_value(cx: Specializer, value: Abstract, specification: Abstract | None = None, /) -> Abstract:
+    known = getattr(specification or Constant(""), "value", None)
+    if type(known) is str and not set("{}") & set(known):
+        return format_(cx, Constant(f"{{:{known}}}"), value)
+    return text_of(cx, format, [value, specification or NONE], sure=False)
 
 
 @primitive(repr, takes_unions=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,8 @@ UFUNCS: dict[str, np.ufunc] = {
     "ge": np.greater_equal,
 }  # fmt: skip
 
+SHARED_INTS = range(-5, 257)  # CPython keeps one object for each.
+
 
 def _is_python_number(value: Abstract) -> bool:
     return (isinstance(value, Scalar) and value.python) or is_big_int(value)
@@ -60,6 +63,8 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     if isinstance(first, Scalar) and first.python_type is complex and last.python_type is np.float64:
         assert isinstance(last, Scalar)  # A float64 is a Python float, so the complex number on the left takes it.
         operands = first, cast(cx, last, FLOAT, python=True)
+    if any(map(_is_int_enum, operands)) and not all(isinstance(each, Constant) for each in operands):
+        return _with_int_enum(cx, function, operands)
     if all(map(_is_python_number, operands)):
         return _on_python_numbers(cx, function, list(operands))
     has_array = any(isinstance(operand, Array) for operand in operands)
@@ -71,6 +76,17 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
         result: Abstract = ufuncs.apply(cx, UFUNCS.get(function, np.square), operands, scalar_math=not has_array)
         return result
     return sequences.operate(cx, function, *operands)
+
+
+def _is_int_enum(value: Abstract) -> bool:
+    return isinstance(value, Constant) and isinstance(value.value, IntEnum)
+
+
+def _with_int_enum(cx: Specializer, function: str, operands: Sequence[Abstract]) -> Abstract:
+    """To NumPy, a subclass of `int` is not weak."""
+    weak = all(_is_int_enum(each) or _is_python_number(each) for each in operands)
+    plain = [cx.lift((int if weak else np.int64)(_known(each))) if _is_int_enum(each) else each for each in operands]
+    return arithmetic(cx, function, *plain)
 
 
 def _is_numpy_with_sequence(function: str, operands: Sequence[Abstract]) -> bool:
@@ -146,7 +162,11 @@ def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
         return cx.lift(False)
     if isinstance(a, Scalar) and a.dtype.kind == "b":
         return python_bool(cx.truth(arithmetic(cx, "eq", a, b)))
-    if isinstance(a, Constant) and isinstance(b, Constant) and not isinstance(a.value, str | bytes | int):
+    if a.python_type is int and any(_known(each) in SHARED_INTS for each in (a, b) if _known(each) is not None):
+        return arithmetic(cx, "eq", a, b)
+    if a is b and isinstance(a, Scalar) and a.python:
+        return cx.lift(True)
+    if isinstance(a, Constant) and isinstance(b, Constant) and type(a.value) not in (str, bytes, int):
         return cx.lift(same_constant(a.value, b.value))
     if isinstance(a, Container) and isinstance(b, Container):
         return python_bool(cx.make(heap.Same(a.handle, b.handle)))
@@ -179,6 +199,8 @@ def _with_arrays(cx: Specializer, value: Abstract, if_empty: type, dtype: Abstra
 
 @primitive(operator.getitem)
 def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
+    if _is_int_enum(key):
+        key = cx.result_of(operator.index, key) if container.python_type is not dict else key
     if isinstance(container, Array):
         return cx.cases(_with_arrays(cx, key, np.intp), partial(indexing.get_item, cx, container))
     if isinstance(container, Constant) and (container.value is np.mgrid or container.value is np.ogrid):

@@ -39,6 +39,10 @@ def contains(items: Iterable[Any], wanted: Any) -> bool:
     return any(matches(item, wanted) for item in items)
 
 
+def ranges_equal(a: range, b: range) -> bool:
+    return len(a) == len(b) and (len(a) == 0 or (a.start == b.start and (len(a) == 1 or a.step == b.step)))
+
+
 def in_range(number: int, start: int, stop: int, step: int) -> bool:
     between = start <= number < stop if step > 0 else stop < number <= start
     return between and number % step == start % step

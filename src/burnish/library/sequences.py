@@ -79,12 +79,25 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     if any(map(_is_container, operands)) and (found := _on_containers(cx, function, operands)):
         return found
     kinds = {each.python_type for each in operands}
-    if a.python_type is str and (function == "mod" or (function == "add" and b.python_type is str)):
+    if kinds == {str} and function in python_numbers.RELATIONS:
+        from burnish.library import strings
+
+        return strings.compare(cx, function, a, b)
+    if kinds == {range} and function in ("eq", "ne"):
+        equal = cx.result_of(sequence_formulas.ranges_equal, a, b)
+        return equal if function == "eq" else cx.operate("not_", equal)
+    if (a.python_type is str and function == "mod") or (function, kinds) in (("add", {str}), ("mul", {str, int})):
         from burnish.library import messages
 
         return messages.combine(cx, function, a, b)
-    builtin = all(isinstance(each, Scalar) or _holds_items(each) or _is_plain(each) for each in operands)
-    if builtin and (type(None) in kinds or (str in kinds and len(kinds) > 1 and function in ("eq", "ne"))):
+    builtin = all(isinstance(x, Scalar) or _holds_items(x) or _is_plain(x) or x.python_type is str for x in operands)
+    unlike = type(None) in kinds or (str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool})
+    equality = function in ("eq", "ne") and len(kinds) > 1
+    unlike |= equality and any(kind is str or kind.__eq__ is object.__eq__ for kind in kinds)
+    unlike &= not any(issubclass(kind, str) and kind is not str for kind in kinds) and (
+        function != "mul" or str not in kinds
+    )
+    if builtin and unlike:
         if function in ("eq", "ne"):
             return cx.lift(function == "ne")
         cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")
@@ -149,8 +162,6 @@ def position_in(cx: Specializer, key: Abstract, count: Index, kind: str) -> Valu
 
 
 def get_item(cx: Specializer, container: Abstract, key: Abstract) -> Abstract:
-    if isinstance(container, Constant) and isinstance(container.value, str):
-        return python_numbers.fold(cx, "getitem", [container.value, cx.static(key, "a string's index")]) or NONE
     is_known = _holds_items(container) and (not indexing.is_slice(key) or _is_known_slice(cx, container, key))
     if not is_known:
         found = cx.special(container, "__getitem__", key)
@@ -358,23 +369,26 @@ def enumerate_(cx: Specializer, iterable: Abstract, start: Abstract | None = Non
             cx, count, lambda at: tuple_of([python_int(python_numbers.add(cx, first, at)), item(at)]), source
         )
 
-    def drive(consume: Consumer) -> None:
-        counter = cx.new_cell(python_int(first))
+    from burnish.library.iterator_tools import numbered
 
-        def numbered(value: Abstract) -> Value:
-            number, cx.state[counter] = cx.state[counter], cx.operate("add", cx.state[counter], cx.lift(1))
-            return consume(tuple_of([number, value]))
+    return cx.result_of(numbered, _handed_back(cx, iterable, source), python_int(first))
 
-        cx.drive(source, numbered)
 
-    return cx.generator(drive)
+def _handed_back(cx: Specializer, iterable: Abstract, source: Iterator) -> Iterator:
+    """The iterator that `cx.iterator` has claimed, for something else to take its items from."""
+    if isinstance(iterable, Iterator) and iterable is not source:
+        return iterable
+    cx.state[source.fresh] = NONE
+    return source
 
 
 @primitive(zip)
 def zip_(cx: Specializer, *iterables: Abstract, strict: Abstract = NONE) -> Abstract:
     sources = [cx.iterator(iterable) for iterable in iterables]
-    if any(isinstance(iterable, Iterator) for iterable in iterables) and len(set(map(id, iterables))) < len(iterables):
-        cx.refuse("zipping an iterator with itself cannot be compiled")
+    if any(source.drive for source in sources):
+        from burnish.library.iterator_tools import zip_generators
+
+        return zip_generators(cx, [_handed_back(cx, *pair) for pair in zip(iterables, sources)], strict)
     parts = [_from_zero(cx, source) for source in sources]
     count = parts[0][0] if parts else cx.constant(0)
     for other, _ in parts[1:]:
@@ -402,7 +416,7 @@ def zip_(cx: Specializer, *iterables: Abstract, strict: Abstract = NONE) -> Abst
 
 @primitive(reversed)
 def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
-    if not (is_sequence(sequence) or isinstance(sequence, Array) or sequence.python_type is tuple):
+    if not (is_sequence(sequence) or isinstance(sequence, Array) or sequence.python_type in (tuple, str, bytes)):
         found = cx.special(sequence, "__reversed__")
         return found or cx.refuse(f"reversing {sequence.describe()} cannot be compiled")
     source = cx.iterator(sequence)
@@ -412,11 +426,9 @@ def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
 
 @primitive(operator.contains)
 def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
-    if isinstance(container, Constant) and isinstance(container.value, str):
-        return python_numbers.fold(cx, "contains", [container.value, cx.static(item, "a substring")]) or NONE
     if isinstance(container, Array):
         return cx.result_of(bool, cx.use(np.any, cx.operate("eq", container, item)))
-    if container.python_type.__name__ in ("dict", "dict_keys", "set", "frozenset"):
+    if container.python_type.__name__ in ("dict", "dict_keys", "set", "frozenset", "str"):
         return cx.special(container, "__contains__", item) or NONE
     if container.python_type is range and isinstance(container, Record) and item.python_type is int:
         return cx.result_of(sequence_formulas.in_range, item, *container.items)

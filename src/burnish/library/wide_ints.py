@@ -17,11 +17,21 @@ from burnish.dialects import ints
 from burnish.dialects.checks import TOO_WIDE
 from burnish.ir import Op, Value
 from burnish.library import python_numbers
-from burnish.snapshots import StandIn
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import MethodOf, registered
-from burnish.specialize.values import FLOAT, INT, Abstract, Array, Constant, Record, Scalar, python_bool, python_int
+from burnish.specialize.values import (
+    FLOAT,
+    INT,
+    Abstract,
+    Array,
+    Constant,
+    Record,
+    Scalar,
+    StandIn,
+    python_bool,
+    python_int,
+)
 
 UINT = np.dtype(np.uint64)
 LIMIT = 2**64

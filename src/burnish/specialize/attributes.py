@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import itertools
 from enum import Enum
 from inspect import getattr_static
 from types import FunctionType, MemberDescriptorType, ModuleType
@@ -13,7 +15,7 @@ from burnish import boundary
 from burnish.boundary import Input
 from burnish.specialize import storage
 from burnish.specialize.families import Restart
-from burnish.specialize.inputs import is_compiled_function
+from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.registry import AttributeOf
 from burnish.specialize.values import (
     NONE,
@@ -32,6 +34,8 @@ from burnish.specialize.values import (
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
+
+_HEAP_TYPE = 1 << 9
 
 # Objects whose attributes are facts about types, and so can be read at compile time.
 _DESCRIPTIVE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str)
@@ -59,7 +63,7 @@ def field_names(record: Record) -> tuple[str, ...]:
 def _of_builtin(cx: Protocols, value: Abstract, name: str) -> Abstract | None:
     kind = value.python_type
     if not hasattr(kind, name):
-        if hasattr(kind, "__getattr__"):
+        if hasattr(kind, "__getattr__") or name in ("__dict__", "__weakref__"):
             return None
         cx.fail(AttributeError, f"'{kind.__name__}' object has no attribute '{name}'")
     if callable(getattr(kind, name)):
@@ -73,7 +77,7 @@ def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:
     member = getattr_static(kind, name, None)
     if name in names and not isinstance(member, property):
         return record.items[names.index(name)]
-    if kind.__module__.partition(".")[0] in ("builtins", "numpy") or name in (
+    if kind.__module__.partition(".")[0] in ("builtins", "numpy", "random") or name in (
         "_replace",
         "_asdict",
         "_make",
@@ -146,6 +150,8 @@ def _of_class(cx: Protocols, instance: Abstract, kind: type, name: str, member: 
     if isinstance(member, FunctionType) or is_compiled_function(member):
         cx.outside(boundary.Attribute(kind, name), member)
         return Method(cx.scopes[-1].block, instance, name, member)
+    if isinstance(member, classmethod):
+        return _of_object(cx, Constant(kind), name)
     if isinstance(member, staticmethod) or not hasattr(type(member), "__get__"):
         return cx.outside(boundary.Attribute(kind, name), getattr(kind, name))
     return None
@@ -155,11 +161,17 @@ def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
     owner = constant.value
     if isinstance(owner, ModuleType) and (found := cx.look_up(vars(owner), name)) is not UNBOUND:
         return found
-    if isinstance(owner, _DESCRIPTIVE) or _is_numpy(owner):
+    if type(owner) is str and callable(getattr(str, name, None)):
+        return Method(cx.scopes[-1].block, constant, name)
+    if isinstance(owner, type | FunctionType) and name in ("__name__", "__qualname__", "__module__"):
+        is_stored = type(owner) is FunctionType or owner.__flags__ & _HEAP_TYPE  # type: ignore[union-attr]
+        found = getattr(owner, name)
+        return cx.outside(boundary.Attribute(owner, name), found) if is_stored else cx.lift(found)
+    if isinstance(owner, type) and name == "_make" and is_plain_namedtuple(owner):
+        return Method(cx.scopes[-1].block, constant, name, _make)
+    if isinstance(owner, _DESCRIPTIVE) or _is_builtin_class(owner) or _is_numpy(owner):
         return cx.lift(getattr(owner, name)) if hasattr(owner, name) else None
     kind = type(owner)
-    if kind.__module__.startswith("numpy.random") and callable(getattr(kind, name, None)):
-        return Method(cx.scopes[-1].block, constant, name)
     if isinstance(owner, ModuleType) or kind.__module__.partition(".")[0] == "numpy":
         return None
     if isinstance(owner, Enum) and name in ("name", "value"):
@@ -167,6 +179,9 @@ def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
     member = getattr_static(kind, name, None)
     if isinstance(owner, type):
         own = getattr_static(owner, name, UNBOUND)
+        if isinstance(own, classmethod):
+            cx.outside(boundary.Entry(_class_dict(owner, name), name), own)
+            return Method(cx.scopes[-1].block, constant, name, own.__func__)
         plain = callable(own) or not hasattr(type(own), "__get__") or issubclass(owner, Enum)
         stored = own is not UNBOUND and member is None and plain
     elif isinstance(kind.__getattribute__, FunctionType) or kind.__module__ == "builtins":
@@ -180,6 +195,24 @@ def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
     return (
         cx.outside(boundary.Attribute(owner, name), getattr(owner, name)) if stored and hasattr(owner, name) else None
     )
+
+
+def _class_dict(kind: type, name: str) -> dict[str, Any]:
+    """The real dict of the class that defines a name. A class gives a new object for each look at a class method."""
+    owner = next(base for base in kind.__mro__ if name in vars(base))
+    found: dict[str, Any] = gc.get_referents(vars(owner))[0]
+    return found
+
+
+def _is_builtin_class(value: Any) -> bool:
+    return (isinstance(value, type) and not value.__flags__ & _HEAP_TYPE) or value is itertools.chain
+
+
+def _make(kind: Any, iterable: Any) -> Any:
+    items = tuple(iterable)
+    if len(items) != len(kind._fields):
+        raise TypeError("the number of items is not that of the fields")
+    return kind(*items)
 
 
 def _is_numpy(value: Any) -> bool:

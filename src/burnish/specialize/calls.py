@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodWrapperType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, MethodWrapperType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from burnish import boundary
+from burnish.errors import UnsupportedError
 from burnish.frontend import Routine, is_library
-from burnish.markers import prange
-from burnish.specialize import routines
+from burnish.specialize import exceptions, handles, routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
-from burnish.specialize.protocols import MAX_COLLECTED, Protocols
+from burnish.specialize.protocols import MAX_COLLECTED, Protocols, from_numba
 from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
 from burnish.specialize.values import (
     Abstract,
@@ -26,11 +26,9 @@ from burnish.specialize.values import (
     Consumer,
     Container,
     Dict,
-    Error,
     Keys,
     Method,
     Record,
-    Text,
     Union,
     tuple_of,
 )
@@ -84,7 +82,7 @@ class Calls(Protocols):
         self, option: Abstract, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
     ) -> Abstract:
         if option is callee:
-            self.fail(TypeError, f"'{callee.python_type.__name__}' object is not callable")
+            return self._call_instance(callee, arguments, keywords, callee.describe())
         return self.call(option, arguments, keywords)
 
     def _call_object(self, target: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
@@ -92,8 +90,7 @@ class Calls(Protocols):
             return self.invoke(extension[1], arguments, keywords, target)
         if type(target) is not FunctionType and is_compiled_function(target):
             target = target.py_func
-        if isinstance(target, type) and target.__module__ == "numba.misc.special" and target.__name__ == "prange":
-            target = prange
+        target = from_numba(target)
         if target is None:
             self.fail(TypeError, "'NoneType' object is not callable")
         if isinstance(target, FunctionType) and not _is_foreign(target):
@@ -101,10 +98,15 @@ class Calls(Protocols):
                 return self.invoke(found, arguments, keywords)
             return self.call_out_of_line(target, arguments) or self.call_function(target, arguments, keywords)
         if isinstance(target, type) and issubclass(target, BaseException):
-            return self._make_error(target, arguments, keywords)
+            return exceptions.make(self, target, arguments, keywords)
         if isinstance(target, type) and issubclass(target, tuple) and is_plain_namedtuple(target):
             return self._make_namedtuple(target, arguments, keywords)
         owner = getattr(target, "__self__", None)
+        if handles.is_generator(owner):
+            return self.call(self.attribute(handles.fixed(self, owner), target.__name__), arguments, keywords)
+        if isinstance(target, MethodType) and isinstance(target.__func__, FunctionType) and not _is_foreign(target):
+            receiver = self.outside(boundary.Attribute(target, "__self__"), owner)
+            return self._call_object(target.__func__, [receiver, *arguments], keywords)
         if _is_numpy(target) and (made := self._on_arrays(Constant(target), arguments, keywords)):
             return made
         if isinstance(target, BuiltinFunctionType | MethodWrapperType) and isinstance(owner, np.ufunc | str):
@@ -114,8 +116,22 @@ class Calls(Protocols):
         else:
             found = self.find(target) if isinstance(target, Hashable) else None
         if found is None:
-            self.refuse(f"a call to `{_name_of(target)}` cannot be compiled", "call it outside the compiled function")
+            return self._call_instance(Constant(target), arguments, keywords, _name_of(target))
         return self.invoke(found, arguments, keywords, target)
+
+    def _call_instance(
+        self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract], name: str
+    ) -> Abstract:
+        kind = callee.python_type
+        method = next((vars(base)["__call__"] for base in kind.__mro__ if "__call__" in vars(base)), None)
+        if method is None:
+            self.fail(TypeError, f"'{kind.__name__}' object is not callable")
+        if kind.__module__ in ("functools", "operator", "enum") and (found := self.find(MethodOf(kind, "__call__"))):
+            return self.invoke(found, [callee, *arguments], keywords)
+        if not isinstance(method, FunctionType) or _is_foreign(method) or issubclass(kind, type):
+            self.refuse(f"a call to `{name}` cannot be compiled", "call it outside the compiled function")
+        self.outside(boundary.Attribute(kind, "__call__"), method)
+        return self._call_object(method, [callee, *arguments], keywords)
 
     def _on_arrays(
         self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
@@ -159,7 +175,11 @@ class Calls(Protocols):
         if function not in self.routines:
             if not is_library(function):
                 self.outside(boundary.Attribute(function, "__code__"), function.__code__)
-            self.routines[function] = routines.prepare(function, self.context)
+            try:
+                self.routines[function] = routines.prepare(function, self.context)
+            except UnsupportedError as error:
+                error.location = error.location and error.location._replace(caller=self.location)
+                raise
         return self.routines[function]
 
     def call_function(
@@ -226,20 +246,6 @@ class Calls(Protocols):
             return recursion.call_again(self, routine, cells, values)
         return recursion.define_and_call(self, routine, cells, values, partial(self.run, routine, home, cells))
 
-    def _make_error(
-        self, kind: type[BaseException], arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
-    ) -> Abstract:
-        block = self.scopes[-1].block
-        text = arguments[0] if arguments else Constant("")
-        if isinstance(text, Constant) and type(text.value) is str:
-            text = Text(block, text.value.replace("{", "{{").replace("}", "}}"), ())
-        if keywords:
-            self.refuse("an exception that is made with keywords cannot be compiled")
-        custom = any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))
-        if custom or len(arguments) > 1 or not isinstance(text, Text):
-            return self.defer(kind, kind, arguments)
-        return Error(block, kind, text)
-
     def _make_namedtuple(self, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Record:
         if kind.__new__.__globals__.get("_tuple_new") is None:
             self.refuse(f"`{kind.__name__}` has a `__new__` of its own, which cannot be compiled")
@@ -276,7 +282,7 @@ def _is_numpy(target: Any) -> bool:
     return is_ufunc or str(getattr(target, "__module__", "")).partition(".")[0] == "numpy"
 
 
-def _is_foreign(function: FunctionType) -> bool:
+def _is_foreign(function: FunctionType | MethodType) -> bool:
     """Whether it belongs to a package whose functions are known by identity, and never compiled from source."""
     module = str(function.__module__)
     return module.partition(".")[0] in FOREIGN_PACKAGES or module in ("burnish.markers", "burnish.vectorizing")

@@ -14,14 +14,13 @@ import numpy as np
 from burnish import boundary
 from burnish.boundary import Form, Input, Signature
 from burnish.dialects.checks import INT64
-from burnish.ir import FunctionDefinition, Location, Value, i64
+from burnish.ir import FunctionDefinition, Location, Value
 from burnish.passes.manager import PassContext
-from burnish.specialize import views
+from burnish.specialize import handles, views
 from burnish.specialize.control import Control
 from burnish.specialize.families import Family, NeedsHeap, Site
 from burnish.specialize.numbers import number
 from burnish.specialize.values import (
-    FLOAT,
     PYTHON_DTYPES,
     UNBOUND,
     Abstract,
@@ -32,14 +31,12 @@ from burnish.specialize.values import (
     Instance,
     Record,
     Scalar,
-    Text,
     Tracked,
     Union,
     element_type,
     is_supported,
     is_tuple,
     part_count,
-    python_int,
     typed_buffer,
 )
 
@@ -181,12 +178,14 @@ class Inputs(Control):
         inputs = self.signature.inputs
         if type(value) is np.ndarray:
             return self._observe_array(source, value)
+        if handles.is_generator(value):
+            return handles.observe(self, source, value)
         if is_number(value) and type(value) is not bool:
             example = number(self, value)
             parameters = [self.function.entry.add_argument(part.type) for part in example.parts]
             scalar = Scalar(example.dtype, tuple(parameters), example.python)
             inputs.append(Input(source, boundary.Number(type(value), self.export(scalar, [], []))))
-            if scalar.dtype.kind in "iub":
+            if scalar.dtype.kind in "iub" or type(value) is float:
                 self.examples[scalar.value] = example.value.constant
             if scalar.dtype == np.int64:
                 self.guard_small(scalar.value)
@@ -211,7 +210,7 @@ class Inputs(Control):
             return Instance(value, len(inputs) - 1)
         if type(value) in (str, bytes, int, range) or isinstance(value, np.dtype):
             inputs.append(Input(source, boundary.Equal(value)))
-        elif is_immutable(value) or type(value).__module__.startswith("numpy.random") or not is_passed:
+        elif is_immutable(value) or not is_passed:
             self.expect_same(source, value)
         else:
             what = f"the attribute `{source.name}`" if isinstance(source, boundary.Field) else "an argument"
@@ -299,9 +298,6 @@ class Inputs(Control):
             return self.host(list, "list") if is_tuple(content) else self.maker_of(content.kind), content.items
         if isinstance(value, Record):
             return self.maker_of(value.kind), value.items
-        if isinstance(value, Text):
-            details = [python_int(each) if each.type is i64 else Scalar(FLOAT, (each,), True) for each in value.details]
-            return self.host(partial(_spread, value.template.format), "make"), details
         if isinstance(value, Deferred):
             if value.epoch is not None and (value.epoch != self.epoch or value.born is not self.scopes[-1].block):
                 self.refuse("a message that shows an array or a container can be compiled only if it is used at once")

@@ -14,39 +14,33 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
-from burnish.specialize import attributes, joins, storage
+from burnish.specialize import attributes, joins, resuming, storage
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import Site
 from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.unrolling import most_unrolled
 from burnish.specialize.values import (
-    FINISHED,
     NONE,
     POISON,
     QUIET_ERRSTATE,
     UNBOUND,
     Abstract,
-    Array,
     Boxed,
     Cell,
     Closure,
     Constant,
     Consumer,
-    Container,
     Contents,
-    Method,
+    Iterator,
     ParallelRange,
     Record,
     Scalar,
-    Tracked,
     Union,
     python_bool,
     tuple_of,
 )
 from burnish.trace import Reason
-
-NEVER_CAUGHT = (KeyboardInterrupt, MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
 
 
 class Frame:
@@ -58,9 +52,12 @@ class Frame:
         caller: Location | None,
         consumer: Consumer | None,
         outer: Frame,
+        block: Block,
     ) -> None:
         self.routine = routine
         self.outer = outer
+        self.block = block  # In which the call was made.
+        self.closures: dict[Op, Closure] = {}
         self.place = routine.location  # Of the op that is being run.
         self.home = home  # The real function whose globals and closure this code sees.
         self.cells = cells
@@ -87,8 +84,12 @@ class Interpreter(Calls):
     ) -> Abstract:
         outer, location = self.frame, self.location
         own = {name: self.new_variable(name) for name in routine.scope.own_cells}
-        self.frame = Frame(routine, home, cells | own, None if outer is NO_FRAME else location, consumer, outer)
+        caller = None if outer is NO_FRAME else location
+        self.frame = Frame(routine, home, cells | own, caller, consumer, outer, self.scopes[-1].block)
         self.stack.append(routine)
+        for parameter, value in () if self.frame.in_library else zip(routine.function.parameters, arguments):
+            if type(value) is Iterator:
+                resuming.note_uses(self, parameter, value)
         try:
             result = self.run_block(routine.function.entry, arguments)[0]
             if result is POISON:
@@ -195,14 +196,7 @@ class Interpreter(Calls):
         return result
 
     def on_get_attribute(self, op: py.GetAttribute, value: Abstract) -> Abstract:
-        name = op.attribute_name
-        if isinstance(value, Union) and any(_has_method(option, name) for option in value.options):
-            # Bound methods cannot be joined, so the call chooses between them. A missing one raises here.
-            others = [option for option in value.options if not _has_method(option, name)]
-            if not any(hasattr(option.python_type, name) or isinstance(option, Record) for option in others):
-                self.cases(value, lambda option: self.attribute(option, name) if option in others else NONE)
-                return Method(self.scopes[-1].block, value, name)
-        return self.cases(value, partial(self.attribute, name=name))
+        return self.attribute_of_any(value, op.attribute_name)
 
     def on_set_attribute(self, op: py.SetAttribute, target: Abstract, value: Abstract) -> None:
         self.cases(target, lambda option: attributes.assign(self, option, op.attribute_name, value))
@@ -236,7 +230,10 @@ class Interpreter(Calls):
                 if keyword in keywords:
                     self.fail(TypeError, f"got multiple values for keyword argument '{keyword}'")
                 keywords[keyword] = item
-        return self.call(callee, arguments, keywords)
+        result = self.call(callee, arguments, keywords)
+        if type(result) is Iterator and not self.frame.in_library:
+            resuming.note_uses(self, op.result, result)
+        return result
 
     def on_make_function(self, op: py.MakeFunction, *defaults: Abstract) -> Abstract:
         routine = self.frame.routine.nested[op.position]
@@ -245,7 +242,11 @@ class Interpreter(Calls):
         named = positional[len(positional) - len(spec.defaults) :]
         named += [argument for argument, default in zip(spec.kwonlyargs, spec.kw_defaults) if default]
         given = {argument.arg: default for argument, default in zip(named, defaults)}
-        return Closure(self.scopes[-1].block, routine, self.frame.home, self.frame.cells, given)
+        if given:
+            return Closure(self.scopes[-1].block, routine, self.frame.home, self.frame.cells, given)
+        if op not in self.frame.closures:  # It holds nothing of this branch or loop, and so may leave it.
+            self.frame.closures[op] = Closure(self.frame.block, routine, self.frame.home, self.frame.cells, given)
+        return self.frame.closures[op]
 
     def on_yield(self, op: py.Yield, value: Abstract) -> Abstract:
         assert self.frame.consumer is not None
@@ -267,22 +268,14 @@ class Interpreter(Calls):
         return [python_bool(failed), exception, *given]
 
     def on_catches(self, op: py.Catches, exception: Abstract, classes: Abstract) -> Abstract:
-        kinds = self.static(classes, "the class of an `except` clause")
-        for kind in kinds if isinstance(kinds, tuple) else (kinds,):
-            if not (isinstance(kind, type) and issubclass(kind, BaseException)) or issubclass(kind, NEVER_CAUGHT):
-                self.refuse(f"catching {getattr(kind, '__name__', kind)} cannot be compiled")
-        return self.cases(exception, lambda option: self.lift(issubclass(option.python_type, kinds)))
+        from burnish.specialize.catching import catches
 
-    def on_iterable(self, op: py.Iterable, value: Abstract) -> None:
-        def start(option: Abstract) -> Abstract:
-            iterator = self.use(iter, option)
-            if iterator.drive:
-                self.refuse("a loop over a generator cannot be compiled inside `try`")
-            if iterator is not option:
-                self.state[iterator.fresh] = FINISHED
-            return NONE
+        return catches(self, exception, classes)
 
-        self.cases(value, start)
+    def on_iterable(self, op: py.Iterable, value: Abstract) -> Abstract:
+        from burnish.specialize.catching import harmless_iterable
+
+        return self.cases(value, partial(harmless_iterable, self))
 
     def on_enter(self, op: py.Enter, manager: Abstract) -> Abstract:
         if not (isinstance(manager, Constant) and manager.value is QUIET_ERRSTATE):
@@ -353,10 +346,6 @@ class Interpreter(Calls):
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
-
-
-def _has_method(value: Abstract, name: str) -> bool:
-    return isinstance(value, Scalar | Array | Tracked | Container) and callable(getattr(value.python_type, name, None))
 
 
 def _is_known(value: Abstract) -> bool:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from enum import Enum
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +16,7 @@ from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
 from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1
-from burnish.specialize import attributes, families, storage
-from burnish.specialize.control import Diverges
+from burnish.specialize import attributes, exceptions, families, resuming, storage
 from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import Implementation, MethodOf, registered
@@ -33,7 +34,6 @@ from burnish.specialize.values import (
     Contents,
     Deferred,
     Dict,
-    Error,
     Instance,
     Iterator,
     List,
@@ -49,9 +49,6 @@ from burnish.specialize.values import (
     tuple_of,
 )
 
-if TYPE_CHECKING:
-    from burnish.specialize.catching import Site
-
 MAX_COLLECTED = 256  # The most items that a comprehension or a starred expression may give.
 MAX_PINNED = 32  # The longest array whose length is fixed by a guard, where its items must be known.
 
@@ -65,7 +62,6 @@ class UnknownLength(UnsupportedError):
 class Protocols(Inputs):
     collecting = False  # Whether a generator is being run to make a tuple or a list.
     find: Callable[[Hashable], Implementation | None]
-    sites: dict[Site, int]  # The checks whose failures may have been caught, numbered.
     harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
     # The loops that count on a list's length, with their states, and what may be resized while each one runs.
     list_loops: list[tuple[families.Site, families.Family, Cell]]
@@ -105,7 +101,7 @@ class Protocols(Inputs):
         if isinstance(value, Constant):
             if not is_immutable(value.value):
                 self.refuse(f"{what} cannot be a {value.describe()} from outside, which may change", "use a tuple")
-            return value.value
+            return from_numba(value.value)
         if isinstance(value, List) or (isinstance(value, Container) and value.family.root.by_choice):
             return [self.static(item, what) for item in self.items(value)]
         if isinstance(value, Record) and (is_tuple(value) or value.kind in (range, slice)):
@@ -131,6 +127,8 @@ class Protocols(Inputs):
         def convert(option: Abstract) -> Abstract:
             if isinstance(option, Array) and option.rank == 0 and option.dtype.kind in "iu":
                 option = self.operate("getitem", option, tuple_of(()))
+            if isinstance(option, Constant) and isinstance(option.value, Enum) and isinstance(option.value, int):
+                option = self.lift(int(option.value))
             if isinstance(option, Constant) and type(option.value) is int:
                 self.refuse("an int here needs more than 64 bits")
             if not (isinstance(option, Scalar | Array) or is_tuple(option) or option.python_type in (str, type(None))):
@@ -147,10 +145,26 @@ class Protocols(Inputs):
 
     def owner_of(self, value: Abstract) -> Any:
         """The key under which the library lists an object's methods."""
-        return "number" if isinstance(value, Scalar) else tuple if is_tuple(value) else value.python_type
+        if isinstance(value, Scalar):
+            return "number"
+        kind = value.python_type
+        return tuple if is_tuple(value) else BaseException if issubclass(kind, BaseException) else kind
 
     def attribute(self, value: Abstract, name: str) -> Abstract:
         return attributes.look_up(self, value, name)
+
+    def attribute_of_any(self, value: Abstract, name: str) -> Abstract:
+        """The same for what may be a union. Bound methods cannot be joined, so the call chooses between them."""
+        if not (isinstance(value, Union) and any(_has_method(option, name) for option in value.options)):
+            return self.cases(value, partial(self.attribute, name=name))
+
+        def check(option: Abstract) -> Abstract:
+            if not isinstance(self.attribute(option, name), Method | Constant):
+                self.refuse(f"`{name}` cannot be compiled where it may be a method or a value")
+            return NONE
+
+        self.cases(value, check)
+        return Method(self.scopes[-1].block, value, name)
 
     def method(self, method: Method) -> Implementation:
         found = registered(MethodOf(type(method.receiver), method.name))  # For a tracked container.
@@ -163,19 +177,7 @@ class Protocols(Inputs):
         return self.invoke(found, [receiver, *arguments], {}) if found else None
 
     def throw(self, exception: Abstract) -> Abstract:
-        kind = exception.value if isinstance(exception, Constant) else None
-        if isinstance(kind, type) and issubclass(kind, BaseException):
-            exception = self.call(exception, ())
-        if not issubclass(exception.python_type, BaseException):
-            self.fail(TypeError, "exceptions must derive from BaseException")
-        if isinstance(exception, Error):
-            self.fail(exception.kind, exception.message.template, *exception.message.details)
-        if isinstance(exception, Record):
-            from burnish.specialize.catching import raise_again
-
-            return raise_again(self, exception)
-        self.call_host(_raise, [exception])
-        raise Diverges
+        exceptions.throw(self, exception)
 
     def call_host(
         self, function: Callable[..., None], arguments: Sequence[Abstract], pure: bool = True
@@ -255,7 +257,7 @@ class Protocols(Inputs):
         if not isinstance(made, Iterator):
             self.refuse("iterating over objects of several types cannot be compiled here")
         if self.state.setdefault(made.fresh, NONE) is not NONE:
-            self.refuse("an iterator can be compiled only if it is used once")
+            return resuming.rest_of(self, made)
         self.state[made.fresh] = SPENT
         return made
 
@@ -360,5 +362,17 @@ class Protocols(Inputs):
         ]
 
 
-def _raise(exception: BaseException) -> None:
-    raise exception
+def _has_method(value: Abstract, name: str) -> bool:
+    if isinstance(value, Constant) and not isinstance(value.value, str | Enum):
+        return False
+    member = getattr(value.python_type, name, None)
+    return callable(member) and not isinstance(member, type)
+
+
+def from_numba(value: Any) -> Any:
+    """What one of Numba's own objects stands for. Any other is left as it is."""
+    if "numba" not in sys.modules:
+        return value
+    from burnish.numba_objects import equivalent
+
+    return equivalent(value)

@@ -42,7 +42,6 @@ class Specializer(Interpreter):
         self.routines = {}
         self.stack = []
         self.recursions = {}
-        self.sites = {}
         self.harmless_calls = set()
         self.list_loops = []
         self.resized_under = set()

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from burnish.backends.native import arithmetic, control, layouts, memory
+from burnish.backends.native import arithmetic, control, foreign, layouts, memory
 from burnish.backends.native.failures import Site
 from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
 from burnish.dialects import core, mem
@@ -18,7 +18,7 @@ from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Module, Value
 from burnish.passes import PassContext, free_values
 
-__all__ = ["MAIN", "Emitted", "arithmetic", "emit"]  # Importing `arithmetic` registers its rows.
+__all__ = ["MAIN", "Emitted", "arithmetic", "emit", "foreign"]  # Importing these modules registers their rows.
 
 MAIN = "burnish_main"
 

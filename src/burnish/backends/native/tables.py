@@ -104,6 +104,9 @@ class Tables:
             case boundary.Equal(value):
                 row.type, row.expected = self.object(type(value)), self.object(value)
                 return "equal", 0
+            case boundary.Address(kind):
+                row.type = self.object(kind)
+                return "address", 1
             case boundary.TupleOf(kind, length):
                 row.type, row.count = self.object(kind), length
                 return "tuple", 0

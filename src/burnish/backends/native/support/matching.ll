@@ -180,6 +180,11 @@ define i64 @match_tuple(ptr %input, ptr %object, ptr %words, ptr %record) {
   ret i64 %answer
 }
 
+define i64 @match_address(ptr %input, ptr %object, ptr %words, ptr %record) {
+  store ptr %object, ptr %words
+  ret i64 1
+}
+
 define i64 @match_bool(ptr %input, ptr %object, ptr %words, ptr %record) {
   %truth = icmp eq ptr %object, @true
   %byte = zext i1 %truth to i8

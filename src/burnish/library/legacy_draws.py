@@ -1,0 +1,152 @@
+"""Scalar draws from a `RandomState`, whose algorithms NumPy has frozen and does not export.
+
+The formulas have the form of those for a `Generator`, and call the same C math library as NumPy, for the same bits.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from burnish.library.generator_draws import (
+    Draw,
+    Items,
+    Real,
+    chosen,
+    gumbel,
+    is_positive,
+    is_size,
+    laplace,
+    logistic,
+    poisson,
+    random,
+    real,
+    triangular,
+    uniform,
+    up_to,
+)
+from burnish.library.generator_states import c_call, field, peek, poke, require_plain_rounding
+
+__all__ = ["gumbel", "laplace", "logistic", "poisson", "random", "triangular", "uniform"]  # The same for both.
+
+rand = random_sample = random
+
+
+def _unit(rng: Any) -> Real:
+    require_plain_rounding()
+    return np.float64(real(rng, "random_standard_uniform"))
+
+
+def _log(x: Real) -> Real:
+    return c_call("log", np.float64, x)
+
+
+def _pow(x: Real, y: Real) -> Real:
+    return c_call("pow", np.float64, x, y)
+
+
+def _exponential(rng: Any) -> Real:
+    return -_log(1.0 - _unit(rng))
+
+
+def _gauss(rng: Any) -> Real:
+    """Marsaglia's polar method makes two at a time, and the generator keeps the spare one."""
+    flag, spare = field(rng, "has gauss"), field(rng, "gauss")
+    if peek(flag, np.int32):
+        result = peek(spare, np.float64)
+        poke(flag, np.int32(0))
+        poke(spare, 0.0)
+        return result
+    while True:
+        x, y = 2.0 * _unit(rng) - 1.0, 2.0 * _unit(rng) - 1.0
+        square = x * x + y * y
+        if (square < 1.0) & (square != 0.0):
+            scale = np.sqrt(-2.0 * _log(square) / square)
+            poke(spare, scale * x)
+            poke(flag, np.int32(1))
+            return scale * y
+
+
+def _gamma(rng: Any, shape: Real) -> Real:
+    if shape == 1.0:
+        return _exponential(rng)
+    return _small_gamma(rng, shape) if shape < 1.0 else _large_gamma(rng, shape)
+
+
+def _small_gamma(rng: Any, shape: Real) -> Real:
+    while True:
+        u, limit = _unit(rng), _exponential(rng)
+        if u > 1.0 - shape:
+            excess = -_log((1 - u) / shape)
+            u, limit = 1.0 - shape + shape * excess, limit + excess
+        if (x := _pow(u, 1.0 / shape)) <= limit:
+            return x
+
+
+def _large_gamma(rng: Any, shape: Real) -> Real:
+    """Marsaglia and Tsang's method."""
+    d = shape - 1.0 / 3.0
+    c = 1.0 / np.sqrt(9 * d)
+    while True:
+        x = _gauss(rng)
+        v = 1.0 + c * x
+        if v > 0.0:
+            v, u = v * v * v, _unit(rng)
+            if u < 1.0 - 0.0331 * (x * x) * (x * x) or _log(u) < 0.5 * x * x + d * (1.0 - v + _log(v)):
+                return d * v
+
+
+def _between(rng: Any, low: int, stop: int) -> Any:
+    high = np.int64(stop) - 1
+    mask = np.uint64(high - low)
+    for shift in (1, 2, 4, 8, 16, 32):
+        mask |= mask >> shift
+    return up_to(rng, low, high, mask)
+
+
+def standard_normal(rng: Any) -> Draw[float]:
+    return True, lambda: float(_gauss(rng))
+
+
+randn = standard_normal
+
+
+def normal(rng: Any, loc: Real = 0.0, scale: Real = 1.0) -> Draw[float]:
+    return is_size(scale), lambda: float(loc + scale * _gauss(rng))
+
+
+def lognormal(rng: Any, mean: Real = 0.0, sigma: Real = 1.0) -> Draw[float]:
+    return is_size(sigma), lambda: float(c_call("exp", np.float64, mean + sigma * _gauss(rng)))
+
+
+def standard_exponential(rng: Any) -> Draw[float]:
+    return True, lambda: float(_exponential(rng))
+
+
+def exponential(rng: Any, scale: Real = 1.0) -> Draw[float]:
+    return is_size(scale), lambda: float(scale * _exponential(rng))
+
+
+def weibull(rng: Any, a: Real) -> Draw[float]:
+    return is_positive(a), lambda: float(_pow(_exponential(rng), 1.0 / a))
+
+
+def standard_gamma(rng: Any, shape: Real) -> Draw[float]:
+    return is_positive(shape), lambda: float(_gamma(rng, shape))
+
+
+def gamma(rng: Any, shape: Real, scale: Real = 1.0) -> Draw[float]:
+    return is_positive(shape) & is_size(scale), lambda: float(scale * _gamma(rng, shape))
+
+
+def chisquare(rng: Any, df: Real) -> Draw[float]:
+    return is_positive(df / 2.0), lambda: float(2.0 * _gamma(rng, df / 2.0))
+
+
+def randint(rng: Any, low: int, high: int | None = None) -> Draw[int]:
+    first, stop = (0, low) if high is None else (low, high)
+    return first < stop, lambda: int(_between(rng, first, stop))
+
+
+def choice(rng: Any, a: Items) -> Draw[Any]:
+    size = a if isinstance(a, int) else len(a)
+    return size > 0, lambda: chosen(a, _between(rng, 0, size))
