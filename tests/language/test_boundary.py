@@ -183,7 +183,7 @@ def test_globals_callees_and_defaults_are_live(load):
         assert f() == module.f()
     module.g = lambda: 7
     assert f() == 21
-    refused(lambda: np.zeros(module.S))
+    check(lambda: np.zeros(module.S))
 
 
 def test_overflow_after_visible_stores():
