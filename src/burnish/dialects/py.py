@@ -124,6 +124,13 @@ class Call(Expression, name="py.call"):
     arguments = operands(obj)
 
 
+class Construct(Expression, name="py.construct"):
+    """A step of a statement that no function of Python's takes. The library has it under this name in brackets."""
+
+    step = attribute(str)
+    arguments = operands(obj)
+
+
 class MakeFunction(Expression, name="py.function"):
     """The nested function with this index, given the values of the parameters that have defaults."""
 

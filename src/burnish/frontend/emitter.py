@@ -93,8 +93,7 @@ class Emitter(Builder):
         return self.value(py.Literal(value))
 
     def construct(self, node: Placed, name: str, *arguments: Value) -> Value:
-        """A step of a statement that no function of Python's takes. The library has it under this name in brackets."""
-        return self.at(node, py.Call(self.literal(f"<{name}>"), ("",) * len(arguments), arguments))
+        return self.at(node, py.Construct(name, arguments))
 
     def refuse(self, node: Placed, what: str) -> Value:
         return self.at(node, py.Refused(what))

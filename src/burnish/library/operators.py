@@ -136,6 +136,8 @@ def _in_place(function: str) -> Callable[..., Abstract]:
             result: Abstract = ufuncs.apply(cx, UFUNCS[function], [target, value], target)
             return result
         is_mutable = isinstance(target, Tracked | Container)
+        if target.python_type is list and not _is_python_number(value):  # NumPy takes the operator, and gives an array.
+            is_mutable &= not (isinstance(value, Array) or (isinstance(value, Scalar) and function != "mul"))
         if is_mutable and (found := cx.special(target, f"__i{function.rstrip('_')}__", value)):
             return found
         return arithmetic(cx, function, target, value)
@@ -177,8 +179,10 @@ def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
     if isinstance(a, Array) and isinstance(b, Array):
         if cx.is_unique(a) or cx.is_unique(b) or (a.dtype, a.rank) != (b.dtype, b.rank):
             return cx.lift(False)
-        if a.whole.constant or b.whole.constant:
-            return python_bool(cx.both(a.whole, b.whole, cx.make(buffers.SameOwner(a.buffer, b.buffer))))
+        shared = cx.make(buffers.SameOwner(a.buffer, b.buffer))
+        if not (a.whole.constant or b.whole.constant):
+            cx.only_if(cx.either(a.whole, b.whole, cx.negate(shared)), "whether two views are one object is not known")
+        return python_bool(cx.both(a.whole, b.whole, shared))
     cx.refuse(f"whether two of {a.describe()} are the same object cannot be compiled", "compare with `==`")
 
 

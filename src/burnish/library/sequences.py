@@ -428,8 +428,9 @@ def reversed_(cx: Specializer, sequence: Abstract) -> Abstract:
 def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
     if isinstance(container, Array):
         return cx.result_of(bool, cx.use(np.any, cx.operate("eq", container, item)))
-    if container.python_type.__name__ in ("dict", "dict_keys", "set", "frozenset", "str"):
-        return cx.special(container, "__contains__", item) or NONE
+    if issubclass(container.python_type, dict | set | frozenset | str) or container.python_type.__name__ == "dict_keys":
+        found = cx.special(container, "__contains__", item)
+        return found or cx.refuse(f"searching {container.describe()} cannot be compiled")
     if container.python_type is range and isinstance(container, Record) and item.python_type is int:
         return cx.result_of(sequence_formulas.in_range, item, *container.items)
     return cx.result_of(sequence_formulas.contains, container, item)

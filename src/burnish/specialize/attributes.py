@@ -77,7 +77,7 @@ def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:
     member = getattr_static(kind, name, None)
     if name in names and not isinstance(member, property):
         return record.items[names.index(name)]
-    if kind.__module__.partition(".")[0] in ("builtins", "numpy", "random") or name in (
+    if kind.__module__.partition(".")[0] in ("builtins", "numpy", "random", "collections") or name in (
         "_replace",
         "_asdict",
         "_make",

@@ -180,7 +180,7 @@ class Inputs(Control):
             return self._observe_array(source, value)
         if handles.is_generator(value):
             return handles.observe(self, source, value)
-        if is_number(value) and type(value) is not bool:
+        if is_number(value) and (type(value) is not bool or not self.context.enabled("guard-flags")):
             example = number(self, value)
             parameters = [self.function.entry.add_argument(part.type) for part in example.parts]
             scalar = Scalar(example.dtype, tuple(parameters), example.python)

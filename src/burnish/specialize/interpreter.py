@@ -14,7 +14,7 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
-from burnish.specialize import attributes, joins, resuming, storage
+from burnish.specialize import attributes, joins, layers, resuming, storage
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import Site
@@ -109,13 +109,17 @@ class Interpreter(Calls):
             if not hidden:
                 self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
             if op is not last:
-                frame.place = op.location
+                self.reach(op)
                 result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
                 if op.result_count == 1:
                     values[op.results[0]] = result
                 elif op.results:
                     values.update(zip(op.results, result))
         return [values[operand] for operand in last.operands]
+
+    def reach(self, op: Op) -> None:
+        """An op of the current frame is about to run."""
+        self.frame.place = op.location
 
     def site(self, *tags: Hashable) -> Site:
         places, frame = [], self.frame
@@ -337,6 +341,8 @@ class Interpreter(Calls):
             }
 
         def iterate(iterable: Abstract) -> Abstract:
+            if not (frame.consumer or self.collecting) and layers.in_one_loop(self, iterable, body, repeat):
+                return NONE
             limit = most_unrolled(op) if self.context.enabled("unroll") and type(iterable) is not ParallelRange else 1
             self.iterate(iterable, body, repeat, MAX_COLLECTED if frame.consumer and self.collecting else limit)
             return NONE
@@ -368,6 +374,7 @@ _HANDLERS: dict[type[Op], Callable[..., Any]] = {
     py.Format: Interpreter.on_format,
     py.Unpack: Interpreter.on_unpack,
     py.Call: Interpreter.on_call,
+    py.Construct: lambda self, op, *arguments: self.call(Constant(f"<{op.step}>"), arguments),
     py.MakeFunction: Interpreter.on_make_function,
     py.Yield: Interpreter.on_yield,
     py.Raise: Interpreter.on_raise,

@@ -111,7 +111,7 @@ def _stepper(generator: Routine) -> tuple[Routine, list[str]]:
     from burnish.frontend.stepping import stepper
 
     step, saved = stepper(generator)
-    return routines._prepared(step, PassContext(), None), saved
+    return routines.prepared(step, PassContext(), None), saved
 
 
 def _start(cx: Protocols, iterator: Iterator) -> Record:
