@@ -111,7 +111,7 @@ def visit(a):
         total = total * 3 % 1000 + item + index[0]
     for item in a.flat:
         total = total * 3 % 1000 + item
-    return total, a.size and a.strides
+    return total, a.strides, np.zeros(a.shape).strides
 
 
 test_visiting_every_item = properties(visit, visit_in_memory_order, frozen_copy, dtypes="ld", special=False)

@@ -129,6 +129,6 @@ def on_axis(line: Any, axis: int, rank: int) -> Any:
 
 def whole(number: Any) -> int:
     """A size or an offset for which NumPy would take a float too."""
-    if np.asarray(number).dtype.kind not in "biu":
+    if np.ndim(number) or np.asarray(number).dtype.kind not in "biu":
         unsupported("a size or an offset that is not an integer")
-    return operator.index(number)
+    return int(number) if isinstance(number, np.bool_) else operator.index(number)

@@ -90,7 +90,7 @@ def _stacked(shape: tuple[int, ...], dtype: Any, coordinate: Any) -> Any:
 
 @implements(np.indices)
 def indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
-    shape = tuple([operator.index(extent) for extent in dimensions])
+    shape = tuple([operator.index(dimensions[at]) for at in range(known(len(dimensions)))])
     if known(sparse):
         return tuple([on_axis(np.arange(shape[at], dtype=dtype), at, len(shape)) for at in range(len(shape))])
     if not shape:

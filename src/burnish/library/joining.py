@@ -158,7 +158,7 @@ def _assembled(blocks: Any, depth: int, rank: int) -> Any:
 @implements(np.block)
 def block(arrays: Any) -> Any:
     depth, rank = _depth_and_rank(arrays)
-    return _assembled(arrays, depth, max(depth, rank))
+    return _assembled(arrays, depth, max(depth, rank)) if depth else np.array(arrays, order="C")
 
 
 @implements(np.append)
@@ -171,10 +171,10 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     a = flat(a) if axis is None else np.atleast_1d(a)
     at = 0 if axis is None else axis_index(axis, a.ndim)
     counts = np.asarray(repeats)
-    if isinstance(repeats, np.ndarray) and not np.can_cast(counts.dtype, np.intp):
-        raise TypeError("the counts cannot be cast safely to integers")
     if counts.ndim > 1:
         raise ValueError("object too deep for desired array")
+    if isinstance(repeats, np.ndarray) and not np.can_cast(counts.dtype, np.intp):
+        raise TypeError("the counts cannot be cast safely to integers")
     counts = counts if isinstance(repeats, np.ndarray) else np.asarray(repeats, np.intp)
     if counts.ndim:
         sources = _sources(np.broadcast_to(counts, a.shape[at]))
@@ -225,8 +225,8 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
 
 
 def _rolled(a: Any, shift: Any, axis: int) -> Any:
-    if np.ndim(shift) > 1 or np.asarray(shift).dtype.kind not in "biu":
-        unsupported("`np.roll` by anything but integers")
+    if np.ndim(shift) > 1 or np.asarray(shift).dtype.kind not in ("biu" if np.ndim(shift) else "biuf"):
+        unsupported("`np.roll` by anything but a number, or integers")
     count = a.shape[axis]
     cut = count - int(np.sum(shift) if np.ndim(shift) else shift) % max(count, 1)
     result = np.empty_like(a)

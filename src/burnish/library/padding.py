@@ -54,6 +54,8 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> A
     middle = tuple([slice(width[0], width[0] + count) for count, width in zip(a.shape, widths)])
     result[middle] = a
     values = _pairs(options.get("constant_values", 0), a.ndim)
+    if np.iscomplexobj(values[0][0]) and a.dtype.kind != "c":
+        unsupported("padding real numbers with complex ones")
     for axis, (before, after) in enumerate(widths):
         count = a.shape[axis]
         if mode != "constant" and not count and before + after:

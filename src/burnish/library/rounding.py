@@ -60,7 +60,8 @@ def isreal(x: Any) -> Any:
 
 @implements(np.iscomplex)
 def iscomplex(x: Any) -> Any:
-    return np.asarray(x).imag != 0
+    x = np.asarray(x)
+    return x.imag != 0 if x.dtype.kind == "c" else np.zeros(x.shape, bool)[()]
 
 
 @implements(np.fix)

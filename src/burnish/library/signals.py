@@ -155,8 +155,10 @@ def polyval(p: Any, x: Any) -> Any:
     return y
 
 
-def _cosine_window(mean: float, swing: float) -> Any:
+def _cosine_window(own: Any, mean: float, swing: float) -> Any:
     def window(M: Any) -> Any:
+        if isinstance(M, (float, np.floating)):
+            return left_to_numpy(own, M)
         count = whole(M)
         return (
             np.ones(max(count, 0))
@@ -167,8 +169,8 @@ def _cosine_window(mean: float, swing: float) -> Any:
     return window
 
 
-implements(np.hanning)(_cosine_window(0.5, 0.5))
-implements(np.hamming)(_cosine_window(0.54, 0.46))
+implements(np.hanning)(_cosine_window(np.hanning, 0.5, 0.5))
+implements(np.hamming)(_cosine_window(np.hamming, 0.54, 0.46))
 
 
 @implements(np.sinc)

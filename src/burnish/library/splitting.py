@@ -10,6 +10,8 @@ from burnish.specialize.registry import implements
 
 @implements(np.array_split)
 def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
+    if type(ary) in (bool, int, float, complex):
+        raise TypeError("a number has no len()")
     a = np.asarray(ary)
     if not -a.ndim <= known(axis) < a.ndim:
         raise IndexError("tuple index out of range")

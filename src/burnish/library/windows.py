@@ -18,6 +18,7 @@ from burnish.library.elements import reinterpreted
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
+    INT,
     NONE,
     Abstract,
     Array,
@@ -27,6 +28,7 @@ from burnish.specialize.values import (
     Scalar,
     is_none,
     python_bool,
+    tuple_of,
     typed_buffer,
 )
 
@@ -142,7 +144,19 @@ def byteswap(a: Any, inplace: Any = False) -> Any:
 
 @primitive(AttributeOf(np.ndarray, "strides"))
 def strides(cx: Specializer, a: Array) -> Abstract:
-    return shape_tuple(views.strides(cx, a))
+    """The compiler works out those of a dense array, but NumPy's own are arbitrary on an axis of under two items."""
+    own = views.strides(cx, a)
+    if a.buffer in cx.array_inputs and a.whole.constant and a.rank:
+        differs = cx.either(*(cx.compare("le", extent, 1) for extent in a.shape))
+        if a.layout.packing == buffers.DENSE and cx.decide(differs) and cx.context.target.numpy:
+            from burnish.library.host_calls import Expected, call_numpy
+
+            read = (lambda array: array.strides) if a.rank > 1 else (lambda array: array.strides[0])
+            return tuple_of(call_numpy(cx, "numpy.strides", read, [a], [Expected(INT, None, True)] * a.rank))
+    elif views.is_new(a.buffer):
+        empty = cx.compare("eq", cx.product([cx.extent(a.buffer, axis) for axis in range(a.layout.rank)]), 0)
+        own = [cx.select(empty, 0, stride) for stride in own]
+    return shape_tuple(own)
 
 
 _Flags = type(np.empty(0).flags)
