@@ -2,7 +2,7 @@
 
 import numpy as np
 from differential import check, refused
-from library.strategies import NUMBERS, REALS, properties
+from library.strategies import FLOATS, NUMBERS, SIGNED, properties
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 
@@ -62,7 +62,7 @@ test_stores = properties(
     lambda a, m, r: (np.putmask(a, m, 1), np.place(a, ~m, r), np.putmask(a, a > 1, r)),
     lambda a, s: np.put_along_axis(a, np.argsort(a, kind="stable")[..., :1], s, -1),
     lambda a, q, r, s: (np.fill_diagonal(q, s), np.fill_diagonal(q[:, :2], r, wrap=True), np.fill_diagonal(a, r)),
-    dtypes=REALS,
+    dtypes=FLOATS + SIGNED + "?",  # What a negative float becomes as an unsigned integer is not promised.
     special=False,
 )
 
@@ -72,8 +72,9 @@ test_views_and_copies = properties(
     lambda a: (a.reshape(1, *a.shape), np.expand_dims(a, (0, -1)), np.squeeze(a), np.flip(a), a[None].squeeze(0)),
     lambda a, s: (np.atleast_1d(a, s), np.atleast_2d(a), np.atleast_3d(a), s[None], s[()]),
     lambda a: (np.ascontiguousarray(a), np.asfortranarray(a), np.broadcast_to(a, (2, *a.shape)), a.view()),
+    lambda a, r: (np.broadcast_arrays(a, r), np.broadcast_shapes(np.shape(a), (1,)), np.broadcast(a, r).size),
     lambda a: (a.shape, a.ndim, a.size, a.nbytes, a.itemsize, a.dtype, np.size(a), np.ndim(a), np.isfortran(a)),
-    lambda a: (a.flags.c_contiguous, a.flags["F"], a.flags.writeable, a.flags.forc),
+    lambda a: (a.flags.c_contiguous, a.flags["F"], a.flags.writeable, a.flags.forc, a.tolist()),
     lambda a: (a.ravel("F"), a.flatten("F"), a.reshape(-1, order="F"), np.asarray(a, order="F")),
     lambda a: (np.ravel(a, "K").copy(), a.flatten("A"), a.copy("A")),
     lambda a: (a.astype(np.complex64, "F"), np.astype(a, bool), a.astype(a.dtype, copy=False), np.array(a, ndmin=2)),
@@ -83,6 +84,7 @@ test_views_and_copies = properties(
 
 test_other_views_of_memory = properties(
     lambda a, k: (sliding_window_view(a, (1,) * a.ndim), sliding_window_view(a, k, axis=-1)),
+    lambda v, n: as_strided(v, (max(len(v) - n + 1, 0), n), v.strides * 2),
     lambda a: (a.astype(float).view(np.int64) >> 52, a.astype(np.int32).view(np.uint32), np.float32(1).view(np.int32)),
     lambda a: (a.byteswap(), a.view(np.uint8) + 1, a.view(np.int16), a.view(np.uint64)),
 )

@@ -67,6 +67,7 @@ test_padding = properties(
 test_splitting = properties(
     lambda a: (np.split(a, [1, 3], axis=-1), np.array_split(a, 3), np.hsplit(a, 1), np.split(a, 2)),
     lambda a, k: (np.vsplit(a, [k]), np.dsplit(a, (1, k))),
+    lambda a: np.unstack(a[:4]) if hasattr(np, "unstack") else (),
     lambda v: (np.trim_zeros(v), np.trim_zeros(v * (v.real > 0), "b")),
 )
 
@@ -89,6 +90,7 @@ test_formulas = properties(
         np.piecewise(a, [a < 0, a > 1], [np.abs, 2, lambda rest: rest * 3]),
         np.apply_along_axis(np.cumsum, 0, a),
     ),
+    lambda a, v: (np.vectorize(lambda x: x if x > 1 else 0.0)(a), np.apply_over_axes(np.sum, a, 0), np.emath.sqrt(v)),
     lambda v: (np.emath.log(v), np.emath.log2(abs(v)), np.emath.log10(v)),
     dtypes=FLOATS,
     exact=False,
@@ -104,6 +106,7 @@ test_kinds_of_numbers = properties(
     lambda a: (np.real(a), np.imag(a), a.real, a.imag, a.conj(), a.conjugate()),
     lambda a, s: (np.can_cast(a, s.dtype), np.result_type(a, s, 1), np.promote_types(a.dtype, np.int8), np.iterable(a)),
     lambda a, s: (np.issubdtype(a.dtype, np.integer), np.isdtype(a.dtype, "real floating"), np.isscalar(s)),
+    lambda: (np.min_scalar_type(300), np.array([2**63, 1]), np.array([2**63, 2**64 - 1])),
     lambda a: (np.finfo(np.result_type(a, np.float32)).eps, np.iinfo(np.dtype("i4")).max),
 )
 

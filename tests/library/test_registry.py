@@ -1,4 +1,4 @@
-"""Every function has a property test, the generated files are current, and the library loads only what a program uses."""
+"""Every function has a property test, the generated files are current, and a program loads only what it uses."""
 
 import dis
 import subprocess
@@ -30,7 +30,7 @@ def test_a_function_loads_only_its_own_module():
 
 
 def mentioned(function, found):
-    """Add the objects that a function names, as in `np.fft.fft`, and the names of the other attributes that it takes."""
+    """Add the objects that a function names, as in `np.fft.fft`, and the names of its other attributes."""
     held = dict(zip(function.__code__.co_freevars, (cell.cell_contents for cell in function.__closure__ or ())))
     scope, codes = function.__globals__ | held, [function.__code__]
     for code in codes:

@@ -214,8 +214,6 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
         if empty is None:
             cx.only_if(cx.negate(is_empty), "an array of an empty range is float64")
         return as_array(cx, cx.use(np.arange, *value.items), np.dtype(float) if empty else dtype)
-    if is_big_int(value) and dtype is None:
-        dtype = supported(cx, np.asarray(cx.static(value, "an int")).dtype)
     leaves: list[tuple[tuple[int, ...], Abstract]] = []
     shape = _discover(cx, value, (), leaves)
     dtype = dtype or _common_dtype(cx, [leaf for _, leaf in leaves])
@@ -265,6 +263,8 @@ def _discover(
 def _common_dtype(cx: Specializer, leaves: Sequence[Abstract]) -> DType:
     certain, possible = [], []
     for leaf in leaves:
+        if is_big_int(leaf):
+            leaf = number(cx, 0, supported(cx, np.asarray(cx.static(leaf, "an int")).dtype))
         options = [option for option in cx.options(leaf) if isinstance(option, Array | Scalar)]
         if len(options) < len(cx.options(leaf)):
             cx.refuse(f"an array of {leaf.describe()} cannot be compiled")

@@ -200,3 +200,8 @@ def flat_items(iterator: Any) -> Any:
 @implements(MethodOf(np.flatiter, "copy"))
 def flat_copy(iterator: Any) -> Any:
     return _base(iterator).flatten()
+
+
+@implements(MethodOf(np.flatiter, "__len__"))
+def flat_length(iterator: Any) -> Any:
+    return _base(iterator).size

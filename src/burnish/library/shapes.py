@@ -348,11 +348,9 @@ implements(np.atleast_2d)(_at_least((None, None), None))
 implements(np.atleast_3d)(_at_least((None, None, None), (None, ..., None), (..., None)))
 
 
+@implements(MethodOf("number", "__getitem__"))
 def scalar_item(number: Any, key: Any) -> Any:
     return np.asarray(number)[key]
-
-
-implements(*(MethodOf(np.dtype(code).type, "__getitem__") for code in "?bBhHiIlLfdFD"))(scalar_item)
 
 
 @implements(np.matrix_transpose, AttributeOf(np.ndarray, "mT"))

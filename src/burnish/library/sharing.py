@@ -13,7 +13,8 @@ from burnish.specialize import Specializer, views
 from burnish.specialize.registry import primitive
 from burnish.specialize.values import BOOL, Abstract, Array, Constant, Scalar, is_none, python_int, tuple_of
 
-primitive(np.isdtype)(at_compile_time(np.isdtype))
+for _function in (np.isdtype, np.min_scalar_type):
+    primitive(_function)(at_compile_time(_function))
 
 
 @primitive(np.can_cast)

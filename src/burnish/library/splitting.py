@@ -16,10 +16,12 @@ def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
     if not -a.ndim <= known(axis) < a.ndim:
         raise IndexError("tuple index out of range")
     at = axis_index(axis, a.ndim)
-    if np.ndim(indices_or_sections):
+    if isinstance(indices_or_sections, np.ndarray) and indices_or_sections.ndim:
+        cuts = [0] + indices_or_sections.tolist() + [a.shape[at]]  # noqa: RUF005 (The length is not known.)
+    elif np.ndim(indices_or_sections):
         cuts = [0, *indices_or_sections, a.shape[at]]
     else:
-        count = int(known(indices_or_sections))
+        count = int(indices_or_sections)
         if count <= 0:
             raise ValueError("number sections must be larger than 0.")
         size, longer = divmod(a.shape[at], count)
