@@ -92,8 +92,8 @@ INDEX = {
         numpy.unravel_index
     """,
     "iteration": """
-        flatiter.__getitem__ flatiter.__iter__ flatiter.__setitem__ flatiter.base flatiter.copy ndarray.flat
-        numpy.fromiter numpy.ndenumerate numpy.ndindex numpy.nditer
+        flatiter.__getitem__ flatiter.__iter__ flatiter.__len__ flatiter.__setitem__ flatiter.base flatiter.copy
+        ndarray.flat numpy.fromiter numpy.ndenumerate numpy.ndindex numpy.nditer
     """,
     "iterator_tools": """
         _functools.reduce builtins.next itertools.accumulate itertools.chain itertools.combinations
@@ -206,15 +206,12 @@ INDEX = {
         numpy.nonzero numpy.select numpy.take numpy.take_along_axis numpy.where ufunc.at
     """,
     "shapes": """
-        bool.__getitem__ broadcast.ndim broadcast.shape broadcast.size complex128.__getitem__ complex64.__getitem__
-        float32.__getitem__ float64.__getitem__ int16.__getitem__ int32.__getitem__ int64.__getitem__ int8.__getitem__
-        ndarray.diagonal ndarray.flatten ndarray.mT ndarray.ravel ndarray.reshape ndarray.squeeze ndarray.swapaxes
-        ndarray.transpose number.flatten number.ravel number.reshape number.squeeze number.transpose
-        numpy.ascontiguousarray numpy.asfortranarray numpy.atleast_1d numpy.atleast_2d numpy.atleast_3d numpy.broadcast
-        numpy.broadcast_arrays numpy.broadcast_shapes numpy.broadcast_to numpy.diagonal numpy.expand_dims numpy.flip
-        numpy.fliplr numpy.flipud numpy.matrix_transpose numpy.moveaxis numpy.ravel numpy.reshape numpy.rot90
-        numpy.squeeze numpy.swapaxes numpy.transpose uint16.__getitem__ uint32.__getitem__ uint64.__getitem__
-        uint8.__getitem__
+        broadcast.ndim broadcast.shape broadcast.size ndarray.diagonal ndarray.flatten ndarray.mT ndarray.ravel
+        ndarray.reshape ndarray.squeeze ndarray.swapaxes ndarray.transpose number.__getitem__ number.flatten
+        number.ravel number.reshape number.squeeze number.transpose numpy.ascontiguousarray numpy.asfortranarray
+        numpy.atleast_1d numpy.atleast_2d numpy.atleast_3d numpy.broadcast numpy.broadcast_arrays numpy.broadcast_shapes
+        numpy.broadcast_to numpy.diagonal numpy.expand_dims numpy.flip numpy.fliplr numpy.flipud numpy.matrix_transpose
+        numpy.moveaxis numpy.ravel numpy.reshape numpy.rot90 numpy.squeeze numpy.swapaxes numpy.transpose
     """,
     "sharing": """
         numpy.can_cast numpy.iterable numpy.may_share_memory numpy.shares_memory
