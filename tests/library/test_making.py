@@ -1,5 +1,7 @@
 """Creating arrays, and joining, splitting, repeating and padding them."""
 
+import copy
+
 import numpy as np
 from library.strategies import FLOATS, NUMBERS, properties
 
@@ -15,6 +17,7 @@ test_filled = properties(
     lambda k, s, x: (np.array([k, x]), np.array([[s, 1], [2, k]]), np.array(s), np.array([]), np.array(range(k))),
     lambda a: (np.array(a, copy=None), np.asanyarray(a, copy=True), np.array(a, order="A"), np.require(a, None, "F")),
     lambda a: (np.asarray_chkfinite(a), np.array(a, copy=False, order="C")),
+    lambda a, s: (copy.copy(a), copy.deepcopy(a), copy.copy([a, s]), copy.deepcopy(s)),
     lambda v: (np.fromiter((item for item in v), v.dtype), np.fromiter(v, complex, 2)),
 )
 
@@ -90,7 +93,7 @@ test_formulas = properties(
         np.piecewise(a, [a < 0, a > 1], [np.abs, 2, lambda rest: rest * 3]),
         np.apply_along_axis(np.cumsum, 0, a),
     ),
-    lambda a, v: (np.vectorize(lambda x: x if x > 1 else 0.0)(a), np.apply_over_axes(np.sum, a, 0), np.emath.sqrt(v)),
+    lambda a, v: (np.vectorize(lambda x: x if x > 1 else 0)(a), np.apply_over_axes(np.sum, a, 0), np.emath.sqrt(v)),
     lambda v: (np.emath.log(v), np.emath.log2(abs(v)), np.emath.log10(v)),
     dtypes=FLOATS,
     exact=False,

@@ -173,8 +173,13 @@ def copy_method(cx: Specializer, a: Abstract, order: Abstract = C) -> Any:
     return a if isinstance(a, Scalar) else array(cx, a, order=order)
 
 
-@primitive(copying.copy, copying.deepcopy)
-def copy_of_object(cx: Specializer, x: Abstract) -> Any:
-    if not isinstance(x, Array | Scalar):
-        cx.refuse(f"copying {x.describe()} cannot be compiled")
-    return copy_method(cx, x, KEEP)
+@implements(copying.copy)
+def shallow_copy(x: Any) -> Any:
+    return x.copy() if isinstance(x, (list, dict, set)) else deep_copy(x)
+
+
+@implements(copying.deepcopy)
+def deep_copy(x: Any) -> Any:
+    if not isinstance(x, (np.ndarray, np.generic, int, float, complex)):
+        unsupported("this copy of anything but an array or a number")
+    return np.copy(x) if isinstance(x, np.ndarray) else x
