@@ -156,3 +156,22 @@ def test_a_store_through_overlapping_windows_is_refused():
     refused(lambda v: stored(as_strided(v, (2, 2), v.strides * 2), ..., 1), np.zeros(3), match="overlap")
     refused(lambda v: as_strided(v, (9,), v.strides).sum(), np.zeros(3), match="outside")
     refused(lambda v: v.flags.owndata, np.zeros(3))
+
+
+def stored_from_itself(a):
+    a.flat[::3] = a
+    np.fill_diagonal(a, a[::-1, 0])
+    np.place(a, a > 3, a.ravel())
+    a.flat = a[::-1]
+
+
+def flat_of_either(a):
+    b = a if a[0, 1] > 0 else a.T
+    b.flat[1] = 3
+    return sum(b.flat), len(b.flat)
+
+
+def test_flat_sees_its_own_stores():
+    squares = np.arange(16.0).reshape(4, 4) ** 2
+    check(stored_from_itself, (squares,), (squares.T,))
+    check(flat_of_either, (squares,), (-squares,))

@@ -70,7 +70,7 @@ test_padding = properties(
 test_splitting = properties(
     lambda a: (np.split(a, [1, 3], axis=-1), np.array_split(a, 3), np.hsplit(a, 1), np.split(a, 2)),
     lambda a, k: (np.vsplit(a, [k]), np.dsplit(a, (1, k))),
-    lambda a: np.unstack(a[:4]) if hasattr(np, "unstack") else (),
+    *([lambda a: np.unstack(a[:4])] if hasattr(np, "unstack") else []),
     lambda v: (np.trim_zeros(v), np.trim_zeros(v * (v.real > 0), "b")),
 )
 

@@ -198,7 +198,9 @@ def set_attribute(cx: Specializer, target: Abstract, name: Constant, value: Abst
     elif isinstance(target, Array) and name.value == "imag":
         cx.fail(TypeError, "array does not have imaginary part to set")
     elif isinstance(target, Array) and name.value == "flat":
-        cx.operate("setitem", cx.attribute(target, "flat"), cx.lift(slice(None)), value)
+        from burnish.library.iteration import fill_flat
+
+        cx.use(fill_flat, target, value)
     elif isinstance(target, Record) and target.kind.__name__ == "flagsobj" and name.value == "writeable":
         cx.call(cx.attribute(target.items[-1], "setflags"), [python_bool(cx.truth(value))])
     else:

@@ -203,8 +203,8 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
             return value
         warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
         return nests.copy_of(cx, value, dtype)
-    if isinstance(value, Record) and value.kind is np.flatiter:
-        return as_array(cx, _flattened(cx, as_array(cx, value.items[0])), dtype)
+    if isinstance(value, Record) and value.kind is np.flatiter and isinstance(value.items[0], Array):
+        return as_array(cx, _flattened(cx, value.items[0]), dtype)
     if isinstance(value, Scalar) and not value.python and dtype:  # Unlike a store, this casts without checking.
         warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
         return nests.array_of(cx, cast(cx, value, dtype))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from burnish.library import nests, orders
-from burnish.library.blocks import known, tabulate, unchecked, unsupported
+from burnish.library.blocks import tabulate, unchecked, unsupported
 from burnish.library.coercion import as_array
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, intrinsic, primitive
-from burnish.specialize.values import Abstract, Array, Record, tuple_of
+from burnish.specialize.values import NONE, SPENT, Abstract, Array, Constant, Record, tuple_of
 
 
 def every_index(shape: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -103,7 +103,7 @@ def fromiter(iter: Any, dtype: Any, count: Any = -1) -> Any:
 
 @primitive(AttributeOf(np.ndarray, "flat"))
 def flat(cx: Specializer, a: Array) -> Abstract:
-    return Record(np.flatiter, (a, cx.generator(lambda _: None)))  # The second item records whether it has been used.
+    return Record(np.flatiter, (a, Constant(cx.new_cell(NONE))))  # The cell records whether it has been used.
 
 
 @primitive(AttributeOf(np.flatiter, "base"))
@@ -114,7 +114,10 @@ def _base(cx: Specializer, iterator: Record) -> Abstract:
 
 @intrinsic
 def _spend(cx: Specializer, iterator: Record) -> Abstract:
-    cx.iterator(iterator.items[1])
+    cell = getattr(iterator.items[1], "value", None)
+    if cell is None or cx.state.get(cell) is not NONE:
+        cx.refuse("`flat` can be compiled only if it is iterated once, where it was made")
+    cx.state[cell] = SPENT
     return iterator.items[0]
 
 
@@ -141,8 +144,10 @@ def _positions(a: Any, key: Any) -> Any:
     if isinstance(key, tuple) or given.dtype.kind not in "biu" or (given.dtype.kind == "b" and given.ndim != 1):
         unsupported("this index of `flat`")
     if given.dtype.kind == "b":
-        if len(given) != a.size or not isinstance(key, np.ndarray):
-            unsupported("indexing `flat` by a list of booleans, or a mask of another size")
+        if not isinstance(key, np.ndarray):
+            unsupported("indexing `flat` by a list of booleans")
+        if len(given) != a.size:
+            raise IndexError("boolean index did not match indexed flat iterator along axis 0")
         return np.flatnonzero(given)
     positions = given.astype(np.intp)
     if np.any((positions < -a.size) | (positions >= a.size)):
@@ -166,29 +171,39 @@ def flat_item(iterator: Any, key: Any) -> Any:
     return found if found.ndim else found[()]
 
 
+def cycled(items: Any, position: int) -> Any:
+    """Going round the items in C order. They are not copied first, as NumPy too sees what it has just stored."""
+    return items[_split(items.shape, position if position < items.size else position % items.size)]
+
+
 def set_flat(a: Any, positions: Any, value: Any) -> None:
     """Store at these places in C order, going round the values as often as it takes."""
     if not a.flags.writeable:
         raise ValueError("underlying array is read-only")
-    items = np.array(value, a.dtype).ravel()
-    if len(items):
+    items = np.asarray(value, a.dtype)
+    if items.size:
         unchecked(_set_flat, a, positions.ravel(), items)
 
 
 def _set_flat(a: Any, positions: Any, items: Any) -> None:
     for i in range(len(positions)):
-        a[_split(a.shape, positions[i])] = items[0 if len(items) == 1 else i % len(items)]
+        a[_split(a.shape, positions[i])] = cycled(items, i)
 
 
 @implements(MethodOf(np.flatiter, "__setitem__"))
 def set_flat_item(iterator: Any, key: Any, value: Any) -> None:
     a = _base(iterator)
-    if not known(a.flags.writeable):
+    if not a.flags.writeable:
         raise ValueError("underlying array is read-only")
     if _is_integer(key):
         a[unraveled(a, key)] = value
     else:
         set_flat(a, _positions(a, key), value)
+
+
+def fill_flat(a: Any, value: Any) -> None:
+    """`a.flat = value`."""
+    set_flat(a, np.arange(a.size), np.asfortranarray(value, a.dtype) if np.isfortran(a) else value)
 
 
 @implements(MethodOf(np.flatiter, "__iter__"))

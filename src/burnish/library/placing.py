@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.blocks import along, axis_index, flat, left_to_numpy, replaced, unchecked, unsupported
-from burnish.library.iteration import set_flat, unraveled
+from burnish.library.iteration import cycled, set_flat, unraveled
 from burnish.library.selection import along_axis, in_mode
 from burnish.specialize.registry import MethodOf, implements
 
@@ -63,10 +63,12 @@ def putmask(a: Any, /, mask: Any, values: Any) -> None:
 @implements(np.place)
 def place(arr: Any, mask: Any, vals: Any) -> None:
     chosen, items = _masked(arr, mask, vals)
-    count = np.count_nonzero(chosen)
-    if count and not len(items):
+    if not len(items) and chosen.any():
         raise ValueError("Cannot insert from an empty array!")
-    arr[chosen] = items[np.arange(count) % max(len(items), 1)]
+    # NumPy reads the values as it goes, unless it has had to copy them or the array.
+    set_flat(
+        arr, np.flatnonzero(chosen), np.ascontiguousarray(vals, arr.dtype).ravel() if arr.flags.c_contiguous else items
+    )
 
 
 @implements(np.put_along_axis)
@@ -86,14 +88,14 @@ def fill_diagonal(a: Any, val: Any, wrap: Any = False) -> None:
         set_flat(a, np.arange(0, a.size, a.shape[1] + 1), val)
         return
     _target(a)
-    items = np.array(val, a.dtype).ravel()
-    if len(items):
+    items = np.asarray(val, a.dtype)
+    if items.size:
         unchecked(_fill_diagonal, a, items)
 
 
 def _fill_diagonal(a: Any, items: Any) -> None:
     for i in range(min(a.shape)):
-        a[(i,) * a.ndim] = items[0 if len(items) == 1 else i % len(items)]
+        a[(i,) * a.ndim] = cycled(items, i)
 
 
 def _resized(a: Any, axis: int, change: int) -> Any:

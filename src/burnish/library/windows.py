@@ -188,7 +188,7 @@ _KEYS = {name.upper(): name for name in _FLAGS} | {"C": "c_contiguous", "F": "f_
 
 
 def _flag(name: str) -> Callable[..., Abstract]:
-    return lambda cx, flags: python_bool(_FLAGS[name](cx, flags.items[0]))
+    return lambda cx, flags: cx.cases(flags.items[0], lambda a: python_bool(_FLAGS[name](cx, a)))
 
 
 for _name in _FLAGS:
