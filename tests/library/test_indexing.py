@@ -168,7 +168,7 @@ def stored_from_itself(a):
 def flat_of_either(a):
     b = a if a[0, 1] > 0 else a.T
     b.flat[1] = 3
-    return sum(b.flat), len(b.flat)
+    return b.flat[-2], len(b.flat)
 
 
 def test_flat_sees_its_own_stores():
