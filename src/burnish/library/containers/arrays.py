@@ -6,7 +6,7 @@ list of ints gives float64.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,13 +48,27 @@ def call_on_arrays(cx: Specializer, callee: Abstract, /, *arguments: Abstract, *
                 return cx.result_of(_concatenate, *arguments, **keywords)
             return _unconverted(cx, callee, arguments, keywords)
         dtype = [*arguments[1:2], keywords.get("dtype", NONE)][0] if function in _CONVERTERS else NONE
-        converted = [with_arrays(cx, each, dtype) for each in given]
+        indices = _index_parameters(callee)
+        places = [*range(len(arguments)), *keywords]
+        converted = [
+            with_arrays(cx, each, dtype, np.intp if at in indices else np.float64) for at, each in zip(places, given)
+        ]
         return cx.call(callee, converted[: len(arguments)], dict(zip(keywords, converted[len(arguments) :])))
     except UnsupportedError:
         for each in given if not cx.findings.stale else ():  # It may be a shape, or a list of axes.
             if isinstance(each, Container):
                 cx.track_instead(each)
         raise
+
+
+def _index_parameters(callee: Abstract) -> Collection[int | str]:
+    """The positions and names of the parameters that take indices or counts, for which an empty list is of integers."""
+    name = callee.name if isinstance(callee, Method) else getattr(getattr(callee, "value", None), "__name__", "")
+    if name == "ix_":
+        return range(MAX_NESTED)
+    if name in ("take", "put", "delete", "insert", "repeat", "at", "reduceat"):
+        return int(not isinstance(callee, Method)), "indices", "ind", "obj", "repeats"
+    return (0, "multi_index") if name in ("bincount", "ravel_multi_index") else ()
 
 
 def _unconverted(
