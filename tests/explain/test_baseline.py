@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from explain.programs import HEAT
@@ -141,6 +142,13 @@ def test_what_a_later_release_may_add_is_passed_over(check_after):
 def test_a_baseline_as_windows_saves_it_is_read(check_after):
     Path("fired.json").write_bytes(b"\xef\xbb\xbf" + Path("fired.json").read_bytes().replace(b"\n", b"\r\n"))
     check_after(status=0)
+
+
+def test_accents_match_however_they_are_spelled(project, run):
+    for form, option in (("NFC", "--save"), ("NFD", "--check")):
+        file, name = normalize(form, "côté.py"), normalize(form, "élever")
+        project(file, f"def {name}(x):\n    return x * 2\n")
+        run("explain", f"{file}:{name}", "f8[:]", option, "fired.json")
 
 
 @pytest.mark.parametrize(

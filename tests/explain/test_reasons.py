@@ -62,6 +62,13 @@ def fibonacci(n):
     return a
 
 
+def keeps_last(x):
+    for i in range(len(x)):  # A comment.
+        half = x[i] / 2
+        x[i] = half
+    return half
+
+
 def finds(x):
     for i in range(len(x)):
         if x[i] > 1:
@@ -179,6 +186,7 @@ REASONS = [
     ((totals_and_smooths, X), "parallelize", 2, "`x[i - 2]` reads what was written 2 iterations earlier, line 4"),
     ((squares, 99, 0), "vectorize", 1, "`total` is a Python int, and is checked for overflow at each step, line 2"),
     ((fibonacci, 99), "vectorize", 2, "`a` depends on the previous iteration, line 3"),
+    ((keeps_last, X), "parallelize", 1, "`half` must keep its value from the last iteration for the code after"),
     ((finds, X), "vectorize", 1, "the loop can end early, at the `return` on line 3"),
     ((finds, X), "parallelize", 1, "the loop can end early, at the `return` on line 3"),
     ((histogram, X, PICKS), "vectorize", 1, "two iterations may write the same item in `counts[picks[i]]`, line 2"),
@@ -186,7 +194,7 @@ REASONS = [
     ((copies, X[1:], X[:-1]), "vectorize", 1, "`x` may share memory with `y`, and line 2 writes to it"),
     ((logarithms, X, X + 1), "parallelize", 1, "`math.log(x[i])` on line 2 may raise ValueError"),
     ((down_a_column, GRID), "vectorize", 1, "`a[i, 1]` steps across memory, not along it"),
-    ((root, 1.0), "vectorize", 1, "the number of iterations of a `while` loop is not known"),
+    ((root, 1.0), "vectorize", 1, "the number of iterations is not known"),
     ((steps, X, 9), "parallelize", 1, "every iteration writes the same part of `u`, line 2"),
     ((steps, X, 9), "vectorize", 1, "the work inside it, as on line 2, is vectorized instead"),
     ((steps, X, 9), "fuse", 2, "line 2 overwrites items of `u` that `u[:-2] + u[2:]` still has to read"),

@@ -1,7 +1,7 @@
 """For each optimization, a program where it fires and one where it must not, checked against the code that came out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from platform import machine
 from typing import NamedTuple
@@ -222,7 +222,7 @@ class Example(NamedTuple):
     fires: tuple  # A function and its arguments.
     stays: tuple
     gain: Callable
-    fastmath: bool = False
+    options: Mapping = {}  # For `jit`, such as a backend.
 
 
 EXAMPLES = {
@@ -252,7 +252,7 @@ EXAMPLES = {
     "tile": Example((normalized, GRID), (normalized_by_columns, GRID), in_loops("fused", arrays.Nest)),
     "peel": Example((periodic, X, X), (running_total, X), loops),
     "promote": Example((running_total, X), (two_back, X), fewer(loads_in_loops)),
-    "contract": Example((chained, X), (doubled, X), count("lowered", floats.FusedMulAdd), fastmath=True),
+    "contract": Example((chained, X), (doubled, X), count("lowered", floats.FusedMulAdd), {"fastmath": True}),
     "collapse": Example((doubled, GRID), (shifted_rows, GRID), fewer(loops)),
     "unroll": Example((three_items, X), (doubled, X), fewer(loops)),
     "vectorize": Example((doubled, X), (running_total, X), vector_values),
@@ -272,8 +272,8 @@ each_keyword = pytest.mark.parametrize(
 def compiled(call, keyword, **options):
     """The report of a call whose answer is right."""
     function, *arguments = call
-    options["fastmath"] = EXAMPLES[keyword].fastmath
-    check(function, tuple(arguments), exact=not options["fastmath"], **options)
+    options |= EXAMPLES[keyword].options
+    check(function, tuple(arguments), exact="fastmath" not in options, **options)
     return explain(function, *arguments, **options)
 
 

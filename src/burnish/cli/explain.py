@@ -16,7 +16,7 @@ from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function, run_script
 from burnish.cli.output import check_writable, write_text
 from burnish.report import baseline, notes, terminal
-from burnish.report.calls import portable_path
+from burnish.report.calls import composed, portable_path
 from burnish.report.explanation import Report, collecting_reports, report_on
 from burnish.runtime.options import check_backend
 from burnish.trace import check_keywords
@@ -57,7 +57,7 @@ def explain(
         kept = _read_baseline(save, replacing=True) if save else []
 
         reports: list[Report] = []
-        console, script = Console(highlight=False), None if function else portable_path(file)
+        console, script = Console(highlight=False), None if function else composed(portable_path(file))
         try:
             _compile(file, function, arguments or [], options, reports)
         finally:  # What a script compiled before it failed is still worth seeing.

@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from burnish.cli.errors import CommandError, summary_of
 from burnish.report.calls import portable_path
@@ -89,7 +90,7 @@ def load_function(file: str, name: str) -> tuple[Callable[..., Any], dict[str, A
         sys.modules.setdefault(module.__name__, module)
         exec(code, vars(module))
     found: Any = module
-    for part in name.split("."):
+    for part in normalize("NFKC", name).split("."):  # As Python reads a name.
         if not hasattr(found, part):
             raise CommandError(f"{os.path.basename(file)} has no function `{name}`", _suggestion(module, name))
         found = getattr(found, part)

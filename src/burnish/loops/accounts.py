@@ -19,7 +19,7 @@ from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.trace import Obstacle, Reason
 
-UNCOUNTED = Obstacle("uncounted", "the number of iterations of a `while` loop is not known when it starts")
+UNCOUNTED = Obstacle("uncounted", "the number of iterations is not known when the loop starts")
 TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
 TOO_DEEP = Obstacle("nested", "it is inside other loops, and likely too short to pay for waking threads each time")
 

@@ -11,7 +11,7 @@ from burnish.ir import Location, Op, Value
 from burnish.loops.reductions import reduction_of
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.trace import Obstacle, Reason
-from burnish.trace.quotes import Carried
+from burnish.trace.quotes import Carried, Role
 
 if TYPE_CHECKING:
     from burnish.loops.lanes import Plan
@@ -52,7 +52,11 @@ def carried_value(loop: flow.For, value: Value) -> Obstacle:
         return _reads_earlier(load, 1)
     step, first = loop.following[at].op, loop.initial[at].op
     is_item = isinstance(first, buffers.Load) and first.location == loop.location
-    variable = Carried(loop.location, _steps(loop, loop.following[at]), is_item)
+    role: Role = "item" if is_item else "read" if value.users else "last"
+    variable = Carried(loop.location, _steps(loop, loop.following[at]), role)
+    if role == "last":
+        reason = "{0} must keep its value from the last iteration for the code after the loop, {0.line}"
+        return Obstacle("carried-value", Reason(reason, variable))
     if reduction_of(loop, value, True):
         reason = "the floats in {0} must be combined in order to round as Python does, {0.line}"
         return Obstacle("float-order", Reason(reason, variable, help="`fastmath=True` allows any order"))

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from burnish.ir import Location
 from burnish.report import notes
-from burnish.report.calls import portable_path
+from burnish.report.calls import composed, portable_path
 from burnish.trace import KEYWORDS, Decline
 from burnish.trace.documents import Fields, read_document, write_document
 
@@ -70,12 +70,13 @@ def read_baseline(text: str | bytes) -> list[Entry]:
 
 def _read_entry(call: Fields) -> Entry:
     def place(record: Fields) -> Place:
-        return Place(record.get("function", str), record.get("text", str), record.optional("occurrence", int) or 0)
+        function, text = (composed(record.get(name, str)) for name in ("function", "text"))
+        return Place(function, text, record.optional("occurrence", int) or 0)
 
     cpu = call.object("machine")
     return Entry(
-        call.optional("script", str),
-        call.get("name", str),
+        composed(call.optional("script", str) or "") or None,
+        composed(call.get("name", str)),
         Machine(cpu.get("architecture", str), cpu.get("vector_bytes", int), cpu.get("fma", bool)),
         call.strings("fired"),
         {place(each): each.strings("fired") for each in call.objects("lines")},
@@ -119,7 +120,7 @@ class Observed:
                 lines[self.place_of(fired.location)].add(fired.opt)
         self.entry = Entry(
             script,
-            f"{portable_path(call.file)}:{call.name}({', '.join(call.kinds)})",
+            composed(f"{portable_path(call.file)}:{call.name}({', '.join(call.kinds)})"),
             Machine(platform.machine().lower(), host_target().vector_bytes, host_target().fma),
             sorted(report.trace.all_fired()),
             {place: sorted(keywords) for place, keywords in lines.items() if keywords},
@@ -142,7 +143,7 @@ class Observed:
 
 def _essence(line: str) -> str:
     """Without its indentation and its comment."""
-    line = line.strip()
+    line = composed(line.strip())
     with suppress(tokenize.TokenError, SyntaxError):  # A part of a longer statement may not be whole tokens.
         for token in tokenize.generate_tokens(io.StringIO(line).readline) if "#" in line else ():
             if token.type == tokenize.COMMENT:

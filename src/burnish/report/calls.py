@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 import reprlib
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,11 @@ def _kind(value: Any, with_sizes: bool) -> str:
     if value is None or type(value) in (bool, str):  # These select a variant by their value.
         return reprlib.repr(value)
     return value.__name__ if inspect.isroutine(value) or inspect.isclass(value) else type(value).__name__
+
+
+def composed(text: str) -> str:
+    """With each accent spelled one way, since file systems and editors differ in that."""
+    return unicodedata.normalize("NFC", text)
 
 
 def portable_path(file: str) -> str:

@@ -301,8 +301,8 @@ def visible(text: str) -> str:
     """With control characters spelled out, so that no source can move the cursor or reverse the text."""
     if text.replace("\n", "").isprintable():
         return text
-    hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")
+    hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")  # The two joiners are parts of words and emoji.
     return "".join(
-        ascii(letter)[1:-1] if letter not in "\n\t" and unicodedata.category(letter) in hidden else letter
+        ascii(letter)[1:-1] if letter not in "\n\t\u200c\u200d" and unicodedata.category(letter) in hidden else letter
         for letter in text
     )

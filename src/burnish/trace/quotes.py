@@ -8,12 +8,15 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from burnish.ir.location import Location
 
 MAX_QUOTED = 48  # Characters.
+
+# What a loop carries: a variable that it reads, one that is only read after it, or an array's item in a register.
+Role = Literal["read", "last", "item"]
 
 
 @lru_cache(maxsize=16)
@@ -61,6 +64,8 @@ class Quote:
     def text(self) -> str:
         """An expression whole, even if it goes on for several lines, and of a statement its first line."""
         place, node = self.location, self.node
+        if isinstance(node, ast.For):
+            return ast.unparse(ast.For(node.target, node.iter, [], [], lineno=0)).removesuffix(":")
         if isinstance(node, ast.expr) and node.end_lineno != node.lineno:
             return ast.unparse(node)
         return self.whole_line[place.column - 1 : place.end_column - 1 if place.end_column else None].rstrip(":")
@@ -165,10 +170,10 @@ class Carried:
 
     loop: Quote
     steps: list[Quote]
-    is_item: bool  # Of an array, and kept in a register.
+    role: Role
 
-    def __init__(self, loop: Location, steps: Sequence[Location], is_item: bool) -> None:
-        self.loop, self.is_item = Quote(loop), is_item
+    def __init__(self, loop: Location, steps: Sequence[Location], role: Role) -> None:
+        self.loop, self.role = Quote(loop), role
         self.steps = [Quote(place) for step in steps for place in frames(step) if place.caller == loop.caller]
 
     def __str__(self) -> str:
@@ -185,11 +190,14 @@ class Carried:
             return None
         steps = [step for step in self.steps if loop in step.path]
         targets = [target for step in steps for target, _ in step.assignments()]
-        if self.is_item:
+        if self.role == "item":
             return next((target for target in targets if isinstance(target, ast.Subscript)), None)
         for branch in (step.statement for step in steps if isinstance(step.statement, ast.If)):
             nodes = ast.walk(branch) if branch else ()
             targets += [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+        if self.role == "last":
+            variables = (target for target in targets if isinstance(target, ast.Name))
+            return next(variables, getattr(loop, "target", None))
         names = _read_before_assigned(loop)
         carried = [target for target in targets if isinstance(target, ast.Name) and target.id in names]
         return next(iter([*carried, *names.values()]), None)
