@@ -226,7 +226,8 @@ class Signature:
     objects: dict[str, Any] = field(default_factory=dict)  # The host objects, by the names that forms and ops use.
     # Pairs of array inputs whose spans of memory do not meet. An input paired with itself has no two items that meet.
     apart: list[tuple[int, int]] = field(default_factory=list)
-    # The array inputs that may have been written by the time that a Python int overflows.
+    resumes: bool = False  # Whether a call in which a Python int overflows may go on from a `check.point`.
+    # If it has to start again instead, the array inputs that may have been written by then.
     written_before_overflow: list[int] = field(default_factory=list)
     # Where the function does what cannot be taken back, such as drawing a random number, before one may overflow.
     unrepeatable: Location | None = None

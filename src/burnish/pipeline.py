@@ -22,10 +22,11 @@ from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
 from burnish.loops import contract, lower_nests, peel, promote, schedule, use_promises
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
-from burnish.overlap import separate_arguments, unrepeatable_overflow, written_before_overflow
+from burnish.overlap import separate_arguments
 from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
 from burnish.passes.scaffolding import is_scaffolding
-from burnish.specialize import specialize
+from burnish.resuming.placement import Placement
+from burnish.specialize import Specializer, specialize
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
 from burnish.target import Target
@@ -166,13 +167,15 @@ def compile_call(
     earlier: Sequence[Signature] = (),
     keep_stages: bool = False,
     observe: Observer | None = None,
+    strict: bool = True,
 ) -> Program:
     """`arguments` ends with the values of the `keywords`. `earlier` has the function's variants so far.
 
-    `observe` sees the typed module after each pass. Later passes change that module in place.
+    `observe` sees the typed module after each pass. Later passes change that module in place. Unless `strict`, the
+    program is made ready to finish a call in which a Python int overflows.
     """
     try:
-        return _compile(function, arguments, keywords, context, earlier, keep_stages, observe)
+        return _compile(function, arguments, keywords, context, earlier, keep_stages, observe, strict)
     except RecursionError:
         raise UnsupportedError("the function is nested too deeply to compile", place_of(function)) from None
 
@@ -185,6 +188,7 @@ def _compile(
     earlier: Sequence[Signature],
     keep_stages: bool,
     observe: Observer | None,
+    strict: bool,
 ) -> Program:
     context.target, context.is_scaffolding = _restricted(context), is_scaffolding
     stages: dict[str, Module] = {}
@@ -199,24 +203,43 @@ def _compile(
             verify(stages[stage], STAGES[stage])
         started = perf_counter()
 
-    specializer = specialize(function, arguments, keywords, context, library.find, earlier, record)
+    def specialized(kind: type[Specializer]) -> tuple[Specializer, Pipeline]:
+        specializer = specialize(function, arguments, keywords, context, library.find, earlier, record, kind)
+        if observe:
+            observe("specialized", "specialize", context.module)
+        if dce(specializer.function, context) and observe:
+            observe("specialized", "dce", context.module)
+        separate_arguments(specializer.function, specializer, context)
+        (pipeline := Pipeline(context, observe)).make("specialized")
+        return specializer, pipeline
+
+    specializer, pipeline = specialized(Specializer)
+    if not strict and Placement(specializer, context).anchors() is None:  # Only these programs pay for a second go.
+        from burnish.resuming.points import Resumable
+
+        _forget(context)
+        specializer, pipeline = specialized(Resumable)
+        if (placement := Placement(specializer, context)).keep_points(placement.anchors()):
+            dce(specializer.function, context)
     main, signature = specializer.function, specializer.signature
-    if observe:
-        observe("specialized", "specialize", context.module)
-    if dce(main, context) and observe:
-        observe("specialized", "dce", context.module)
-    separate_arguments(main, specializer, context)
     examples = [specializer.examples.get(each) for each in main.parameters] if keep_stages else []
-    pipeline = Pipeline(context, observe)
-    for stage in pipeline.passes:
+    record("specialized")
+    for stage in list(pipeline.passes)[1:]:
         pipeline.make(stage)
-        if stage == "loops":
-            signature.written_before_overflow = written_before_overflow(main, specializer, context)
-            signature.unrepeatable = unrepeatable_overflow(main, specializer, context)
+        if stage == "optimized" and not strict:
+            Placement(specializer, context).settle()
         record(stage)
     return Program(
         context.module, signature, pipeline.lifetimes, stages, seconds, context if keep_stages else None, examples
     )
+
+
+def _forget(context: PassContext) -> None:
+    """Make a context ready for the function to be specialized again."""
+    context.forget_analyses()
+    context.overlapping = None
+    for record in (context.module.functions, context.trace.optimizer, context.trace.fired, context.trace.declines):
+        record.clear()
 
 
 def _restricted(context: PassContext) -> Target:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from differential import assert_same, compare_outcomes, observe
-from fuzz import kernels, programs, puzzles
+from fuzz import kernels, overflows, programs, puzzles
 from fuzz.inputs import arguments, calls_for
 
 import burnish
@@ -22,7 +22,7 @@ from burnish.passes import PassContext
 from burnish.pipeline import compile_call
 from burnish.trace.keywords import KEYWORDS, OPTIMIZER
 
-GENERATORS = (programs.generate, programs.generate, kernels.generate, puzzles.generate)
+GENERATORS = (programs.generate, programs.generate, kernels.generate, puzzles.generate, overflows.generate)
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
 
 
@@ -128,21 +128,26 @@ class _Hearing:
 
         def keep(stage, name, module):
             self.suspect = name
+            if name == "specialize":  # It may happen twice.
+                steps.clear()
             if not (steps and _are_identical(steps[-1][1], module)):
                 verify(module)
                 steps.append((name, module.clone()))
             self.suspect = f"the pass that follows {name}"
 
         self.suspect, values = "specialize", arguments(self.trial.program, call)[0]
-        program = compile_call(self.function, values, (), context, self.signatures, observe=keep)
+        program = compile_call(self.function, values, (), context, self.signatures, observe=keep, strict=False)
         self.signatures.append(program.signature)
-        self.fired |= context.trace.optimizer
+        self.fired |= context.trace.optimizer | {"rewound" for _ in program.signature.written_before_overflow}
         self.suspect = "native"
 
         def enter(backend, module: Module):
-            return backend.Variant(module, program.signature, context, self.function, lambda *_: None).entry(_miss)
+            return backend.Variant(module, program.signature, context, self.function, self.note).entry(_miss)
 
         return enter(native, program.module), lambda: ((name, enter(tape, module)) for name, module in steps)
+
+    def note(self, error, target):
+        self.fired.add(f"finished by {target}")
 
     def compare_tapes(self, tapes, call):
         for self.suspect, entry in tapes():

@@ -34,7 +34,7 @@ def compilations(monkeypatch):
     """The arguments of each compilation. It refuses a str, squares an int, and gets a bool wrong."""
     seen = []
 
-    def compile_call(function, arguments, keywords, context, earlier, keep_stages=False):
+    def compile_call(function, arguments, keywords, context, earlier, keep_stages=False, strict=False):
         seen.append(arguments)
         positional, last = len(arguments) - len(keywords), arguments[-1] if arguments else None
         inspect.signature(function).bind(*arguments[:positional], **dict(zip(keywords, arguments[positional:])))

@@ -24,9 +24,8 @@ def exception_for(
 ) -> BaseException:
     """The exception of a failed `check`."""
     if error == OVERFLOW:
-        hint = "use a NumPy integer if it should wrap, or a float if it may round"
-        reason = message or TOO_WIDE
-        return UnsupportedError(reason, location, hint if reason == TOO_WIDE else "use a NumPy scalar")
+        reason, hint = message or TOO_WIDE, "use a NumPy integer if it should wrap, or a float if it may round"
+        return UnsupportedError(reason, location, hint if reason == TOO_WIDE else None)
     kind: type[BaseException] = host_object(objects, error)
     return kind(message.format(*details)) if message else kind()
 

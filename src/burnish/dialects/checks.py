@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from burnish.dialects import ints
+from burnish.dialects.buffers import BufferType
 from burnish.ir import Builder, Op, Type, Value, attribute, i1, i64, operand, operands
 from burnish.ir.evaluation import Evaluates, Evaluator, Missed, Raised
-from burnish.ir.interfaces import Checks, Constants, Folds, HasInterval, Interval
+from burnish.ir.interfaces import MAY_RAISE, Checks, Constants, Effect, Folds, HasInterval, Interval, reads
 
 INT64: Interval = (-(2**63), 2**63 - 1)
 
@@ -56,6 +57,38 @@ class Guard(Checks, Evaluates, Op, name="guard"):
 
     def passes(self, intervals: Sequence[Interval | None]) -> bool:
         return intervals[0] == (1, 1)
+
+
+class Point(Checks, Evaluates, Op, name="check.point"):
+    """A place from which the call can go on with unbounded ints. It does nothing unless a later check overflows.
+
+    Then the host object `callee` is called with what the form `takes` makes of the values, as they were here. It is a
+    check so that no store moves across it, and so that a vector loop may leave it to the scalar loop behind.
+    """
+
+    values = operands()
+    callee = attribute(str)
+    takes = attribute(tuple)
+    result_count = 0
+    takes_frame = True
+
+    def key(self) -> tuple[Any, ...]:
+        return (self,)  # Memory may have changed since one just like it.
+
+    def effects(self) -> Sequence[Effect]:
+        return [MAY_RAISE, *(reads(value) for value in self.operands if isinstance(value.type, BufferType))]
+
+    def evaluator(self) -> Evaluator:
+        return lambda frame, *values: frame.state.update({Point: (self, values)})
+
+
+def may_overflow(op: Op) -> bool:
+    return isinstance(op, CheckedArithmetic) or (isinstance(op, Check) and op.error == OVERFLOW)
+
+
+def real_users(value: Value) -> dict[Op, int]:
+    """Its users, apart from points."""
+    return {user: count for user, count in value.users.items() if not isinstance(user, Point)}
 
 
 class _CheckedInt(Checks, Folds, Evaluates, HasInterval, Op):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from burnish.dialects import arrays, checks, floats, flow, ints, vectors
+from burnish.dialects.checks import real_users
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, IntType, Op, Type, Value
 from burnish.passes.simplifier import Simplifier
@@ -92,7 +93,7 @@ def chain_of(loop: flow.For, carried: Value, onlookers: type[Op] | tuple[()] = (
     chain, pending = {carried}, [carried]
     while pending:
         value = pending.pop()
-        for user, uses in value.users.items():
+        for user, uses in real_users(value).items():
             owner = user.parent_op if isinstance(user, flow.Yield | flow.Continue) else user
             if isinstance(user, onlookers):
                 continue
@@ -120,7 +121,7 @@ def ordered_sum(loop: flow.For, carried: Value) -> Op | None:
     step = loop.following[loop.carried.index(carried)].op
     if not isinstance(step, floats.Add | floats.Sub | floats.Mul) or step.parent is not loop.body:
         return None
-    alone = carried.users == {step: 1} and step.result.users == {loop.body.terminator: 1}
+    alone = real_users(carried) == {step: 1} and real_users(step.result) == {loop.body.terminator: 1}
     return step if alone else None
 
 
@@ -174,9 +175,9 @@ def contest_for(loop: flow.For, best: Value) -> Contest | None:
     contest = Contest(test, best, members)
     if type(update) is (ints.Max if contest.order == "gt" else ints.Min) and type(test) is ints.Compare:
         # That is what the choice between two integers has been simplified to.
-        if {*update.operands} != {*test.operands} or best.users != {test: 1, update: 1}:
+        if {*update.operands} != {*test.operands} or real_users(best) != {test: 1, update: 1}:
             return None
-        if update.result.users != {loop.body.terminator: 1}:
+        if real_users(update.result) != {loop.body.terminator: 1}:
             return None
         members.append(best)
     for choice in test.result.users:
@@ -185,9 +186,9 @@ def contest_for(loop: flow.For, best: Value) -> Contest | None:
         member = choice.if_false
         if loop.following[loop.carried.index(member)] is not choice.result:
             return None
-        if choice.result.users != {loop.body.terminator: 1}:
+        if real_users(choice.result) != {loop.body.terminator: 1}:
             return None
-        if member.users != dict.fromkeys((choice, test) if member is best else (choice,), 1):
+        if real_users(member) != dict.fromkeys((choice, test) if member is best else (choice,), 1):
             return None
         if member is best and choice.if_true not in test.operands:
             return None

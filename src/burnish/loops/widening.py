@@ -98,6 +98,8 @@ class Widener:
 
     def copy(self, op: Op) -> None:
         build = self.build
+        if isinstance(op, checks.Point):  # No check fails in a vector loop: the scalar loop takes over.
+            return
         if self.varying is self.plan.varying:  # Library code keeps the place of its call.
             build.location = op.location
         operands = build.mapped(op.operands)

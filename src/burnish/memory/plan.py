@@ -13,6 +13,7 @@ from math import prod
 
 from burnish.dialects import buffers, flow, heap, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
+from burnish.dialects.checks import Point
 from burnish.dialects.core import Call, Return
 from burnish.ir import UNKNOWN, FunctionDefinition, Location, Op, Value
 from burnish.passes.aliases import Aliases
@@ -70,7 +71,7 @@ def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPla
             for root in aliases.roots(buffer):
                 if life := plan.lifetimes.get(root):
                     life.last_used_at = max(life.last_used_at, end[outermost_loop(op, root)])
-                    life.is_output |= isinstance(op, Return)
+                    life.is_output |= isinstance(op, Return | Point)
         for result in op.results if isinstance(op, buffers.Alloc | host.HostCall | heap.Unpack) else ():
             if isinstance(result.type, BufferType):
                 node = int(result.name[4:]) if result.name and result.name.startswith("node") else None

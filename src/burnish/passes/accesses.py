@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 
-from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.passes.affine import ZERO, Affine
@@ -34,7 +34,15 @@ class Accesses:
 
     def is_visible(self, buffer: Value) -> bool:
         """Whether the caller can see stores to it, even if the call then raises."""
-        return not all(map(self.aliases.is_new, self.aliases.roots(buffer)))
+        roots = self.aliases.roots(buffer)
+        return not (all(map(self.aliases.is_new, roots)) and roots.isdisjoint(self._handed_over))
+
+    @cached_property
+    def _handed_over(self) -> set[Value]:
+        """The roots that a point in a loop may hand over, with the stores of the iterations before."""
+        points = [op for op in self.aliases.function.walk() if isinstance(op, checks.Point) and op.parent_op]
+        given = [value for op in points for value in op.operands if isinstance(value.type, buffers.BufferType)]
+        return {root for value in given for root in self.aliases.roots(value)}
 
     def comparable(self, a: Access, b: Access) -> bool:
         """Whether they touch the same item exactly when their subscripts are equal."""

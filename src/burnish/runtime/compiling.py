@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from burnish import backends, printing
 from burnish.errors import UnsupportedError, errstate_raises
 from burnish.runtime.options import Options
-from burnish.snapshots import thaw
 from burnish.trace import BackendOptimizationTrace, Fallback
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ def compile_variant(
     options: Options,
     trace: BackendOptimizationTrace,
     earlier: Sequence[Signature] = (),
-    on_overflow: Callable[[UnsupportedError], None] | None = None,
+    on_overflow: Callable[[UnsupportedError, str], None] | None = None,
     keep_stages: bool = False,
     on_errstate: Callable[[], None] | None = None,
 ) -> tuple[Program, backends.Variant]:
@@ -48,9 +47,10 @@ def compile_variant(
             from burnish.pipeline import compile_call
 
             context = PassContext(trace, backend.target(), options.disabled, options.fastmath)
-            program = compile_call(function, (*args, *kwargs.values()), tuple(kwargs), context, earlier, keep_stages)
-        if program.signature.unrepeatable and not options.strict:
-            reason = "this cannot be undone, and a Python int may overflow after it, so CPython could not start again"
+            values, names = (*args, *kwargs.values()), tuple(kwargs)
+            program = compile_call(function, values, names, context, earlier, keep_stages, strict=options.strict)
+        if program.signature.unrepeatable:
+            reason = "this cannot be undone, and a Python int may overflow after it where the call could not be resumed"
             advice = "use NumPy integers, or `strict=True` to have an overflow raise"
             raise UnsupportedError(reason, program.signature.unrepeatable, advice)
         again = partial(_run_again, function, printing.is_used_by(program.signature.objects), on_errstate)
@@ -73,8 +73,8 @@ def _without_collection() -> Iterator[None]:
 
 
 def run_plain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Make the call in CPython, with the arguments that the user gave."""
-    return function(*map(thaw, args), **{name: thaw(value) for name, value in kwargs.items()})
+    """Make the call in CPython."""
+    return function(*args, **kwargs)
 
 
 def _run_again(
@@ -89,8 +89,8 @@ def _run_again(
     return run_plain(function, *args, **kwargs)
 
 
-def fallback_for(error: UnsupportedError, options: Options) -> Fallback:
-    return Fallback(options.backend, "cpython", error.reason, error.location, error.help)
+def fallback_for(error: UnsupportedError, options: Options, target: str = "cpython") -> Fallback:
+    return Fallback(options.backend, target, error.reason, error.location, error.help)
 
 
 def place_of(function: Callable[..., Any]) -> Location | None:

@@ -145,9 +145,11 @@ class Dispatcher(functools.partial[Any]):
             trace = BackendOptimizationTrace(self.options.backend, fallbacks=[fallback])
             watch(self.py_func, args, kwargs, self.options, trace, None)
 
-    def _fall_back(self, taken: list[Fallback], error: UnsupportedError, warn: bool = True) -> None:
+    def _fall_back(
+        self, taken: list[Fallback], error: UnsupportedError, target: str = "cpython", warn: bool = True
+    ) -> None:
         """`taken` has the fallbacks in the trace of the variant that was running."""
-        fallback = fallback_for(error, self.options)
+        fallback = fallback_for(error, self.options, target)
         if fallback not in taken:
             taken.append(fallback)
         if fallback not in self.fallbacks:

@@ -110,11 +110,12 @@ def specialize(
     find: Finder,
     earlier: Sequence[Signature] = (),
     observe: routines.Observer | None = None,
+    kind: type[Specializer] = Specializer,
 ) -> Specializer:
     """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values."""
     findings, trace, place = Findings(), context.trace, routines.place_of(function)
     for _ in range(MAX_RESTARTS):
-        specializer = Specializer(function.__name__, context, find, earlier)
+        specializer = kind(function.__name__, context, find, earlier)
         specializer.findings = findings
         context.module.add(specializer.function)
         try:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from burnish.backends.native import layouts
-from burnish.backends.native.writer import Edge, Writer, row
+from burnish.backends.native.failures import OVERFLOWED
+from burnish.backends.native.writer import Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
+from burnish.dialects.host import HostCall
 from burnish.ir import Region, i64
 from burnish.ir.interfaces import Branches, Pure
 from burnish.passes import reverse_postorder
@@ -162,6 +164,25 @@ def guard(out: Writer, op: checks.Guard) -> None:
     if not isinstance(following, checks.Guard):
         out.leave_unless(out.guards, layouts.MISSED)
         out.guards = ""
+
+
+@row(checks.Point)
+def point(out: Writer, op: checks.Point) -> None:
+    out.point = op
+
+
+def write_handovers(out: Writer) -> None:
+    """After an overflow, give each point's values to its host object, which raises an exception that holds them."""
+    for op, (label, edges) in out.handovers.items():
+        out.start(label)
+        status = out.let(phi("i64", edges, 0))
+        out.leave_unless(out.let(f"icmp sgt i64 {status}, {OVERFLOWED}"), status)
+        words = out.alloca(f"[{len(op.operands)} x i64]")
+        out.store_words(words, op.operands)
+        site = ("ptr", "%call"), ("i64", len(out.unit.host_calls)), ("ptr", words)
+        out.call("host_call", "i64", *site, *[("ptr", "null"), ("i64", 0)] * 2)
+        out.unit.host_calls.append(HostCall((), op.callee, op.takes, ("object", "None"), 0, 0))
+        out.leave(status)
 
 
 @row(checks.WrapIndex)

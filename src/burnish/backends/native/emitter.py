@@ -48,6 +48,7 @@ def emit(module: Module, context: PassContext) -> Emitted:
     _clear_cells(out)
     out.load_words("%words", main.parameters)
     control.write_blocks(out, main.body)
+    control.write_handovers(out)
     _finish(out, f"i64 @{MAIN}(ptr noalias %call, ptr noalias %words, ptr %cells)", releases=False)
     written = 0
     while written < len(unit.callees):

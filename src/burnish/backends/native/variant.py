@@ -7,19 +7,20 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from burnish import boundary
 from burnish.backends.failures import exception_for, with_frames
 from burnish.backends.native import layouts, machine
 from burnish.backends.native.emitter import MAIN, emit
+from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.support import core
 from burnish.backends.native.support.loader import c_function, immortal
 from burnish.backends.native.tables import Tables
+from burnish.backends.overflow import Finisher, OnOverflow
 from burnish.dialects.checks import OVERFLOW
 from burnish.errors import UnsupportedError
 from burnish.ir import Module
 from burnish.passes.manager import PassContext
+from burnish.resuming.states import Resumption, Suspended
 
 _METH_FASTCALL_KEYWORDS = 0x80 | 0x2
 _new_function = c_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
@@ -28,8 +29,8 @@ _new_function = c_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_
 class Variant:
     """Machine code for the calls of `function` that match a signature.
 
-    When a Python int overflows, `on_overflow` is told and the call is run again by `function`. With no `on_overflow`,
-    the call raises `UnsupportedError`.
+    When a Python int overflows, `on_overflow` is told and the call goes on from a point, or starts again in
+    `function`. With no `on_overflow`, it raises `UnsupportedError`.
     """
 
     def __init__(
@@ -38,16 +39,17 @@ class Variant:
         signature: boundary.Signature,
         context: PassContext,
         function: Callable[..., Any],
-        on_overflow: Callable[[UnsupportedError], None] | None = None,
+        on_overflow: OnOverflow | None = None,
     ) -> None:
         self.signature = signature
-        self._on_overflow = on_overflow
+        self._finisher = Finisher(function, on_overflow) if on_overflow else None
         emitted = emit(module, context)
         self._text, self._looping, self._sites = emitted.text, emitted.looping, emitted.sites
         imports = {name: core.address_of(name) for name in emitted.imports}
         self._library = machine.load(machine.compile_optimized(self._text, self._looping), imports, [MAIN])
         self._tables = tables = Tables(signature.objects)
         pairs = [pair for pair in signature.apart if pair[0] != pair[1]]
+        calls_host = any(type(signature.objects.get(op.callee)) is not Resumption for op in emitted.host_calls)
         self._table = layouts.Variant(
             positional=signature.positional,
             keywords=tables.object(tuple(signature.keywords)),
@@ -59,7 +61,7 @@ class Variant:
             cell_count=emitted.cell_count,
             main=self._library[MAIN],
             result=tables.form(signature.result),
-            kept=self._kept_form(calls_host=bool(emitted.host_calls) or "split" in imports),
+            kept=self._kept_form(calls_host or "split" in imports),
             host_calls=tables.array(layouts.HostCall, [tables.host_call(op) for op in emitted.host_calls]),
             on_failure=tables.object(self._on_failure),
             function=tables.object(function),
@@ -78,7 +80,7 @@ class Variant:
     def _kept_form(self, calls_host: bool) -> int | None:
         """A tuple: first the pairs of an input and its copy, then the inputs that only need a reference."""
         tables, inputs = self._tables, self.signature.inputs
-        saved = self.signature.written_before_overflow if self._on_overflow else []
+        saved = self.signature.written_before_overflow if self._finisher else []
         # While Python code runs, a global may be rebound. Only arguments are held by the caller.
         held = [
             number
@@ -91,23 +93,21 @@ class Variant:
         pairs = [tables.tuple_node([tables.node(each, count=n) for each in ("input", "copy_of_input")]) for n in saved]
         return tables.tuple_node([tables.tuple_node(pairs), *[tables.node("input", count=number) for number in held]])
 
-    def _on_failure(self, status: int, details: int, raised: Any, kept: Any) -> BaseException | None:
-        """The exception to raise, or None to run the call again in CPython."""
+    def _on_failure(self, status: int, details: int, raised: Any, kept: Any) -> BaseException | tuple[Any, bool]:
+        """The exception to raise, or else the function that finishes the call and whether it goes on from a point."""
         error: BaseException = raised
         if status == layouts.RAISED:
             return error
-        site = self._sites[status - 1]
+        site = self._sites[status % OVERFLOWED - 1]
         if site.error is not None:
-            error = exception_for(
-                site.error, site.message, site.read_details(details), site.location, self.signature.objects
-            )
-        if site.error != OVERFLOW or self._on_overflow is None:
+            values = site.read_details(details)
+            error = exception_for(site.error, site.message, values, site.location, self.signature.objects)
+        if site.error != OVERFLOW or self._finisher is None:
             return with_frames(error, site.location)
-        for array, copy in kept[0] if kept else ():
-            np.copyto(array, copy)
+        if raised is not None and not isinstance(raised, Suspended):  # There was no memory to hand the point over.
+            return with_frames(raised, site.location)
         assert isinstance(error, UnsupportedError)
-        self._on_overflow(error)
-        return None
+        return self._finisher.successor(error, raised, kept[0] if kept else ()), raised is not None
 
 
 @cache

@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 from burnish.backends.native import layouts
-from burnish.backends.native.failures import Site
+from burnish.backends.native.failures import OVERFLOWED, Site
+from burnish.dialects.checks import OVERFLOW, Point
 from burnish.dialects.floats import rounded
 from burnish.dialects.heap import handle
 from burnish.dialects.host import HostCall
@@ -123,6 +124,8 @@ class Writer:
         self.loop: Op | None = None  # The innermost one around what is being written.
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
         self.guards = ""  # Whether those so far have passed, until that is tested.
+        self.point: Point | None = None  # The latest one that is sure to have run.
+        self.handovers: dict[Point, tuple[str, list[Edge]]] = {}  # The block in which each is handed over.
         self._count = 0
 
     def fresh(self, prefix: str = "%v") -> str:
@@ -150,9 +153,11 @@ class Writer:
 
     def ops(self, block: Block) -> None:
         """Write all of a block but its terminator."""
+        point = self.point
         for op in block:
             if op is not block.last:
                 self.op(op)
+        self.point = point
 
     def op(self, op: Op) -> None:
         emit = ROWS.get(type(op))
@@ -240,14 +245,20 @@ class Writer:
         self.exits.append((self.label, [str(status)]))
         self.do("br label %exit")
 
-    def leave_unless(self, ok: str, status: object, details: Sequence[Value] = ()) -> None:
+    def leave_unless(self, ok: str, status: object, details: Sequence[Value] = (), overflows: bool = False) -> None:
+        """If the status may be that of an overflow, the way out is through the latest point."""
         passed, failed = self.fresh("b"), self.fresh("b")
         # Without that mark, `a or b` becomes two branches, of which the first may be anyone's guess.
         self.do(f"br i1 {ok}, label %{passed}, label %{failed}, {LIKELY}, !unpredictable !{{}}")
         hot, self.lines = self.lines, self.cold
         self.start(failed)
         self.store_words("%call", details, layouts.Call.details.offset // layouts.WORD)
-        self.leave(status)
+        if overflows and self.point:
+            label, edges = self.handovers.setdefault(self.point, (self.fresh("b"), []))
+            edges.append((self.label, [str(status)]))
+            self.do(f"br label %{label}")
+        else:
+            self.leave(status)
         self.lines = hot
         self.start(passed)
 
@@ -258,10 +269,10 @@ class Writer:
             raise InvalidIR("has too many details", op)
         kinds = "".join("d" if isinstance(value.type, FloatType) else "q" for value in details)
         self.unit.sites.append(Site(op.location, error, message, kinds))
-        self.leave_unless(ok, len(self.unit.sites), details)
+        self.leave_unless(ok, len(self.unit.sites) + OVERFLOWED * (error == OVERFLOW), details, error == OVERFLOW)
 
     def propagate(self, status: str) -> None:
-        self.leave_unless(self.let(f"icmp eq i64 {status}, {layouts.OK}"), status)
+        self.leave_unless(self.let(f"icmp eq i64 {status}, {layouts.OK}"), status, overflows=True)
 
     def finish(self, heading: str) -> None:
         body = "\n".join([*self.allocas, *self.lines, *self.cold])

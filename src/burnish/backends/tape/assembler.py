@@ -14,13 +14,15 @@ from burnish.ir.evaluation import UNDEFINED, Evaluates, Evaluator, Fault, Frame,
 from burnish.ir.interfaces import MAY_RAISE, Branches, Calls, Folds, FoldsBranch, is_return, own_effects
 
 Choice = tuple[int, Sequence[Any]]
+# Gives an op a meaning from outside: what its `evaluator` would give, or its `run`, but taking the frame first.
+Meanings = Callable[[Op], Evaluator | None]
 _END = object()
 _SERVED = (Calls, py.Yield)  # By the machine itself.
 
 
-def assemble(function: FunctionDefinition) -> Tape:
+def assemble(function: FunctionDefinition, meanings: Meanings | None = None) -> Tape:
     """It raises InvalidIR for an op that does not say how it runs."""
-    assembler = _Assembler(function)
+    assembler = _Assembler(function, meanings)
     assembler.region(function.body, lambda op: assembler.add(Kind.RETURN, op, None, assembler.slots(op.operands)))
     plan_frees(assembler.tape)
     return assembler.tape
@@ -36,8 +38,8 @@ def constant_of(number: Any, kind: Type) -> Any:
 
 
 class _Assembler:
-    def __init__(self, function: FunctionDefinition) -> None:
-        self.tape = Tape(function)
+    def __init__(self, function: FunctionDefinition, meanings: Meanings | None) -> None:
+        self.tape, self.meanings = Tape(function), meanings
         self.frame = FRAME
         self.handler: Way | None = None
         self.slots([*function.parameters, *function.allocations])
@@ -92,8 +94,7 @@ class _Assembler:
             return
         inputs, outputs = self.slots(op.operands), self.slots(op.results)
         if not op.regions and not isinstance(op, _SERVED):
-            inputs = [self.frame, *inputs] if isinstance(op, Evaluates) and op.takes_frame else inputs
-            self.add(Kind.APPLY if op.result_count in (0, 1) else Kind.SPREAD, op, _evaluator(op), inputs, outputs)
+            self.apply(Kind.APPLY if op.result_count in (0, 1) else Kind.SPREAD, op, inputs, outputs)
         elif isinstance(op, RunsRegions):
             self.visits(op, inputs)
         elif isinstance(op, flow.If):
@@ -103,7 +104,13 @@ class _Assembler:
         elif isinstance(op, _SERVED):
             self.add(Kind.CALL if isinstance(op, Calls) else Kind.YIELD, op, None, inputs, outputs)
         else:
-            raise InvalidIR("cannot run on the tape: it has regions, but no `RunsRegions`", op)
+            self.visits(op, inputs)
+
+    def apply(self, kind: Kind, op: Op, inputs: Sequence[int], outputs: Sequence[int]) -> None:
+        meaning = self.meanings(op) if self.meanings else None
+        if meaning or (isinstance(op, Evaluates) and op.takes_frame):
+            inputs = [self.frame, *inputs]
+        self.add(kind, op, meaning or _evaluator(op), inputs, outputs)
 
     def choice(self, op: flow.If, inputs: Sequence[int]) -> None:
         arms, end = (self.way(), self.way()), self.way(op.results)
@@ -121,16 +128,16 @@ class _Assembler:
         counter = []
         if bounds:
             counter = [self.tape.iterators.setdefault(op, self.new_slot())]
-            self.add(Kind.APPLY, op, _evaluator(op), inputs[:bounds], counter)
+            self.apply(Kind.APPLY, op, inputs[:bounds], counter)
         self.transfer(op, step, [*counter, self.new_slot(1), *inputs[bounds:]], ways)
         self.place(ways[0])
         self.region(op.regions[0], lambda last: self.transfer(op, step, counter + self.slots(last.operands), ways))
         self.place(ways[1])
 
-    def visits(self, op: RunsRegions, inputs: Sequence[int]) -> None:
+    def visits(self, op: Op, inputs: Sequence[int]) -> None:
         ways = [*(self.way(region.entry.arguments) for region in op.regions), self.way(op.results)]
         visitor, frame, handler = self.new_slot(), self.frame, self.handler
-        self.add(Kind.APPLY, op, op.run, inputs, [visitor])
+        self.apply(Kind.APPLY, op, inputs, [visitor])
         self.transfer(op, _begin, [visitor], ways)
         self.handler = catch = self.way()._replace(slots=[self.new_slot()])
 
@@ -140,7 +147,7 @@ class _Assembler:
 
         for way, region in zip(ways, op.regions):
             self.place(way)
-            if op.own_frame:
+            if isinstance(op, RunsRegions) and op.own_frame:
                 self.frame = self.new_slot()
                 self.add(Kind.APPLY, op, lambda outer: Frame(outer.host), [frame], [self.frame])
             self.region(region, leave)
@@ -151,6 +158,10 @@ class _Assembler:
 
 
 def _evaluator(op: Op) -> Evaluator:
+    if isinstance(op, RunsRegions):
+        return op.run
+    if op.regions and not isinstance(op, flow.Loop):
+        raise InvalidIR("cannot run on the tape: it has regions, but no `RunsRegions`", op)
     if isinstance(op, Evaluates):
         evaluate, lanewise = op.evaluator(), op.lanewise
     elif isinstance(op, Folds):

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from burnish.backends.failures import with_frames
-from burnish.backends.tape.assembler import assemble, constant_of, fold_on
+from burnish.backends.tape.assembler import Meanings, assemble, constant_of, fold_on
 from burnish.backends.tape.instructions import FRAME, Instruction, Kind, Tape
 from burnish.dialects.core import MAX_CALL_DEPTH, TOO_DEEP
 from burnish.ir import FunctionDefinition, Module, Op, VectorType
@@ -59,13 +59,13 @@ class Activation:
 class Machine:
     """Runs the functions of a module, which must not change meanwhile. `watch` sees each op with its operands."""
 
-    def __init__(self, module: Module, watch: Watch | None = None) -> None:
-        self.module, self.watch = module, watch
+    def __init__(self, module: Module, watch: Watch | None = None, meanings: Meanings | None = None) -> None:
+        self.module, self.watch, self.meanings = module, watch, meanings
         self._linked: dict[FunctionDefinition, tuple[Tape, list[Step]]] = {}
 
     def tape(self, function: FunctionDefinition) -> Tape:
         if function not in self._linked:
-            tape = assemble(function)
+            tape = assemble(function, self.meanings)
             self._linked[function] = tape, [_link(tape, at, self.watch) for at in range(len(tape.instructions))]
         return self._linked[function][0]
 
@@ -78,9 +78,12 @@ class Machine:
         main.take(arguments)
         return self.proceed(main)
 
-    def proceed(self, activation: Activation) -> list[Any]:
-        """Run until it returns or yields, and give the operands of that op. Calls take no room on Python's stack."""
-        callers: list[Activation] = []
+    def proceed(self, activation: Activation, waiting: Sequence[Activation] = ()) -> list[Any]:
+        """Run until it yields or the outermost caller returns, and give the operands of that op.
+
+        `waiting` has its callers, each at the instruction that takes the results. Calls take no room on Python's stack.
+        """
+        callers = list(waiting)
         while True:
             try:
                 _run_steps(activation)
@@ -98,14 +101,14 @@ class Machine:
                     activation.finish(values)
                 else:
                     return values
-            except Exception as error:
+            except BaseException as error:
                 if _passes_on_undefined(activation):
                     continue
                 _place(error, activation)
                 while not activation.catch(error):
                     if not callers:
                         raise
-                    activation = callers.pop()
+                    _place(error, activation := callers.pop())
 
 
 def _run_steps(activation: Activation) -> None:
@@ -118,7 +121,7 @@ def _run_steps(activation: Activation) -> None:
         activation.position = position
 
 
-def _place(error: Exception, activation: Activation) -> None:
+def _place(error: BaseException, activation: Activation) -> None:
     """Say where an error comes from."""
     instruction = activation.instruction
     if isinstance(error, Stop):
@@ -138,7 +141,7 @@ def _passes_on_undefined(activation: Activation) -> bool:
     if instruction.kind not in (Kind.APPLY, Kind.SPREAD) or not any(lane is UNDEFINED for lane in lanes):
         return False
     if not isinstance(op, Pure):
-        if isinstance(op, Evaluates) and op.takes_frame:
+        if instruction.inputs[0] == FRAME:
             return False  # It may take undefined values, and so the error is its own.
         fault = Fault("depends on an undefined value")
         fault.op = op

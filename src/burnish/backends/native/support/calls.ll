@@ -79,11 +79,33 @@ finish:
   ret ptr %published
 abandon:
   call void @release(ptr %cells, i64 %cell_count)
-  %instead = call ptr @handle_failure(ptr %call, i64 %status, ptr %kept)
+  %missed = icmp eq i64 %status, $MISSED
+  br i1 %missed, label %turn_away, label %fail
+turn_away:
   call void @Py_DecRef(ptr %kept)
-  %nobody = icmp eq ptr %instead, null
-  call ptr @end_heap(ptr %call, ptr null, i1 %nobody)
-  br i1 %nobody, label %raised, label %forward
+  br label %miss
+fail:
+  %sequel = call ptr @handle_failure(ptr %call, i64 %status, ptr %kept)
+  call void @Py_DecRef(ptr %kept)
+  %nobody = icmp eq ptr %sequel, null
+  br i1 %nobody, label %end, label %hand_on
+end:
+  call ptr @end_heap(ptr %call, ptr null, i1 true)
+  br label %raised
+hand_on:
+  %pair = getelementptr i8, ptr %sequel[Tuple.items], i64 0
+  %successor = load ptr, ptr %pair[0]
+  %from_point = load ptr, ptr %pair[1]
+  %resumes = icmp eq ptr %from_point, @true
+  call void @Py_IncRef(ptr %successor)
+  call void @Py_DecRef(ptr %sequel)
+  %ready = call ptr @end_heap(ptr %call, ptr %successor, i1 %resumes)
+  %unpublished = icmp eq ptr %ready, null
+  br i1 %unpublished, label %raised, label %go_on
+go_on:
+  %final = call ptr @PyObject_Vectorcall(ptr %ready, ptr %arguments, i64 %positional, ptr %keywords)
+  call void @Py_DecRef(ptr %ready)
+  ret ptr %final
 miss:
   call ptr @end_heap(ptr %call, ptr null, i1 false)
   %previous = load ptr, ptr %variant[Variant.previous]
@@ -92,7 +114,7 @@ interpret:
   %function = load ptr, ptr %variant[Variant.function]
   br label %forward
 forward:
-  %callee = phi ptr [%instead, %abandon], [%previous, %miss], [%function, %interpret]
+  %callee = phi ptr [%previous, %miss], [%function, %interpret]
   %answer = call ptr @PyObject_Vectorcall(ptr %callee, ptr %arguments, i64 %positional, ptr %keywords)
   ret ptr %answer
 raised:
@@ -113,17 +135,11 @@ done:
   ret ptr %result
 }
 
-; The function that should have the call instead, or null with an exception set.
+; Null with an exception set, or a pair: the function that finishes the call, and whether it goes on from a point.
 define internal ptr @handle_failure(ptr %call, i64 %status, ptr %kept) {
 start:
   %pending = alloca [3 x ptr]
   %variant = load ptr, ptr %call[Call.variant]
-  %missed = icmp eq i64 %status, $MISSED
-  br i1 %missed, label %miss, label %fetch
-miss:
-  %previous = load ptr, ptr %variant[Variant.previous]
-  ret ptr %previous
-fetch:
   call void @PyErr_Fetch(ptr %pending[0], ptr %pending[1], ptr %pending[2])
   call void @PyErr_NormalizeException(ptr %pending[0], ptr %pending[1], ptr %pending[2])
   %class = load ptr, ptr %pending[0]
@@ -149,14 +165,13 @@ ask:
   %handler_raised = icmp eq ptr %error, null
   br i1 %handler_raised, label %nobody, label %answered
 answered:
-  %no_error = icmp eq ptr %error, @none
-  br i1 %no_error, label %interpret, label %raise
-interpret:
-  call void @Py_DecRef(ptr %error)
-  %function = load ptr, ptr %variant[Variant.function]
-  ret ptr %function
-raise:
   %type = load ptr, ptr %error[Object.type]
+  %tuple = load ptr, ptr @empty_tuple[Object.type]
+  %is_pair = icmp eq ptr %type, %tuple
+  br i1 %is_pair, label %go_on, label %raise
+go_on:
+  ret ptr %error
+raise:
   call void @PyErr_SetObject(ptr %type, ptr %error)
   call void @Py_DecRef(ptr %error)
   br label %nobody
