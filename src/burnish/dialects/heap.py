@@ -2,16 +2,22 @@
 
 An object is a row of items of `stride` words each, and the first `pointers` words of an item are handles. A word holds
 one scalar or one handle. A handle is null or stands for an object, which never moves. The heap ends with the call.
+
+On the tape a handle is an `Object` or 0, and Python's own collector frees it.
 """
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.mem import ptr
-from burnish.ir import InvalidIR, Op, Type, Value, attribute, i1, i64, operand, operands
+from burnish.dialects.storage import code_of
+from burnish.ir import FloatType, IntType, InvalidIR, Op, Type, Value, attribute, i1, i64, operand, operands
+from burnish.ir.evaluation import UNDEFINED, Evaluates, Evaluator, Fault, Raised
 from burnish.ir.interfaces import MAY_RAISE, Constants, Effect, Folds, HasEffects, Loads, Pure, Stores, reads, writes
 
 
@@ -28,8 +34,49 @@ class ZoneType(Type, name="zone"):
 handle, zone = HandleType(), ZoneType()
 
 
-class Manages(HasEffects):
+class Object:
+    """An object at run time. A word is the bits of a number as an `i64`, or else the handle or address itself."""
+
+    __slots__ = ("words",)
+
+    def __init__(self, words: list[Any]) -> None:
+        self.words = words
+
+
+def _words(holder: Object, start: int, count: int = 1) -> list[Any]:
+    if not holder:
+        raise Fault("follows a null handle")
+    if not 0 <= start <= start + count <= len(holder.words):
+        raise Fault(f"touches the words {start} to {start + count} of an object of {len(holder.words)}")
+    return holder.words
+
+
+@cache
+def to_word(kind: Type) -> Evaluator:
+    if not isinstance(kind, FloatType):
+        return lambda value: value
+    number, bits = struct.Struct(code_of(kind)), struct.Struct(code_of(IntType(kind.bits)))
+    return lambda value: bits.unpack(number.pack(value))[0]
+
+
+@cache
+def from_word(kind: Type) -> Evaluator:
+    """A handle may be moved as an `i64`. As any other number it is undefined, and so is a number as a handle."""
+    if kind is i64:
+        return lambda word: word
+    if isinstance(kind, IntType):
+        return lambda word: kind.wrap(word) if type(word) is int else UNDEFINED
+    if not isinstance(kind, FloatType):
+        return lambda word: UNDEFINED if type(word) is int and word else word
+    number, bits, wrap = struct.Struct(code_of(kind)), struct.Struct(code_of(IntType(kind.bits))), IntType(kind.bits).wrap
+    return lambda word: number.unpack(bits.pack(wrap(word)))[0] if type(word) is int else UNDEFINED
+
+
+class Manages(HasEffects, Evaluates):
     """An op that changes the heap or who holds its memory, which only one thread may do."""
+
+    def evaluator(self) -> Evaluator:
+        return lambda *_: None  # For those that only say what must stay alive.
 
 
 class _MakesHandle(Manages, Op):
@@ -57,6 +104,15 @@ class New(_MakesHandle, name="heap.new"):
         if not 0 <= self.pointers <= self.stride:
             raise InvalidIR("has more pointers than words in an item", self)
 
+    def evaluator(self) -> Evaluator:
+        def new(count: int, *_: Any) -> Object:
+            try:
+                return Object([0] * (count * self.stride))
+            except (MemoryError, OverflowError):
+                raise Raised("MemoryError") from None
+
+        return new
+
 
 class _Access(HasEffects, Op):
     zone = operand(zone)
@@ -71,11 +127,15 @@ class _Access(HasEffects, Op):
             raise InvalidIR("needs a constant zone", self)
 
 
-class Load(_Access, Loads, name="heap.load"):
+class Load(_Access, Loads, Evaluates, name="heap.load"):
     """A word within the object. If it was stored as another type, the result is undefined."""
 
     def effects(self) -> Sequence[Effect]:
         return (reads(self.operands[0]),)
+
+    def evaluator(self) -> Evaluator:
+        convert = from_word(self.result.type)
+        return lambda _, holder, word: convert(_words(holder, word)[word])
 
 
 class Store(_Access, Stores, Manages, name="heap.store"):
@@ -87,6 +147,14 @@ class Store(_Access, Stores, Manages, name="heap.store"):
 
     def stored(self) -> Value:
         return self.value
+
+    def evaluator(self) -> Evaluator:
+        convert = to_word(self.value.type)
+
+        def store(_: int, holder: Object, word: int, value: Any) -> None:
+            _words(holder, word)[word] = 0 if value is UNDEFINED else convert(value)
+
+        return store
 
 
 class Copy(Manages, Op, name="heap.copy"):
@@ -102,8 +170,15 @@ class Copy(Manages, Op, name="heap.copy"):
     def effects(self) -> Sequence[Effect]:
         return reads(), writes()
 
+    def evaluator(self) -> Evaluator:
+        def copy(target: Object, to: int, source: Object, at: int, count: int) -> None:
+            if count:
+                _words(target, to, count)[to : to + count] = _words(source, at, count)[at : at + count]
 
-class Same(Pure, Folds, Op, name="heap.same"):
+        return copy
+
+
+class Same(Pure, Folds, Evaluates, Op, name="heap.same"):
     lhs = operand(handle)
     rhs = operand(handle)
 
@@ -113,6 +188,9 @@ class Same(Pure, Folds, Op, name="heap.same"):
 
     def fold(self, constants: Constants) -> Any:
         return 1 if self.lhs is self.rhs else None
+
+    def evaluator(self) -> Evaluator:
+        return lambda lhs, rhs: int(lhs == rhs)
 
 
 class Pack(_MakesHandle, name="heap.pack"):
@@ -124,12 +202,18 @@ class Pack(_MakesHandle, name="heap.pack"):
     def effects(self) -> Sequence[Effect]:
         return reads(self.buffer), MAY_RAISE
 
+    def evaluator(self) -> Evaluator:
+        return lambda *words: Object(list(words))
+
 
 class Unpack(Manages, Op, name="heap.unpack"):
     """The two operands of the `heap.pack` that made an object. The buffer's type may say less than it did there."""
 
     object = operand(handle)
     result_count = 2
+
+    def evaluator(self) -> Evaluator:
+        return lambda holder: _words(holder, 0, 2)
 
 
 # What is left of packing once buffers are lowered. The words of a packed buffer are those of its array form.
@@ -142,6 +226,9 @@ class Own(Manages, Op, name="heap.own"):
     owner = operand(ptr)
     size = operand(i64)
     result_count = 0
+
+    def evaluator(self) -> Evaluator:
+        return lambda _, owner, __: owner and owner.pin()
 
     def effects(self) -> Sequence[Effect]:
         return (writes(),)

@@ -23,13 +23,14 @@ Array = np.ndarray[Any, Any]
 class Memory:
     """A block of bytes. It also serves as their owner."""
 
-    __slots__ = ("array", "bytes", "shared", "size")
+    __slots__ = ("array", "bytes", "pinned", "shared", "size")
 
     def __init__(self, content: Array, array: Array | None = None) -> None:
         self.bytes = content.data
         self.size = content.size  # It is -1 once the block has been released.
         self.array = array  # The NumPy array that is the whole of it, if there is one.
         self.shared = False  # Whether some NumPy array may be looking at it.
+        self.pinned = False
 
     @staticmethod
     def new(size: int, zeroed: bool = False) -> Memory:
@@ -48,8 +49,13 @@ class Memory:
         wrapped = numbers if isinstance(element, FloatType) else [element.scalar.wrap(each) for each in numbers]
         return Memory(np.frombuffer(struct.pack(f"{len(numbers)}{code_of(element)}", *wrapped), np.uint8))
 
+    def pin(self) -> None:
+        """Let it outlive the slot that holds it."""
+        self.pinned = True
+
     def release(self) -> None:
-        self.bytes, self.size, self.array = memoryview(b""), -1, None
+        if not self.pinned:
+            self.bytes, self.size, self.array = memoryview(b""), -1, None
 
     def refuse(self, offset: int, width: int) -> Fault:
         if self.size < 0:

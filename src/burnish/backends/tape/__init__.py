@@ -12,6 +12,7 @@ from burnish.backends.tape.assembler import assemble, constant_of
 from burnish.backends.tape.host import Host, is_lowered
 from burnish.backends.tape.machine import Machine, Watch
 from burnish.backends.tape.variant import Variant
+from burnish.boundary import Signature
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.storage import Buffer, code_of
 from burnish.ir import Module, Type, VectorType, i1
@@ -36,7 +37,8 @@ def run(
     buffers are lowered, an array fills all the parameters of one. `objects` has what host calls name. It raises `Stop`
     if the run ends without results, and `TypeError` for arguments that do not fit.
     """
-    host, types = Host(objects or {}, (), is_lowered(module)), [each.type for each in module.main.parameters]
+    host = Host(Signature(0, (), objects=dict(objects or {})), is_lowered(module))
+    types = [each.type for each in module.main.parameters]
     values: list[Any] = []
     for argument in arguments:
         kind = types[len(values)] if len(values) < len(types) else None
@@ -57,9 +59,9 @@ def _spelled(argument: Any, kind: Type, host: Host) -> Sequence[Any]:
         array = argument if isinstance(argument, np.ndarray) else np.array(argument, _dtype(kind))
         if array.ndim != kind.rank or array.itemsize != kind.item_size:
             raise TypeError(f"a {array.ndim}-d array of {array.dtype} is no {kind}")
-        return host.spell(array)
+        return host.store.spell(array)
     if isinstance(argument, np.ndarray):
-        return host.spell(argument)
+        return host.store.spell(argument)
     if isinstance(kind, VectorType) and isinstance(argument, tuple | list):
         if len(argument) != kind.lanes:
             raise TypeError(f"{argument} is no {kind}")

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from burnish.backends import crossing
-from burnish.backends.crossing import Array
-from burnish.backends.failures import host_object
-from burnish.boundary import Form
+from burnish.backends.crossing import Array, Crossing
+from burnish.boundary import Signature
+from burnish.dialects import heap
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.host import HostCall
 from burnish.dialects.mem import occupy
@@ -26,15 +25,15 @@ def is_lowered(module: Module) -> bool:
     return not any(isinstance(value.type, BufferType) for value in values)
 
 
-class Host:
-    """The outside world of one call."""
+class Store:
+    """The arrays and heap objects of one call."""
 
-    def __init__(self, objects: Mapping[str, Any], found: Sequence[Any], lowered: bool) -> None:
-        self.objects, self.found, self.lowered = objects, found, lowered
-        self._buffers: dict[int, Buffer] = {}  # An array that is given twice has one owner.
+    def __init__(self, lowered: bool) -> None:
+        self.lowered = lowered
+        self.buffers: dict[int, Buffer] = {}  # An array that is given twice has one owner.
 
     def spell(self, array: Array) -> Sequence[Any]:
-        buffer = self._buffers.get(id(array)) or self._buffers.setdefault(id(array), Buffer.over(array))
+        buffer = self.buffers.get(id(array)) or self.buffers.setdefault(id(array), Buffer.over(array))
         memory, offset, shape, strides = buffer
         return ((memory, offset), memory, *shape, *strides) if self.lowered else (buffer,)
 
@@ -59,15 +58,24 @@ class Host:
         memory.shared = True
         return _flagged(array, writeable)
 
-    def box(self, form: Form, values: Sequence[Any]) -> Any:
-        return crossing.box(form, values, self.objects, self.found, self)
+    def new(self, count: int, stride: int, pointers: int) -> heap.Object:
+        return heap.Object([0] * (count * stride))
+
+    def words(self, handle: heap.Object) -> list[Any]:
+        return handle.words
+
+
+class Host:
+    """The outside world of one call."""
+
+    def __init__(self, signature: Signature, lowered: bool) -> None:
+        self.store = Store(lowered)
+        self.crossing = Crossing(signature, self.store)
 
     def call(self, op: HostCall, frame: Frame, operands: Sequence[Any]) -> list[Any]:
         given = len(operands) - op.keep
-        result = host_object(self.objects, op.callee)(*self.box(op.takes, operands[:given]))
-        self._buffers.clear()
-        values = crossing.unbox(op.gives, crossing.conform(op.callee, op.gives, self.objects, result), self)
-        self._buffers.clear()
+        self.store.buffers.clear()  # What comes back has an owner of its own.
+        values = self.crossing.call(op.callee, op.takes, op.gives, operands[:given])
         if owners := [value for value in values if isinstance(value, Memory)]:
             occupy(frame, op.slot, owners, operands[given:])
         return values

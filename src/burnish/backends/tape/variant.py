@@ -7,7 +7,7 @@ from typing import Any
 
 from burnish.backends import crossing
 from burnish.backends.failures import exception_for, with_frames
-from burnish.backends.overflow import Finisher, OnOverflow
+from burnish.backends.overflow import Finisher, Function, OnOverflow
 from burnish.backends.tape.host import Host, is_lowered
 from burnish.backends.tape.machine import Machine
 from burnish.boundary import Signature
@@ -36,38 +36,40 @@ class Variant:
         self._machine.tape(module.main)
 
     def entry(self, previous: Callable[..., Any]) -> Callable[..., Any]:
-        signature = self.signature
-
         def compiled(*args: Any, **kwargs: Any) -> Any:
             if errstate_raises():
                 return self._function(*args, **kwargs)
-            found = crossing.match(signature, args, kwargs)
-            if found is None:
-                return previous(*args, **kwargs)
-            frame = Frame(host := Host(signature.objects, found, self._lowered))
-            copies = [(found[at], found[at].copy()) for at in signature.written_before_overflow if self._finisher]
-            try:
-                return host.box(
-                    signature.result, self._machine.call(crossing.parameters(signature, found, host), frame)
-                )
-            except Missed:
-                successor = previous
-            except Raised as raised:
-                assert raised.op
-                location = raised.op.location
-                error = exception_for(raised.error, raised.message, raised.details, location, signature.objects)
-                if not (self._finisher and raised.error == OVERFLOW and isinstance(error, UnsupportedError)):
-                    raise with_frames(error, location) from None
-                successor = self._finisher.successor(error, self._suspended(frame), copies)
-            return successor(*args, **kwargs)
+            host = Host(self.signature, self._lowered)
+            values = host.crossing.enter(args, kwargs)
+            successor, result = (previous, None) if values is None else self._run(host, values, previous)
+            return successor(*args, **kwargs) if successor else result
 
         return compiled
 
-    def _suspended(self, frame: Frame) -> Suspended | None:
-        if not (self.signature.resumes and Point in frame.state):
-            return None
-        point, values = frame.state[Point]
-        return Suspended(self.signature.objects[point.callee], frame.host.box(point.takes, values))
+    def _run(self, host: Host, values: list[Any], previous: Function) -> tuple[Function | None, Any]:
+        """The function that has to take the call over, or else None and the result."""
+        signature, crossing, frame = self.signature, host.crossing, Frame(host)
+        saved = [crossing.found[number] for number in signature.written_before_overflow if self._finisher]
+        copies, lasts = [(array, array.copy()) for array in saved], True
+        try:
+            return None, crossing.box(signature.result, self._machine.call(values, frame))
+        except Missed:
+            lasts = False
+            return previous, None
+        except Raised as raised:
+            assert raised.op
+            location = raised.op.location
+            error = exception_for(raised.error, raised.message, raised.details, location, signature.objects)
+            if not (self._finisher and raised.error == OVERFLOW and isinstance(error, UnsupportedError)):
+                raise with_frames(error, location) from None
+            suspended = None
+            if lasts := signature.resumes and Point in frame.state:
+                point, live = frame.state[Point]
+                suspended = Suspended(signature.objects[point.callee], crossing.box(point.takes, live))
+            return self._finisher.successor(error, suspended, copies), None
+        finally:
+            if lasts:
+                crossing.containers.publish()
 
     def assembly(self) -> str:
         return "\n\n".join(str(self._machine.tape(function)) for function in self._machine.module) + "\n"

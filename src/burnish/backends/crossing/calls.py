@@ -1,0 +1,148 @@
+"""One call: matching it against a signature, and making objects from values and values from objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from burnish import boundary
+from burnish.backends.crossing.containers import Containers
+from burnish.backends.crossing.values import MISSING, Store, meets, number_of, part_count, parts_of
+from burnish.backends.failures import host_object
+from burnish.boundary import ArrayOf, Form, Signature, number_type
+from burnish.dialects.buffers import DENSE
+
+
+class Crossing:
+    def __init__(self, signature: Signature, store: Store) -> None:
+        self.signature, self.store = signature, store
+        self.found: list[Any] = []  # The object that each input has found.
+        self.containers = Containers(signature.objects, store)
+
+    def enter(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any] | None:
+        """The values of the main function's parameters, or None if the call is not one for this signature."""
+        signature, found = self.signature, self.found
+        if len(args) != signature.positional or tuple(kwargs) != signature.keywords:
+            return None
+        arguments, values, tracked = (*args, *kwargs.values()), list[Any](), set[int]()
+        for source, expected in signature.inputs:
+            found.append(value := _find(source, arguments, found))
+            if not meets(value, expected):
+                return None
+            match expected:
+                case boundary.Number():
+                    values += parts_of(value)
+                case ArrayOf():
+                    values += self.store.spell(value)
+                case boundary.Address():
+                    values.append(id(value))
+                case boundary.ListOf() | boundary.DictOf():
+                    tracked.add(id(value))
+                case boundary.ContainerOf(_, form):
+                    values.append(self.containers.take_in(value, form))
+                    if values[-1] is None:
+                        return None
+        for a, b in signature.apart:
+            if boundary.may_meet_itself(found[a]) if a == b else boundary.spans_meet(found[a], found[b]):
+                return None
+        return values if tracked.isdisjoint(self.containers.copies) else None
+
+    def box(self, form: Form, values: Sequence[Any]) -> Any:
+        """The object that a form makes of these values. Those of a form that is not chosen are not looked at."""
+        rest, objects, store = iter(values), self.signature.objects, self.store
+        makers: list[Callable[[], Any]] = []  # One for each array form.
+        wholes: list[Callable[[], Any]] = []
+
+        def read(form: Form, certain: bool) -> Callable[[], Any]:
+            match form:
+                case ("object", name):
+                    return partial(host_object, objects, name)
+                case ("input", index):
+                    return partial(self.found.__getitem__, index)
+                case ("python" | "numpy", _):
+                    kind = number_type(form)
+                    return partial(number_of, kind, *[next(rest) for _ in range(part_count(kind))])
+                case ("array", dtype, rank, writeable):
+                    taken, whole = store.take(rest, rank), next(rest)
+                    makers.append(cache(lambda: store.make(taken, np.dtype(dtype), writeable, bool(whole))))
+                    wholes.extend(makers[-1:] if certain and whole else ())
+                    return makers[-1]
+                case ("again", index):
+                    return makers[int(index)]
+                case ("tuple", name, *forms):
+                    kind, items = host_object(objects, name), [read(item, certain) for item in forms]
+                    return lambda: getattr(kind, "_make", kind)(tuple([item() for item in items]))
+                case ("choice", *forms):
+                    choice, options = next(rest), [read(option, False) for option in forms]
+                    return lambda: options[choice]()
+                case ("container", *_):
+                    return partial(self.containers.give, form, next(rest))
+            raise ValueError(f"{form!r} is not a form")
+
+        root = read(form, True)
+        for make in wholes:  # First, so that a view which comes before one can have it as its base.
+            make()
+        return root()
+
+    def call(self, callee: str, takes: Form, gives: Form, operands: Sequence[Any]) -> list[Any]:
+        """Make a `host.call`, and give its results."""
+        objects = self.signature.objects
+        result = host_object(objects, callee)(*self.box(takes, operands))
+        return self._unbox(gives, conform(callee, gives, objects, result))
+
+    def _unbox(self, form: Form, value: Any) -> list[Any]:
+        match form:
+            case ("python" | "numpy", _):
+                return parts_of(value)
+            case ("array", *_):
+                return list(self.store.spell(value))
+            case ("tuple", _, *forms):
+                return [leaf for item, each in zip(forms, value) for leaf in self._unbox(item, each)]
+        return []
+
+
+def _find(source: boundary.Source, arguments: Sequence[Any], found: Sequence[Any]) -> Any:
+    match source:
+        case boundary.Argument(position):
+            return arguments[position]
+        case boundary.Item(parent, position):
+            return found[parent][position]
+        case boundary.Value(parent, key):
+            return found[parent].get(key, MISSING)
+        case boundary.Field(parent, name):
+            return getattr(found[parent], name, MISSING)
+        case boundary.Entry(namespace, key):
+            return namespace.get(key, MISSING)
+        case boundary.Cell(cell):
+            try:
+                return cell.cell_contents
+            except ValueError:
+                return MISSING
+    return getattr(source.owner, source.name, MISSING)
+
+
+def conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) -> Any:
+    """The same values as a host call gave, in objects of exactly the form's types. A list becomes a tuple."""
+    match form:
+        case ("python" | "numpy", _):
+            kind = number_type(form)
+            if np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind):
+                return kind(result)
+        case ("array", dtype, rank, writeable):
+            array = result
+            if not meets(result, ArrayOf(np.dtype(dtype), (*range(rank),), DENSE, writeable)):
+                array = np.array(result, order="C")
+                array.flags.writeable = writeable
+            if array.dtype == np.dtype(dtype) and array.ndim == rank:
+                return array
+        case ("tuple", name, *items):
+            if isinstance(result, tuple | list) and len(result) == len(items):
+                kind = host_object(objects, name)
+                conformed = [conform(callee, item, objects, each) for item, each in zip(items, result)]
+                return tuple.__new__(kind if issubclass(kind, tuple) else tuple, conformed)
+        case _:
+            return result
+    raise RuntimeError(f"burnish expected {form} from `{callee}`, but it gave {result!r}")
