@@ -68,7 +68,11 @@ def from_word(kind: Type) -> Evaluator:
         return lambda word: kind.wrap(word) if type(word) is int else UNDEFINED
     if not isinstance(kind, FloatType):
         return lambda word: UNDEFINED if type(word) is int and word else word
-    number, bits, wrap = struct.Struct(code_of(kind)), struct.Struct(code_of(IntType(kind.bits))), IntType(kind.bits).wrap
+    number, bits, wrap = (
+        struct.Struct(code_of(kind)),
+        struct.Struct(code_of(IntType(kind.bits))),
+        IntType(kind.bits).wrap,
+    )
     return lambda word: number.unpack(bits.pack(wrap(word)))[0] if type(word) is int else UNDEFINED
 
 

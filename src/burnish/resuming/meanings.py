@@ -160,6 +160,5 @@ _MEANINGS: dict[type[Op], Evaluator] = {
     py.Raise: _raise,
     py.Attempt: _attempt,
     py.Catches: lambda op, _, exception, classes: int(isinstance(exception, classes)),
-    py.Iterable: lambda op, _, value: iter(value),
     py.For: lambda op, _, iterable: iter(iterable),
 }

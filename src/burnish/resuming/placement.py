@@ -127,7 +127,8 @@ class Placement:
 
     def _plan_rewinding(self) -> None:
         """Say in the signature which inputs have to be put back before CPython can start the call again."""
-        signature, inputs = self.specializer.signature, self.specializer.array_inputs
+        signature, parameters = self.specializer.signature, self.function.parameters  # Passes make those anew.
+        inputs = {parameters[old.index]: number for old, number in self.specializer.array_inputs.items()}
         ops, top = self.function.walk(), self.checks[-1]
         while top.parent_op is not None and any(_repeats(owner) for owner in _owners(top)):
             top = top.parent_op

@@ -13,7 +13,7 @@ import numpy as np
 
 from burnish.boundary import Form
 from burnish.dialects import flow, heap, py
-from burnish.dialects.checks import Point
+from burnish.dialects.checks import Point, real_users
 from burnish.errors import UnsupportedError
 from burnish.frontend import Routine
 from burnish.ir import Block, FunctionDefinition, Op, Value, i64
@@ -117,11 +117,11 @@ class Resumable(Specializer):
 
     def finish(self, terminator: Op) -> FunctionDefinition:
         """A point must not bring back an overflow check that a mask has made needless."""
-        bypassed = set(self.bypassed)
-        for op in bypassed:
-            points = [user for user in op.result.users if isinstance(user, Point)]
-            for point in points if bypassed.issuperset(op.result.users.keys() - points) else ():
-                point.erase()
+        needless: set[Op] = set()
+        while found := [op for op in {*self.bypassed} - needless if needless.issuperset(real_users(op.result))]:
+            needless.update(found)
+        for point in {user for op in needless for user in op.result.users if isinstance(user, Point)}:
+            point.erase()
         return super().finish(terminator)
 
 

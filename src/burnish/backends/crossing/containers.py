@@ -129,8 +129,12 @@ class Containers:
                 present = [at for at in range(header[Header.FILL]) if words[at * stride + pointers]]
                 made.update((item(at), item(at, 1)) for at in present)
             else:
-                marks = [words[at * stride + pointers : at * stride + pointers + 2] for at in range(header[Header.CAPACITY])]
-                slots = [sets.Slot(state, code, state == PRESENT and item(at)) for at, (code, state) in enumerate(marks)]
+                marks = [
+                    words[at * stride + pointers : at * stride + pointers + 2] for at in range(header[Header.CAPACITY])
+                ]
+                slots = [
+                    sets.Slot(state, code, state == PRESENT and item(at)) for at, (code, state) in enumerate(marks)
+                ]
                 sets.fill(made, slots, header[Header.EXTRA])
         if sharing:
             self._twins[handle] = made

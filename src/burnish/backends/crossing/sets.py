@@ -29,7 +29,9 @@ class _Body(ctypes.Structure):
     )
 
 
-_allocate = ctypes.PYFUNCTYPE(ctypes.POINTER(_Entry), ctypes.c_size_t, ctypes.c_size_t)(("PyMem_Calloc", ctypes.pythonapi))
+_allocate = ctypes.PYFUNCTYPE(ctypes.POINTER(_Entry), ctypes.c_size_t, ctypes.c_size_t)(
+    ("PyMem_Calloc", ctypes.pythonapi)
+)
 _hold = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
 
 
@@ -38,7 +40,11 @@ def read(items: set[Any] | frozenset[Any]) -> tuple[list[Slot], int]:
     body = _Body.from_address(id(items) + object.__basicsize__)
     keys = iter(items)  # In the table's order.
     slots = [
-        Slot(EMPTY) if not entry.key else Slot(DELETED, -1) if entry.hash == -1 else Slot(PRESENT, entry.hash, next(keys))
+        Slot(EMPTY)
+        if not entry.key
+        else Slot(DELETED, -1)
+        if entry.hash == -1
+        else Slot(PRESENT, entry.hash, next(keys))
         for entry in body.table[: body.mask + 1]
     ]
     return slots, body.finger

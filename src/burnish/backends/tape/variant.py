@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from burnish.backends import crossing
 from burnish.backends.failures import exception_for, with_frames
 from burnish.backends.overflow import Finisher, Function, OnOverflow
 from burnish.backends.tape.host import Host, is_lowered
