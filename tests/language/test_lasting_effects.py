@@ -24,11 +24,11 @@ def grow(total, steps):
     return total
 
 
-def test_a_draw_before_an_overflow_is_refused_beforehand():
+def test_a_draw_before_an_overflow_is_made_once():
     np.random.seed(1)
     expected = grow(1, 60), np.random.random()
     np.random.seed(1)
-    with pytest.warns(burnish.FallbackWarning, match="cannot be undone"):
+    with pytest.warns(burnish.FallbackWarning, match="64 bits"):
         assert (burnish.jit(grow)(1, 60), np.random.random()) == expected
 
 

@@ -138,7 +138,9 @@ def test_overflow_restores_inputs_and_runs_in_cpython():
     build.store(data, build.int(0), build.constant(1.0, f64))
     build.signature.written_before_overflow = [0]
     build.returns(INT, [build(checks.CheckedMul, n, n)])
-    function = build.compile(function=lambda array, n: (array.tolist(), n * n), on_overflow=lambda *why: told.append(why))
+    function = build.compile(
+        function=lambda array, n: (array.tolist(), n * n), on_overflow=lambda *why: told.append(why)
+    )
     assert function(array, 2**40) == ([0.0, 0.0], 2**80)
     assert len(told) == 1
     assert (function(array, 3), array[0]) == (9, 1.0)
