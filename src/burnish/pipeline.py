@@ -214,7 +214,8 @@ def _compile(
         return specializer, pipeline
 
     specializer, pipeline = specialized(Specializer)
-    if not strict and Placement(specializer, context).anchors() is None:  # Only these programs pay for a second go.
+    # Points cost compile time, so only a program that turns out to need them is specialized again to have them.
+    if not strict and context.target.resumes and Placement(specializer, context).anchors() is None:
         from burnish.resuming.points import Resumable
 
         _forget(context)

@@ -12,3 +12,4 @@ class Target:
     pointer_bits: int = 64
     threads: bool = False
     numpy: bool = False  # Whether compiled code can call NumPy.
+    resumes: bool = False  # Whether the backend can hand a `check.point` over. If not, an overflow rewinds the call.

@@ -32,7 +32,7 @@ def host_target() -> Target:
     has = _features().get
     # The first CPUs with AVX-512, which lack VBMI2, slow their clocks to use it.
     vector_bytes = 64 if has("avx512vbmi2") else 32 if has("avx2") else 16
-    return Target(vector_bytes, fma=bool(has("fma")) or not is_x86(), threads=True, numpy=True)
+    return Target(vector_bytes, fma=bool(has("fma")) or not is_x86(), threads=True, numpy=True, resumes=True)
 
 
 @cache

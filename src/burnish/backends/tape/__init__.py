@@ -25,7 +25,7 @@ warming_up = nullcontext
 
 
 def target() -> Target:
-    return Target(numpy=True)
+    return Target(numpy=True, resumes=True)
 
 
 def run(
