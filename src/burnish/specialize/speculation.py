@@ -110,7 +110,7 @@ class Speculator(Simplifier):
 
     def guard_small(self, value: Value) -> None:
         """Assume that an input is small, if its example is, so that arithmetic on it needs no overflow checks."""
-        if -SMALL <= self.examples[value] < SMALL:
+        if self.context.enabled("guard-small") and -SMALL <= self.examples[value] < SMALL:
             if self.interval(value)[0] < -SMALL:
                 self.guard(self.make(ints.Compare("ge", value, self.constant(-SMALL))))
             self.guard(self.make(ints.Compare("ge", self.constant(SMALL - 1), value)))
@@ -130,7 +130,7 @@ class Speculator(Simplifier):
         value = self.current(value)
         if value.constant is not None:
             return value.constant  # type: ignore[no-any-return]
-        example: int | None = self.examples.get(value)
+        example: int | None = self.examples.get(value) if self.context.enabled("guard-values") else None
         if example is not None:
             self.guard(self.make(ints.Compare("eq", value, self.constant(example, value.type))))
         return example
