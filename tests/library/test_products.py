@@ -1,6 +1,7 @@
 """Matrix products and contractions."""
 
 import numpy as np
+import pytest
 from differential import check
 from library.strategies import properties
 
@@ -42,6 +43,17 @@ def test_stacks_on_both_sides_of_the_crossover_to_blas():
 def test_einsum_along_an_optimized_path():
     a = np.arange(9.0).reshape(3, 3)
     check(lambda a, b: np.einsum("ij,jk,kl->il", a, b, a, optimize=True) + 1, (a, a), (a, a + 1))
+
+
+@pytest.mark.parametrize("subscripts", ["bij,bjk->bik", "ijk,ijl->kl", "ijk,lkm->mjil", "ibk,jbk->bji", "ijk,ikl->j"])
+def test_large_contractions(subscripts):
+    a = np.arange(28.0**3).reshape(28, 28, 28) % 5
+    cases = (a, a[::-1]), (a.T, a.astype(np.float32)), (a, a[:1]), (a[:2, :2, :2],) * 2
+    check(lambda a, b: np.einsum(subscripts, a, b), *(cases[:2] if "m" in subscripts else cases))
+
+
+def test_cross_in_the_plane():
+    check(lambda a, b: np.cross(a, b), (np.arange(2.0), np.ones(2)), (np.arange(6).reshape(2, 3).T, np.ones(2)))
 
 
 def test_cross_along_an_axis():

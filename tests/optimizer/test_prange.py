@@ -192,6 +192,13 @@ def running_total(m):
     return out
 
 
+def recurrence(m):
+    out = m.copy()
+    for i in prange(1, len(m)):
+        out[i, 0] = out[i - 1, 0] + 1
+    return out
+
+
 def decaying(m):
     level = 0.0
     for i in prange(len(m)):
@@ -207,7 +214,9 @@ def counts_records(m):
     return best, records
 
 
-@pytest.mark.parametrize("function", [column_totals, histogram, pair_forces, running_total, decaying, counts_records])
+@pytest.mark.parametrize(
+    "function", [column_totals, histogram, pair_forces, running_total, recurrence, decaying, counts_records]
+)
 def test_iterations_that_plainly_depend_on_each_other_run_in_order(function):
     check(function, (noise(50_000, 3),))
     fired = burnish.explain(function, noise(50_000, 3)).trace.fired

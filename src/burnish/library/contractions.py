@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from burnish.ir import Value
-from burnish.library import nests
+from burnish.library import nests, shapes
 from burnish.library.blocks import axis_tuple, known, unsupported
 from burnish.library.coercion import as_array, as_dtype, refuse_to_drop_imaginary
 from burnish.library.elements import element
@@ -19,8 +19,10 @@ from burnish.library.host_calls import delegate
 from burnish.library.reductions import as_out, into
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
-from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Scalar, is_none
+from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none
+
+MIN_BLAS_SIDE, MIN_BLAS_WORK = 8, 20_000
 
 Labels = list[str]  # The axes that `...` stands for are labelled by their distance from its end.
 
@@ -59,6 +61,35 @@ def _aligned(cx: Specializer, array: Array, labels: Labels, box: Labels) -> Arra
         shape.append(array.shape[axes[0]] if axes else cx.constant(1))
         moves.append(tuple(move for axis in axes for move in array.moves[axis]))
     return views.view_of(cx, array, shape, moves)
+
+
+def _as_matrix_product(
+    cx: Specializer, arrays: list[Array], inputs: list[Labels], output: Labels, dtype: DType
+) -> Array | None:
+    """A large contraction of two arrays is a stack of matrix products, once their axes are grouped."""
+    if len(arrays) != 2 or any(len(set(labels)) < len(labels) for labels in inputs):
+        return None
+    left, right = (dict(zip(labels, array.shape)) for labels, array in zip(inputs, arrays))
+    shared, extents = [label for label in left if label in right], left | right
+    stack, summed = ([label for label in shared if (label in output) == kept] for kept in (True, False))
+    rows, columns = ([label for label in own if label not in shared] for own in (left, right))
+    sizes = [math.prod(cx.example(cx.affine(extents[each])) or 0 for each in part) for part in (rows, summed, columns)]
+    if min(sizes) < MIN_BLAS_SIDE or math.prod(sizes) < MIN_BLAS_WORK or not {*rows, *columns} <= set(output):
+        return None
+    if not all(cx.same(left[label], right[label]) for label in shared):
+        return None
+
+    def matrices(at: int, first: Labels, second: Labels) -> Array:
+        turned = views.transposed(cx, as_array(cx, arrays[at], dtype), [*map(inputs[at].index, stack + first + second)])
+        if len(first) == len(second) == 1:
+            return turned
+        sides = [cx.product([extents[label] for label in part]) for part in (first, second)]
+        return shapes.reshaped(cx, cx.use(np.ascontiguousarray, turned), [*turned.shape[: len(stack)], *sides])
+
+    labels = stack + rows + columns
+    product = cx.use(np.matmul, matrices(0, rows, summed), matrices(1, summed, columns))
+    product = shapes.reshaped(cx, product, [extents[label] for label in labels])
+    return views.transposed(cx, product, [*map(labels.index, output)])
 
 
 def _from_sublists(cx: Specializer, arguments: Sequence[Abstract]) -> tuple[str, Sequence[Abstract]]:
@@ -120,6 +151,11 @@ def einsum(
     shape = nests.broadcast_shapes(cx, [array.shape for array in aligned])
     spread = [nests.broadcast_to(cx, array, shape) for array in aligned]
     order = views.common_order([views.stride_ranks(cx, array) for array in spread], len(box))
+    if kind.kind in "fc" and (product := _as_matrix_product(cx, arrays, inputs, output, kind)):
+        kept = tuple(axis for axis in order if axis < len(output))
+        return into(
+            cx, product if views.is_dense(cx, product, kept) else nests.copy_of(cx, product, order=kept), target
+        )
 
     def item(indices: nests.Indices) -> Scalar:
         factors = [cast(cx, views.load(cx, array, indices), kind) for array in spread]
@@ -199,6 +235,17 @@ def kron(a: Any, b: Any) -> Any:
     return blocks.reshape([m * n for m, n in zip(a.shape, b.shape)])
 
 
+@intrinsic
+def _as_numpy_treats_plane_vectors(cx: Specializer) -> Abstract:
+    """It warns that they are deprecated, and a later version will raise."""
+    cx.call_host(_cross_in_the_plane, [])
+    return NONE
+
+
+def _cross_in_the_plane() -> None:
+    np.cross((1, 0), (0, 1))
+
+
 @implements(np.cross)
 def cross(a: Any, b: Any, axisa: Any = -1, axisb: Any = -1, axisc: Any = -1, axis: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
@@ -207,8 +254,11 @@ def cross(a: Any, b: Any, axisa: Any = -1, axisb: Any = -1, axisc: Any = -1, axi
     if axis is not None:
         axisa = axisb = axisc = axis
     a, b = np.moveaxis(a, axisa, -1), np.moveaxis(b, axisb, -1)
+    if known(a.shape[-1] == 2) & known(b.shape[-1] == 2):
+        _as_numpy_treats_plane_vectors()
+        return np.array(a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0], order="C")
     if known(a.shape[-1] == 2) or known(b.shape[-1] == 2):
-        unsupported("`np.cross` of two-dimensional vectors")
+        unsupported("`np.cross` of a two-dimensional vector and another kind")
     if a.shape[-1] != 3 or b.shape[-1] != 3:
         raise ValueError("incompatible dimensions for cross product")
     result = np.empty((*np.broadcast_shapes(a.shape[:-1], b.shape[:-1]), 3), np.result_type(a, b))

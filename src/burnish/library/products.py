@@ -55,7 +55,8 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
         rows = cx.product(a.shape[:-1])
         tall = _by_blas(cx, shapes.reshaped(cx, a, [rows, a.shape[-1]]), b, [rows, shape[-1]], dtype)
         return shapes.reshaped(cx, tall, shape)
-    return call_numpy(cx, "numpy.matmul", _matmul, [a, b], [Expected(dtype, shape)])[0]
+    function = _matmul if len(shape) > 2 else np.matmul  # One matrix is always in C order, and a keyword takes time.
+    return call_numpy(cx, "numpy.matmul", function, [a, b], [Expected(dtype, shape)])[0]
 
 
 def _is_small(cx: Specializer, stack: Sequence[Value], core: Sequence[Value]) -> Value:

@@ -70,7 +70,8 @@ def _waits_on_latency(plan: Plan, ops: list[Op], has_totals: bool, widest: int) 
     if len(ops) > MAX_INTERLEAVED_OPS:
         return False
     if functions := sum(isinstance(op, floats.Elementary) for op in ops):
-        return functions <= MAX_INTERLEAVED_FUNCTIONS and widest == 64
+        is_outermost = not isinstance(plan.loop.parent_op, flow.Loop)  # An inner loop may be too short for more lanes.
+        return functions <= (MAX_INTERLEAVED_FUNCTIONS if widest == 64 else is_outermost)
     if not plan.loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops):
         return True
     moving = (op for op in ops if isinstance(op, Access) and plan.varying.intersection(op.subscripts))

@@ -14,6 +14,7 @@ from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.loops.totals import MOST_PARTS, Totals, free_totals, in_parts
 from burnish.passes.manager import PassContext
+from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
 
 MIN_PART = 4096  # Iterations, of a loop with none inside.
@@ -30,7 +31,7 @@ class _Reach(IntEnum):
 def use_promises(function: FunctionDefinition, context: PassContext) -> bool:
     loops = _promised(function)
     for loop in loops:
-        if _shares_items(loop):
+        if _shares_items(loop) or _reads_another_iteration(loop, function):
             loop.attrs = (loop.step, False)
     if not any(loop.independent and loop.results for loop in loops):
         return False
@@ -68,6 +69,30 @@ def _shares_items(loop: flow.For) -> bool:
             reach[op.result] = max(given)
         elif any(given):
             reach |= dict.fromkeys(op.results, _Reach.SCATTERED)
+    return False
+
+
+def _reads_another_iteration(loop: flow.For, function: FunctionDefinition) -> bool:
+    """Whether it is a plain recurrence, such as `a[i] = a[i - 1] + 1` under no condition."""
+    branches = [op for op in loop.body.walk() if isinstance(op, flow.If)]
+    plain = [op for op in loop.body.walk() if isinstance(op, buffers.Access) and not any(map(op.is_inside, branches))]
+    stores = [op for op in plain if isinstance(op, buffers.Store) and not loop.defines(op.buffer)]
+    pairs = [(a, b) for a in stores for b in plain if a.buffer is b.buffer and a.subscripts != b.subscripts]
+    prover = Prover.of(function) if pairs else None
+
+    def keeps_step(atom: Value) -> bool:
+        owner = atom.block and atom.block.parent_op
+        return not loop.defines(atom) or bool(owner and not any(map(loop.defines, owner.operands)))
+
+    for store, other in pairs if prover else ():
+        assert prover
+        forms = [(prover.affine(x), prover.difference(x, y)) for x, y in zip(store.subscripts, other.subscripts)]
+        if any(gap.terms or not all(map(keeps_step, form.terms)) for form, gap in forms):
+            continue
+        steps = [(form.coefficient(loop.index), gap.constant) for form, gap in forms]
+        distance = next((gap // step for step, gap in steps if step), 0)
+        if distance and all(gap == distance * step for step, gap in steps):
+            return True
     return False
 
 
