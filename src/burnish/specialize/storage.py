@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 MAX_LENGTH = 2**56  # No machine has room for more, and sums of a few lengths need no overflow check.
 
 WORDS, POINTERS, SLOTS = range(len(Header), len(Header) + 3)  # The zones after those of the header's fields.
-_ZONE_GROUPS = {dict: 1, set: 2, frozenset: 2}
+_ZONE_GROUPS: dict[type, int] = {dict: 1, set: 2, frozenset: 2}
 
 
 class Place(NamedTuple):

@@ -49,7 +49,8 @@ KEY, VALUE = 0, 1
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 MAX_TRACKED = 64
 
-KEYS, VALUES, ITEMS = (type(view) for view in ({}.keys(), {}.values(), {}.items()))
+_EMPTY: dict[Any, Any] = {}
+KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
 
 
 # Tracked dicts.

@@ -76,7 +76,8 @@ def _make_room(items: Any, needed: int) -> None:
 def get_item(cx: Specializer, items: Abstract, key: Abstract) -> Abstract:
     if indexing.is_slice(key):
         return cx.result_of(_slice, items, key)
-    return item(cx, items, position(cx, items, key, cx.lift(items.python_type.__name__)))
+    index = position(cx, items, key, cx.lift(items.python_type.__name__))
+    return storage.load(cx, stored(cx, items), cx.as_index(index))
 
 
 def _slice(items: Any, key: slice) -> Any:

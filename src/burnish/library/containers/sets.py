@@ -54,7 +54,7 @@ def _is_set(value: Any) -> bool:
 
 
 def _mask(items: Any) -> int:
-    return max(read(items, CAPACITY), LEAST_SLOTS) - 1  # type: ignore[no-any-return]
+    return max(read(items, CAPACITY), LEAST_SLOTS) - 1
 
 
 def _search(items: Any, key: Any, code: int) -> tuple[int, bool, int]:
@@ -78,7 +78,7 @@ def _search(items: Any, key: Any, code: int) -> tuple[int, bool, int]:
 
 def _find(items: Any, key: Any, code: int) -> int:
     at, found, _ = search_once(_search, items, key, code)
-    return size(at) if found else -1  # type: ignore[no-any-return]
+    return size(at) if found else -1
 
 
 def _rebuild(items: Any, least: int) -> None:
