@@ -1,7 +1,5 @@
 """Text of large functions, in the shapes that tempt a pass to recurse or to take quadratic time."""
 
-from burnish import ir, passes, toolkit
-
 BUFFER = 'buffer<i64, 1, (0,), "dense">'
 ACCESS = "part=0, along=0, step=1"
 
@@ -145,29 +143,36 @@ def many_allocations(count):
     return _allocating(text, names)
 
 
+def _one_wide_loop(count, before, after, final):
+    """It updates many values. A third start at zero and stay so, and a third are never read afterwards."""
+    body = [f"%m{i} = int.mul %l{i}, %x0" for i in range(count)]
+    total = [f"%x{i + 1} = int.add %x{i}, {'%one' if i % 3 == 1 else f'%{final}{i}'}" for i in range(count)]
+    return _function(["%zero = const 0 : i64", *before, *body, *after, *total], f"%x{count}")
+
+
+def _listed(form, count):
+    return ", ".join(form.format(i=i, start="%x0" if i % 3 else "%zero") for i in range(count))
+
+
 def many_variables(count):
-    """One loop updates them all. A third start at zero and stay so, and a third are never read afterwards."""
     names = range(count // 5)
-    lines = ["%zero = const 0 : i64", *(f"local.store %v{i}, {'%x0' if i % 3 else '%zero'}" for i in names)]
-    lines += ["cf.br ^head\n^head:"]
-    lines += [f"%l{i} = local.load %v{i}\n%m{i} = int.mul %l{i}, %x0\nlocal.store %v{i}, %m{i}" for i in names]
-    lines += ["cf.cond_br %c, ^head, ^out\n^out:"]
-    lines += [f"%x{i + 1} = int.add %x{i}, {'%one' if i % 3 == 1 else f'%m{i}'}" for i in names]
-    return _allocating(_function(lines, f"%x{count // 5}"), names)
+    before = [f"local.store %v{i}, {'%x0' if i % 3 else '%zero'}" for i in names]
+    before += ["cf.br ^head\n^head:", *(f"%l{i} = local.load %v{i}" for i in names)]
+    after = [*(f"local.store %v{i}, %m{i}" for i in names), "cf.cond_br %c, ^head, ^out\n^out:"]
+    return _allocating(_one_wide_loop(len(names), before, after, "m"), names)
 
 
 def many_arguments(count):
-    """`many_variables` in SSA form: one block has an argument for each."""
-    module = ir.parse_module(many_variables(count * 5 // 2), verified=False)
-    passes.mem2reg(module.main)
-    return ir.print_module(module)
+    starts, arguments, ends = (_listed(form, count // 2) for form in ("{start}", "%l{i}: i64", "%m{i}"))
+    before, after = f"cf.br ^head({starts})\n^head({arguments}):", f"cf.cond_br %c, ^head({ends}), ^out\n^out:"
+    return _one_wide_loop(count // 2, [before], [after], "m")
 
 
 def many_channels(count):
-    """The same again, as one op with a result for each."""
-    module = ir.parse_module(many_arguments(count), verified=False)
-    toolkit.all_passes()["structure"](module.main)
-    return ir.print_module(module)
+    forms = "%r{i}", "{start}", "i64", "%l{i}: i64", "%m{i}"
+    results, starts, types, arguments, ends = (_listed(form, count // 2) for form in forms)
+    before = f"{results} = flow.while {starts} : {types} {{\n^({arguments}):"
+    return _one_wide_loop(count // 2, [before], [f"flow.continue %c, {ends}\n}}"], "r")
 
 
 # The count is roughly that of the ops for these, and that of the blocks for the others.

@@ -2,7 +2,7 @@
 
     python -m benchmarks.toolkit [--only xdsl|scaling] [--shape NAME ...]
 
-A figure is the least CPU time of several runs, taken in turn with the one that it is compared with. The garbage
+A figure is CPU time, the least of up to three runs taken in turn with those that it is compared with. The garbage
 collector is on, but does not see what existed before a run. It exits with 1 if a target is missed.
 """
 
@@ -23,14 +23,19 @@ PASSES = ["inline", "mem2reg", "sccp", "cse", "gvn", "dce", "simplify-cfg", "lic
 
 
 def timed(action, *subjects):
-    """The seconds that it takes to act on each subject. Nothing is freed on the clock."""
-    gc.collect()
+    """The seconds that it takes to act on each subject, and the last result. The collector runs only on the clock."""
     gc.freeze()
+    gc.enable()
     start = process_time()
     results = [action(subject) for subject in subjects]
     seconds = process_time() - start
-    gc.unfreeze()
+    gc.disable()
     return seconds, results[-1]
+
+
+def free_garbage():
+    gc.unfreeze()
+    gc.collect()
 
 
 def recipe():
@@ -120,6 +125,7 @@ def one_round(tool, steps):
     def count(module, word):
         return sum(word in name for name in tool.names(module))
 
+    free_garbage()
     seconds = {}
     seconds["build"], module = timed(tool.build, steps)
     seconds["print"], text = timed(tool.print, module)
@@ -147,22 +153,33 @@ def beside_xdsl(rounds=3):
     return min(ratios) >= LEAD
 
 
+class Subject:
+    """Copies of one function. They are made again only after a pass has changed them."""
+
+    def __init__(self, text, copies):
+        self.text, self.module = text, ir.parse_module(text, verified=False)
+        self.ops = len(self.module.main.walk()) * copies
+        self.count, self.copies = copies, []
+
+    def seconds_per_op(self, job):
+        if job in ("print", "parse", "verify"):
+            return (
+                timed(getattr(Burnish(), job), *[self.text if job == "parse" else self.module] * self.count)[0]
+                / self.ops
+            )
+        self.copies = self.copies or [self.module.clone() for _ in range(self.count)]
+        seconds, changed = timed(passes.PassManager(job).run, *self.copies)
+        if changed:
+            self.copies = []
+        return seconds / self.ops
+
+
 def growth(job, small, large):
-    """The cost per op on the large module over that on the small one, which runs on as many ops in all."""
-    sizes = [len(module.main.walk()) for module in (small, large)]
-
-    def seconds_per_op(module, size, copies):
-        if job in ("print", "verify", "parse"):
-            subjects = [ir.print_module(module) if job == "parse" else module] * copies
-            action = {"print": ir.print_module, "verify": ir.verify, "parse": Burnish().parse}[job]
-        else:
-            subjects, action = [module.clone() for _ in range(copies)], passes.PassManager(job).run
-        return timed(action, *subjects)[0] / (size * copies)
-
+    """The cost per op on the large function over that on the small one. Only a close call is measured again."""
     less, more = [], []
-    while len(more) < 3 and (not more or min(more) > 0.75 * GROWTH * min(less)):  # Only a close call is run again.
-        less.append(seconds_per_op(small, sizes[0], 2))
-        more.append(seconds_per_op(large, sizes[1], 1))
+    while len(more) < 3 and (not more or min(more) > 0.85 * GROWTH * min(less)):
+        less.append(small.seconds_per_op(job))
+        more.append(large.seconds_per_op(job))
     return min(more) / min(less)
 
 
@@ -172,11 +189,12 @@ def scaling(chosen):
         print(f"Cost per op at {many} {unit}, over that at {few}\n\n{'':17}", *(f"{job:>6}" for job in jobs))
         for shape in shapes:
             if not chosen or shape.__name__ in chosen:
-                small, large = (ir.parse_module(shape(count), verified=False) for count in (few, many))
+                small, large = Subject(shape(few), 2), Subject(shape(many), 1)
                 ratios = [growth(job, small, large) for job in jobs]
                 worst = max(worst, *ratios)
                 cells = (f"{ratio:{max(len(job), 6)}.2f}" for job, ratio in zip(jobs, ratios))
                 print(f"{shape.__name__:17}", *cells, flush=True)
+                free_garbage()
         print()
     print(f"The greatest ratio is {worst:.2f}; the target is at most {GROWTH:g}.")
     return worst <= GROWTH
@@ -187,6 +205,7 @@ def main():
     parser.add_argument("--only", choices=["xdsl", "scaling"])
     parser.add_argument("--shape", nargs="+", choices=[shape.__name__ for shape in ir_shapes.SHAPES])
     options = parser.parse_args()
+    gc.disable()
     met = options.only == "scaling" or beside_xdsl()
     met &= options.only == "xdsl" or scaling(options.shape)
     sys.exit(0 if met else 1)

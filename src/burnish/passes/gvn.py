@@ -95,6 +95,7 @@ class _Numbering:
         self.function = function
         self.context = context
         self.merges = Merges()
+        self.own_memory: set[Value] = set()
         self.table: dict[tuple[Any, ...], Op] = {}  # Only ever added to or popped, so its length marks a scope.
 
     @cached_property
@@ -214,6 +215,13 @@ class _Numbering:
 
     def overwrite(self, effects: Iterable[Effect], versions: Versions) -> None:
         for target in {effect.target for effect in effects if effect.kind is EffectKind.WRITE}:
-            for memory in list(versions):
+            apart = self.own_memory if target is not None and self.is_own_memory(target) else ()
+            for memory in [each for each in versions if each is target or each not in apart]:
                 if target is None or memory is None or self.aliases.may_alias(memory, target):
                     del versions[memory]
+
+    def is_own_memory(self, value: Value) -> bool:
+        """Whether it is new memory itself, and so apart from any other such value with no need to ask."""
+        if value not in self.own_memory and value in self.aliases.roots(value) and self.aliases.is_new(value):
+            self.own_memory.add(value)
+        return value in self.own_memory

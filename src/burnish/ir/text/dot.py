@@ -66,7 +66,7 @@ class _Graph:
                     for end in exits:
                         self.edge(end, following)
                         if isinstance(op, Carries) and op.repeats:
-                            self.edge(end, entry, "style=dashed")
+                            self.edge(end, entry, "style=dashed, constraint=false")
                 node = following
             self.printer.defined.update(op.results)
         self.lines.append(f"n{node} [{_label(run)}]")
