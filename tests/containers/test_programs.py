@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from differential import check
+from differential import check, refused
 
 P = namedtuple("P", "x y")
 PROGRAMS = []
@@ -698,3 +698,20 @@ def no_indices(a, least):
 @pytest.mark.parametrize(("function", "factories"), PROGRAMS)
 def test_program(function, factories):
     check(function, *factories, exact=function.__name__ not in ("recursive_fft", "numpy_functions_of_a_list"))
+
+
+def test_tuples_that_nest_without_end_are_refused():
+    def doubling(a):
+        x = 0
+        for value in a:
+            x = (x, x) if value > 0 else x
+        return x
+
+    def chain(a):
+        links = [None]
+        for value in a:
+            links.append((value, links[-1]))
+        return len(links)
+
+    refused(doubling, grid(3), match="nest")
+    refused(chain, grid(3), match="nest")

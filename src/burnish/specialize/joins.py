@@ -5,7 +5,7 @@ A *mould* says what all the objects that meet have in common. The rest goes thro
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from burnish.dialects import heap
@@ -35,6 +35,7 @@ from burnish.specialize.values import (
 )
 
 MAX_OPTIONS = 12
+MAX_NESTED_UNIONS = 4
 PACKINGS = (DENSE, ROWS, STRIDED)
 
 
@@ -168,7 +169,14 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
         if tracked := tracked_in(tuple(joined)):
             raise NeedsHeap(each.cell.site for each in tracked)
         raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
+    if len(joined) > 1 and _union_depth(joined) > MAX_NESTED_UNIONS:
+        raise UnsupportedError("tuples that nest deeper and deeper cannot be compiled", build.location, "use a list")
     return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
+
+
+def _union_depth(moulds: Sequence[Mould]) -> int:
+    inner = (_union_depth(item) for mould in moulds if isinstance(mould, RecordMould) for item in mould.items)
+    return (len(moulds) > 1) + max(inner, default=0)
 
 
 def _is_fixed(mould: Mould) -> bool:
