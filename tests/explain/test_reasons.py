@@ -244,6 +244,13 @@ def test_no_advice_is_given_that_would_change_the_answer_or_not_help(call):
     assert not [each.help for each in explain(*call).trace.declines if each.opt == "parallelize" and each.help]
 
 
+def test_an_index_is_said_to_be_checked_each_time_only_if_it_is():
+    def picks_once(x, picks):
+        return x[picks[0]] if x[0] > 0 else x[0]
+
+    assert not explain(picks_once, X, PICKS).trace.declines
+
+
 @pytest.mark.parametrize("program", PROGRAMS.values(), ids=list(PROGRAMS))
 def test_every_loop_and_temporary_of_a_benchmark_is_accounted_for(program):
     report = explain(program.kernel, *program.arguments(Size.SMALL))

@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from burnish.dialects import flow
-from burnish.ir import FunctionDefinition, Location, Op
+from burnish.dialects import checks, flow
+from burnish.ir import FunctionDefinition, Location, Module, Op
 from burnish.loops.lane_costs import choose_lanes
 from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.reductions import reduction_of
 from burnish.loops.threads import thread_obstacle
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
-from burnish.trace import Obstacle, Reason
+from burnish.trace import BackendOptimizationTrace, Obstacle, Reason
 
 UNCOUNTED = Obstacle("uncounted", "the number of iterations is not known when the loop starts")
 TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
@@ -43,6 +43,12 @@ def account_for_loops(function: FunctionDefinition, context: PassContext) -> Non
             context.declined(
                 keyword, place, *(_behind(keyword, obstacle.code, loops[0], accesses, context) or obstacle)
             )
+
+
+def account_for_checks(module: Module, trace: BackendOptimizationTrace) -> None:
+    """Withdraw what was said of an index whose check has since gone, or is in no loop."""
+    checked = {op.location for each in module for op in each.walk() if isinstance(op, checks.WrapIndex) and _around(op)}
+    trace.declines[:] = [each for each in trace.declines if each.code != "index-unknown" or each.location in checked]
 
 
 def _around(op: Op) -> list[Op]:

@@ -6,9 +6,7 @@ from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
 from burnish.loops.obstacles import dependence, may_overlap, not_arithmetic
 from burnish.passes.accesses import Accesses
-from burnish.trace import Obstacle as Obstacle
-
-CARRIED_VALUE = Obstacle("carried-value", "a variable depends on its value from the iteration before")
+from burnish.trace import Obstacle
 
 
 def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = False) -> Obstacle | None:

@@ -9,7 +9,7 @@ from burnish.arrays.accounts import account_for_temporaries
 from burnish.dialects import flow, mem
 from burnish.dialects.core import PureCall
 from burnish.ir import Location, VectorType
-from burnish.loops.accounts import account_for_loops
+from burnish.loops.accounts import account_for_checks, account_for_loops
 from burnish.report.memory import MemoryUse, measure_memory
 from burnish.report.sizes import Sizes
 from burnish.trace import BackendOptimizationTrace
@@ -36,6 +36,7 @@ def examine(program: Program) -> Findings:
         for function in stages["loops"]:
             if function.name not in library:
                 account_for_loops(function, replace(context, module=stages["loops"]))
+        account_for_checks(stages["loops"], context.trace)
         findings.memory = measure_memory(program, context)
         left = [(each.lifetime.node_id, each.lifetime.location) for each in findings.memory.arrays if each.is_temporary]
         account_for_temporaries(stages["specialized"].main, left, context)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from burnish.ir.location import Location
 
-MAX_QUOTED = 48  # Characters.
+MAX_QUOTED, MAX_CALL = 48, 32  # Characters. A longer call is quoted without its arguments.
 
 # What a loop carries: a variable that it reads, one that is only read after it, or an array's item in a register.
 Role = Literal["read", "last", "item"]
@@ -54,7 +54,10 @@ class Quote:
         self.lines = linecache.getlines(location.file) if lines is None else lines
 
     def __str__(self) -> str:
-        return f"`{shortened(self.text)}`" if self.text else f"the code on {self.line}"
+        text = self.text
+        if len(text) > MAX_CALL and isinstance(node := self.node, ast.Call) and (node.args or node.keywords):
+            text = f"{ast.unparse(node.func)}(…)"
+        return f"`{shortened(text)}`" if text else f"the code on {self.line}"
 
     @property
     def whole_line(self) -> str:
