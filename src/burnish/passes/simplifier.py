@@ -274,14 +274,17 @@ class Simplifier(Prover):
         if known is not None:
             return known
         total: Value | None = None
+        # A number that does not fit would be read back wrapped, so the ops on it must not claim to be mathematics.
+        exact = all(-(2**63) < number < 2**63 for number in (form.constant, *form.terms.values()))
+        add, sub, mul = (ints.ExactAdd, ints.ExactSub, ints.ExactMul) if exact else (ints.Add, ints.Sub, ints.Mul)
         for atom in sorted(form.terms, key=self.rank):
             scale = form.terms[atom]
             size = abs(scale) if total else scale
-            term = atom if size == 1 else self.apply(ints.ExactMul, atom, self.constant(size))
-            total = self.apply(ints.ExactAdd if scale > 0 else ints.ExactSub, total, term) if total else term
+            term = atom if size == 1 else self.apply(mul, atom, self.constant(size))
+            total = self.apply(add if scale > 0 else sub, total, term) if total else term
         assert total is not None
         if form.constant:
-            total = self.apply(ints.ExactAdd, total, self.constant(form.constant))
+            total = self.apply(add, total, self.constant(form.constant))
         self.remember(form, total, self.scopes[self.depth(total)])
         return total
 
