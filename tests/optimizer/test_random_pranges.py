@@ -14,7 +14,8 @@ STEPS = """
 {r} = max({r}, x) | {r} = min({r}, x) | {r} = max(x, {r}) | {r} = min(x, {r}) | {r} = np.maximum({r}, x)
 if x > {r}: {r} = x | if {r} >= x: {r} = x | {r} = {r} if {r} > x else x
 if x > {r}: {r} = x; k = i | if x <= {r}: {r} = x; k = i | if {r} > x: k = i; {r} = x | if x >= {r}: {r} = x; k = 1
-if x > {r}: {r} = x - 1 | if x > {r}: k = i | if x > {r}: {r} = x; k += 1 | if x < {r}: {q} = x | if x > {r}: {r} = x; {q} += x
+if x > {r}: {r} = x - 1 | if x > {r}: k = i | if x > {r}: {r} = x; k += 1 | if x < {r}: {q} = x
+if x > {r}: {r} = x; {q} += x
 {r} = x | {r} = x - {r} | {r} = max({r}, {q}) | {r} = 5 | out[i] = {r} | out[i] += x | out[i] = a[picks[i]]
 """
 STEP_LIST = [step.strip() for line in STEPS.split("\n") for step in line.split("|") if step]
