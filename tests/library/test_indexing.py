@@ -175,3 +175,9 @@ def test_flat_sees_its_own_stores():
     squares = np.arange(16.0).reshape(4, 4) ** 2
     check(stored_from_itself, (squares,), (squares.T,))
     check(flat_of_either, (squares,), (-squares,))
+
+
+def test_the_order_of_what_is_made_from_odd_strides():
+    rows = np.broadcast_to(np.arange(3), (4, 3))
+    check(lambda a: (np.zeros_like(a).strides, a.astype(float).strides, a.clip(0.5, 2).strides), (rows,), (rows.T,))
+    check(lambda a: (a.reshape(3, 2, -1) + 1).strides, (np.ones((4, 6)).T,))

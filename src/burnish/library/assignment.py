@@ -26,7 +26,7 @@ def are_apart(cx: Specializer, a: Array, b: Array) -> bool:
         return False
     if any(map(views.is_new, roots)):
         return True
-    if spans_meet(cx.examples[first], cx.examples[second]):
+    if spans_meet(cx.examples[first], cx.examples[second]) or not cx.context.enabled("guard-overlap"):
         return False
     cx.signature.apart.append((cx.array_inputs[first], cx.array_inputs[second]))
     return True

@@ -11,7 +11,7 @@ import numpy as np
 from burnish.dialects import casts, floats
 from burnish.dialects.checks import INT64, TOO_WIDE
 from burnish.ir import Value, i1, i64
-from burnish.library import nests
+from burnish.library import nests, orders
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.values import (
@@ -202,7 +202,7 @@ def as_array(cx: Specializer, value: Abstract, dtype: DType | None = None) -> Ar
         if dtype is None or dtype == value.dtype:
             return value
         warn_if_imaginary_is_dropped(cx, value.dtype, dtype)
-        return nests.copy_of(cx, value, dtype)
+        return nests.copy_of(cx, value, dtype, orders.order_of_copy(cx, value))
     if isinstance(value, Record) and value.kind is np.flatiter and isinstance(value.items[0], Array):
         return as_array(cx, _flattened(cx, value.items[0]), dtype)
     if isinstance(value, Scalar) and not value.python and dtype:  # Unlike a store, this casts without checking.

@@ -69,6 +69,12 @@ def _rows_joined(rows: Any, axis: Any, dtype: Any) -> Any:
     return result
 
 
+def _votes(cx: Specializer, part: Array) -> list[int]:
+    """How a part would order the result's axes. Unlike for a ufunc, one with no stride has a say too."""
+    ranks = views.stride_ranks(cx, part)
+    return [0 if views.is_one(cx, extent) else rank + 1 for rank, extent in zip(ranks, part.shape)]
+
+
 def _joined(
     cx: Specializer, parts: list[Array], axis: Abstract | None, dtype: Abstract, casting: Abstract | None
 ) -> Array:
@@ -86,7 +92,7 @@ def _joined(
         require_cast(cx, part.dtype, wanted, casting)
         warn_if_imaginary_is_dropped(cx, part.dtype, wanted)
     shape = replaced(first.shape, at, reduce(cx.add, [part.shape[at] for part in parts]))
-    order = views.common_order([views.stride_ranks(cx, part) for part in parts], first.rank)
+    order = views.common_order([_votes(cx, part) for part in parts], first.rank)
     result = nests.allocate(cx, shape, order, wanted)
     start = cx.constant(0)
     for part in parts:

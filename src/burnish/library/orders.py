@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
+import numpy as np
+
+from burnish.boundary import ArrayOf
 from burnish.ir import Value, i1
 from burnish.library import nests
 from burnish.specialize import Specializer, views
@@ -58,8 +61,31 @@ def order_for(
     """The order of a new array's axes."""
     letter = letter_of(cx, order, like, default)
     if letter == "K" and like and like.rank == rank:
-        return views.memory_order(cx, like)
+        return order_of_copy(cx, like)
     return nests.c_order(rank)[:: -1 if letter == "F" else 1]
+
+
+def by_stride(cx: Specializer, strides: Sequence[Value]) -> nests.Order | None:
+    """The axes from the widest stride to the narrowest, if that follows from the arguments."""
+    examples = [cx.example(cx.affine(stride)) for stride in strides]
+    if None in examples or not cx.speculate:
+        return None
+    order = tuple(sorted(range(len(strides)), key=lambda axis: -abs(examples[axis] or 0)))
+    sizes = [cx.maximum(stride, cx.sub(0, stride)) for stride in strides]
+    for outer, inner in pairwise(order):
+        cx.decide(cx.compare("ge" if outer < inner else "gt", sizes[outer], sizes[inner]))
+    return order
+
+
+def order_of_copy(cx: Specializer, array: Array) -> nests.Order:
+    """What "K" means for a new array. Unlike for a ufunc's result, an axis with no stride goes innermost."""
+    order = views.memory_order(cx, array)
+    if array.rank < 2 or views.is_dense(cx, array, order):
+        return order
+    source = cx.examples.get(array.buffer)
+    if isinstance(source, np.ndarray) and ArrayOf.describe(source).broadcast:
+        return by_stride(cx, views.strides(cx, array)) or order
+    return tuple(sorted(order, key=lambda axis: not (array.moves[axis] or views.is_one(cx, array.shape[axis]))))
 
 
 def order_of_strides(cx: Specializer, arrays: Sequence[Array]) -> nests.Order:

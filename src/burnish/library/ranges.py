@@ -60,7 +60,7 @@ def linspace(
 def _between_arrays(start: Any, stop: Any, num: int, gaps: int, endpoint: Any) -> tuple[Any, Any]:
     ends = [end if np.isscalar(end) else np.asarray(end) for end in (start, stop)]
     kind = np.result_type(*ends, 0.0)
-    first, last = np.asarray(start, kind), np.asarray(stop, kind)
+    first, last = np.positive(start, dtype=kind), np.positive(stop, dtype=kind)
     span = last - first
     step = span / max(gaps, 1)
     places = on_axis(np.arange(num).astype(kind), 0, span.ndim + 1)

@@ -81,7 +81,7 @@ def clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> An
         return np.positive(a, out) if high is None else np.minimum(a, high, out)
     if high is None:
         return np.maximum(a, low, out)
-    return np.minimum(np.maximum(a.astype(np.result_type(a, low, high), copy=False), low), high, out)
+    return np.minimum(np.maximum(a, low, dtype=np.result_type(a, low, high)), high, out)
 
 
 @primitive(MethodOf(np.ufunc, "at"))
@@ -218,6 +218,8 @@ def copyto(
     weak = isinstance(source, Scalar) and source.python
     own = np.result_type(weak_example(source), dst.dtype) if weak else source.dtype
     require_cast(cx, own, dst.dtype, casting)
+    if nests.identity_of(source) == nests.identity_of(dst):  # NumPy then does not even look at the mask.
+        return NONE
     weak = weak and own == dst.dtype
     value = assignment.snapshot(cx, source if weak else as_array(cx, source), dst.dtype, dst.rank)
     if where:

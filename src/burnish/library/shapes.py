@@ -14,7 +14,7 @@ from burnish.library import indexing, nests, python_numbers
 from burnish.library.attributes import methods
 from burnish.library.blocks import axis_tuple, known
 from burnish.library.coercion import as_array, as_axes, as_axis, as_shape, is_sequence, shape_tuple
-from burnish.library.orders import C, is_contiguous, letter_of, order_of_strides
+from burnish.library.orders import C, by_stride, is_contiguous, letter_of, order_of_strides
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
@@ -212,7 +212,8 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value], error: type[
     spans = [cx.product(shape[axis + 1 :]) for axis in order]
 
     def view(source: Array, strides: Sequence[Value], packing: str) -> Array:
-        layout = typed_buffer(array.dtype, order, packing)
+        found = by_stride(cx, strides) if packing == buffers.STRIDED else None
+        layout = typed_buffer(array.dtype, found or order, packing)
         buffer = cx.make(buffers.View(source.buffer, views.byte_offset(cx, source), (*shape, *strides), type=layout))
         return views.array_over(cx, buffer, array.dtype, False, source.writeable)
 

@@ -94,7 +94,8 @@ def as_strided(
     if cx.decide(inside) is False:
         cx.refuse(reason)
     cx.only_if(inside, reason)
-    layout = typed_buffer(array.dtype, nests.c_order(len(extents)), buffers.STRIDED if extents else buffers.DENSE)
+    order = orders.by_stride(cx, steps) or nests.c_order(len(extents))
+    layout = typed_buffer(array.dtype, order, buffers.STRIDED if extents else buffers.DENSE)
     buffer = cx.make(buffers.View(array.buffer, offset, (*extents, *steps), type=layout))
     may_write = array.writeable and _is_set(cx, writeable, True) and views.OVERLAPS_ITSELF
     return views.array_over(cx, buffer, array.dtype, False, may_write)
