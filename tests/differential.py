@@ -6,6 +6,7 @@ exception, together with the state of the arguments afterwards.
 
 import copy
 import itertools
+import os
 import warnings
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ import pytest
 
 import burnish
 
+BACKEND = os.environ.get("BURNISH_TEST_BACKEND", "native")  # For the tests that name none.
 ROUNDING = 64  # The error that an inexact comparison allows, in units of the dtype's epsilon.
 NUMBERS = (bool, int, float, complex, np.generic)
 
@@ -30,7 +32,7 @@ def check(function, *cases, exact=True, **options):
 
     With `exact`, real floats match bit for bit, except for which NaN they are. `options` go to `burnish.jit`.
     """
-    compiled = burnish.jit(function, **{"strict": True, **options})
+    compiled = burnish.jit(function, **{"strict": True, "backend": BACKEND, **options})
     for number, case in enumerate(cases or [()]):
         want, got = (observe(each, case() if callable(case) else _clone(case)) for each in (function, compiled))
         try:

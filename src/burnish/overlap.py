@@ -32,7 +32,9 @@ def separate_arguments(function: FunctionDefinition, specializer: Specializer, c
     for (a, first), (b, second) in combinations_with_replacement(specializer.array_inputs.items(), 2):
         if a in written or b in written:
             x, y = specializer.examples[a], specializer.examples[b]
-            if boundary.may_meet_itself(x) if a is b else boundary.spans_meet(x, y):
+            is_possible = a is not b or buffers.buffer_type(a).packing != buffers.DENSE
+            meets = boundary.may_meet_itself(x) if a is b else boundary.spans_meet(x, y)
+            if meets or (is_possible and not context.enabled("guard-overlap")):
                 context.overlapping.add((a.index, b.index))
-            elif a is not b or buffers.buffer_type(a).packing != buffers.DENSE:
+            elif is_possible:
                 specializer.signature.apart.append((first, second))

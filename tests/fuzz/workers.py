@@ -3,10 +3,15 @@
 import gc
 import multiprocessing
 import time
+from functools import cache
+from importlib import import_module
 from multiprocessing.connection import wait
+from pkgutil import walk_packages
 
 from fuzz import harness
 from fuzz.harness import Verdict
+
+from burnish import library
 
 SECONDS_PER_PROGRAM = 120
 LIFETIME = 500  # In programs. Machine code is never freed, so a child does not live for ever.
@@ -43,6 +48,7 @@ class _Worker:
 
 def verdicts(trials, jobs=1):
     """Each trial with its verdict. With one job, they come in order."""
+    _warm_up()
     trials, busy, idle = iter(trials), [], []
     try:
         while True:
@@ -66,6 +72,15 @@ def verdicts(trials, jobs=1):
     finally:
         for worker in busy + idle:
             worker.stop()
+
+
+@cache
+def _warm_up():
+    """So that the children inherit a loaded compiler. Nothing runs here that could crash."""
+    first = harness.trial_for(0)
+    harness.judge(first._replace(program=first.program._replace(statements=(), results=())))
+    for module in walk_packages(library.__path__, f"{library.__name__}."):
+        import_module(module.name)
 
 
 def _serve(pipe):

@@ -128,6 +128,21 @@ def catches_afterwards(residues, n):
     return caught
 
 
+def loops_inside_try(residues, n):
+    total = 1
+    for _ in range(n):
+        residues[0] += 1
+        total *= 6
+    try:
+        for item in (residues[total >> shift] for shift in (200, 62)):
+            residues[1] += item + 1
+    except IndexError:
+        return -total
+    finally:
+        residues[2] += 1
+    return total
+
+
 def with_containers(residues, n):
     seen, order, total = {}, [], 1
     for i in range(n):
@@ -175,6 +190,7 @@ def under_a_generator(residues, n):
         (leaves_early, "tape"),
         (stores_the_wide_int, "tape"),
         (catches_afterwards, "tape"),
+        (loops_inside_try, "tape"),
         (with_containers, "tape"),
         (in_a_recursion, "tape"),
         (under_a_generator, "rewinding"),

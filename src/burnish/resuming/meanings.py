@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from types import CellType, FunctionType
@@ -40,6 +40,8 @@ def can_run(routine: Routine) -> bool:
 def _is_exact(op: Op) -> bool:
     if isinstance(op, py.Operator):
         return hasattr(operator, op.function)
+    if isinstance(op, py.Construct):
+        return op.step == "raise kept"
     if isinstance(op, py.Global):
         return op.variable not in _SEE_THE_FRAME
     if isinstance(op, py.Display):  # CPython may build a set of literals in another order.
@@ -140,6 +142,29 @@ def _attempt(op: py.Attempt, frame: Frame) -> Visits:
         return [1, error, *[UNDEFINED] * (len(op.results) - 2)]
 
 
+class _Guarded:
+    """The items of a loop inside `try`. An exception ends them, and is kept for the step after the loop."""
+
+    def __init__(self, iterable: Any) -> None:
+        self._items = iter(iterable)
+        self.kept: BaseException | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            return next(self._items)
+        except BaseException as error:
+            self.kept = None if isinstance(error, StopIteration) else error
+            raise StopIteration from None
+
+
+def _raise_kept(op: py.Construct, frame: Frame, items: Any) -> None:
+    if isinstance(items, _Guarded) and items.kept:
+        raise items.kept
+
+
 _MEANINGS: dict[type[Op], Evaluator] = {
     py.Literal: lambda op, _: op.value,
     py.Unbound: lambda op, _: NOTHING,
@@ -160,5 +185,7 @@ _MEANINGS: dict[type[Op], Evaluator] = {
     py.Raise: _raise,
     py.Attempt: _attempt,
     py.Catches: lambda op, _, exception, classes: int(isinstance(exception, classes)),
+    py.Iterable: lambda op, _, iterable: _Guarded(iterable),
+    py.Construct: _raise_kept,
     py.For: lambda op, _, iterable: iter(iterable),
 }

@@ -182,7 +182,7 @@ class _Handover:
         op = value.op
         if not isinstance(frame.values[value], Iterator):
             return self.value(frame, value)
-        if op is None or sum(count for user, count in value.users.items() if type(user) is not py.Iterable) != 1:
+        if op is None or sum(value.users.values()) != 1:
             raise _Unavailable
         callee = frame.values[op.callee] if isinstance(op, py.Call) else None
         is_plain = isinstance(callee, Constant) and any(callee.value is each for each in _PLAIN_ITERATORS)
