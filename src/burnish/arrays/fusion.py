@@ -111,7 +111,9 @@ class _Fuser:
             reason = "{0.name} is read inside {1} on {1.line}, where an item might be computed many times"
             return Obstacle("used-in-loop", Reason(reason, producer, loop))
         for site in filter(self._is_broadcast, sites) if cost > REPEAT_UNDER_BROADCAST else ():
-            reason = "{0.name} is broadcast on {1.line}, so each of its items would be computed many times"
+            is_inner = site.loads[0].location == producer.location  # As the mean is in `np.var`.
+            what = "a step of {0} is broadcast" if is_inner else "{0.name} is broadcast on {1.line}"
+            reason = what + ", so each of its items would be computed many times"
             return Obstacle("broadcast", Reason(reason, producer, site.loads[0]))
         loops = {site.path[0] for site in sites if len(site.path) > 1}
         repeats = sum(len(site.path) > 1 for site in sites) - 1
