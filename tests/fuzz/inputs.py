@@ -8,9 +8,10 @@ import numpy as np
 
 SMALL = [0, 1, 1, 2, 3, 4, 5]
 MEDIUM = [6, 7, 8, 9, 12, 15, 16, 17, 19, 24, 33, 37]
+LONG = MEDIUM[5:]  # Enough for a vector, even where a loop leaves a margin.
 LARGE = [(40_000, 3), (3, 40_000), (9000, 5), (5, 9000), (700, 90), (90, 700), (260, 150), (130, 70), (70, 66)]
 MAX_STATEMENTS, MAX_ITEMS = 10_000, 1_000_000  # What CPython gets through in about a hundredth of a second.
-MAX_ON_TAPE = 400  # Statements, and items of arrays. The tape runs the first call after every pass.
+MAX_ON_TAPE = 700  # Statements, and items of arrays. The tape runs the first call after every pass.
 MARGIN = 16  # Items on each side of an array, which show a store out of range.
 
 
@@ -26,9 +27,9 @@ class Call(NamedTuple):
 def calls_for(program):
     """The first is the example that the program is compiled for, and the later ones are often for the same code."""
     rng = random.Random(program.seed)
-    wishes = [(rng.choice(MEDIUM), rng.choice(MEDIUM)) for _ in range(2)]
-    wishes += [(rng.choice(MEDIUM), rng.choice([2, 3, 7, 8, 9]))[:: rng.choice([1, -1])] for _ in range(4)]
-    wishes = [(rng.choice(SMALL), rng.choice(SMALL))] * (rng.random() < 0.1) + wishes + [(9, 8), (8, 3), (5, 4)]
+    wishes = [(rng.choice(LONG), rng.choice(others)) for others in (LONG, MEDIUM, [7, 8, 9], [7, 8], [2, 3])]
+    wishes = [size[:: rng.choice([1, -1])] for size in wishes]
+    wishes = [(rng.choice(SMALL), rng.choice(SMALL))] * (rng.random() < 0.07) + wishes + [(9, 8), (8, 3), (5, 4)]
     sizes = [next((size for size in wishes if sum(_work(program, *size)) <= MAX_ON_TAPE), (4, 3))]
     sizes += [(rng.choice(MEDIUM), rng.choice(MEDIUM)), (size := rng.choice(MEDIUM), size)]
     sizes += [(rng.choice(SMALL), rng.choice(SMALL + MEDIUM))[:: rng.choice([1, -1])]]

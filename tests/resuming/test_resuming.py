@@ -134,10 +134,10 @@ def loops_inside_try(residues, n):
         residues[0] += 1
         total *= 6
     try:
-        for item in (residues[total >> shift] for shift in (200, 62)):
-            residues[1] += item + 1
+        for shift in (200, 62):
+            residues[1] += residues[total >> shift] + 1
     except IndexError:
-        return -total
+        return total, None
     finally:
         residues[2] += 1
     return total
