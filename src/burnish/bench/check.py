@@ -51,8 +51,8 @@ def _compare(where: str, expected: Any, actual: Any, exact_types: bool) -> str |
             return f"{where} has other keys or another length"
         problems = (_compare(where + key, parts[key], others[key], exact_types) for key in parts)
         return next(filter(None, problems), None)
-    if type(expected).__eq__ is object.__eq__:  # Nothing to go by but an identity, which a copy does not keep.
-        return None
+    if not any("__eq__" in vars(kind) for kind in type(expected).__mro__[:-1]):
+        return None  # There is nothing to go by but an identity, which a copy does not keep.
     return _compare_arrays(where, np.asarray(expected), np.asarray(actual), exact_types)
 
 

@@ -167,11 +167,11 @@ def no_gain(plan: Plan, scalar_only: list[Op]) -> Obstacle:
         reason = "{0} steps across memory, not along it, so vectors would be no faster, {0.line}"
         advice = "have the innermost loop run along the last axis of a contiguous array"
         return Obstacle("no-gain", Reason(reason, op, help=advice))
-    for op in (op for op in scalar_only if op in moving):
-        return Obstacle("no-gain", Reason("{0} needs an operation that has no vector instruction, {0.line}", op))
-    for op in (op for op in plan.loop.body.walk() if isinstance(op, flow.While) and op.go_on in plan.varying):
+    for step in (op for op in scalar_only if op in moving):
+        return Obstacle("no-gain", Reason("{0} needs an operation that has no vector instruction, {0.line}", step))
+    for inner in (op for op in plan.loop.body.walk() if isinstance(op, flow.While) and op.go_on in plan.varying):
         reason = "the loop on {0.line} takes more steps for some items, so lanes would wait for each other"
-        return Obstacle("no-gain", Reason(reason, op))
+        return Obstacle("no-gain", Reason(reason, inner))
     return Obstacle("no-gain", "vectors would gain too little here")
 
 

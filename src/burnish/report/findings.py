@@ -47,7 +47,7 @@ def examine(program: Program) -> Findings:
 
 def _examine_loops(program: Program, findings: Findings) -> None:
     main = program.stages["optimized"].main
-    sizes, busy = Sizes(main, program.examples), set()
+    sizes, busy = Sizes(main, program.examples), set[Location]()
     for op in main.walk():
         if isinstance(op, flow.For) and op.step > 1:
             values = (value for inner in op.body.walk() for value in (*inner.results, *inner.operands))

@@ -60,7 +60,8 @@ class MemoryUse:
 def measure_memory(program: Program, context: PassContext) -> MemoryUse:
     function = program.stages["optimized"].main
     ops, sizes = function.walk(), Sizes(function, program.examples)
-    blocks = {op.slot: 1 + len(op.keep) for op in program.stages["lowered"].main.walk() if isinstance(op, mem.Acquire)}
+    acquired = (op for op in program.stages["lowered"].main.walk() if isinstance(op, mem.Acquire))
+    blocks: dict[int | None, int] = {op.slot: 1 + len(op.keep) for op in acquired}
     found = []
     for life, value in _values_of(program.lifetimes, function, ops):
         if life.slot is None and life.node_id is None and not life.is_external:

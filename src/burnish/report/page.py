@@ -65,7 +65,7 @@ def _coloured(listing: notes.Listing) -> list[list[tuple[str, str]]]:
     lines: list[list[tuple[str, Any]]] = [[]]
     code = "\n".join(notes.visible(line.text) for line in listing.lines)
     for _, token, text in PythonLexer().get_tokens_unprocessed(code + "\n"):
-        style = next((style for kind, style in _STYLES if token in kind), "")
+        style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
         for number, piece in enumerate(text.split("\n")):
             lines += [[]] if number else []
             lines[-1] += [(piece, style)] if piece else []

@@ -32,7 +32,7 @@ class Sizes:
 def _evaluated(function: FunctionDefinition, examples: Sequence[Any], at_end: bool) -> dict[Value, Any]:
     known = dict(zip(function.parameters, examples))
     for op in function.walk():
-        operands = [known.get(operand) for operand in op.operands]
+        operands: list[Any] = [known.get(operand) for operand in op.operands]
         if op.is_constant:
             known[op.result] = op.attrs[0]
         elif isinstance(op, flow.For):
