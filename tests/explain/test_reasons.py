@@ -244,6 +244,12 @@ def test_no_advice_is_given_that_would_change_the_answer_or_not_help(call):
     assert not [each.help for each in explain(*call).trace.declines if each.opt == "parallelize" and each.help]
 
 
+def test_a_backend_without_threads_or_vectors_says_so():
+    declines = explain(along_a_row, GRID, backend="tape").trace.declines
+    assert [(each.backend, each.code) for each in declines] == [("tape", "no-threads"), ("tape", "no-vectors")]
+    assert not explain(along_a_row, GRID, disable=["threads", "simd"]).trace.declines
+
+
 def test_an_index_is_said_to_be_checked_each_time_only_if_it_is():
     def picks_once(x, picks):
         return x[picks[0]] if x[0] > 0 else x[0]

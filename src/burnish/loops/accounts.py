@@ -20,6 +20,8 @@ from burnish.passes.manager import PassContext
 from burnish.trace import BackendOptimizationTrace, Obstacle, Reason
 
 UNCOUNTED = Obstacle("uncounted", "the number of iterations is not known when the loop starts")
+NO_THREADS = Obstacle("no-threads", "it could be shared out, but this backend has no threads")
+NO_VECTORS = Obstacle("no-vectors", "this backend has no vectors")
 TOO_LITTLE = Obstacle("little-work", "it is too short to pay for waking threads")
 TOO_DEEP = Obstacle("nested", "it is inside other loops, and likely too short to pay for waking threads each time")
 
@@ -31,18 +33,20 @@ def account_for_loops(function: FunctionDefinition, context: PassContext) -> Non
         if isinstance(op, flow.Loop):
             places.setdefault(op.location, []).append(op)
     accesses, trace = Accesses(function, context), context.trace
-    for keyword, possible in (("vectorize", context.target.vector_bytes), ("parallelize", context.target.threads)):
+    for keyword, lowering in (("vectorize", "simd"), ("parallelize", "threads")):
         done = {each.location for each in trace.fired if each.opt == keyword}
         stated = {each.location: each.obstacle for each in trace.declines if each.opt == keyword}
         trace.declines[:] = [each for each in trace.declines if each.opt != keyword or each.location not in places]
-        for place, loops in places.items() if possible and context.enabled(keyword) else ():
+        for place, loops in places.items() if context.enabled(keyword) and context.enabled(lowering) else ():
             if place in done:
                 continue
             ask = _not_in_lanes if keyword == "vectorize" else _not_on_threads
             obstacle = _done_nearby(keyword, loops, done) or stated.get(place) or ask(loops, accesses, context)
-            context.declined(
-                keyword, place, *(_behind(keyword, obstacle.code, loops[0], accesses, context) or obstacle)
-            )
+            obstacle = _behind(keyword, obstacle.code, loops[0], accesses, context) or obstacle
+            if keyword == "parallelize" and not context.target.threads:
+                is_free = obstacle in (TOO_LITTLE, TOO_DEEP) or getattr(loops[0], "independent", False)
+                obstacle = NO_THREADS if is_free else obstacle
+            context.declined(keyword, place, *obstacle)
 
 
 def account_for_checks(module: Module, trace: BackendOptimizationTrace) -> None:
@@ -82,6 +86,8 @@ def _behind(keyword: str, code: str, loop: flow.Loop, accesses: Accesses, contex
 
 
 def _not_in_lanes(loops: Sequence[flow.Loop], accesses: Accesses, context: PassContext) -> Obstacle:
+    if not context.target.vector_bytes:
+        return NO_VECTORS
     counted = [loop for loop in loops if isinstance(loop, flow.For)]
     if not counted:
         return UNCOUNTED

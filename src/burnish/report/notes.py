@@ -23,6 +23,8 @@ UNREMARKABLE = (
     "inner-loop-chosen",
     "short",
     "little-work",
+    "no-threads",
+    "no-vectors",
     "nested",
     "made-in-steps",
     "written",
