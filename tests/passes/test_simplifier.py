@@ -1,6 +1,7 @@
 """Sums that the simplifier rearranges keep their value, however near they come to 64 bits."""
 
 import numpy as np
+import pytest
 
 import burnish
 
@@ -11,7 +12,8 @@ def test_a_gathered_constant_that_needs_more_than_64_bits():
         return y * 2 + len(a)
 
     assert burnish.jit(f, strict=True)(np.arange(3), 7) == 2**63 - 1
-    assert burnish.jit(f)(np.arange(3), 6) == 2**63 + 1
+    with pytest.warns(burnish.FallbackWarning):
+        assert burnish.jit(f)(np.arange(3), 6) == 2**63 + 1
 
 
 def test_a_partial_sum_that_wraps():

@@ -77,6 +77,27 @@ def test_blocks_switches_allocations_and_calls_around_a_buffer(backend):
 
 
 @both
+def test_an_allocation_that_a_region_uses(backend):
+    text = """
+    func @triangle(%n: i64) -> i64 {
+      alloc %total: ref<i64>
+      %zero = const 0 : i64
+      %yes = const 1 : i1
+      local.store %total, %zero
+      flow.for %zero, %n, 1, False {
+      ^(%i: i64):
+        %old = local.load %total
+        %new = int.add %old, %i
+        local.store %total, %new
+        flow.continue %yes
+      }
+      %r = local.load %total
+      return %r
+    }"""
+    assert compile_module(ir.parse_function(text), backend)(100) == 4950
+
+
+@both
 def test_a_cycle_with_two_ways_in(backend):
     text = """
     func @f(%c: i1, %n: i64) -> i64 {

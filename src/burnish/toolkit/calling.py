@@ -4,15 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from burnish import boundary
-from burnish.dialects import arrays, floats, flow
+from burnish.dialects import arrays, buffers, floats, flow
 from burnish.dialects.buffers import BufferType
-from burnish.dialects.core import Return
-from burnish.ir import UNKNOWN, Builder, FunctionDefinition, InvalidIR, Module, Type, i1, verify
+from burnish.dialects.core import LocalLoad, LocalStore, Return
+from burnish.ir import (
+    UNKNOWN,
+    Builder,
+    FloatType,
+    FunctionDefinition,
+    IntType,
+    InvalidIR,
+    Module,
+    RefType,
+    Rewriter,
+    Type,
+    i1,
+    verify,
+)
 from burnish.ir.interfaces import EffectKind, own_effects
 from burnish.passes import Aliases, PassContext, PassManager
 from burnish.pipeline import STAGES, Pipeline
@@ -146,6 +159,8 @@ def _lower(module: Module, context: PassContext) -> None:
     """Take a module from the first stage that allows its ops to the last."""
     known = all_passes()
     PassManager("mem2reg,simplify-cfg,dce", known=known).run(module, context)
+    for function in module:
+        _put_allocations_in_buffers(function)
     if not any(map(_needs_lowering, module)):
         _require_legal(module, (*STAGES["lowered"], "cf"))  # The backend takes any graph of blocks.
         return
@@ -156,6 +171,20 @@ def _lower(module: Module, context: PassContext) -> None:
     pipeline = Pipeline(context)
     for stage in TYPED_STAGES[TYPED_STAGES.index(start) + (start != TYPED_STAGES[0]) :]:
         pipeline.make(stage)
+
+
+def _put_allocations_in_buffers(function: FunctionDefinition) -> None:
+    """Those that `mem2reg` has left, since a region uses them. Each becomes a buffer with no axes."""
+    for allocation in function.allocations.copy():
+        content, users = cast(RefType, allocation.type).content, list(allocation.users)
+        if isinstance(content, IntType | FloatType) and all(isinstance(op, LocalLoad | LocalStore) for op in users):
+            start = Builder(function.entry, function.entry.first)
+            buffer = start.value(buffers.Alloc((), True, type=BufferType(content, 1, (), buffers.DENSE)))
+            for op in users:
+                kind = buffers.Load if op.results else buffers.Store
+                access = kind.create([buffer, *op.operands[1:]], [each.type for each in op.results], (0, 0, 1))
+                op.replace_with(Rewriter(op).insert(access).results)
+            function.allocations.remove(allocation)
 
 
 def _needs_lowering(function: FunctionDefinition) -> bool:
