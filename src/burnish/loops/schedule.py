@@ -14,7 +14,7 @@ from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i1, i16, i64
 from burnish.ir.interfaces import Pure
-from burnish.loops.lane_costs import SHORT, choose_lanes
+from burnish.loops.lane_costs import MAX_REMAINDER, SHORT, choose_lanes
 from burnish.loops.lanes import Plan
 from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.overflow import is_cautious, wrapped
@@ -35,7 +35,7 @@ MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDe
 MIN_THREADED_WORK = 10_000
 MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
 MAX_SELECTED_COST = 8
-MIN_BLENDED_LANES = 16
+MIN_BLENDED_LANES = 32
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
 
@@ -209,13 +209,13 @@ class Scheduler(Rebuilder):
         return results
 
     def _if_long_enough(self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
-        """Bringing the lanes' totals together would take longer than all of a short loop."""
+        """Settling a contest between lanes would take longer than all of a short loop."""
 
         def in_vectors() -> Sequence[Value]:
             rest, totals = self._vector_loop(plan, start, stop, initial)
             return rest, *totals
 
-        if not (plan.reductions or plan.contests) or not self.sequential_depth + self.in_thread:
+        if not plan.contests or not self.sequential_depth + self.in_thread:
             return in_vectors()
         return self.choose(self.compare("ge", self.sub(stop, start), plan.lanes), in_vectors, lambda: (start, *initial))
 
@@ -273,8 +273,8 @@ class Scheduler(Rebuilder):
             fresh = self.compare("ge", numbers, self.make(vectors.Splat(repeated, type=numbers.type)))
             return [self.select(fresh, new, old) for new, old in zip(after, before)]
 
-        sweeps = self.select(self.both(long_enough, self.compare("lt", end, stop)), 2, 1)
-        return self.select(long_enough, stop, start), self.repeat(0, sweeps, totals, sweep)
+        twice = self.both(long_enough, self.compare("gt", self.sub(stop, end), MAX_REMAINDER if totals else 0))
+        return self.select(twice, stop, end), self.repeat(0, self.select(twice, 2, 1), totals, sweep)
 
     def _across_lanes(self, vector: Value, kind: Reduction) -> Value:
         if vector.type.scalar is i1 and kind.kind in ("or", "and"):
