@@ -91,7 +91,7 @@ def test_a_call_into_numpy_is_in_the_trace():
 @pytest.mark.parametrize(
     "function",
     [
-        lambda a: np.sort(a, axis=int(a[0, 0])),
+        lambda a: np.median(a, keepdims=a[0, 0] > 0),
         lambda a: np.median(a, overwrite_input=True),
         lambda a: fft.fft(a, out=a),
     ],

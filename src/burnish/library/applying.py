@@ -18,12 +18,12 @@ from burnish.specialize.values import Abstract, Constant
 def apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **keywords: Any) -> Any:
     a = np.asarray(arr)
     at = axis_index(axis, a.ndim)
-    lanes = np.moveaxis(a, at, -1)
+    lanes: Any = np.moveaxis(a, at, -1)
     outer = lanes.shape[:-1]
     if 0 in outer:
         raise ValueError("Cannot apply_along_axis when any iteration dimensions are 0")
     first = np.asarray(func1d(lanes[(*(0,) * len(outer), ...)], *args, **keywords))
-    results = np.zeros(outer + first.shape, first.dtype)
+    results: Any = np.zeros(outer + first.shape, first.dtype)
     results[(*(0,) * len(outer), ...)] = first
     for index in every_index(outer):
         if any(index):

@@ -66,7 +66,7 @@ def as_dtype(cx: Specializer, value: Abstract, default: Any = None) -> DType:
 
 def require_cast(cx: Specializer, source: DType, target: DType, casting: Abstract | None) -> None:
     """Raise what NumPy does unless the `casting=` argument, by default "same_kind", allows this cast."""
-    rule = cx.static(casting, "`casting`") if casting else "same_kind"
+    rule: Any = cx.static(casting, "`casting`") if casting else "same_kind"
     if rule not in ("no", "equiv", "safe", "same_kind", "unsafe"):
         cx.refuse("this `casting` cannot be compiled")
     if not np.can_cast(source, target, rule):

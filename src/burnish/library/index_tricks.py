@@ -20,7 +20,7 @@ def _line(item: Any) -> Any:
     if not isinstance(item, slice):
         return item if np.isscalar(item) else np.asarray(item)
     start, step = 0 if item.start is None else item.start, 1 if item.step is None else item.step
-    if isinstance(step, (complex, np.complexfloating)):
+    if np.iscomplexobj(step):
         return np.linspace(start, item.stop, int(abs(step)))
     return np.arange(start, item.stop, step)
 

@@ -23,7 +23,7 @@ from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, Union, tuple_of
 
-COUNTS_IN_PYTHON_INTS = type(np.count_nonzero(0)) is int  # Before NumPy 2.3.
+COUNTS_IN_PYTHON_INTS = not hasattr(np.count_nonzero(0), "dtype")  # Before NumPy 2.3.
 
 
 @primitive(np.where)
