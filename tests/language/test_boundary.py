@@ -211,3 +211,50 @@ def weigh(values, weights):
 def test_a_refused_argument_is_pointed_at():
     with pytest.raises(burnish.UnsupportedError, match=r"weights\):\n.*\| {19}\^{7}\n"):
         burnish.jit(weigh, strict=True)(np.ones(1), weights=np.ones(1, np.float16))
+
+
+def test_assignment_to_a_global(load):
+    source = """
+count, last = 0, None
+def bump(x):
+    global count, last
+    count += 1
+    last = x, count
+def f(a):
+    for x in a:
+        try:
+            bump(1 / int(x))
+        except ZeroDivisionError:
+            bump(None)
+    return count, a[count]
+"""
+    theirs, ours = load(source), load(source)
+    compiled, a = burnish.njit(ours.f), np.array([2, 0, 4])
+    for _ in range(3):
+        for f in (theirs.f, compiled):
+            with pytest.raises(IndexError):
+                f(a)
+        assert (ours.count, ours.last) == (theirs.count, theirs.last)
+    theirs.count = ours.count = -3
+    assert compiled(a) == theirs.f(a) == (0, 2)
+
+
+def test_assignment_to_a_cell_that_outlives_the_call():
+    total = 0
+
+    @burnish.njit
+    def add(x):
+        nonlocal total
+        total += x
+        return total
+
+    assert [add(1), add(2), add(0.5), total] == [1, 3, 3.5, 3.5]
+
+
+def test_warn_names_the_line():
+    def f(n):
+        warnings.warn(f"{n} is odd", RuntimeWarning)  # noqa: B028
+
+    with pytest.warns(RuntimeWarning, match="3 is odd") as seen:
+        burnish.njit(f)(3)
+    assert (seen[0].filename, seen[0].lineno) == (__file__, f.__code__.co_firstlineno + 1)

@@ -43,8 +43,9 @@ def test_xorshift_and_rotation():
 
 
 def test_what_is_not_masked():
-    refused(lambda x: x * 2**64, 3, match="64 bits")
+    check(lambda x: x * 2**64, (3,), (-5,))
+    refused(lambda x: x * 2**64 * x, 3, match="64 bits")
     refused(lambda x, y: abs(x) * 2**40 & abs(y) * 2**40, 2**40, 2**40, match="64 bits")
-    refused(lambda x: (x & MASK) + 1 > 5, 3, match="64 bits")
+    check(lambda x: (x & MASK) + 1 > 5, (3,), (-1,))
     with pytest.warns(burnish.FallbackWarning):
         assert burnish.jit(lambda x: -(x & MASK))(-1) == -MASK

@@ -180,7 +180,7 @@ def test_the_random_module():
             out[i, :4] = random.random(), random.uniform(-1, 2.5), random.randint(-3, i), random.gauss(0.0, 2)
             out[i, 4:] = own.randrange(9, 2**40, 3), own.getrandbits(i % 50), own.expovariate(2), own.choice(a)
         random.shuffle(a)
-        return out, random.randrange(seed)
+        return out, random.sample(range(50), 3), own.choices(a, (1, 2) * 4 + (9,), k=4), random.randrange(seed)
 
     for seed in (5, 0):
         expected = outcome(f, seed, a := np.arange(9)), a, random.getstate()

@@ -60,6 +60,11 @@ class StoreCell(Statement, name="py.cell.store"):
     value = operand(obj)
 
 
+class StoreGlobal(Statement, name="py.global.store"):
+    variable = attribute(str)
+    value = operand(obj)
+
+
 class Import(Expression, name="py.import"):
     module = attribute(str)
 

@@ -113,7 +113,7 @@ class Emitter(Builder):
         elif name in self.scope.cells:
             self.insert(py.StoreCell(name, value))
         else:
-            self.insert(py.Refused(f"assigning to the global `{name}`"))
+            self.insert(py.StoreGlobal(name, value))
 
     def new_block(self) -> Block:
         return self.function.body.append(Block())

@@ -196,8 +196,9 @@ class Expressions(Emitter):
             for condition in reversed(clause.ifs):
                 body = ast.If(condition, [body], [])
             body = ast.For(clause.target, clause.iter if position else ast.Name(".0", ast.Load()), [body], [])
+        declared = [(ast.Nonlocal if name in self.scope.cells else ast.Global)([name]) for name in assigned_by(node)]
         parameters = ast.arguments([], [ast.arg(".0")], None, [], [], None, [])
-        function = ast.FunctionDef("<genexpr>", parameters, [ast.Nonlocal(assigned_by(node)), body], [], None)
+        function = ast.FunctionDef("<genexpr>", parameters, [*declared, body], [], None)
         generator = self.nested_function(ast.fix_missing_locations(ast.copy_location(function, node)))
         return self.at(node, py.Call(generator, ("",), [self.evaluate(node.generators[0].iter)]))
 

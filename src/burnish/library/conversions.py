@@ -152,9 +152,7 @@ def float_(cx: Specializer, value: Abstract | None = None, /) -> Abstract:
     if value is None or isinstance(value, Constant):
         return at_compile_time(float)(cx, value or cx.lift(0))
     if value.python_type is str:
-        from burnish.library.strings import by_cpython
-
-        return by_cpython(cx, float, float, value)
+        return _by_cpython(cx, float, float, value)
     return cast(cx, as_float(cx, value), FLOAT, python=True)
 
 
@@ -205,9 +203,7 @@ def type_(cx: Specializer, value: Abstract) -> Abstract:
 @primitive(isinstance)
 def isinstance_(cx: Specializer, value: Abstract, kinds: Abstract) -> Abstract:
     if value.python_type is Unknown:
-        from burnish.library.strings import by_cpython
-
-        return by_cpython(cx, isinstance, bool, value, kinds)
+        return _by_cpython(cx, isinstance, bool, value, kinds)
     return at_compile_time(issubclass)(cx, type_(cx, value), kinds)
 
 
@@ -285,8 +281,14 @@ def _round_to(cx: Specializer, number: Scalar, digits: Value) -> Abstract:
     few = cx.both(cx.compare("ge", digits, -MAX_EXACT_DIGITS), cx.compare("le", digits, MAX_EXACT_DIGITS))
     size = cx.branch(cx.truth(cx.use(np.isfinite, number)), lambda: cx.operate("abs", number), lambda: cx.lift(0.0))
     exact = cx.either(cx.compare("ge", digits, 0), cx.negate(cx.truth(cx.operate("ge", size, cx.lift(2.0**53)))))
-    cx.only_if(cx.both(few, exact), "`round` to this many digits needs more than 64 bits")
-    return cx.result_of(python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
+    quick = partial(cx.result_of, python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
+    return cx.branch(cx.both(few, exact), quick, partial(_by_cpython, cx, round, float, number, python_int(digits)))
+
+
+def _by_cpython(cx: Specializer, function: Callable[..., Any], kind: type, *arguments: Abstract) -> Abstract:
+    from burnish.library.strings import by_cpython
+
+    return by_cpython(cx, function, kind, *arguments)
 
 
 @implements(divmod)

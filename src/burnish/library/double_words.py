@@ -44,7 +44,7 @@ def _plan(cx: Specializer, value: Value, depth: int = MAX_DEPTH) -> _Plan:
         for depths in ((depth - 1, depth - 1), (depth - 1, 0), (0, depth - 1), (0, 0)):
             steps = tuple(_plan(cx, operand, own) for operand, own in zip(op.operands, depths))
             low, high = ints.corners(op.exact.evaluate, *(step.bounds for step in steps))
-            if low >= -LIMIT and high < LIMIT:
+            if low >= -LIMIT and high <= LIMIT:
                 return _Plan(value, (low, high), steps)
     return _Plan(value, INT64 if isinstance(op, checks.CheckedArithmetic) else cx.interval(value))
 
@@ -54,7 +54,10 @@ def _build(cx: Specializer, plan: _Plan) -> Value:
         return cx.cast(casts.SignExtend, plan.value, i128)
     assert plan.value.op is not None
     cx.bypassed.append(plan.value.op)
-    return cx.apply(WRAPPING[type(plan.value.op)], *(_build(cx, step) for step in plan.steps))
+    result = cx.apply(WRAPPING[type(plan.value.op)], *(_build(cx, step) for step in plan.steps))
+    if plan.bounds[1] == LIMIT:  # Only the two largest products add up to what does not fit.
+        cx.only_if(cx.make(ints.Compare("ne", result, cx.constant(-LIMIT, i128))), TOO_WIDE)
+    return result
 
 
 def widened(cx: Specializer, value: Value) -> Value:

@@ -142,14 +142,14 @@ INDEX = {
         _operator.imatmul _operator.matmul ndarray.dot numpy.dot numpy.matmul numpy.outer numpy.vdot
     """,
     "python_random": """
-        Random.betavariate Random.choice Random.expovariate Random.gammavariate Random.gauss Random.getrandbits
-        Random.lognormvariate Random.normalvariate Random.paretovariate Random.randint Random.random Random.randrange
-        Random.seed Random.shuffle Random.uniform Random.vonmisesvariate Random.weibullvariate random.Random
-        random.betavariate random.choice random.expovariate random.gammavariate random.gauss random.getrandbits
-        random.lognormvariate random.normalvariate random.paretovariate random.randint random.random random.randrange
-        random.seed random.shuffle random.uniform random.vonmisesvariate random.weibullvariate time.monotonic
-        time.monotonic_ns time.perf_counter time.perf_counter_ns time.process_time time.process_time_ns time.time
-        time.time_ns
+        Random.betavariate Random.choice Random.choices Random.expovariate Random.gammavariate Random.gauss
+        Random.getrandbits Random.lognormvariate Random.normalvariate Random.paretovariate Random.randint Random.random
+        Random.randrange Random.sample Random.seed Random.shuffle Random.uniform Random.vonmisesvariate
+        Random.weibullvariate random.Random random.betavariate random.choice random.choices random.expovariate
+        random.gammavariate random.gauss random.getrandbits random.lognormvariate random.normalvariate
+        random.paretovariate random.randint random.random random.randrange random.sample random.seed random.shuffle
+        random.uniform random.vonmisesvariate random.weibullvariate time.monotonic time.monotonic_ns time.perf_counter
+        time.perf_counter_ns time.process_time time.process_time_ns time.time time.time_ns
     """,
     "randomness": """
         Generator.beta Generator.binomial Generator.chisquare Generator.choice Generator.dirichlet Generator.exponential
@@ -190,7 +190,8 @@ INDEX = {
     "reflection": """
         BaseException.args EnumType.__call__ EnumType.__getitem__ EnumType.__iter__ EnumType.__len__ _operator.concat
         _operator.inv attrgetter.__call__ builtins.callable builtins.getattr builtins.hasattr functools.partial
-        itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__ range.__getitem__ slice.indices
+        functools.wraps itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__ range.__getitem__
+        slice.indices
     """,
     "rounding": """
         ndarray.round number.round numpy.angle numpy.around numpy.fix numpy.iscomplex numpy.iscomplexobj numpy.isreal

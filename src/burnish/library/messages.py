@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import operator
 import re
+import warnings
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from string import Formatter
 from typing import Any
 
@@ -13,7 +14,8 @@ import numpy as np
 
 from burnish import printing
 from burnish.dialects import host
-from burnish.specialize import Specializer, texts
+from burnish.ir import Location
+from burnish.specialize import Specializer, handles, texts
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -27,6 +29,7 @@ from burnish.specialize.values import (
     Record,
     Scalar,
     Union,
+    is_none,
     is_tuple,
 )
 
@@ -154,10 +157,38 @@ def repr_(cx: Specializer, value: Abstract) -> Abstract:
     return format_(cx, Constant("{!r}"), value)
 
 
+@primitive(warnings.warn, takes_unions=True)
+def warn(cx: Specializer, message: Abstract, category: Abstract = NONE, stacklevel: Abstract | None = None) -> Abstract:
+    level, frame = cx.static(stacklevel, "`stacklevel`") if stacklevel else 1, cx.frame
+    while level > 1 and frame.caller:
+        level, frame = level - 1, frame.outer
+    function = partial(_warn, frame.home.__globals__, frame.place, level)
+    return handles.ask(cx, "warnings.warn", function, [message, category], None)
+
+
+def _warn(namespace: dict[str, Any], place: Location, level: int, message: Any, category: Any) -> None:
+    """Compiled code has no frames, so a level within it is given as a place."""
+    if level > 1:
+        return warnings.warn(message, category, stacklevel=level)
+    seen = namespace.setdefault("__warningregistry__", {})
+    warnings.warn_explicit(message, category or UserWarning, place.file, place.line, namespace.get("__name__"), seen)
+
+
+def _print_to(file: Any, sep: Any, end: Any, flush: Any, *values: Any) -> None:
+    print(*values, sep=sep, end=end, flush=flush, file=file)
+
+
 @primitive(print, takes_unions=True)
 def print_(
-    cx: Specializer, *values: Abstract, sep: Abstract = NONE, end: Abstract = NONE, flush: Abstract = NONE
+    cx: Specializer,
+    *values: Abstract,
+    sep: Abstract = NONE,
+    end: Abstract = NONE,
+    flush: Abstract = NONE,
+    file: Abstract = NONE,
 ) -> Abstract:
+    if not is_none(file):
+        return handles.ask(cx, "print to a file", _print_to, [file, sep, end, flush, *values], None)
     if not printing.is_used_by(cx.signature.objects):
         takes, gives = cx.export(Record(tuple, ()), [], []), cx.export(NONE, [], [])
         begin = host.HostCall((), cx.host(printing.begin, "begin_printing"), takes, gives, 0, 0, location=cx.location)

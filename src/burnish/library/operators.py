@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from enum import IntEnum
+from enum import Enum, IntEnum
 from functools import partial
 from typing import Any
 
@@ -63,6 +63,9 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     if isinstance(first, Scalar) and first.python_type is complex and last.python_type is np.float64:
         assert isinstance(last, Scalar)  # A float64 is a Python float, so the complex number on the left takes it.
         operands = first, cast(cx, last, FLOAT, python=True)
+    known = [_known(each) for each in operands] if isinstance(first, Constant) or isinstance(last, Constant) else []
+    if any(isinstance(each, Enum) for each in known) and all(isinstance(each, Enum | int | float) for each in known):
+        return python_numbers.fold(cx, function, known) or NONE
     if any(map(_is_int_enum, operands)) and not all(isinstance(each, Constant) for each in operands):
         return _with_int_enum(cx, function, operands)
     if all(map(_is_python_number, operands)):
@@ -121,6 +124,8 @@ def _on_python_numbers(cx: Specializer, function: str, operands: list[Abstract])
 
 def _plain(function: str) -> Callable[..., Abstract]:
     def apply(cx: Specializer, *operands: Abstract) -> Abstract:
+        if len(operands) != UFUNCS[function].nin:
+            cx.fail(TypeError, f"{function}() takes exactly {UFUNCS[function].nin} arguments ({len(operands)} given)")
         return arithmetic(cx, function, *operands)
 
     vars(apply)["operator"] = function  # Tells `wide_ints` what it is.

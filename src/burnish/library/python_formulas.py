@@ -163,6 +163,8 @@ def integer_ratio(x: Number, /) -> tuple[int, int]:
 def round_int(number: int, digits: int) -> int:
     if digits >= 0:
         return number
+    if digits < -19:
+        return 0
     unit = int_power(10, -digits)
     quotient, rest = divmod(number, unit)
     return (quotient + (rest > unit - rest or (rest == unit - rest and quotient & 1 == 1))) * unit

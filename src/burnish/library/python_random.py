@@ -15,9 +15,9 @@ import numpy as np
 
 from burnish.dialects.checks import TOO_WIDE
 from burnish.library.generator_states import Unreachable, c_call, field, fields, peek, poke
-from burnish.specialize import Specializer, handles
+from burnish.specialize import Specializer, handles, views
 from burnish.specialize.registry import MethodOf, intrinsic, primitive
-from burnish.specialize.values import NONE, Abstract, Constant
+from burnish.specialize.values import INT, NONE, Abstract, Constant
 
 WORDS = 624
 LEFT_TO_CPYTHON = """gauss normalvariate lognormvariate betavariate gammavariate vonmisesvariate paretovariate
@@ -122,6 +122,29 @@ def shuffle(rng: Any, x: Any) -> None:
         x[i], x[j] = x[j], x[i]
 
 
+@intrinsic
+def _positions(cx: Specializer, rng: Abstract, name: Constant, /, *given: Abstract) -> Abstract:
+    """Where the items lie that CPython picks from a sequence of some length. That does not depend on what they are."""
+    form, types = cx.receive(INT, 1)
+    call = handles.call(cx, f"random.{name.value}", partial(_pick, name.value), [rng, *given], form, types)
+    return views.array_over(cx, call.result, INT, True)
+
+
+def _pick(name: str, rng: Any, length: int, k: int, *weights: Any) -> Any:
+    named = dict(zip(("weights", "cum_weights"), weights))
+    return np.array(getattr(rng, name)(range(length), k=k, **named), INT)
+
+
+def sample(rng: Any, population: Any, k: int) -> list[Any]:
+    if not isinstance(population, (list, tuple, range, str)):
+        raise TypeError("Population must be a sequence.  For dicts or sets, use sorted(d).")
+    return [population[at] for at in _positions(rng, "sample", len(population), k)]
+
+
+def choices(rng: Any, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
+    return [population[at] for at in _positions(rng, "choices", len(population), k, weights, cum_weights)]
+
+
 def seed(rng: Any, a: Any = None) -> None:
     ask(rng, "seed", None, a)
 
@@ -151,7 +174,19 @@ def _register(name: str, formula: Callable[..., Any] | None) -> None:
     primitive(bound)(function)
 
 
-for _formula in (random_, getrandbits, uniform, expovariate, randrange, randint, choice, shuffle, seed):
+for _formula in (
+    random_,
+    getrandbits,
+    uniform,
+    expovariate,
+    randrange,
+    randint,
+    choice,
+    shuffle,
+    sample,
+    choices,
+    seed,
+):
     _register(_formula.__name__.rstrip("_"), _formula)
 for _name in LEFT_TO_CPYTHON.split():
     _register(_name, None)

@@ -13,7 +13,7 @@ from burnish.library import indexing
 from burnish.library.sequences import position_in
 from burnish.specialize import Specializer, catching
 from burnish.specialize.calls import keywords_in
-from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
+from burnish.specialize.registry import AttributeOf, MethodOf, implements, intrinsic, primitive
 from burnish.specialize.values import (
     Abstract,
     Array,
@@ -55,6 +55,19 @@ def call_partial(cx: Specializer, bound: Abstract, /, *arguments: Abstract, **ke
     function, first, keys, values = bound.items
     own = dict(zip(cx.static(keys, "the keywords of a `partial`"), cx.items(values)))
     return cx.call(function, [*cx.items(first), *arguments], own | keywords)
+
+
+@primitive(functools.wraps)
+def wraps(cx: Specializer, wrapped: Abstract) -> Abstract:
+    """Nothing that it copies can be seen of a function that compiled code has defined."""
+    return Constant(_renamed)
+
+
+@intrinsic
+def _renamed(cx: Specializer, wrapper: Abstract) -> Abstract:
+    return (
+        wrapper if isinstance(wrapper, Closure) else cx.refuse("`wraps` of a function from outside cannot be compiled")
+    )
 
 
 def _getter(kind: Any, get: Callable[[Specializer, Abstract, Abstract], Abstract]) -> None:

@@ -444,6 +444,11 @@ def replace(cx: Specializer, record: Record, /, **fields: Abstract) -> Abstract:
     return Record(record.kind, tuple(fields.get(name, item) for name, item in zip(names, record.items)))
 
 
+@primitive(MethodOf(tuple, "_asdict"))
+def as_dict(cx: Specializer, record: Record, /) -> Abstract:
+    return cx.new_dict(dict(zip(field_names(record), record.items)))
+
+
 @primitive(MethodOf(tuple, "index"), MethodOf(list, "index"))
 def index_of(cx: Specializer, items: Abstract, wanted: Abstract, /, *bounds: Abstract) -> Abstract:
     return cx.result_of(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, MethodWrapperType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType, MethodWrapperType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,14 +38,14 @@ if TYPE_CHECKING:
     from burnish.specialize.recursion import Recursion
 
 MAX_CALL_DEPTH = 48
-FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy")
+
+_SPECIAL = {"__getitem__": operator.getitem, "__contains__": operator.contains, "__len__": len, "__next__": next}
+FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy", "functools")
 
 
 class Calls(Protocols):
     routines: dict[FunctionType, Routine]
     stack: list[Routine]
-    # Set by a part of the library that has made values which the rest does not know, to convert them for each call.
-    adapt_arguments: Callable[[Callable[..., Any], Sequence[Abstract]], Sequence[Abstract]] | None = None
     recursions: dict[Routine, Recursion]  # Those that are being built, outermost first.
 
     def run(
@@ -69,6 +70,8 @@ class Calls(Protocols):
                 return self.cases(
                     callee.receiver, lambda each: self.call(self.attribute(each, name), arguments, keywords)
                 )
+            if callee.name in _SPECIAL and not callee.function:
+                return self._call_object(_SPECIAL[callee.name], [callee.receiver, *arguments], keywords)
             if callee.function:
                 return self._call_object(callee.function, [callee.receiver, *arguments], keywords)
             if isinstance(callee.receiver, Array | Constant) and (made := self._on_arrays(callee, arguments, keywords)):
@@ -107,6 +110,8 @@ class Calls(Protocols):
         if isinstance(target, MethodType) and isinstance(target.__func__, FunctionType) and not _is_foreign(target):
             receiver = self.outside(boundary.Attribute(target, "__self__"), owner)
             return self._call_object(target.__func__, [receiver, *arguments], keywords)
+        if isinstance(target, MethodDescriptorType) and target is not str.format and arguments:
+            return self.cases(arguments[0], lambda own: self._call_on(own, target, arguments[1:], keywords))
         if _is_numpy(target) and (made := self._on_arrays(Constant(target), arguments, keywords)):
             return made
         if isinstance(target, BuiltinFunctionType | MethodWrapperType) and isinstance(owner, np.ufunc | str):
@@ -118,6 +123,16 @@ class Calls(Protocols):
         if found is None:
             return self._call_instance(Constant(target), arguments, keywords, _name_of(target))
         return self.invoke(found, arguments, keywords, target)
+
+    def _call_on(
+        self, receiver: Abstract, method: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+    ) -> Abstract:
+        """A method of a builtin class, called as a function."""
+        if not issubclass(receiver.python_type, method.__objclass__):
+            self.fail(TypeError, f"descriptor '{method.__name__}' doesn't apply to a '{receiver.describe()}' object")
+        if getattr(receiver.python_type, method.__name__) is not method:
+            self.refuse(f"`{method.__qualname__}` of {receiver.describe()} cannot be compiled")
+        return self.call(self.attribute(receiver, method.__name__), arguments, keywords)
 
     def _call_instance(
         self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract], name: str
@@ -221,7 +236,8 @@ class Calls(Protocols):
             self.fail_like(error)
         if len(self.stack) > MAX_CALL_DEPTH:
             self.refuse(f"calls that nest more than {MAX_CALL_DEPTH} deep cannot be compiled")
-        if not is_library(home) and (self._is_running(routine) or _calls_itself(routine, home)):
+        recursive = not is_library(home) and (self._is_running(routine) or _calls_itself(routine, home))
+        if recursive and not self._runs_out(routine, arguments):
             return self._recurse(routine, home, cells, values)
         if self.stack and not is_library(home) and not name.startswith("<"):
             self.context.fired("inline", self.location, "call")
@@ -230,6 +246,13 @@ class Calls(Protocols):
                 self.refuse("a generator can be compiled only where compiled code consumes it")
             return self.generator(partial(self.run, routine, home, cells, values))
         return self.run(routine, home, cells, values)
+
+    def _runs_out(self, routine: Routine, arguments: Sequence[Abstract]) -> bool:
+        """Whether a recursion looks to be over `*args`, and so to end at compile time."""
+        spare = len(arguments) - len(routine.arguments.posonlyargs) - len(routine.arguments.args)
+        return (
+            bool(routine.arguments.vararg) and routine not in self.recursions and self.stack.count(routine) < 8 - spare
+        )
 
     def _is_running(self, routine: Routine) -> bool:
         start = max((recursion.depth for recursion in self.recursions.values()), default=0)

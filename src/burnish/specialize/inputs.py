@@ -21,6 +21,7 @@ from burnish.specialize.control import Control
 from burnish.specialize.families import Family, NeedsHeap, Site
 from burnish.specialize.numbers import number
 from burnish.specialize.values import (
+    NONE,
     PYTHON_DTYPES,
     UNBOUND,
     Abstract,
@@ -96,6 +97,9 @@ def is_number(value: Any) -> bool:
 
 
 class Inputs(Control):
+    # Set by a part of the library that has made values which the rest does not know, to convert them for each call.
+    adapt_arguments: Callable[[Callable[..., Any], Sequence[Abstract]], Sequence[Abstract]] | None = None
+
     def __init__(self, function: FunctionDefinition, context: PassContext, earlier: Sequence[Signature] = ()) -> None:
         super().__init__(function, context, speculate=True)
         self.earlier = earlier
@@ -246,6 +250,8 @@ class Inputs(Control):
 
         A result keeps the identity of its containers, and the tracked ones are added to `results`. Others are copies.
         """
+        if self.adapt_arguments and not leaves:
+            self._prepare(value)
         if isinstance(value, Scalar):
             leaves += value.parts
             return ("python", value.python_type.__name__) if value.python else ("numpy", value.dtype.str)
@@ -277,13 +283,26 @@ class Inputs(Control):
         name, parts = self._taken_apart(value)
         return ("tuple", name, *(self.export(part, leaves, arrays, results) for part in parts))
 
-    def maker_of(self, kind: Any) -> str:
+    def _prepare(self, value: Abstract) -> Abstract:
+        """Make the checks that some kinds of record need before they can become objects."""
+        if isinstance(value, Union):
+            self.cases(value, self._prepare)
+        elif isinstance(value, Record) and (prepare := getattr(value.kind, "prepare", None)):
+            prepare(self, value)
+        elif isinstance(value, Deferred):
+            self._prepare(Record(tuple, value.arguments))
+        elif isinstance(value, Record | Tracked):
+            for item in (value if isinstance(value, Record) else self.content(value)).items:
+                self._prepare(item)
+        return NONE
+
+    def maker_of(self, kind: Any, prepared: bool = False) -> str:
         """The name of a function that makes the object of a record from the tuple of its items."""
         if issubclass(kind, tuple):
             return self.host(kind, kind.__name__)
         if hasattr(kind, "keys"):
             return self.host(partial(_dict_of, kind.keys), "make")
-        if restore := getattr(kind, "restore", None):
+        if (restore := getattr(kind, "restore", None)) and (prepared or not hasattr(kind, "prepare")):
             return self.host(restore, "restore")
         if kind in (range, slice):
             return self.host(partial(_spread, kind), "make")
@@ -297,7 +316,7 @@ class Inputs(Control):
             content = self.content(value)
             return self.host(list, "list") if is_tuple(content) else self.maker_of(content.kind), content.items
         if isinstance(value, Record):
-            return self.maker_of(value.kind), value.items
+            return self.maker_of(value.kind, prepared=True), value.items
         if isinstance(value, Deferred):
             if value.epoch is not None and (value.epoch != self.epoch or value.born is not self.scopes[-1].block):
                 self.refuse("a message that shows an array or a container can be compiled only if it is used at once")

@@ -14,7 +14,7 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
-from burnish.specialize import attributes, joins, layers, resuming, storage
+from burnish.specialize import assigning, attributes, joins, layers, narrowing, resuming, storage
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import Site
@@ -66,6 +66,11 @@ class Frame:
         self.in_library = is_library(home)
         self.values: dict[Value, Abstract] = {}
         self.widened: dict[Value, joins.Moulds] = {}  # Saves an inner loop from finding them again.
+        self.narrowed: list[tuple[Value, Union]] = []  # The unions that a test has ruled some types out of for now.
+
+    def forget_narrowing(self, kept: int) -> None:
+        while len(self.narrowed) > kept:
+            name, self.values[name] = self.narrowed.pop()
 
 
 NO_FRAME = object.__new__(Frame)
@@ -73,6 +78,7 @@ NO_FRAME = object.__new__(Frame)
 
 class Interpreter(Calls):
     frame: Frame
+    assigned_outside: Sequence[tuple[assigning.Place, Cell]] = ()
 
     def run(
         self,
@@ -83,6 +89,8 @@ class Interpreter(Calls):
         consumer: Consumer | None = None,
     ) -> Abstract:
         outer, location = self.frame, self.location
+        if outer is NO_FRAME and not self.stack and self.findings.assigned_outside:
+            assigning.make_variables(self)
         own = {name: self.new_variable(name) for name in routine.scope.own_cells}
         caller = None if outer is NO_FRAME else location
         self.frame = Frame(routine, home, cells | own, caller, consumer, outer, self.scopes[-1].block)
@@ -105,17 +113,21 @@ class Interpreter(Calls):
         values.update(zip(block.arguments, arguments))
         hidden = frame.in_library and frame.caller is not None  # An error in the library is placed at its caller.
         last = block.terminator
-        for op in block:
-            if not hidden:
-                self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
-            if op is not last:
-                self.reach(op)
-                result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
-                if op.result_count == 1:
-                    values[op.results[0]] = result
-                elif op.results:
-                    values.update(zip(op.results, result))
-        return [values[operand] for operand in last.operands]
+        narrowed = len(frame.narrowed)
+        try:
+            for op in block:
+                if not hidden:
+                    self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
+                if op is not last:
+                    self.reach(op)
+                    result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
+                    if op.result_count == 1:
+                        values[op.results[0]] = result
+                    elif op.results:
+                        values.update(zip(op.results, result))
+            return [values[operand] for operand in last.operands]
+        finally:
+            frame.forget_narrowing(narrowed)
 
     def reach(self, op: Op) -> None:
         """An op of the current frame is about to run."""
@@ -169,18 +181,31 @@ class Interpreter(Calls):
         if name in frame.cells:
             value = self.variable(frame.cells[name])
         else:
-            cell = (frame.home.__closure__ or ())[frame.home.__code__.co_freevars.index(name)]
-            try:
-                content = cell.cell_contents
-            except ValueError:
-                content = UNBOUND
-            value = self.lift(content) if frame.in_library else self.outside(boundary.Cell(cell), content)
+            place = self._outer_cell(name)
+            content = assigning.content_of(place)
+            value = self.lift(content) if frame.in_library else self.outside(place, content)
         return self.bound(value, NameError, f"cannot access free variable '{name}' before it has a value")
 
+    def _outer_cell(self, name: str) -> boundary.Cell:
+        home = self.frame.home
+        return boundary.Cell((home.__closure__ or ())[home.__code__.co_freevars.index(name)])
+
+    def outside(self, source: boundary.Source, value: Any) -> Abstract:
+        for place, cell in self.assigned_outside:
+            if self.is_same_source(place, source):
+                return self.variable(cell)
+        return super().outside(source, value)
+
+    def on_store_global(self, op: py.StoreGlobal, value: Abstract) -> None:
+        assigning.assign(self, boundary.Entry(self.frame.home.__globals__, op.variable), op.variable, value)
+
     def on_store_cell(self, op: py.StoreCell, value: Abstract) -> None:
-        if op.variable not in self.frame.cells:
-            self.refuse(f"assigning to `{op.variable}`, which outlives the call, cannot be compiled")
-        cell = self.frame.cells[op.variable]
+        if op.variable in self.frame.cells:
+            self.set_variable(self.frame.cells[op.variable], value)
+        else:
+            assigning.assign(self, self._outer_cell(op.variable), op.variable, value)
+
+    def set_variable(self, cell: Cell, value: Abstract) -> None:
         if isinstance(held := self.state[cell], Boxed):
             storage.store(self, held.box, 0, value)
         else:
@@ -308,12 +333,28 @@ class Interpreter(Calls):
         written = type(op.condition_value.op) is py.Truth and not self.frame.in_library
         if written and condition.value.constant is not None:
             self.note("fold", "known-condition")
-        results = self.branch(
-            condition.value,
-            lambda: tuple_of(self.run_block(op.if_true, ())),
-            lambda: tuple_of(self.run_block(op.if_false, ())),
-            may_pin=written,
-        )
+        frame, left = self.frame, []
+        unions = narrowing.tested_unions(op.condition_value, frame.values) if written else {}
+
+        def narrow(truth: bool) -> None:
+            for name, union in unions.items():
+                frame.narrowed.append((name, union))
+                frame.values[name] = narrowing.narrowed(self, union, condition.value, truth)
+
+        def arm(block: Block, truth: bool) -> Abstract:
+            before = len(frame.narrowed)
+            try:
+                narrow(truth)
+                results = tuple_of(self.run_block(block, ()))
+            finally:
+                frame.forget_narrowing(before)
+            left.append(truth)
+            return results
+
+        arms = partial(arm, op.if_true, True), partial(arm, op.if_false, False)
+        results = self.branch(condition.value, *arms, may_pin=written)
+        if len(set(left)) == 1 and condition.value.constant is None:  # The other way raises.
+            narrow(left[0])
         if not isinstance(results, Record):
             raise Diverges
         return results.items
@@ -366,6 +407,7 @@ _HANDLERS: dict[type[Op], Callable[..., Any]] = {
     py.Global: Interpreter.on_global,
     py.LoadCell: Interpreter.on_load_cell,
     py.StoreCell: Interpreter.on_store_cell,
+    py.StoreGlobal: Interpreter.on_store_global,
     py.Import: Interpreter.on_import,
     py.Operator: Interpreter.on_operator,
     py.GetAttribute: Interpreter.on_get_attribute,

@@ -159,6 +159,17 @@ def advance(cx: Protocols, iterator: Iterator) -> tuple[Value, Abstract]:
     return cx.truth(found), item
 
 
+def unpack(cx: Protocols, iterator: Iterator, count: int) -> list[Abstract]:
+    """Just so many items. As in Python, one more is asked for, and no others."""
+    items = []
+    for taken in range(count):
+        found, item = advance(cx, iterator)
+        cx.require(found, ValueError, f"not enough values to unpack (expected {count}, got {taken})")
+        items.append(item)
+    cx.require(cx.negate(advance(cx, iterator)[0]), ValueError, f"too many values to unpack (expected {count})")
+    return items
+
+
 def _index_step(cx: Protocols, progress: Record, iterator: Iterator) -> Abstract:
     position, stop, item = cx.as_index(progress.items[0]), iterator.stop, iterator.item
     assert stop is not None and item is not None
