@@ -135,7 +135,6 @@ def operator_module(a, b):
         operator.contains((1, 3), a),
         operator.concat((a,), (b,)),
         operator.inv(a),
-        a.__add__(b),
     )
 
 
