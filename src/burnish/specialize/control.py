@@ -56,8 +56,9 @@ class Control(Speculator):
             for block in reversed(self._opened[blocks:]):
                 for op in reversed(block):
                     op.erase()
-            del self._opened[blocks:], trace.fired[fired:], trace.declines[declines:]
-            trace.optimizer &= optimizer
+            del self._opened[blocks:], trace.declines[declines:]
+            trace.fired[fired:] = guards = [each for each in trace.fired[fired:] if each.opt == "guard-sizes"]
+            trace.optimizer &= optimizer | {each.opt for each in guards}  # Those stay in the prologue.
             self.state, self.location = state, location
 
         self.state = dict(state)
