@@ -19,7 +19,7 @@ START, LIMIT, CHANGES = range(3)
 
 
 class Deque(StandIn):
-    """A list whose first items are spent, and one of their number, the greatest length or -1, and a count of changes."""
+    """A list whose first items are spent, and a list of their number, the greatest length or -1, and a change count."""
 
     stands_for = deque
 

@@ -234,7 +234,7 @@ def remembered(cx: Specializer, key: Hashable, compute: Callable[[], Abstract]) 
 
 @intrinsic
 def search_once(cx: Specializer, search: Constant, container: Abstract, key: Abstract, code: Abstract) -> Abstract:
-    """`search(container, key, code)`. The look-ups in `if k in d: d[k] += 1` are one, as nothing changes between them."""
+    """`search(container, key, code)`. The look-ups in `if k in d: d[k] += 1` are one, as nothing changes meanwhile."""
     loop = next((scope for scope in reversed(cx.scopes) if scope.kind is Kind.LOOP), None)
     question = (search.value, stored(cx, container).handle, identity(key), loop, cx.epoch)
     return remembered(cx, question, lambda: cx.call(search, [container, key, code]))
