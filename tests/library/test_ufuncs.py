@@ -186,6 +186,7 @@ def test_python_ints_at_the_edges():
     "function",
     [
         lambda a: np.add(a, a, signature="dd->d"),
+        lambda a: np.add(a, 0.5, casting="equiv"),
         lambda a: np.add(a, None),
         lambda a: np.add(a, "1"),
         lambda a: np.sqrt(a.astype(np.int8)),

@@ -15,7 +15,7 @@ from burnish.library.ufuncs import as_mask, own_ufunc, require_shape
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, intrinsic, primitive
-from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, List, Scalar, is_none, is_tuple
+from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, is_tuple
 
 NO = Constant(False)
 ABSENT = ...  # An `initial` that was not given. None is something else: it forbids the use of the identity.
@@ -178,8 +178,9 @@ def _reduce(
     array, name, target, mask = as_array(cx, a), ufunc.__name__, as_out(cx, out), as_mask(cx, where)
     if not array.rank and isinstance(axis, Scalar) and cx.static(axis, "an axis") in (0, -1):
         axis = NONE
-    if isinstance(axis, List):
-        cx.fail(TypeError, "'list' object cannot be interpreted as an integer")
+    for option in (axis, keepdims):
+        if option.python_type in (list, np.bool_) or (isinstance(option, Scalar) and option.dtype.kind in "fc"):
+            cx.fail(TypeError, f"'{option.python_type.__name__}' object cannot be interpreted as an integer")
     axes, keep = as_axes(cx, axis, array.rank), bool(cx.static(keepdims, "`keepdims`"))
     total = accumulator_for(cx, ufunc, array, dtype, target, len(axes) > 1)
     if target and not (np.can_cast(total, target.dtype) or total.kind == target.dtype.kind in "fc"):

@@ -167,7 +167,7 @@ def reduceat(
 ) -> Abstract:
     function, source, target = own_ufunc(cx, ufunc), as_array(cx, array), as_out(cx, out)
     if isinstance(indices, Array) and not np.can_cast(indices.dtype, INT):
-        cx.fail(TypeError, f"Cannot cast array data from {indices.dtype} to int64 according to the rule 'safe'")
+        cx.refuse(f"`reduceat` with indices of {indices.dtype} cannot be compiled", "convert them with `astype(int)`")
     starts, at = as_array(cx, indices, INT), _one_axis(cx, "reduceat", source, axis)
     total = accumulator_for(cx, function, source, dtype, target)
     if starts.rank != 1:

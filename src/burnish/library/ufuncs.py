@@ -23,7 +23,7 @@ from burnish.library.coercion import (
 from burnish.library.elements import COMPARISONS, choose, element, is_compiled
 from burnish.library.powers import power, require_no_negative_power
 from burnish.specialize import Specializer, views
-from burnish.specialize.numbers import cast
+from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
     BOOL,
@@ -72,6 +72,8 @@ def resolve(cx: Specializer, ufunc: np.ufunc, operands: Sequence[Abstract], opti
     compares_int = ufunc.__name__ in COMPARISONS and any(kind is int for kind in kinds)
     if compares_int and all(np.dtype(kind).kind in "iu" for kind in kinds):  # That is exact, even out of range.
         kinds = [_comparable(cx, operand, kinds) for operand in operands]
+    if options.casting in ("no", "equiv") and any(isinstance(kind, type) for kind in kinds):  # NumPy crashes if asked.
+        cx.refuse(f"`casting={options.casting!r}` with a Python number cannot be compiled", "use a NumPy scalar")
     outs = [out and out.dtype for out in options.outs] or [None] * ufunc.nout
     try:
         loop = _loop(ufunc, (*kinds, *outs), options.dtype, options.casting)
@@ -112,6 +114,10 @@ def _run(
     cx: Specializer, ufunc: np.ufunc, arguments: Sequence[Abstract], options: Options, scalar_math: bool = False
 ) -> Any:
     name = ufunc.__name__
+    if name in ("equal", "not_equal") and sum(map(is_none, arguments)) == 1 and not any(options.outs):
+        other = as_array(cx, next(each for each in arguments if not is_none(each)))
+        answer = number(cx, name == "not_equal", BOOL)
+        return nests.elementwise(cx, [other], BOOL, lambda _: answer) if other.rank else answer
     given = [
         _big_int(cx, ufunc, value, arguments) if is_big_int(value) else as_operand(cx, value) for value in arguments
     ]
@@ -143,12 +149,12 @@ def _run(
 
 def _big_int(cx: Specializer, ufunc: np.ufunc, value: Abstract, arguments: Sequence[Abstract]) -> Abstract:
     """A Python int past 64 bits is weak only beside another operand, and beats every integer in a comparison."""
-    number = cx.static(value, "an int")
+    whole = cx.static(value, "an int")
     if ufunc.nin == 1 or ufunc.__name__.startswith("logical"):
         return as_array(cx, value)
     others = [as_operand(cx, each).dtype.kind for each in arguments if not is_big_int(each)]
-    if ufunc.__name__ in COMPARISONS and others in (["i"], ["u"]) and not 0 <= number < 2**64:
-        return cx.lift(np.inf if number > 0 else -np.inf)
+    if ufunc.__name__ in COMPARISONS and others in (["i"], ["u"]) and not 0 <= whole < 2**64:
+        return cx.lift(np.inf if whole > 0 else -np.inf)
     return value
 
 
@@ -249,7 +255,7 @@ def as_mask(cx: Specializer, where: Abstract | None) -> Array | None:
     if where is None or (isinstance(where, Scalar) and where.python and where.known):
         return None
     if isinstance(where, Array) and where.dtype != BOOL:
-        cx.fail(TypeError, f"Cannot cast array data from {where.dtype} to bool according to the rule 'safe'")
+        cx.refuse(f"a `where` of {where.dtype} cannot be compiled", "compare it with 0")  # It may have been a list.
     return as_array(cx, where, BOOL)
 
 
