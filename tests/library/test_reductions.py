@@ -52,7 +52,7 @@ test_special_values = properties(
 
 test_folds = properties(
     lambda a: (np.logaddexp.reduce(a, None), np.hypot.reduce(a, -1, keepdims=True), np.logaddexp.accumulate(a)),
-    lambda a, m: (np.nanmean(a, -1), np.nanvar(a), np.nanstd(a, 0, ddof=1, keepdims=True, where=m)),
+    lambda a, m: (np.nanmean(a, -1), 1 + np.nanvar(a), 1 + np.nanstd(a, 0, ddof=1, keepdims=True, where=m)),
     dtypes=FLOATS,
     exact=False,
 )
@@ -60,11 +60,13 @@ test_extremes_of_other_kinds = properties(
     lambda a: (a.argmax(), a.argmin(-1), a.argmax(0), a.max(), a.min(-1)), dtypes="DF?l", exact=False, examples=4
 )
 
+# The spread of equal items is all rounding error, so each spread has 1 added to it.
 test_moments = properties(
-    lambda a: (a.mean(), a.var(), np.std(a, ddof=1)),
-    lambda a: (np.mean(a, -1), np.var(a, 0, keepdims=True), a.std(axis=-1)),
-    lambda a, m: (a.mean(where=m), a.var(0, where=m), np.std(a, -1, mean=a.mean(-1, keepdims=True), correction=1)),
-    lambda a: (np.nanmean(a), np.nanvar(a, -1), np.nanstd(a, 0, ddof=1)),
+    lambda a: (a.mean(), 1 + a.var(), 1 + np.std(a, ddof=1)),
+    lambda a: (np.mean(a, -1), 1 + np.var(a, 0, keepdims=True), 1 + a.std(axis=-1)),
+    lambda a, m: (a.mean(where=m), 1 + a.var(0, where=m)),
+    lambda a: 1 + np.std(a, -1, mean=a.mean(-1, keepdims=True), correction=1),
+    lambda a: (np.nanmean(a), 1 + np.nanvar(a, -1), 1 + np.nanstd(a, 0, ddof=1)),
     lambda a, b, r: (np.average(a, weights=abs(b) + 1), np.average(a, -1, abs(r) + 1, returned=True)),
     lambda a: (np.linalg.norm(a), np.linalg.norm(a, axis=-1), np.linalg.norm(a, 1, 0, True)),
     lambda v: (np.linalg.norm(v, np.inf), np.linalg.norm(v, 0), np.linalg.norm(v, 3)),
@@ -72,8 +74,8 @@ test_moments = properties(
 )
 
 test_covariances = properties(
-    lambda a, b: (np.cov(a), np.cov(a, b, rowvar=False, ddof=0), np.corrcoef(a)),
-    lambda a, r: np.cov(a, fweights=np.arange(len(r)) + 2, aweights=abs(r) + 1),
+    lambda a, b: (1 + np.cov(a), 1 + np.cov(a, b, rowvar=False, ddof=0), np.corrcoef(a + np.arange(a.shape[-1]))),
+    lambda a, r: 1 + np.cov(a, fweights=np.arange(len(r)) + 2, aweights=abs(r) + 1),
     dtypes="dflD",
     ranks=(1, 2),
     empty=False,

@@ -93,6 +93,7 @@ test_options = properties(
     lambda a, b: np.add(a, b, out=a),
     lambda a, k: np.multiply(a, k, a),
     lambda a, r: np.add(r, r, out=a),
+    lambda a: (np.equal(a, None), np.not_equal(None, a)),
     lambda a, b: np.add(a, b, dtype=np.float64),
     lambda a, b: (np.add(a, b, order="F"), np.less(a, b, order="C")),
     lambda a, b, c: np.less(a, b, out=c, casting="unsafe"),

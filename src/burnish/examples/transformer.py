@@ -49,7 +49,8 @@ def layer_norm(x: Floats, norm: Norm) -> Floats:
 
 
 def gelu(x: Floats) -> Floats:
-    return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    gate: Floats = 0.5 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
+    return x * gate
 
 
 def softmax(x: Floats) -> Floats:

@@ -79,7 +79,7 @@ def _as_matrix_product(
     if not all(cx.same(left[label], right[label]) for label in shared):
         return None
 
-    def matrices(at: int, first: Labels, second: Labels) -> Array:
+    def matrices(at: int, first: Labels, second: Labels) -> Any:
         turned = views.transposed(cx, as_array(cx, arrays[at], dtype), [*map(inputs[at].index, stack + first + second)])
         if len(first) == len(second) == 1:
             return turned
@@ -130,12 +130,11 @@ def einsum(
     named = arguments[0].python_type is str
     text, operands = (cx.static(arguments[0], "subscripts"), arguments[1:]) if named else _from_sublists(cx, arguments)
     arrays, target = [as_array(cx, operand) for operand in operands], as_out(cx, out)
-    rule = cx.static(casting, "`casting`") if casting else "safe"
-    if path := cx.static(
-        optimize, "`optimize`"
-    ):  # NumPy then picks an order of contraction from the sizes, and uses BLAS.
-        if target or casting or not is_none(dtype) or len(arrays) == 1:
-            cx.refuse("`einsum` with `optimize` is compiled only for several operands, and with no other option")
+    rule: Any = cx.static(casting, "`casting`") if casting else "safe"
+    path = cx.static(optimize, "`optimize`")
+    if path and len(arrays) > 1 and not target:  # NumPy picks an order of contraction from the sizes.
+        if casting or not is_none(dtype):
+            cx.refuse("`einsum` with `optimize` and `dtype` or `casting` cannot be compiled")
         return delegate(cx, "numpy.einsum", _optimized(text, path), arrays, {})
     inputs, output = _parsed(cx, text, arrays)
     box = [*output, *sorted({label for labels in inputs for label in labels} - set(output))]

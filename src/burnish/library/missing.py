@@ -37,7 +37,7 @@ def _scan(plain: Any, neutral: int) -> Any:
     return skipping
 
 
-def _extreme(ufunc: np.ufunc) -> Any:
+def _extreme(ufunc: Any) -> Any:
     def skipping(
         a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, initial: Any = ABSENT, where: Any = True
     ) -> Any:

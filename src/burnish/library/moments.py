@@ -15,7 +15,7 @@ def _item_count(a: Any, axis: Any, keepdims: Any, where: Any) -> Any:
     """How many items go into each result of a reduction."""
     if selects_all(where):
         return math.prod([int(a.shape[at]) for at in axis_tuple(axis, a.ndim)])
-    return np.broadcast_to(where, a.shape).sum(axis, np.intp, None, keepdims)
+    return np.broadcast_to(where, a.shape).sum(axis, np.intp, keepdims=keepdims)
 
 
 def _inexact(a: Any, dtype: Any) -> Any:

@@ -171,6 +171,13 @@ def _steps_of(loop: flow.For, carried: Value, chain: set[Value], tests: Sequence
     return steps if chain.issuperset(handed_on) else None
 
 
+def _replaces(op: Op, chain: set[Value]) -> bool:
+    """Whether it puts something new in place of a running value, every time that its test passes."""
+    if not isinstance(op, Select) or op.condition.op is None:
+        return False
+    return op.if_false in chain and op.if_true not in chain and op.parent is op.condition.op.parent
+
+
 def _contest(loop: flow.For, best: Value) -> _Contest | None:
     """A running maximum or minimum, wherever its steps are, with the values that are replaced along with it."""
     chain = chain_of(loop, best, ints.Comparison) or set()
@@ -202,13 +209,7 @@ def _contest(loop: flow.For, best: Value) -> _Contest | None:
         if value is best or choices.isdisjoint(each.op for each in own):
             continue
         changes = _steps_of(loop, value, own, tests) or []
-        in_step = all(
-            isinstance(op, Select)
-            and op.if_false in own
-            and op.if_true not in own
-            and op.parent is op.condition.op.parent
-            for op in changes
-        )
+        in_step = all(_replaces(op, own) for op in changes)
         if not in_step or sorted(map(id, tests)) != sorted(id(op.operands[0].op) for op in changes):
             return None
         followers.append(value)
