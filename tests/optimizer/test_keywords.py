@@ -225,6 +225,22 @@ class Example(NamedTuple):
     options: Mapping = {}  # For `jit`, such as a backend.
 
 
+def scales_twice(a, b):
+    return a * 2.5, b * 2.5
+
+
+def squares(a):
+    b = a * a
+    c = b * b
+    return c * c
+
+
+def matches(pattern):
+    """In the first function of a WebAssembly module, which is the user's."""
+    return lambda report: len(re.findall(pattern, report.assembly.split("\n  (func ")[1]))
+
+
+WASM = {"backend": "wasm"}
 EXAMPLES = {
     "mem2reg": Example(
         (first, X), (constant,), lambda report: len(ops(report, "read", LocalLoad)) > len(ops(report, "ssa", LocalLoad))
@@ -261,6 +277,11 @@ EXAMPLES = {
     "simd": Example((doubled, X), (running_total, X), packed_instructions),
     "threads": Example((doubled, X), (running_total, X), lambda report: report.assembly.count("split")),
     "blas": Example((product, GRID), (matvec, GRID), count("lowered", host.HostCall)),
+    "treeify": Example((chained, X), (constant,), matches(r"\.(mul|add)\n *(?! |local\.[st])"), WASM),
+    "remat": Example((scales_twice, 1.0, 2.0), (constant,), matches(r"(?s)const 2\.5\b.*const 2\.5\b"), WASM),
+    "localify": Example(
+        (squares, 1.5), (constant,), matches(r"(?s)local\.[set]{3} (\d+)\n.*local\.[set]{3} \1\n"), WASM
+    ),
 }
 
 needs_fma = pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")

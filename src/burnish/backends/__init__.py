@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from burnish.boundary import Signature
     from burnish.target import Target
 
-BACKENDS = {"native": "burnish.backends.native", "tape": "burnish.backends.tape"}
+BACKENDS = {"native": "burnish.backends.native", "tape": "burnish.backends.tape", "wasm": "burnish.backends.wasm"}
 
 
 class Variant(Protocol):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from burnish.backends import BACKENDS
 
-PLANNED_BACKENDS = ("wasm", "c")
+PLANNED_BACKENDS = ("c",)
 
 
 class Options(NamedTuple):

@@ -58,6 +58,9 @@ KEYWORDS = {
     "simd": Keyword(LOWERING, "The code holds vector instructions.", done="SIMD", follows="vectorize"),
     "threads": Keyword(LOWERING, "The code hands work to the thread pool.", done="thread pool", follows="parallelize"),
     "blas": Keyword(LOWERING, "The code calls NumPy's BLAS for large matrix products.", done="BLAS"),
+    "treeify": Keyword(LOWERING, "In WebAssembly, values with one use go straight onto the operand stack."),
+    "remat": Keyword(LOWERING, "In WebAssembly, constants are made again at each use, and take no local."),
+    "localify": Keyword(LOWERING, "In WebAssembly, values whose live ranges do not meet share a local."),
 }
 
 
