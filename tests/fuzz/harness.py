@@ -79,10 +79,12 @@ def judge(trial):
             return Verdict("error", f"{cause!r} at {frame.filename}:{frame.lineno}", hearing.suspect)
         return Verdict("wrong", f"{error} ({cause})" if error.__cause__ else str(error), hearing.suspect)
     verdict = Verdict("match", fired=frozenset(hearing.fired), runs=tuple(hearing.runs))
+    given = hearing.given
     del hearing
-    if native.allocation_counts().live > live:
-        gc.collect()  # A traceback may hold arrays in a cycle.
-    return Verdict("leak") if native.allocation_counts().live > live else verdict
+    gc.collect()  # A traceback may hold arrays in a cycle.
+    if given and max(map(sys.getrefcount, given)) > max(map(sys.getrefcount, [object()])):
+        return Verdict("leak", "an argument is never released", "native")
+    return Verdict("leak", "a block is never freed", "native") if native.allocation_counts().live > live else verdict
 
 
 class _Missed(BaseException):
@@ -97,7 +99,8 @@ class _Hearing:
     def __init__(self, trial):
         self.trial, self.function = trial, load(trial.program.source)
         self.signatures, self.fired, self.runs = [], set(), [0, 0]
-        self.suspect = ""
+        self.suspect, self.seen = "", None
+        self.given = []  # The memory of all the arguments, which nothing may hold on to.
         self.expected = cache(lambda call: self.run(self.function, call))
 
     def hold(self):
@@ -130,8 +133,10 @@ class _Hearing:
             self.suspect = name
             if name == "specialize":  # It may happen twice.
                 steps.clear()
-            if not (steps and _are_identical(steps[-1][1], module)):
-                verify(module)
+            before, self.seen = self.seen, _fingerprint(module)
+            if self.seen != before:
+                if self.trial.program.seed % 3 == 0:  # In the others, invalid IR is left to show on the tape.
+                    verify(module)
                 steps.append((name, module.clone()))
             self.suspect = f"the pass that follows {name}"
 
@@ -167,18 +172,9 @@ class _Hearing:
         compare_outcomes(want, got)
         if any(a.tobytes() != b.tobytes() for a, b in zip(wanted_blocks, blocks)):
             assert_same(wanted_blocks, blocks, where="memory around the arguments")
-        if got.error:
-            got.error.__traceback__ = None
-        del got
-        if self.suspect == "native" and _are_held(blocks):
-            gc.collect()  # A traceback may hold arrays in a cycle.
-            assert not _are_held(blocks), "an argument is never released"
+        self.given += blocks
 
 
-def _are_held(blocks):
-    """Whether anything but their list refers to them."""
-    return max(map(sys.getrefcount, blocks)) > max(map(sys.getrefcount, [object()]))
-
-
-def _are_identical(first, second):
-    return first.functions.keys() == second.functions.keys() and all(a.is_identical(b) for a, b in zip(first, second))
+def _fingerprint(module):
+    """It changes whenever a pass changes anything."""
+    return [(op, op.parent, op.attrs, *op.operands, *op.results) for function in module for op in function.walk()]

@@ -84,7 +84,7 @@ def _warm_up():
 
 
 def _serve(pipe):
-    gc.freeze()
-    gc.set_threshold(100_000)  # The IR is many small objects, which the collector would visit over and over.
+    gc.disable()  # The IR is many small objects, so they are collected once for each program and no more.
     while True:
+        gc.freeze()
         pipe.send(harness.judge(pipe.recv()))

@@ -89,8 +89,11 @@ class Each(Nest, name="array.each"):
             raise InvalidIR("has no results, and yields nothing", self)
 
     def run(self, *extents: Any) -> Visits:
-        for index in _indices(extents):
-            yield 0, index
+        """Every other index first, so that a dependence between neighbours shows whichever way it runs."""
+        for parity in (1, 0):
+            for index in _indices(extents):
+                if sum(index) % 2 == parity:
+                    yield 0, index
         return ()
 
 
