@@ -10,7 +10,7 @@ On the tape an address is a block of `Memory` and an offset, an owner is the blo
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from burnish.dialects.storage import Memory, reader, writer
 from burnish.ir import Op, Type, Value, attribute, i1, i64, operand, operands, region
@@ -184,7 +184,7 @@ class Split(HasEffects, RunsRegions, Op, name="thread.split"):
     work = operand(i64)
     grain = attribute(int)
     body = region()
-    result_count = 0
+    result_count: ClassVar[int | None] = 0
     own_frame = True
 
     def run(self, *operands: Any) -> Visits:

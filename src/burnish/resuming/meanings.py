@@ -24,7 +24,7 @@ class Environment(NamedTuple):
     """What one run of a routine sees."""
 
     routine: Routine
-    home: FunctionType
+    home: Any  # The real function whose globals and closure it sees.
     cells: Mapping[str, CellType]
     define: Callable[[Routine, FunctionType, Mapping[str, CellType], Mapping[str, Any]], Any]  # Makes a closure.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -45,7 +44,7 @@ from burnish.specialize.values import (
 )
 
 # Calling one of these again, and passing over some items, has no effect.
-_PLAIN_ITERATORS = (enumerate, zip, reversed, iter, np.ndindex, np.ndenumerate, itertools.product)
+_PLAIN_ITERATORS = (enumerate, zip, reversed, iter, np.ndindex, np.ndenumerate)
 
 
 class _Unavailable(Exception):
@@ -106,14 +105,19 @@ class Resumable(Specializer):
 
     def drive(self, iterator: Iterator, consume: Consumer, repeat: Repeat | None = None, unroll: int = 1) -> None:
         running, item, start = self._running[-1], iterator.item, iterator.start
-        if repeat and running and isinstance(loop := running.op, py.For) and item and start and not iterator.drive:
+        loop = running.op if repeat and running and isinstance(running.op, py.For) else None
+        if running and loop and item and start and not iterator.drive:
 
             def counted(index: Value) -> Abstract:
                 running.taken[loop] = self.add(self.sub(index, start), 1)
                 return item(index)
 
             iterator = replace(iterator, item=counted)
-        super().drive(iterator, consume, repeat, unroll)
+        try:
+            super().drive(iterator, consume, repeat, unroll)
+        finally:
+            if running and loop:
+                running.taken.pop(loop, None)
 
     def finish(self, terminator: Op) -> FunctionDefinition:
         """A point must not bring back an overflow check that a mask has made needless."""
@@ -161,7 +165,8 @@ class _Handover:
         frame, op = running.frame, running.op
         assert op is not None
         values = {value: self.value(frame, value) for value in self.cx.live_at(op, is_innermost)}
-        loops, owner = {}, op.parent_op
+        loops: dict[Op, tuple[Recipe, Recipe]] = {}
+        owner = op.parent_op
         while owner is not None:
             if isinstance(owner, py.For):
                 if owner not in running.taken:
@@ -179,8 +184,10 @@ class _Handover:
 
     def iterable(self, frame: Frame, value: Value) -> Recipe:
         """An iterator that only this loop has used is made afresh."""
-        op = value.op
-        if not isinstance(frame.values[value], Iterator):
+        op, items = value.op, frame.values[value]
+        if any(isinstance(each, Container) and each.kind not in (list, tuple) for each in self.cx.options(items)):
+            raise _Unavailable  # A loop over a table counts its slots, and not its items.
+        if not isinstance(items, Iterator):
             return self.value(frame, value)
         if op is None or sum(value.users.values()) != 1:
             raise _Unavailable
@@ -188,6 +195,10 @@ class _Handover:
         is_plain = isinstance(callee, Constant) and any(callee.value is each for each in _PLAIN_ITERATORS)
         if not (is_plain or (isinstance(op, py.GetAttribute) and isinstance(frame.values[op.value], Array))):
             raise _Unavailable
+        if isinstance(callee, Constant) and callee.value is reversed:
+            given = self.cx.options(frame.values[op.operands[-1]])
+            if any(isinstance(each, Container | Tracked) for each in given):  # It starts from the length that was.
+                raise _Unavailable
         return states.Made(op, [self.iterable(frame, operand) for operand in op.operands])
 
     def recipe(self, value: Abstract) -> Recipe:

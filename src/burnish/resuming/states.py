@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ class Nested(NamedTuple):
     """A function that compiled code has defined."""
 
     routine: Routine
-    home: FunctionType
+    home: Any  # The real function whose globals it sees.
     cells: Mapping[str, int]  # Positions among the resumption's cells.
     defaults: Mapping[str, Recipe]
 
@@ -52,7 +51,7 @@ Recipe = Given | Label | Made | Attribute | Nested
 
 class FrameState(NamedTuple):
     routine: Routine
-    home: FunctionType
+    home: Any
     cells: Mapping[str, int]
     op: Op  # The one that runs next, or in an outer frame the call that is under way.
     values: Mapping[Value, Recipe]

@@ -97,7 +97,8 @@ class Containers:
                 wanted = host_object(self.objects, name)
                 return meets(value, (boundary.Equal if type(wanted) in (str, bytes, int) else boundary.Same)(wanted))
             case ("python" | "numpy", _) if meets(value, boundary.Number(number_type(form), form)):
-                words[at : at + part_count(type(value))] = map(to_word(_word_type(type(value))), parts_of(value))
+                kind = number_type(form)
+                words[at : at + part_count(kind)] = map(to_word(_word_type(kind)), parts_of(value))
                 return True
         return False
 

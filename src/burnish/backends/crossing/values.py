@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableSequence, Sequence
+from collections.abc import Iterator, MutableSequence, Sequence, Sized
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -46,9 +46,9 @@ def meets(value: Any, expected: boundary.Expectation) -> bool:
         case boundary.Equal(wanted):
             return type(value) is type(wanted) and bool(value == wanted)
         case boundary.Number(kind, _):
-            return type(value) is kind and (kind is not int or INT64[0] <= value <= INT64[1])
+            return type(value) is kind and (kind is not int or INT64[0] <= cast(int, value) <= INT64[1])
         case boundary.TupleOf(kind, length):
-            return type(value) is kind and tuple.__len__(value) == length
+            return type(value) is kind and len(cast(Sized, value)) == length
         case boundary.ListOf(length):
             return type(value) is list and len(value) == length
         case boundary.DictOf(keys):

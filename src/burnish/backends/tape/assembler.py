@@ -190,7 +190,7 @@ def _by_folding(op: Folds, *values: Any) -> Any:
 
 
 def _branching(op: Op) -> Callable[..., Choice]:
-    if not (isinstance(op, Branches) and isinstance(op, Evaluates | FoldsBranch)):
+    if not isinstance(op, Branches) or not issubclass(type(op), Evaluates | FoldsBranch):
         raise InvalidIR("cannot run on the tape: it neither `Evaluates` nor `FoldsBranch`", op)
     spans = [op.successor_operand_range(index) for index in range(len(op.successors))]
     choose = op.evaluator() if isinstance(op, Evaluates) else partial(_only_successor, op)
@@ -202,7 +202,7 @@ def _branching(op: Op) -> Callable[..., Choice]:
     return branch
 
 
-def _only_successor(op: FoldsBranch, *values: Any) -> int:
+def _only_successor(op: Any, *values: Any) -> int:
     possible = op.possible_successors(values)
     if len(possible) != 1:
         raise Fault(f"does not pick one successor for the operands {values}")

@@ -230,6 +230,6 @@ def _step(tape: Tape, position: int) -> Step:
         target, filled = ways[way]
         for slot, value in zip(filled, values):
             slots[slot] = value
-        return target
+        return target  # type: ignore[no-any-return]
 
     return transfer
