@@ -80,7 +80,7 @@ class Step(NamedTuple):
     """One pass at its place in the pipeline. `run` says whether it changed the function."""
 
     name: str
-    run: Callable[[FunctionDefinition, PassContext], object]
+    run: Callable[..., object]
     after: tuple[str, ...] = ()  # If given, it runs only where one of these has changed the function in this stage.
     when: Callable[[FunctionDefinition], bool] | None = None
 

@@ -12,4 +12,5 @@ class Target:
     pointer_bits: int = 64
     threads: bool = False
     numpy: bool = False  # Whether compiled code can call NumPy.
+    recursion_limit: int | None = None  # CPython's, at compile time. With None, calls nest as deep as is safe.
     resumes: bool = False  # Whether the backend can hand a `check.point` over. If not, an overflow rewinds the call.

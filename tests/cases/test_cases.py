@@ -49,10 +49,14 @@ def brings_rounding(argument):
     return callable(argument) or (isinstance(argument, np.ndarray | np.generic | complex) and np.iscomplexobj(argument))
 
 
+def is_exact(function):
+    return not may_round(function) and not any(brings_rounding(each) for make in function.factories for each in make())
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_case(name):
     function, factories = CASES[name], list(CASES[name].factories)
-    exact = not may_round(function) and not any(brings_rounding(each) for make in factories for each in make())
+    exact = is_exact(function)
     try:
         check(function, *factories, exact=exact)
     except burnish.UnsupportedError as refusal:
@@ -62,6 +66,13 @@ def test_case(name):
             with suppress(burnish.UnsupportedError):
                 check(function, make, exact=exact)
         pytest.xfail(refusal.reason)
+
+
+@pytest.mark.parametrize("name", sorted(CASES.keys() - KNOWN_REFUSALS)[::4])
+def test_case_on_the_tape(name):
+    """`BURNISH_TEST_BACKEND=tape` runs all of them."""
+    function = CASES[name]
+    check(function, *function.factories, exact=is_exact(function), backend="tape")
 
 
 def test_known_refusals_are_cases():

@@ -1,6 +1,7 @@
 """A Python int that overflows after an effect: the call goes on from there, and gives what CPython gives."""
 
 import random
+import sys
 import tracemalloc
 import warnings
 from dataclasses import dataclass
@@ -290,6 +291,29 @@ def test_an_error_after_resuming_names_its_line():
         burnish.jit(stores_the_wide_int)(np.arange(5), 40)
     last = caught.traceback[-1]
     assert (last.name, last.lineno + 1) == ("stores_the_wide_int", stores_the_wide_int.__code__.co_firstlineno + 5)
+
+
+def visit(marks, at):
+    marks[at] += 1
+    return 0 if at == 0 else visit(marks, at - 1) | 1
+
+
+@BACKENDS
+def test_recursion_goes_as_deep_as_cpython_would(backend):
+    compiled, limit = burnish.jit(visit, backend=backend), sys.getrecursionlimit()
+    marks = np.zeros(15_000, int)
+    assert compiled(marks, limit // 2) == 1
+    with pytest.raises(RecursionError):
+        compiled(marks, limit + 1)
+    sys.setrecursionlimit(100_000)
+    try:
+        marks[:] = 0
+        with warnings.catch_warnings(action="ignore"):
+            assert compiled(marks, len(marks) - 1) == 1
+    finally:
+        sys.setrecursionlimit(limit)
+    assert set(marks) == {1}
+    assert [each.target for each in compiled.fallbacks] == ["cpython"] * (backend == "native")
 
 
 def orbits(lengths, scale):

@@ -219,17 +219,6 @@ def test_nothing_is_rounded_twice():
         assert evaluate(casts.IntToFloat, number, type=i64, result=f32) == float(np.int64(number).astype("f4"))
 
 
-def depth(n):
-    return 0 if n == 0 else 1 + depth(n - 1)
-
-
-def test_calls_take_no_room_on_the_stack():
-    compiled = burnish.jit(depth, strict=True, backend="tape")
-    assert compiled(5000) == 5000
-    with pytest.raises(RecursionError):
-        compiled(-1)
-
-
 def shifted(a, i):
     return a[i] + a
 

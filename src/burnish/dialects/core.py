@@ -25,7 +25,7 @@ from burnish.ir.interfaces import (
     writes,
 )
 
-MAX_CALL_DEPTH = 10_000  # Past CPython's usual limit, and within a thread's usual stack.
+MAX_CALL_DEPTH = 10_000  # Within a thread's usual stack.
 TOO_DEEP = "maximum recursion depth exceeded"
 
 

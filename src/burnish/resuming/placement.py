@@ -8,7 +8,7 @@ from typing import NamedTuple
 from burnish import boundary, printing
 from burnish.dialects import buffers, checks, flow, heap, mem
 from burnish.dialects.checks import Point
-from burnish.dialects.core import Call
+from burnish.dialects.core import MAX_CALL_DEPTH, Call
 from burnish.dialects.host import HostCall
 from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Carries, EffectKind, own_effects
@@ -33,7 +33,8 @@ class Placement:
         self.aliases = Aliases.of(self.function, context)
         self._callees = [each for each in context.module if each is not self.function]
         called = [op for each in self._callees for op in each.walk()]
-        self._calls_overflow = any(map(checks.may_overflow, called))
+        too_deep = (context.target.recursion_limit or 0) > MAX_CALL_DEPTH  # The stack may end before CPython would.
+        self._calls_overflow = too_deep or any(map(checks.may_overflow, called))
         self._uses_heap = any(isinstance(op, heap.Manages) for op in called)
         self.checks = [op for op in self.function.walk() if self._may_overflow(op)]
         self._in_calls = [change for each in self._callees for change in self._of_callee(each)] if self.checks else []

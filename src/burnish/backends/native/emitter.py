@@ -14,6 +14,7 @@ from burnish.backends.native import arithmetic, control, foreign, layouts, memor
 from burnish.backends.native.failures import Site
 from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
 from burnish.dialects import core, mem
+from burnish.dialects.checks import OVERFLOW
 from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Module, Value
 from burnish.passes import PassContext, free_values
@@ -47,6 +48,8 @@ def emit(module: Module, context: PassContext) -> Emitted:
     out.on_return = on_return
     _clear_cells(out)
     out.load_words("%words", main.parameters)
+    if any(type(op) is core.Call for op in main.walk()):
+        out.depth = _calls_allowed(out)
     control.write_blocks(out, main.body)
     control.write_handovers(out)
     _finish(out, f"i64 @{MAIN}(ptr noalias %call, ptr noalias %words, ptr %cells)", releases=False)
@@ -56,6 +59,18 @@ def emit(module: Module, context: PassContext) -> Emitted:
         (_write_pure if pure else _write_callee)(unit, module.functions[name], symbol)
         written += 1
     return Emitted(unit.text(), unit.looping, unit.imports, unit.sites, unit.host_calls, word_count, _cell_count(out))
+
+
+def _calls_allowed(out: Writer) -> str:
+    """How deep calls may nest. Code serves the recursion limits that the stack has room for, or those past that."""
+    compiled_for = out.unit.context.target.recursion_limit
+    if compiled_for is None:
+        return str(core.MAX_CALL_DEPTH)
+    out.unit.declarations["Py_GetRecursionLimit"] = "declare i32 @Py_GetRecursionLimit() nounwind"
+    limit = out.let(f"sext i32 {out.let('call i32 @Py_GetRecursionLimit()')} to i64")
+    has_room = compiled_for <= core.MAX_CALL_DEPTH
+    out.leave_unless(out.let(f"icmp {'sle' if has_room else 'sgt'} i64 {limit}, {core.MAX_CALL_DEPTH}"), layouts.MISSED)
+    return limit if has_room else str(core.MAX_CALL_DEPTH)
 
 
 def _cell_count(out: Writer) -> int:
@@ -153,9 +168,12 @@ def pure_call(out: Writer, op: core.PureCall) -> None:
 
 @row(core.Call)
 def call(out: Writer, op: core.Call) -> None:
-    depth = out.let(f"add i64 {out.depth}, 1")
-    shallow = out.let(f"icmp ult i64 {depth}, {core.MAX_CALL_DEPTH}")
-    out.raise_unless(shallow, op, "RecursionError", core.TOO_DEEP)
+    depth = out.let(f"sub i64 {out.depth}, 1")
+    shallow = out.let(f"icmp sgt i64 {depth}, 0")
+    if (out.unit.context.target.recursion_limit or 0) > core.MAX_CALL_DEPTH:
+        out.raise_unless(shallow, op, OVERFLOW, f"calls nest more than {core.MAX_CALL_DEPTH:,} deep")
+    else:
+        out.raise_unless(shallow, op, "RecursionError", core.TOO_DEEP)
     results = out.alloca(aggregate([result.type for result in op.results]))
     arguments = ", ".join(["ptr %call", f"ptr {results}", f"i64 {depth}", *map(out.typed, op.operands)])
     out.propagate(out.let(f"call i64 @{_symbol(out.unit, op)}({arguments})"))

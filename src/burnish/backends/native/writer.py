@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED, Site
 from burnish.dialects.checks import OVERFLOW, Point
+from burnish.dialects.core import MAX_CALL_DEPTH
 from burnish.dialects.floats import rounded
 from burnish.dialects.heap import handle
 from burnish.dialects.host import HostCall
@@ -107,11 +108,11 @@ class Unit:
 class Writer:
     """One function. Unless it is pure it has `%call`, a `layouts.Call`, and leaves through `leave` with a status."""
 
-    def __init__(self, unit: Unit, symbol: str, slots: dict[int, range], depth: str = "0") -> None:
+    def __init__(self, unit: Unit, symbol: str, slots: dict[int, range], depth: str = str(MAX_CALL_DEPTH)) -> None:
         self.unit = unit
         self.symbol = symbol
         self.slots = slots  # The cells of each slot, which start at `%cells`.
-        self.depth = depth  # How many calls deep the function runs.
+        self.depth = depth  # How much deeper calls may nest.
         self.names: dict[Value, str] = {}
         self.allocas: list[str] = []
         self.lines: list[str] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from burnish.backends.failures import with_frames
 from burnish.backends.tape.assembler import Meanings, assemble, constant_of, fold_on
 from burnish.backends.tape.instructions import FRAME, Instruction, Kind, Tape
-from burnish.dialects.core import MAX_CALL_DEPTH, TOO_DEEP
+from burnish.dialects.core import TOO_DEEP
 from burnish.ir import FunctionDefinition, Module, Op, VectorType
 from burnish.ir.evaluation import UNDEFINED, Evaluates, Fault, Frame, Raised, Stop
 from burnish.ir.interfaces import Calls, Folds, Pure
@@ -89,7 +90,7 @@ class Machine:
                 _run_steps(activation)
                 op, values = activation.instruction.op, activation.inputs()
                 if isinstance(op, Calls):
-                    if len(callers) + 1 >= MAX_CALL_DEPTH:
+                    if len(callers) + 1 >= sys.getrecursionlimit():
                         raise Raised("RecursionError", TOO_DEEP)
                     frame = Frame(activation.slots[FRAME].host)
                     callee = self.activate(self.module.functions[op.callee_name()], frame)
