@@ -244,6 +244,17 @@ def test_no_advice_is_given_that_would_change_the_answer_or_not_help(call):
     assert not [each.help for each in explain(*call).trace.declines if each.opt == "parallelize" and each.help]
 
 
+def test_a_loop_that_may_resume_names_what_overflows():
+    def cubes(x, picks, n):
+        for i in range(len(x)):
+            x[i] = 1
+            picks[i] = int(picks[i]) * n * n
+
+    declines = burnish.explain(cubes, X, PICKS, 3).trace.declines
+    (reason,) = (each.reason for each in declines if each.opt == "parallelize")
+    assert re.match(r"`int\(picks\[i\]\) \* n.*` on line \d+ may need more than 64 bits", reason)
+
+
 def test_a_backend_without_threads_or_vectors_says_so():
     declines = explain(along_a_row, GRID, backend="tape").trace.declines
     assert [(each.backend, each.code) for each in declines] == [("tape", "no-threads"), ("tape", "no-vectors")]

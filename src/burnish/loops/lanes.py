@@ -127,8 +127,7 @@ class _Planner:
                 found = (self.examine(region.entry, masked or diverges, guarded or bounds) for region in op.regions)
                 obstacle = next(filter(None, found), None)
             elif isinstance(op, Checks) and block is not self.plan.loop.body and not self._can_run_past(op):
-                reason = obstacles.what_fails(op) + ", inside a branch or an inner loop"
-                return Obstacle("check-in-branch", Reason(reason, op))
+                return obstacles.check_in_branch(op)
             if obstacle:
                 return obstacle
         return None

@@ -175,7 +175,24 @@ def no_gain(plan: Plan, scalar_only: list[Op]) -> Obstacle:
     return Obstacle("no-gain", "vectors would gain too little here")
 
 
-def what_fails(check: Op) -> str:
+def _culprit(check: Op) -> Op:
+    """A point to resume from cannot fail. It is there for an overflow that may follow, so that is what to name."""
+    owner = check.parent_op if isinstance(check, checks.Point) else None
+    while owner is not None:
+        ops = owner.walk()
+        at = ops.index(check)
+        if found := next((op for op in (*ops[at:], *ops[:at]) if getattr(op, "error", None) == checks.OVERFLOW), None):
+            return found
+        owner = owner.parent_op
+    return check
+
+
+def check_in_branch(check: Op) -> Obstacle:
+    check = _culprit(check)
+    return Obstacle("check-in-branch", Reason(_what_fails(check) + ", inside a branch or an inner loop", check))
+
+
+def _what_fails(check: Op) -> str:
     """A template that says what may go wrong, where `{0}` is the check."""
     error = getattr(check, "error", None)
     if error == checks.OVERFLOW:
@@ -184,6 +201,7 @@ def what_fails(check: Op) -> str:
 
 
 def raises_after_store(code: str, check: Op, store: Op) -> Obstacle:
-    reason = what_fails(check) + ", and then later iterations must not have written {1.array}"
+    check = _culprit(check)
+    reason = _what_fails(check) + ", and then later iterations must not have written {1.array}"
     advice = "fill a new array, and copy it afterwards" if code == "may-raise" else None
     return Obstacle(code, Reason(reason, check, store, help=advice))
