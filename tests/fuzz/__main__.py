@@ -13,6 +13,8 @@ from fuzz.harness import trial_for  # noqa: E402
 from fuzz.shrinking import describe  # noqa: E402
 from fuzz.workers import verdicts  # noqa: E402
 
+from burnish.backends import BACKENDS  # noqa: E402
+
 
 def main():
     parser = argparse.ArgumentParser(description="Compare random programs with CPython.")
@@ -20,6 +22,7 @@ def main():
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--step", type=int, default=1, help="from one seed to the next")
     parser.add_argument("--jobs", type=int, default=1, help="how many programs are judged at a time")
+    parser.add_argument("--backend", choices=sorted(BACKENDS), default="native", help="to compare, beside the tape")
     parser.add_argument("--no-shrink", action="store_true", help="only list the seeds that fail")
     options = parser.parse_args()
     if min(options.count, options.step, options.jobs) < 1:
@@ -28,10 +31,10 @@ def main():
     seeds = range(options.seed, options.seed + options.count * options.step, options.step)
     kinds, refusals, fired, runs, failures = Counter(), Counter(), Counter(), Counter(), 0
     started = time.monotonic()
-    for trial, verdict in verdicts(map(trial_for, seeds), options.jobs):
+    for trial, verdict in verdicts((trial_for(seed, options.backend) for seed in seeds), options.jobs):
         kinds[verdict.kind] += 1
         fired.update(verdict.fired)
-        runs.update(dict(zip(("on the tape", "native"), verdict.runs)))
+        runs.update(dict(zip(("on the tape", options.backend), verdict.runs)))
         refusals.update([verdict.detail] * (verdict.kind == "refused"))
         if verdict.failed:
             failures += 1

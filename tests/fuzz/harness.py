@@ -16,6 +16,7 @@ from fuzz import kernels, overflows, programs, puzzles
 from fuzz.inputs import arguments, calls_for
 
 import burnish
+from burnish import backends
 from burnish.backends import native, tape
 from burnish.ir import InvalidIR, Module, verify
 from burnish.passes import PassContext
@@ -32,12 +33,13 @@ class Trial(NamedTuple):
     disable: tuple = ()
     vector_bytes: int = 32
     variants: int = 1  # How often it may be compiled. After that, a call that fails the guards is passed over.
+    backend: str = "native"  # The one that is compared, beside the tape.
 
 
 class Verdict(NamedTuple):
     kind: str  # "match", "refused", "invalid" (shrinking broke the program), "wrong", "error", "leak" or "crash".
     detail: str = ""
-    culprit: str = ""  # The first pass after which it is wrong, or "native" if only the machine code is.
+    culprit: str = ""  # The first pass after which it is wrong, or the backend if only its code is.
     fired: frozenset = frozenset()
     runs: tuple = (0, 0)  # How many were compared: on the tape, and of machine code.
 
@@ -49,11 +51,11 @@ class Verdict(NamedTuple):
         return f"{self.kind}{f' after {self.culprit}' * bool(self.culprit)}: {self.detail}"
 
 
-def trial_for(seed):
+def trial_for(seed, backend="native"):
     """One program in three runs with some optimizations off."""
     rng, program = random.Random(-seed), GENERATORS[seed % len(GENERATORS)](seed)
     disable = tuple(rng.sample(OPTIONAL, rng.choice([0] * 8 + [1, 1, 2, 5])))
-    return Trial(program, calls_for(program), disable, rng.choice([16, 32, 32, 64]), 1 + (rng.random() < 0.15))
+    return Trial(program, calls_for(program), disable, rng.choice([16, 32, 32, 64]), 1 + (rng.random() < 0.15), backend)
 
 
 def load(source):
@@ -83,7 +85,7 @@ def judge(trial):
     del hearing
     gc.collect()  # A traceback may hold arrays in a cycle.
     if given and max(map(sys.getrefcount, given)) > max(map(sys.getrefcount, [object()])):
-        return Verdict("leak", "an argument is never released", "native")
+        return Verdict("leak", "an argument is never released", trial.backend)
     return Verdict("leak", "a block is never freed", "native") if native.allocation_counts().live > live else verdict
 
 
@@ -111,7 +113,7 @@ class _Hearing:
                 self.compare_tapes(tapes, waiting[0])
             missed = []
             for call in waiting:
-                self.suspect = "native"
+                self.suspect = self.trial.backend
                 try:
                     self.compare(entry, call)
                     self.runs[1] += 1
@@ -120,13 +122,16 @@ class _Hearing:
                     missed.append(call)
                 except AssertionError:
                     self.compare_tapes(tapes, call)
-                    self.suspect = "native"
+                    self.suspect = self.trial.backend
                     raise
             waiting = missed
 
     def compile(self, call):
         """The entry of the machine code, and a function that gives one for the tape after each pass."""
-        target = replace(native.host_target(), vector_bytes=self.trial.vector_bytes)
+        backend = backends.load(self.trial.backend)
+        target = (
+            replace(backend.target(), vector_bytes=self.trial.vector_bytes) if backend is native else backend.target()
+        )
         context, steps = PassContext(target=target, disabled=frozenset(self.trial.disable)), []
 
         def keep(stage, name, module):
@@ -144,12 +149,12 @@ class _Hearing:
         program = compile_call(self.function, values, (), context, self.signatures, observe=keep, strict=False)
         self.signatures.append(program.signature)
         self.fired |= context.trace.optimizer | {"rewound" for _ in program.signature.written_before_overflow}
-        self.suspect = "native"
+        self.suspect = self.trial.backend
 
         def enter(backend, module: Module):
             return backend.Variant(module, program.signature, context, self.function, self.note).entry(_miss)
 
-        return enter(native, program.module), lambda: ((name, enter(tape, module)) for name, module in steps)
+        return enter(backend, program.module), lambda: ((name, enter(tape, module)) for name, module in steps)
 
     def note(self, error, target):
         self.fired.add(f"finished by {target}")

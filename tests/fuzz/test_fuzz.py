@@ -1,6 +1,7 @@
 """A short run of the fuzzer, and proof that it can fail. For a long run: `python tests/fuzz --count 20000 --jobs 2`."""
 
 import os
+import shutil
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from fuzz.shrinking import blame, describe, shrink
 from fuzz.workers import verdicts
 
 from burnish.arrays import fusion
+from burnish.backends import BACKENDS
 from burnish.loops import lanes, threads
 
 SEEDS = range(30)
@@ -26,6 +28,17 @@ def test_random_programs_agree_with_cpython():
     assert sum(verdict.kind == "match" for _, verdict in found) >= 0.8 * len(SEEDS)
     fired = set().union(*(verdict.fired for _, verdict in found))
     assert {"fuse", "vectorize", "parallelize", "hoist-checks", "finished by tape"} <= fired
+
+
+@pytest.mark.parametrize("backend", sorted(BACKENDS.keys() - {"native", "tape"}))
+def test_the_other_backends_agree_too(backend):
+    if backend == "wasm":
+        pytest.importorskip("wasmtime")
+    elif not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+    found = list(verdicts(trial_for(seed, backend) for seed in range(100, 110)))
+    assert not [describe(trial, verdict) for trial, verdict in found if verdict.failed]
+    assert sum(verdict.kind == "match" for _, verdict in found) >= 6
 
 
 def test_a_seed_always_gives_the_same_trial():
