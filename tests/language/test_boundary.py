@@ -258,3 +258,12 @@ def test_warn_names_the_line():
     with pytest.warns(RuntimeWarning, match="3 is odd") as seen:
         burnish.njit(f)(3)
     assert (seen[0].filename, seen[0].lineno) == (__file__, f.__code__.co_firstlineno + 1)
+
+
+def test_an_object_that_is_returned_twice_is_one():
+    def f(x):
+        body = Body(np.zeros(2), x)
+        return body, [body]
+
+    body, (again,) = burnish.njit(f)(2.0)
+    assert body is again and body.double == 4.0

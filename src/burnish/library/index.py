@@ -99,7 +99,7 @@ INDEX = {
         _functools.reduce builtins.next itertools.accumulate itertools.chain itertools.combinations
         itertools.combinations_with_replacement itertools.compress itertools.count itertools.cycle itertools.dropwhile
         itertools.filterfalse itertools.from_iterable itertools.islice itertools.pairwise itertools.permutations
-        itertools.product itertools.repeat itertools.starmap itertools.takewhile
+        itertools.product itertools.repeat itertools.starmap itertools.takewhile itertools.zip_longest
     """,
     "joining": """
         ndarray.repeat numpy.append numpy.block numpy.column_stack numpy.concatenate numpy.diff numpy.dstack

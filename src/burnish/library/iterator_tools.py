@@ -191,6 +191,19 @@ def pairwise(iterable: Iterable[Any], /) -> Items[tuple[Any, Any]]:
         last = item
 
 
+@implements(itertools.zip_longest)
+def zip_longest(*iterables: Iterable[Any], fillvalue: Any = None) -> Items[tuple[Any, ...]]:
+    return _longest(tuple([iter(each) for each in iterables]), fillvalue)
+
+
+def _longest(iterators: tuple[Any, ...], filler: Any) -> Items[tuple[Any, ...]]:
+    while True:
+        steps = tuple([step(each) for each in iterators])
+        if not any(found for found, _ in steps):
+            return
+        yield tuple([item if found else filler for found, item in steps])
+
+
 @implements(itertools.starmap)
 def starmap(function: Callable[..., Any], iterable: Iterable[Any], /) -> Items[Any]:
     return (function(*arguments) for arguments in iterable)

@@ -15,7 +15,7 @@ import numpy as np
 from burnish import printing
 from burnish.dialects import host
 from burnish.ir import Location
-from burnish.specialize import Specializer, handles, texts
+from burnish.specialize import Specializer, handles, objects, texts
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -78,9 +78,9 @@ def text_of(
 
 def _is_plain(value: Abstract) -> bool:
     """Whether showing it runs none of the program's own code."""
-    if isinstance(value, Union | Record):
+    if isinstance(value, Union | Record) and not objects.is_object(value):
         return all(map(_is_plain, value.options if isinstance(value, Union) else value.items))
-    return not isinstance(value, Instance)
+    return not isinstance(value, Instance | Record)
 
 
 @primitive(str.format, MethodOf(str, "format"), takes_unions=True)

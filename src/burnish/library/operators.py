@@ -13,7 +13,7 @@ import numpy as np
 from burnish.dialects import buffers, heap
 from burnish.library import indexing, python_numbers, sequences, ufuncs
 from burnish.library.coercion import is_big_int
-from burnish.specialize import Specializer
+from burnish.specialize import Specializer, objects
 from burnish.specialize.control import put_on_heap
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import primitive
@@ -24,6 +24,7 @@ from burnish.specialize.values import (
     Array,
     Constant,
     Container,
+    Instance,
     Record,
     Scalar,
     Tracked,
@@ -54,6 +55,8 @@ def _is_wide(value: Abstract) -> bool:
 
 def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     first, last = operands[0], operands[-1]
+    if _is_object(first) or _is_object(last):
+        return _overloaded(cx, function, operands)
     if _is_wide(first) or _is_wide(last):
         from burnish.library import wide_ints
 
@@ -79,6 +82,26 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
         result: Abstract = ufuncs.apply(cx, UFUNCS.get(function, np.square), operands, scalar_math=not has_array)
         return result
     return sequences.operate(cx, function, *operands)
+
+
+def _is_object(value: Abstract) -> bool:
+    return type(value) is Instance or (type(value) is Record and objects.is_object(value))
+
+
+def _overloaded(cx: Specializer, function: str, operands: Sequence[Abstract]) -> Abstract:
+    """An operator that a class defines, where it is plain which operand's method Python calls."""
+    name, (first, *others) = function.rstrip("_"), operands
+    found = None
+    if _is_object(first):
+        if not any(
+            x.python_type is not first.python_type and issubclass(x.python_type, first.python_type) for x in others
+        ):
+            found = cx.special(first, f"__{name}__", *others)
+    elif _is_python_number(first) and function not in python_numbers.RELATIONS:
+        found = cx.special(others[0], f"__r{name}__", first)
+    if found is None or any(getattr(each, "value", None) is NotImplemented for each in cx.options(found)):
+        cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
+    return found
 
 
 def _is_int_enum(value: Abstract) -> bool:
@@ -140,7 +163,7 @@ def _in_place(function: str) -> Callable[..., Abstract]:
                 return cx.result_of(UFUNCS[function], target, value, out=target)
             result: Abstract = ufuncs.apply(cx, UFUNCS[function], [target, value], target)
             return result
-        is_mutable = isinstance(target, Tracked | Container)
+        is_mutable = isinstance(target, Tracked | Container) or _is_object(target)
         if target.python_type is list and not _is_python_number(value):  # NumPy takes the operator, and gives an array.
             is_mutable &= not (isinstance(value, Array) or (isinstance(value, Scalar) and function != "mul"))
         if is_mutable and (found := cx.special(target, f"__i{function.rstrip('_')}__", value)):

@@ -13,7 +13,7 @@ import numpy as np
 
 from burnish import boundary
 from burnish.boundary import Input
-from burnish.specialize import storage
+from burnish.specialize import objects, storage
 from burnish.specialize.families import Restart
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
 from burnish.specialize.registry import AttributeOf
@@ -46,7 +46,9 @@ def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
     if isinstance(value, Constant):
         found = _of_object(cx, value, name)
     elif isinstance(value, Record):
-        found = _of_record(cx, value, name)
+        found = (objects.own_field(cx, value, name) if objects.is_object(value) else None) or _of_record(
+            cx, value, name
+        )
     elif isinstance(value, Instance):
         found = _of_instance(cx, value, name)
     if found is None and (isinstance(value, Scalar | Array | Tracked | Container | Record) or is_none(value)):
@@ -114,6 +116,8 @@ def assign(cx: Protocols, target: Abstract, name: str, value: Abstract) -> Abstr
     kind: Any = target.python_type
     if isinstance(target, Record) and name in field_names(target):
         cx.fail(AttributeError, "can't set attribute")
+    if isinstance(target, Record) and objects.is_object(target):
+        return objects.assign(cx, target, name, value)
     if not isinstance(target, Instance):
         return cx.result_of(setattr, target, name, value)
     member = getattr_static(kind, name, None)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import sys
+from abc import ABCMeta
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from inspect import Signature, signature
@@ -14,8 +16,8 @@ import numpy as np
 from burnish import boundary
 from burnish.errors import UnsupportedError
 from burnish.frontend import Routine, is_library
-from burnish.specialize import exceptions, handles, routines
-from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
+from burnish.specialize import exceptions, handles, objects, routines
+from burnish.specialize.inputs import is_compiled_function, is_plain_class, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols, from_numba
 from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
 from burnish.specialize.values import (
@@ -120,6 +122,8 @@ class Calls(Protocols):
             found, arguments = self.find(MethodOf(type(target), "__call__")), [Constant(target), *arguments]
         else:
             found = self.find(target) if isinstance(target, Hashable) else None
+        if found is None and type(target) in (type, ABCMeta) and is_plain_class(target) and _is_users(target):
+            return objects.make(self, target, arguments, keywords)
         if found is None:
             return self._call_instance(Constant(target), arguments, keywords, _name_of(target))
         return self.invoke(found, arguments, keywords, target)
@@ -309,6 +313,11 @@ def _is_foreign(function: FunctionType | MethodType) -> bool:
     """Whether it belongs to a package whose functions are known by identity, and never compiled from source."""
     module = str(function.__module__)
     return module.partition(".")[0] in FOREIGN_PACKAGES or module in ("burnish.markers", "burnish.vectorizing")
+
+
+def _is_users(kind: type) -> bool:
+    package = kind.__module__.partition(".")[0]
+    return package not in sys.stdlib_module_names and package not in FOREIGN_PACKAGES
 
 
 def _name_of(target: Any) -> str:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import Enum
 from functools import partial
+from inspect import getattr_static
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
 from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1
-from burnish.specialize import attributes, exceptions, families, resuming, storage
+from burnish.specialize import attributes, exceptions, families, objects, resuming, storage
 from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import Implementation, MethodOf, registered
@@ -173,6 +175,9 @@ class Protocols(Inputs):
 
     def special(self, receiver: Abstract, name: str, *arguments: Abstract) -> Abstract | None:
         """The result of a special method, or None if the library has none for this type."""
+        if isinstance(receiver, Instance) or objects.is_object(receiver):
+            own = getattr_static(receiver.python_type, name, None)
+            return self.call(self.attribute(receiver, name), arguments) if isinstance(own, FunctionType) else None
         found = hasattr(receiver.python_type, name) and self.find(MethodOf(self.owner_of(receiver), name))
         return self.invoke(found, [receiver, *arguments], {}) if found else None
 

@@ -12,6 +12,11 @@ def grid(*shape):
     return np.arange(1.0, np.prod(shape) + 1.0).reshape(shape)
 
 
+@case_of(np.arange(3), np.arange(1))
+def zip_to_the_longest(a):
+    return list(itertools.zip_longest(a, range(2), fillvalue=0))
+
+
 @case_of((np.array([3.0, 1.0, 2.0]),), (np.zeros(0),))
 def first_then_rest(a):
     it = iter(a)

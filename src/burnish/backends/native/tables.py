@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
+from burnish.backends.crossing import conform
+from burnish.backends.failures import host_object
 from burnish.backends.native import container_tables, layouts
-from burnish.backends.native.failures import host_object
 from burnish.backends.native.support import core
 from burnish.boundary import Form
 from burnish.dialects.buffers import DENSE, ROWS
@@ -164,7 +165,7 @@ class Tables:
             takes=self.form(op.takes),
             gives=self.inputs(gives),
             gives_count=len(gives),
-            conform=self.object(partial(_conform, op.callee, op.gives, self.objects)),
+            conform=self.object(partial(conform, op.callee, op.gives, self.objects)),
         )
 
 
@@ -240,24 +241,3 @@ def _expect(form: Form, source: boundary.Source, objects: Mapping[str, Any], inp
             parent = len(inputs) - 1
             for position, item in enumerate(items):
                 _expect(item, boundary.Item(parent, position), objects, inputs)
-
-
-def _conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) -> Any:
-    """The same values as a host call gave, in objects that `_expect` accepts."""
-    match form:
-        case ("python" | "numpy", _):
-            kind = boundary.number_type(form)
-            if np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind):
-                return kind(result)
-        case ("array", dtype, rank, writeable):
-            array = np.array(result, order="C")
-            array.flags.writeable = writeable
-            if array.dtype == np.dtype(dtype) and array.ndim == rank:
-                return array
-        case ("tuple", name, *items):
-            if isinstance(result, tuple | list) and len(result) == len(items):
-                conformed = [_conform(callee, item, objects, each) for item, each in zip(items, result)]
-                return tuple.__new__(_tuple_type(objects, name), conformed)
-        case _:
-            return result
-    raise RuntimeError(f"burnish expected {form} from `{callee}`, but it gave {result!r}")
