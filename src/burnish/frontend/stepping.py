@@ -24,17 +24,18 @@ PLACE = ".place"
 
 class Construct(ast.expr):
     _fields = ("step", "arguments")
-    step: str
-    arguments: list[ast.expr]
+
+    def __init__(self, step: str, arguments: list[ast.expr]) -> None:
+        self.step, self.arguments = step, arguments
 
 
 class Advance(ast.expr):
     """Whether a loop has another item. If so, it is assigned to the target."""
 
     _fields = ("step", "position", "target")
-    step: Construct
-    position: str
-    target: ast.expr
+
+    def __init__(self, step: Construct, position: str, target: ast.expr) -> None:
+        self.step, self.position, self.target = step, position, target
 
 
 class _IfRunning(ast.If):
@@ -43,8 +44,9 @@ class _IfRunning(ast.If):
 
 class Suspend(ast.stmt):
     _fields = ("place", "value")
-    place: int
-    value: ast.expr
+
+    def __init__(self, place: int, value: ast.expr) -> None:
+        self.place, self.value = place, value
 
 
 def stepper(generator: Routine) -> tuple[Routine, list[str]]:

@@ -93,7 +93,7 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     builtin = all(isinstance(x, Scalar) or _holds_items(x) or _is_plain(x) or x.python_type is str for x in operands)
     unlike = type(None) in kinds or (str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool})
     equality = function in ("eq", "ne") and len(kinds) > 1
-    unlike |= equality and any(kind is str or kind.__eq__ is object.__eq__ for kind in kinds)
+    unlike |= equality and any(kind is str or _compares_by_identity(kind) for kind in kinds)
     unlike &= not any(issubclass(kind, str) and kind is not str for kind in kinds) and (
         function != "mul" or str not in kinds
     )
@@ -102,6 +102,10 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
             return cx.lift(function == "ne")
         cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")
     cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
+
+
+def _compares_by_identity(kind: Any) -> bool:
+    return kind.__eq__ is object.__eq__
 
 
 def _is_container(value: Abstract) -> bool:

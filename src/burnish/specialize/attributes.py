@@ -168,7 +168,7 @@ def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
     if type(owner) is str and callable(getattr(str, name, None)):
         return Method(cx.scopes[-1].block, constant, name)
     if isinstance(owner, type | FunctionType) and name in ("__name__", "__qualname__", "__module__"):
-        is_stored = type(owner) is FunctionType or owner.__flags__ & _HEAP_TYPE  # type: ignore[union-attr]
+        is_stored = type(owner) is FunctionType or owner.__flags__ & _HEAP_TYPE
         found = getattr(owner, name)
         return cx.outside(boundary.Attribute(owner, name), found) if is_stored else cx.lift(found)
     if isinstance(owner, type) and name == "_make" and is_plain_namedtuple(owner):

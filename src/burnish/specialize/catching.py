@@ -48,7 +48,13 @@ if TYPE_CHECKING:
 NEVER_CAUGHT = (KeyboardInterrupt, MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
 
 # The starts of the library's messages that are CPython's or NumPy's to the letter.
-_EXACT = ("index {} is out of bounds for axis", "list index", "tuple index", "math range error", "negative shift count")
+_EXACT: tuple[str, ...] = (
+    "index {} is out of bounds for axis",
+    "list index",
+    "tuple index",
+    "math range error",
+    "negative shift count",
+)
 _EXACT += ("math domain error",) if sys.version_info < (3, 14) else ()
 
 Rebuild = Callable[[Sequence[Value]], Abstract]
@@ -208,7 +214,7 @@ def _failure(cx: Protocols, op: Op, families: dict[Hashable, Rebuild]) -> tuple[
     """Put a check in place of an op that may raise, and say what its failure hands on."""
     assert op.parent is not None
     build = Builder(op.parent, op, op.location)
-    family: Hashable
+    family: Any
     rebuild: Rebuild
     if not isinstance(op, host.HostCall):
         check = op if isinstance(op, checks.Check) else _index_check(build, op)

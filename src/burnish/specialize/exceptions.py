@@ -49,7 +49,7 @@ def is_made(value: Abstract) -> bool:
     return isinstance(value, Record) and issubclass(value.kind, Made)
 
 
-def make(cx: Protocols, kind: type, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
+def make(cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
     if keywords:
         cx.refuse("an exception that is made with keywords cannot be compiled", "pass its arguments by position")
     custom = any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))

@@ -76,7 +76,8 @@ def is_generator(value: Any) -> bool:
 def observe(cx: Inputs, source: boundary.Source, value: Any) -> Record:
     """Add an input that takes any object of this one's type."""
     cx.signature.inputs.append(boundary.Input(source, boundary.Address(type(value))))
-    return Record(handle_kind(type(value)), (python_int(cx.function.entry.add_argument(i64)),))
+    kind: Any = type(value)
+    return Record(handle_kind(kind), (python_int(cx.function.entry.add_argument(i64)),))
 
 
 def fixed(cx: Inputs, value: Any) -> Any:

@@ -185,7 +185,7 @@ class Protocols(Inputs):
         exceptions.throw(self, exception)
 
     def call_host(
-        self, function: Callable[..., None], arguments: Sequence[Abstract], pure: bool = True
+        self, function: Callable[..., object], arguments: Sequence[Abstract], pure: bool = True
     ) -> host.HostCall:
         """Have CPython call a function that gives nothing. A `pure` one may raise, but does nothing else."""
         if not self.context.target.numpy:

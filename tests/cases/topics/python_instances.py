@@ -44,7 +44,7 @@ class Particle:
 @case_of(3, 0)
 def dataclass_returned(n):
     p = Particle(-2.0)
-    for i in range(n):
+    for _ in range(n):
         p.x += p.v
         p.path.append(p.x)
     return p
