@@ -37,6 +37,13 @@ def known(cx: Specializer, value: Abstract) -> Abstract:
 
 
 @intrinsic
+def decided(cx: Specializer, condition: Abstract) -> Abstract:
+    """A constant if the condition follows from the arguments, so that only the branch in use is compiled."""
+    truth = cx.decide(cx.truth(condition))
+    return condition if truth is None else cx.lift(truth)
+
+
+@intrinsic
 def axis_index(cx: Specializer, axis: Abstract, rank: Abstract) -> Abstract:
     """An axis as a constant that counts from the start."""
     return cx.lift(as_axis(cx, axis, cx.static(rank, "a rank")))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import either, flat, known, left_to_numpy, tabulate, unchecked
+from burnish.library.blocks import decided, either, flat, known, left_to_numpy, tabulate, unchecked
 from burnish.specialize.registry import MethodOf, implements
 
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
@@ -36,7 +36,7 @@ def rank_in(items: Any, value: Any, right: bool) -> Any:
 
 def ranks_in(items: Any, values: Any, right: bool) -> Any:
     """`rank_in` for each of a vector of values. Where they rise, each search starts from the last answer."""
-    if len(items) < SAMPLE or len(values) < SAMPLE or np.any(values[1:SAMPLE] < values[: SAMPLE - 1]):
+    if decided(min(len(items), len(values)) < SAMPLE) or np.any(values[1:SAMPLE] < values[: SAMPLE - 1]):
         return tabulate(len(values), np.intp, lambda i: rank_in(items, values[i], right))
     return unchecked(_ranks_of_rising, items, values, right)
 

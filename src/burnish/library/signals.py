@@ -8,6 +8,7 @@ from burnish.library.blocks import (
     along,
     axis_index,
     axis_tuple,
+    decided,
     flat,
     known,
     left_to_numpy,
@@ -105,14 +106,14 @@ def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
         raise ValueError("the arguments cannot be empty")
     kind = np.result_type(a, v)
     a, v = np.ascontiguousarray(a, kind), np.ascontiguousarray(v, kind)
-    long, short = (v, a) if len(v) > len(a) else (a, v)
+    long, short = (v, a) if decided(len(v) > len(a)) else (a, v)
     kernel, spare = short[::-1].copy(), len(short) - 1
     before = spare if mode == "full" else 0 if mode == "valid" else spare - (spare + leans_right) // 2
     after = spare if mode == "full" else 0 if mode == "valid" else spare - before
     inner = len(long) - spare
     result = np.empty(before + inner + after, kind)
     first, last = before, before + inner
-    if len(kernel) > SHORT_KERNEL:
+    if decided(len(kernel) > SHORT_KERNEL):
         first = last = 0
     else:
         unchecked(_slide, result[first:last], long, kernel)
