@@ -104,7 +104,7 @@ def public_names():
         else:
             owner, _, name = library.label(key).rpartition(".")
             owner = "numpy.random" if key_family(key) == "random" else owner
-            delegated |= key in (np.linalg.solve, np.linalg.pinv, np.linalg.matrix_power, np.linalg.matrix_norm)
+            delegated |= key in (np.linalg.solve, np.linalg.matrix_power, np.linalg.matrix_norm)
             name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
         unlisted = hasattr(key, "__objclass__") or (isinstance(key, type) and issubclass(key, np.generic))
         unlisted |= key in NEWER

@@ -17,7 +17,7 @@ test_linear_algebra = properties(
         linalg.tensorsolve(q, v),
     ),
     lambda q: (linalg.det(q), linalg.slogdet(q), linalg.eigh(q).eigenvalues, linalg.eigvalsh(q), linalg.cond(q)),
-    lambda q, v: (linalg.qr(q), linalg.svd(q, full_matrices=False), linalg.lstsq(q, v), linalg.pinv(q)),
+    lambda q, v: (linalg.qr(q), linalg.svd(q, full_matrices=False), linalg.lstsq(q, v), linalg.pinv(q * 1.0)),
     lambda q: (linalg.svdvals(q), linalg.matrix_rank(q), linalg.multi_dot([q, q, q]), linalg.tensorinv(q, 1)),
     lambda q, k: (linalg.norm(q, 2), linalg.norm(q, "fro"), linalg.matrix_power(q, k), linalg.matrix_norm(q, ord=1)),
     lambda a: (linalg.eig(a), linalg.eigvals(a)),
@@ -56,7 +56,7 @@ test_order_statistics = properties(
 
 test_long_tail = properties(
     lambda v, w: (np.polyadd(v, w), np.polysub(v, w), np.polymul(v, w), np.polydiv(v, w[:2]), np.vander(v, 3)),
-    lambda v, w: (np.polyder(v), np.polyint(v), np.polyfit(v, w, 1), np.roots(v[:4])),
+    lambda v, w: (np.polyder(v), np.polyint(v), np.polyfit(v, w, 1), np.roots(v[:4].astype(float))),
     lambda v, w: (np.histogram2d(v, w, 3), np.histogram_bin_edges(v), np.unwrap(v), np.i0(v)),
     lambda m, k: (
         np.unpackbits(np.packbits(m)),
@@ -66,6 +66,7 @@ test_long_tail = properties(
         np.blackman(k),
     ),
     dtypes=NUMBERS,
+    empty=False,
     special=False,
 )
 
@@ -77,6 +78,12 @@ def test_eigenvalues_are_real_or_complex_as_the_matrix_has_it():
 
 def test_arrays_may_have_to_match_a_list():
     check(lambda a: linalg.solve(a, [1, 2, 3, 4, 5]), (np.eye(5) * 2,), (np.eye(2),))
+
+
+def test_a_type_that_is_another_for_empty_arrays():
+    compiled = check(lambda a: linalg.pinv(a), (np.eye(2, dtype=int),))
+    with pytest.raises(burnish.UnsupportedError, match="empty"):
+        compiled(np.eye(0, dtype=int))
 
 
 def test_a_call_that_always_raises():

@@ -116,7 +116,11 @@ def imag(cx: Specializer, val: Abstract) -> Abstract:
         return _part(cx, value, 1)
     if isinstance(value, Scalar):
         return cx.lift(0 if value.python_type is bool else value.python_type(0))
-    zeros = nests.new_map(cx, value.shape, nests.c_order(value.rank), value.dtype, lambda _: number(cx, 0, value.dtype))
+    order = nests.c_order(value.rank)
+    fortran = value.rank > 1 and views.is_dense(cx, value, order[::-1]) and not views.is_dense(cx, value, order)
+    zeros = nests.new_map(
+        cx, value.shape, order[:: -1 if fortran else 1], value.dtype, lambda _: number(cx, 0, value.dtype)
+    )
     zeros.writeable = False
     return zeros
 

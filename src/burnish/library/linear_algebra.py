@@ -19,17 +19,9 @@ from burnish.specialize.values import Abstract, Array
 real_or_complex(np.linalg.eig)
 real_or_complex(np.linalg.eigvals)
 leave_to_numpy(np.linalg, "inv cholesky", same_shape=True)
-leave_to_numpy(np.linalg, "det slogdet eigh eigvalsh svd svdvals qr lstsq matrix_rank cond multi_dot")
+leave_to_numpy(np.linalg, "det slogdet eigh eigvalsh svd svdvals qr lstsq pinv matrix_rank cond multi_dot")
 leave_to_numpy(np.linalg, "tensorsolve")
 leave_to_numpy(np.linalg, "tensorinv", options=("ind",))
-
-
-@implements(np.linalg.pinv)
-def pinv(a: Any, *arguments: Any, **options: Any) -> Any:
-    a = np.asarray(a)
-    if a.dtype.kind not in "fc" and a.ndim > 1 and not a.size:  # Only then does it give integers.
-        return np.empty_like(a.mT, order="C")
-    return left_to_numpy(np.linalg.pinv, a, *arguments, **options)
 
 
 @intrinsic

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, product, repeat
@@ -27,15 +28,46 @@ def rehearse(cx: Specializer, name: str, function: Callable[..., Any], values: S
         numbers = (repeat(2), repeat(2), repeat(1), count(1))[attempt]
         given = [_stand_in(cx, value, extent, numbers, not attempt) for value in values]
         try:
-            with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                return function(*given)
+            sample = _quietly(function, given)
         except np.exceptions.AxisError as error:
             cx.fail_like(error)
         except Exception as error:
             errors.append(str(error).partition("\n")[0])
+        else:
+            if _differs_when_empty(function, given, sample):
+                _require_items(cx, name, values)
+            return sample
     if len(set(errors)) == 1 and "read-only" not in errors[0]:
         raise AlwaysRaises
     cx.refuse(f"the type that this call to `{name}` gives cannot be told: on small arguments, {errors[0]}")
+
+
+def _quietly(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        return function(*arguments)
+
+
+def _types(result: Any) -> Any:
+    if isinstance(result, tuple):
+        return list(map(_types, result))
+    return type(result), getattr(result, "dtype", None), getattr(result, "ndim", None)
+
+
+def _differs_when_empty(function: Callable[..., Any], given: Sequence[Any], sample: Any) -> bool:
+    """A few functions, such as `pinv` of integers, take a short cut to another type."""
+    emptied = [each[:0] if isinstance(each, np.ndarray) and each.ndim else each for each in given]
+    try:
+        return any(map(operator.is_not, emptied, given)) and _types(_quietly(function, emptied)) != _types(sample)
+    except Exception:
+        return False
+
+
+def _require_items(cx: Specializer, name: str, values: Sequence[Abstract]) -> None:
+    filled = cx.both(*(cx.compare("gt", cx.product(each.shape), 0) for each in values if isinstance(each, Array)))
+    reason = f"`{name}` gives another type for an empty array, which cannot be compiled"
+    if cx.decide(filled) is False:
+        cx.refuse(reason)
+    cx.only_if(filled, reason)
 
 
 def _lengths(cx: Specializer, values: Sequence[Abstract]) -> Iterator[int]:
@@ -62,7 +94,9 @@ def _stand_in(cx: Specializer, value: Abstract, extent: int, numbers: Iterator[i
         if value.known is not None and (value.dtype.kind == "b" or (constants and value.dtype.kind == "f")):
             return value.known  # Probabilities must add up to one.
         return value.python_type(size)
-    order = views.memory_order(cx, value)
+    order, fortran = views.memory_order(cx, value), range(value.rank)[::-1]
+    if views.is_dense(cx, value, fortran) and not views.is_dense(cx, value, fortran[::-1]):
+        order = tuple(fortran)  # Its axes of one item too, which the result may lengthen.
     array = np.full((extent,) * value.rank, size, value.dtype).transpose(np.argsort(order).tolist())
     if value.rank > 1:
         array[..., ~np.eye(extent, dtype=bool)] = 0  # Positive definite, whatever the dtype.
