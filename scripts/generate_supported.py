@@ -41,7 +41,11 @@ warning, or raises `UnsupportedError` under `strict=True`. An option that decide
 
 A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
 fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix
-norms, `einsum` with `optimize`, and ufuncs from other packages.
+norms, `einsum` with `optimize`, ufuncs from other packages, and the rare forms of some compiled functions: `pad` by a
+statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates.
+
+Where the values decide a type, as for `eig`, `roots` and `squeeze`, the code that follows is compiled for each.
+A view whose items may overlap, from `as_strided` or `broadcast_arrays`, can be read but not stored through.
 
 ## Ufuncs
 
@@ -104,7 +108,7 @@ def public_names():
         else:
             owner, _, name = library.label(key).rpartition(".")
             owner = "numpy.random" if key_family(key) == "random" else owner
-            delegated |= key in (np.linalg.solve, np.linalg.matrix_power, np.linalg.matrix_norm)
+            delegated |= key in (np.histogramdd, np.linalg.solve, np.linalg.matrix_power, np.linalg.matrix_norm)
             name = {"MGridClass": "mgrid", "OGridClass": "ogrid"}.get(name, name)
         unlisted = hasattr(key, "__objclass__") or (isinstance(key, type) and issubclass(key, np.generic))
         unlisted |= key in NEWER

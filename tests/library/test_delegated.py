@@ -58,6 +58,7 @@ test_long_tail = properties(
     lambda v, w: (np.polyadd(v, w), np.polysub(v, w), np.polymul(v, w), np.polydiv(v, w[:2]), np.vander(v, 3)),
     lambda v, w: (np.polyder(v), np.polyint(v), np.polyfit(v, w, 1), np.roots(v[:4].astype(float))),
     lambda v, w: (np.histogram2d(v, w, 3), np.histogram_bin_edges(v), np.unwrap(v), np.i0(v)),
+    lambda v, w: (np.histogram2d(v, w, [np.arange(3), 4]), np.histogramdd(np.c_[v, w, v], 2), np.poly(v[:3] / 2)),
     lambda m, k: (
         np.unpackbits(np.packbits(m)),
         np.geomspace(1, 9, k),

@@ -86,6 +86,12 @@ test_calculus = properties(
     special=False,
 )
 
+
+def quiet_quotient(a, b):
+    with np.errstate(all="ignore"):
+        return a / (b > 0)
+
+
 test_formulas = properties(
     lambda k, x: (np.logspace(0, x, k), np.hanning(k), np.hamming(k)),
     lambda a: (np.sinc(a), np.angle(a), np.select([a > 1, a < 0], [a, -a], 7)),
@@ -95,6 +101,9 @@ test_formulas = properties(
     ),
     lambda a, v: (np.vectorize(lambda x: x if x > 1 else 0)(a), np.apply_over_axes(np.sum, a, 0), np.emath.sqrt(v)),
     lambda v: (np.emath.log(v), np.emath.log2(abs(v)), np.emath.log10(v)),
+    lambda v: (np.emath.arccos(v), np.emath.arcsin(v), np.emath.arctanh(v)),
+    lambda v, w: (np.degrees(v), np.radians(v), np.cross(v[:3], w[:3]) if len(v) > 2 else 0),
+    quiet_quotient,
     dtypes=FLOATS,
     exact=False,
     special=False,

@@ -6,13 +6,16 @@ values except to be real or complex.
 
 from __future__ import annotations
 
+import builtins
 import operator
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import numpy as np
 
 from burnish.library import label
+from burnish.library.blocks import known, left_to_numpy
 from burnish.library.host_calls import delegate
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
@@ -57,7 +60,21 @@ def partition(a: Any, kth: Any, axis: Any = -1) -> None:
     a[...] = np.partition(a, kth, operator.index(axis))
 
 
-def real_or_complex(function: Any, views: bool = True) -> None:
+@wraps(np.histogramdd, ("__module__", "__name__"), ())
+def _histogram_and_edges(*arguments: Any) -> Any:
+    counts, edges = np.histogramdd(*arguments)
+    return counts, *edges
+
+
+@implements(np.histogramdd)
+def histogramdd(sample: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
+    points = np.atleast_2d(sample.T if isinstance(sample, np.ndarray) else sample)
+    columns = tuple([points[axis] for axis in builtins.range(known(len(points)))])
+    counts, *edges = left_to_numpy(_histogram_and_edges, columns, bins, range, density, weights)
+    return counts, edges
+
+
+def real_or_complex(function: Any, views: bool = False) -> None:
     """Leave to NumPy a function whose results are complex only if the values call for it. They become a union."""
     name = label(function)
 
@@ -65,10 +82,11 @@ def real_or_complex(function: Any, views: bool = True) -> None:
         kinds: list[type] = []
 
         def as_complex(value: Any) -> Any:
-            found = function(value)
+            found, precision = function(value), np.result_type(np.complex64, _inexact(value))
+            if type(found) is float:  # The polynomial with no roots.
+                return False, False, np.zeros(1, precision)
             kinds[:] = [type(found)]
             parts = found if isinstance(found, tuple) else (found,)
-            precision = np.result_type(np.complex64, _inexact(value))
             as_expected = parts[0].dtype in (precision, real_dtype(precision))
             return as_expected, parts[0].dtype.kind == "c", *(part.astype(precision, copy=False) for part in parts)
 
@@ -96,5 +114,6 @@ def _inexact(value: Any) -> Any:
 
 
 real_or_complex(np.roots)
-for _function in (np.emath.sqrt, np.emath.log, np.emath.log2, np.emath.log10):
-    real_or_complex(_function, views=False)
+real_or_complex(np.poly)
+for _name in ("sqrt", "log", "log2", "log10", "arccos", "arcsin", "arctanh"):
+    real_or_complex(getattr(np.emath, _name))

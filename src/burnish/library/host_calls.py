@@ -115,19 +115,19 @@ def delegate(
         cx.only_if(cx.constant(0, i1), f"the type that this call to `{name}` gives could not be told")
         raise AssertionError from None
     samples = sample if isinstance(sample, tuple) else () if sample is None else (sample,)
-    orders = [_order_of(each) for each in samples]
+    orders = {at: _order_of(each) for at, each in enumerate(samples) if not isinstance(each, Array)}
     function, kind = _by_position(function, named), type(sample) if isinstance(sample, tuple) else tuple
-    if not isinstance(sample, tuple) and samples and orders[0] != sorted(orders[0]):
-        function = partial(_transposed, function, orders[0])
-    elif any(order != sorted(order) for order in orders) or (len(samples) < 2 and isinstance(sample, tuple | None)):
+    turned = any(order != sorted(order) for order in orders.values())
+    if not isinstance(sample, tuple | None):
+        function = partial(_transposed, function, orders[0]) if turned else function
+    elif turned or len(orders) < max(len(samples), 2):
         function, kind = partial(_in_memory_order, function, orders), tuple
-    expected = [_expected(cx, name, each, shape, order) for each, order in zip(samples, orders)]
-    found = [
-        views.transposed(cx, each, np.argsort(order).tolist())
-        if isinstance(each, Array) and order != sorted(order)
-        else each
-        for each, order in zip(call_numpy(cx, name, function, values, expected, rehearsal is None, kind), orders)
-    ]
+    expected = [_expected(cx, name, samples[at], shape, order) for at, order in orders.items()]
+    found = list(samples)
+    for (at, order), each in zip(orders.items(), call_numpy(cx, name, function, values, expected, not rehearsal, kind)):
+        found[at] = each
+        if isinstance(each, Array) and order != sorted(order):
+            found[at] = views.transposed(cx, each, np.argsort(order).tolist())
     return Record(type(sample), tuple(found)) if isinstance(sample, tuple) else found[0] if found else cx.lift(None)
 
 
@@ -168,9 +168,9 @@ def _transposed(function: Callable[..., Any], order: list[int], *arguments: Any)
     return function(*arguments).transpose(order)
 
 
-def _in_memory_order(function: Callable[..., Any], orders: list[list[int]], *arguments: Any) -> Any:
+def _in_memory_order(function: Callable[..., Any], orders: dict[int, list[int]], *arguments: Any) -> Any:
     result = function(*arguments)
-    turned = [item.transpose(order) if len(order) > 1 else item for item, order in zip(result or (), orders)]
+    turned = [result[at].transpose(order) if len(order) > 1 else result[at] for at, order in orders.items()]
     return turned[0] if len(turned) == 1 else tuple(turned)
 
 

@@ -71,13 +71,13 @@ INDEX = {
     """,
     "delegated": """
         ndarray.argpartition ndarray.argsort ndarray.partition ndarray.sort numpy.argpartition numpy.argsort
-        numpy.bartlett numpy.blackman numpy.emath.log numpy.emath.log10 numpy.emath.log2 numpy.emath.sqrt
-        numpy.geomspace numpy.histogram2d numpy.histogram_bin_edges numpy.i0 numpy.intersect1d numpy.isin numpy.kaiser
-        numpy.lexsort numpy.median numpy.nanmedian numpy.nanpercentile numpy.nanquantile numpy.packbits numpy.partition
-        numpy.percentile numpy.polyadd numpy.polyder numpy.polydiv numpy.polyfit numpy.polyint numpy.polymul
-        numpy.polysub numpy.quantile numpy.roots numpy.setdiff1d numpy.setxor1d numpy.sort numpy.sort_complex
-        numpy.union1d numpy.unique numpy.unique_all numpy.unique_counts numpy.unique_inverse numpy.unique_values
-        numpy.unpackbits numpy.unwrap numpy.vander
+        numpy.bartlett numpy.blackman numpy.emath.arccos numpy.emath.arcsin numpy.emath.arctanh numpy.emath.log
+        numpy.emath.log10 numpy.emath.log2 numpy.emath.sqrt numpy.geomspace numpy.histogram2d numpy.histogram_bin_edges
+        numpy.histogramdd numpy.i0 numpy.intersect1d numpy.isin numpy.kaiser numpy.lexsort numpy.median numpy.nanmedian
+        numpy.nanpercentile numpy.nanquantile numpy.packbits numpy.partition numpy.percentile numpy.poly numpy.polyadd
+        numpy.polyder numpy.polydiv numpy.polyfit numpy.polyint numpy.polymul numpy.polysub numpy.quantile numpy.roots
+        numpy.setdiff1d numpy.setxor1d numpy.sort numpy.sort_complex numpy.union1d numpy.unique numpy.unique_all
+        numpy.unique_counts numpy.unique_inverse numpy.unique_values numpy.unpackbits numpy.unwrap numpy.vander
     """,
     "extremes": """
         ndarray.argmax ndarray.argmin number.argmax number.argmin numpy.argmax numpy.argmin numpy.ptp

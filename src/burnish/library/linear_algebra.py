@@ -16,8 +16,8 @@ from burnish.specialize import Specializer
 from burnish.specialize.registry import implements, intrinsic, primitive
 from burnish.specialize.values import Abstract, Array
 
-real_or_complex(np.linalg.eig)
-real_or_complex(np.linalg.eigvals)
+real_or_complex(np.linalg.eig, views=True)
+real_or_complex(np.linalg.eigvals, views=True)
 leave_to_numpy(np.linalg, "inv cholesky", same_shape=True)
 leave_to_numpy(np.linalg, "det slogdet eigh eigvalsh svd svdvals qr lstsq pinv matrix_rank cond multi_dot")
 leave_to_numpy(np.linalg, "tensorsolve")

@@ -22,7 +22,10 @@ class AlwaysRaises(Exception):
 
 
 def rehearse(cx: Specializer, name: str, function: Callable[..., Any], values: Sequence[Abstract]) -> Any:
-    """What the function gives. Several stand-ins are tried, since it may want them equal, or rising, or of one size."""
+    """What the function gives. Where that is one of its arguments, as the edges of a histogram can be, it is abstract.
+
+    Several stand-ins are tried, since the function may want them equal, or rising, or of one size.
+    """
     errors: list[str] = []
     for extent, attempt in product(dict.fromkeys([2, *_lengths(cx, values), 3, 4]), range(4)):
         numbers = (repeat(2), repeat(2), repeat(1), count(1))[attempt]
@@ -36,10 +39,24 @@ def rehearse(cx: Specializer, name: str, function: Callable[..., Any], values: S
         else:
             if _differs_when_empty(function, given, sample):
                 _require_items(cx, name, values)
-            return sample
+            return _with_arguments(sample, dict(_arrays(cx, given, values)))
     if len(set(errors)) == 1 and "read-only" not in errors[0]:
         raise AlwaysRaises
     cx.refuse(f"the type that this call to `{name}` gives cannot be told: on small arguments, {errors[0]}")
+
+
+def _arrays(cx: Specializer, given: Sequence[Any], values: Sequence[Abstract]) -> Iterator[tuple[int, Array]]:
+    for stand_in, value in zip(given, values):
+        if isinstance(value, Array):
+            yield id(stand_in), value
+        elif isinstance(value, List) or is_tuple(value):
+            yield from _arrays(cx, stand_in, cx.items(value))
+
+
+def _with_arguments(sample: Any, arrays: dict[int, Array]) -> Any:
+    if type(sample) is tuple:
+        return tuple(arrays.get(id(item), item) for item in sample)
+    return sample
 
 
 def _quietly(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
