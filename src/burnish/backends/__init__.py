@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from burnish.boundary import Signature
     from burnish.target import Target
 
-BACKENDS = {"native": "burnish.backends.native", "tape": "burnish.backends.tape", "wasm": "burnish.backends.wasm"}
+BACKENDS = {
+    "native": "burnish.backends.native",
+    "tape": "burnish.backends.tape",
+    "wasm": "burnish.backends.wasm",
+    "c": "burnish.backends.c",
+}
 
 
 class Variant(Protocol):

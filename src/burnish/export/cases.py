@@ -30,7 +30,7 @@ GENERAL = (
     frozenset({"guard-overlap", "guard-sizes"}),
     frozenset({"guard-overlap"}),
 )
-PLAIN = frozenset({"vectorize", "parallelize", "tile", "peel"})  # They would only make a rare case long.
+PLAIN = frozenset({"vectorize", "parallelize", "tile", "peel", "blas"})  # They would only make a rare case long.
 
 
 class Case(NamedTuple):

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from burnish.backends import BACKENDS
 
-PLANNED_BACKENDS = ("c",)
-
 
 class Options(NamedTuple):
     strict: bool = False
@@ -17,8 +15,6 @@ class Options(NamedTuple):
 
 
 def check_backend(name: str) -> str:
-    if name in PLANNED_BACKENDS:
-        raise ValueError(f"the {name!r} backend is not built yet; use 'native'")
     if name not in BACKENDS:
         raise ValueError(f"there is no backend {name!r}; choose from {', '.join(map(repr, BACKENDS))}")
     return name
