@@ -7,11 +7,13 @@ import typer
 
 from burnish.cli.bench import bench
 from burnish.cli.explain import SETTINGS, explain
+from burnish.cli.export import export
 from burnish.cli.opt import opt
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command(context_settings=SETTINGS)(bench)
 app.command(context_settings=SETTINGS)(explain)
+app.command(context_settings=SETTINGS)(export)
 app.command()(opt)
 
 

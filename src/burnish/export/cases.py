@@ -30,6 +30,7 @@ GENERAL = (
     frozenset({"guard-overlap", "guard-sizes"}),
     frozenset({"guard-overlap"}),
 )
+HIDDEN = -1  # In `Case.stores`, for an array that comes out of a container or is a callee's.
 PLAIN = frozenset({"vectorize", "parallelize", "tile", "peel", "blas"})  # They would only make a rare case long.
 
 
@@ -82,4 +83,5 @@ def _stores(module: Module) -> dict[int, Location]:
     for op in ops if hidden else ():
         for value in op.operands if type(op) in (Call, heap.Pack) else ():
             roots = dict.fromkeys(aliases.roots(value), hidden[0]) | roots
-    return {position: roots[array] for position, array in enumerate(arrays) if array in roots}
+    found = {position: roots[array] for position, array in enumerate(arrays) if array in roots}
+    return found | ({HIDDEN: hidden[0]} if hidden else {})

@@ -22,6 +22,7 @@ from burnish.errors import UnsupportedError
 from burnish.export import results
 from burnish.export.cases import Case
 from burnish.export.frozen import Freezer
+from burnish.export.images import Image
 from burnish.export.parameters import Array, Found, Path, are_apart, check_layout, item_for, survey, types_of
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.passes import PassContext
@@ -71,16 +72,14 @@ class _Joiner:
 
     def entry(self, name: str, doc: str) -> Entry:
         self._take_parameters()
-        for case, found in zip(self.cases, self.surveys):
-            given = [value for each in found for value in self._values(each)]
-            for parameter, value in zip(case.module.main.parameters, given, strict=True):
-                parameter.replace_uses(value)
+        images = [Image(self.freezer, case, found) for case, found in zip(self.cases, self.surveys)]
+        given = [[self._values(each) for each in found] for found in self.surveys]
         shape, items = self._shape(), list[Item]()
         structure = results.list_results(shape, "result", items)
-        values = iter(self._run(0, shape))
-        given = [value for item in items for value in self._handed_over(item, values)]
-        self.function.result_types = [value.type for value in given]
-        self.code.insert(core.Return(given))
+        values = iter(self._run(list(zip(self.cases, self.surveys, given, images)), shape))
+        returned = [value for item in items for value in self._handed_over(item, values)]
+        self.function.result_types = [value.type for value in returned]
+        self.code.insert(core.Return(returned))
         return Entry(name, doc, self.function, list(self.items.values()), items, structure, self.fixed)
 
     def _take_parameters(self) -> None:
@@ -142,13 +141,18 @@ class _Joiner:
                 reason, self.code.location, "return one type; `np.array` makes one of a list"
             ) from None
 
-    def _run(self, number: int, shape: results.Shape) -> list[Value]:
-        """The values that the cases from this one on give."""
-        code, case, found = self.code, self.cases[number], self.surveys[number]
+    def _run(
+        self, cases: list[tuple[Case, list[Found], list[list[Value]], Image]], shape: results.Shape
+    ) -> list[Value]:
+        """The values that the first of these cases to hold gives. Each comes with the values of its inputs."""
+        code, (case, found, given, image), is_last = self.code, cases[0], len(cases) == 1
+        handles = image.thaw()
+        values = [value for at, each in enumerate(given) for value in ([handles[at]] if at in handles else each)]
+        for parameter, value in zip(case.module.main.parameters, values, strict=True):
+            parameter.replace_uses(value)
         *ops, ending = case.module.main.entry
         pairs = [[self.arrays.get(found[at].path or ()) for at in pair] for pair in case.signature.apart]
         conditions = [are_apart(code, a, b) for a, b in pairs if a and b]
-        is_last = number == len(self.cases) - 1
         if is_last and conditions:
             code.check(code.both(*conditions), "TypeError", "the arrays must not overlap")
         prologue = max((at + 1 for at, op in enumerate(ops) if isinstance(op, checks.Guard)), default=0)
@@ -170,12 +174,13 @@ class _Joiner:
             ending.erase()
             return results.Filler(code, self._spare_slots()).fill(shape, outcome)
 
-        return body() if is_last else code.choose(code.both(*conditions), body, lambda: self._run(number + 1, shape))
+        return body() if is_last else code.choose(code.both(*conditions), body, lambda: self._run(cases[1:], shape))
 
     def _spare_slots(self) -> count[int] | None:
         """None if every array has an owner."""
-        is_frozen = any(each.path is None and item_for(each) for found in self.surveys for each in found)
-        if is_frozen or any(op.is_constant and op.result.type in (mem.ptr, heap.handle) for op in self.ops):
+        if self.freezer.has_arrays or any(
+            op.is_constant and op.result.type in (mem.ptr, heap.handle) for op in self.ops
+        ):
             return count(max((op.slot + 1 for op in self.ops if isinstance(op, mem.Acquire | heap.Share)), default=0))
         return None
 

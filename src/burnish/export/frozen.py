@@ -29,8 +29,12 @@ class Freezer:
         self.code = code
         self._made: dict[int, list[Value]] = {}
 
+    @property
+    def has_arrays(self) -> bool:
+        return bool(self._made)
+
     def values(self, found: Found) -> list[Value]:
-        """Those of the parameters that an input fills."""
+        """Those of the parameters that an input fills, unless it is a container on the heap."""
         if found.store:
             reason = f"this writes to `{found.name}`, but an export freezes its globals"
             raise UnsupportedError(reason, found.store, "pass the array as an argument")
@@ -39,12 +43,13 @@ class Freezer:
                 element = element_type(np.dtype(kind))
                 return [self.code.constant(part, element) for part in _numbers(np.array(found.value))]
             case boundary.ArrayOf():
-                if id(found.value) not in self._made:
-                    self._made[id(found.value)] = self._array(found.value, found.name).values()
-                return self._made[id(found.value)]
-            case boundary.ContainerOf():
-                raise UnsupportedError(f"the container `{found.name}` cannot be frozen", self.code.location)
+                return self.array(found.value, found.name)
         return []
+
+    def array(self, array: np.ndarray[Any, Any], name: str) -> list[Value]:
+        if id(array) not in self._made:
+            self._made[id(array)] = self._array(array, name).values()
+        return self._made[id(array)]
 
     def _array(self, array: np.ndarray[Any, Any], name: str) -> Array:
         code, order = self.code, boundary.ArrayOf.describe(array).order

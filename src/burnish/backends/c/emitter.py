@@ -30,7 +30,8 @@ SPLIT = """
     typedef int range_function(uint64_t *details, const void *shared, uint64_t begin, uint64_t end);
 
     /* Run ranges that cover 0 to `count`, on threads if `work` cycles are worth it. The lowest range's error counts. */
-    static int split(uint64_t *details, range_function *run, const void *shared, int64_t count, int64_t work, int64_t grain) {
+    static int split(
+        uint64_t *details, range_function *run, const void *shared, int64_t count, int64_t work, int64_t grain) {
     #ifdef _OPENMP
         const int threads = work >= 20000 && count > grain && !omp_in_parallel() ? THREADS : 1;
         if (threads > 1) {

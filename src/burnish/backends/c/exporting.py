@@ -115,9 +115,8 @@ def _site_table(unit: Unit, bundle: Bundle) -> str:
         kind = site.exception_class(bundle.objects)
         status = next(status for base, status in STATUSES.items() if issubclass(kind, base))
         file, _, line = site.place().rpartition(":")
-        rows.append(
-            f"    {{{status}, {text.string(kind.__name__)}, {text.string(file)}, {line}, {text.string(_message(site))}}},"
-        )
+        names = ", ".join(map(text.string, (kind.__name__, file)))
+        rows.append(f"    {{{status}, {names}, {line}, {text.string(_message(site))}}},")
     fields = "burnish_status status; const char *type, *file; int line; const char *message;"
     unused = '    {BURNISH_OK, "", "", 0, ""},'
     return "\n".join([f"static const struct site {{ {fields} }} sites[] = {{", unused, *rows, "};"])
@@ -160,7 +159,8 @@ def _wrapper(unit: Unit, public: Public) -> Iterator[str]:
     for item, name in zip(entry.results, public.results):
         if item.rank is None:
             parts = [next(values) for _ in range(1 + (item.dtype.kind == "c"))]
-            yield f"    if ({name}) *{name} = ({type_of(item)}){parts[0] if len(parts) == 1 else f'{{{parts[0]}, {parts[1]}}}'};"
+            value = parts[0] if len(parts) == 1 else f"{{{', '.join(parts)}}}"
+            yield f"    if ({name}) *{name} = ({type_of(item)}){value};"
             continue
         data, owner = f"(void *){next(values)}", f"(void *){next(values)}"
         shape, strides = (", ".join(f"(int64_t){next(values)}" for _ in range(item.rank)) or "0" for _ in range(2))
