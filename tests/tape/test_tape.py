@@ -115,12 +115,6 @@ def test_an_undefined_value_may_be_computed_with_but_not_acted_on():
         run(UNDEFINED, 1)
 
 
-def test_index_arithmetic_that_wraps_is_undefined():
-    text = "func @sum(%a: i64) -> i64 {\n%b = index.add %a, %a\nreturn %b\n}"
-    assert run(text, 2) == [4]
-    assert run(text, 2**62)[0] is tape.UNDEFINED
-
-
 class Twice(Pure, Folds, Op, name="tape_test.twice"):
     value = operand(i64)
 

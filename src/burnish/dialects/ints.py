@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from burnish.dialects.core import require_same_type
 from burnish.ir import IntType, InvalidIR, Op, Type, Value, attribute, i1, operand
-from burnish.ir.evaluation import UNDEFINED, Evaluator, Lanewise
+from burnish.ir.evaluation import Evaluator, Lanewise
 from burnish.ir.interfaces import Constants, Folds, HasInterval, Interval, Pure
 
 
@@ -90,21 +90,15 @@ class Mul(IntBinary, name="int.mul"):
     evaluate, commutative, identity, absorbing, monotonic = operator.mul, True, 1, 0, True
 
 
-class _Exact(IntBinary):
-    def evaluator(self) -> Evaluator:
-        evaluate, limit = type(self).evaluate, 1 << (self.result.type.scalar.bits - 1)
-        return lambda a, b: result if -limit <= (result := evaluate(a, b)) < limit else UNDEFINED
-
-
-class ExactAdd(_Exact, Add, name="index.add"):
+class ExactAdd(Add, name="index.add"):
     """A sum that is known not to wrap wherever it is used, so that analyses may treat it as mathematics."""
 
 
-class ExactSub(_Exact, Sub, name="index.sub"):
+class ExactSub(Sub, name="index.sub"):
     """As `index.add`."""
 
 
-class ExactMul(_Exact, Mul, name="index.mul"):
+class ExactMul(Mul, name="index.mul"):
     """As `index.add`."""
 
 

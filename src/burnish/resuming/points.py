@@ -57,7 +57,7 @@ class _Running:
 
     frame: Frame
     op: Op | None = None
-    taken: dict[Op, Value] = field(default_factory=dict)  # How many items each loop has had.
+    taken: dict[Op, tuple[Value, Value]] = field(default_factory=dict)  # Each loop's first index and its current one.
 
 
 class Resumable(Specializer):
@@ -109,7 +109,7 @@ class Resumable(Specializer):
         if running and loop and item and start and not iterator.drive:
 
             def counted(index: Value) -> Abstract:
-                running.taken[loop] = self.add(self.sub(index, start), 1)
+                running.taken[loop] = start, index
                 return item(index)
 
             iterator = replace(iterator, item=counted)
@@ -165,13 +165,14 @@ class _Handover:
         frame, op = running.frame, running.op
         assert op is not None
         values = {value: self.value(frame, value) for value in self.cx.live_at(op, is_innermost)}
-        loops: dict[Op, tuple[Recipe, Recipe]] = {}
+        loops: dict[Op, tuple[Recipe, ...]] = {}
         owner = op.parent_op
         while owner is not None:
             if isinstance(owner, py.For):
                 if owner not in running.taken:
                     raise _Unavailable
-                loops[owner] = self.iterable(frame, owner.iterable), self.recipe(python_int(running.taken[owner]))
+                indices = (self.recipe(python_int(index)) for index in running.taken[owner])
+                loops[owner] = self.iterable(frame, owner.iterable), *indices
             owner = owner.parent_op
         return FrameState(frame.routine, frame.home, self.numbered(frame.cells), op, values, loops)
 

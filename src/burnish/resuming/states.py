@@ -55,7 +55,7 @@ class FrameState(NamedTuple):
     cells: Mapping[str, int]
     op: Op  # The one that runs next, or in an outer frame the call that is under way.
     values: Mapping[Value, Recipe]
-    loops: Mapping[Op, tuple[Recipe, Recipe]]  # For each `for` around it, the iterable and how many items are taken.
+    loops: Mapping[Op, tuple[Recipe, ...]]  # For each `for` around it: the iterable, its first index and the current.
 
 
 @dataclass(eq=False)

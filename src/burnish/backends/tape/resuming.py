@@ -101,8 +101,9 @@ class _Scene:
         tape, slots = activation.tape, activation.slots
         for value, recipe in state.values.items():
             slots[tape.slots[value]] = self.make(recipe)
-        for loop, (iterable, taken) in state.loops.items():
-            slots[tape.iterators[loop]] = _after(self.make(iterable), self.make(taken))
+        for loop, recipes in state.loops.items():
+            iterable, first, current = map(self.make, recipes)
+            slots[tape.iterators[loop]] = _after(iterable, current - first + 1)
         activation.position = tape.positions[state.op]
         return activation
 
