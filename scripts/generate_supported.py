@@ -42,7 +42,9 @@ warning, or raises `UnsupportedError` under `strict=True`. An option that decide
 A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
 fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix
 norms, `einsum` with `optimize`, ufuncs from other packages, and the rare forms of some compiled functions: `pad` by a
-statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates.
+statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates. A draw of
+one number from `numpy.random`, a `Generator` or a `RandomState` is made in place, with no call into Python, for the
+common distributions.
 
 Where the values decide a type, as for `eig`, `roots` and `squeeze`, the code that follows is compiled for each.
 A view whose items may overlap, from `as_strided` or `broadcast_arrays`, can be read but not stored through.
@@ -59,6 +61,7 @@ SECTIONS = {
     "numpy.fft": "`numpy.fft`",
     "numpy.emath": "`numpy.emath`",
     "numpy.random": "`numpy.random`",
+    "Generator": "`numpy.random.Generator` methods",
     "ndarray": "Array methods and attributes",
     "ufunc": "Ufunc methods",
     "math": "`math`",
@@ -70,6 +73,12 @@ SECTIONS = {
     "deque": "`collections.deque` methods",
     "heapq": "`heapq`",
     "bisect": "`bisect`",
+    "str": "String methods",
+    "random": "`random`",
+    "itertools": "`itertools`",
+    "functools": "`functools`",
+    "time": "`time`",
+    "copy": "`copy`",
 }
 
 

@@ -96,6 +96,10 @@ def delegate(
     `options` names more parameters whose values decide the result's type. A result of the rank of `shape` is known to
     have that shape. A function with effects comes with a `rehearsal` that acts alike and has none.
     """
+    if not cx.context.target.numpy:
+        from burnish.library.standalone import in_place_of
+
+        return in_place_of(cx, name, arguments, keywords)
     given = dict(zip(parameter_names(function, len(arguments)), arguments)) | dict(keywords)
     if "out" in given and not is_none(given["out"]):
         cx.refuse(f"`{name}` with `out` cannot be compiled", "assign its result instead")

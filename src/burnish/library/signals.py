@@ -150,9 +150,15 @@ def polyval(p: Any, x: Any) -> Any:
         unsupported("`np.polyval` with coefficients that are not a vector")
     if not len(p):
         return np.zeros_like(x)
-    y = np.zeros_like(x) * x + p[0]
-    for coefficient in p[1:]:
-        y = y * x + coefficient
+    kind = np.result_type(p, x)
+    values = tabulate(x.shape, kind, lambda *i: _horner(p, kind.type(x[i])), x)
+    return values if x.ndim else values[()]
+
+
+def _horner(p: Any, x: Any) -> Any:
+    y = x.dtype.type(0)
+    for at in range(len(p)):
+        y = y * x + p[at]
     return y
 
 
