@@ -42,8 +42,8 @@ warning, or raises `UnsupportedError` under `strict=True`. An option that decide
 A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
 fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix
 norms, `einsum` with `optimize`, ufuncs from other packages, and the rare forms of some compiled functions: `pad` by a
-statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates. A draw of
-one number from `numpy.random`, a `Generator` or a `RandomState` is made in place, with no call into Python, for the
+statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates. A draw
+of one number from `numpy.random`, a `Generator` or a `RandomState` is made in place, with no call into Python, for the
 common distributions.
 
 Where the values decide a type, as for `eig`, `roots` and `squeeze`, the code that follows is compiled for each.
