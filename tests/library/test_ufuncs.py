@@ -201,3 +201,7 @@ def test_python_ints_at_the_edges():
 )
 def test_refusals(function):
     refused(function, np.arange(3.0))
+
+
+def test_a_negative_power_fails_after_the_same_stores():
+    check(lambda a, b: np.power(a, b, out=a), (np.arange(2, 5), np.array([2, -1, 2])), (np.arange(3), np.arange(3)))

@@ -15,7 +15,11 @@ from burnish.specialize.values import BOOL, INT, Array, DType, Scalar
 
 
 def require_no_negative_power(
-    cx: Specializer, operands: Sequence[Array | Scalar], dtype: DType, where: Array | None = None
+    cx: Specializer,
+    operands: Sequence[Array | Scalar],
+    dtype: DType,
+    where: Array | None = None,
+    out: Array | None = None,
 ) -> None:
     """NumPy looks only at the exponents that it uses, so there is no error if the result is empty."""
     exponent = operands[1]
@@ -30,7 +34,15 @@ def require_no_negative_power(
 
     negative = nests.elementwise(cx, [*operands, *filter(None, [where])], BOOL, is_negative)
     message = "Integers to negative integer powers are not allowed."
-    cx.require(cx.negate(cx.truth(cx.use(np.any, negative))), ValueError, message)
+    fails = cx.truth(cx.use(np.any, negative))
+    if out and isinstance(exponent, Array):
+        cx.when(fails, lambda: cx.call_host(_power_until_it_fails, [*operands, out, where or cx.lift(True)], False))
+    cx.require(cx.negate(fails), ValueError, message)
+
+
+def _power_until_it_fails(base: Any, exponent: Any, out: Any, where: Any) -> None:
+    """Which items are stored before the error is a matter of NumPy's own order of work."""
+    np.power(base, exponent, out=out, where=where, casting="unsafe")
 
 
 def power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> Any:

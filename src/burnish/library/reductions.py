@@ -121,8 +121,8 @@ def _fold(ufunc: np.ufunc, a: Any, axis: int, dtype: Any, start: Any, mask: Any)
         total, rows = rows[0].astype(dtype), rows[1:]
     else:
         total = np.full_like(rows.any(0), start, dtype)[()]
-    for at, row in enumerate(rows):
-        new = ufunc(total, row.astype(dtype, copy=False))
+    for at in range(len(rows)):
+        new = ufunc(total, rows[at].astype(dtype, copy=False))
         total = new if mask is None else np.where(np.moveaxis(mask, axis, 0)[at], new, total)[()]
     return total
 

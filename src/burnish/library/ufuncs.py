@@ -130,7 +130,7 @@ def _run(
         return _by_numpy(cx, ufunc, given, options)
     operands = [_for_loop(cx, operand, wanted) for operand, wanted in zip(given, loop)]
     if name == "power" and loop[1].kind == "i":
-        require_no_negative_power(cx, operands, loop[1], options.where)
+        require_no_negative_power(cx, operands, loop[1], options.where, *options.outs)
     shortcuts = name == "power" and not scalar_math and isinstance(operands[1], Scalar)
 
     def compute(*items: Scalar) -> Any:
