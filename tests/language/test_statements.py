@@ -237,3 +237,18 @@ def test_yield_from():
         yield from range(2)
 
     check(lambda a: sum(x * y for x in both(a) for y in both(a)), (np.arange(3),))
+
+
+def test_axis_that_is_known_only_at_run_time():
+    check(lambda a: a.sum(axis=int(np.argmax(a.shape))), (np.ones((3, 4)),), (np.ones((4, 3)),))
+
+
+def test_a_resumed_generator_never_keeps_a_stale_closure():
+    def counting(n):
+        def add(v):
+            return v + base
+
+        for base in range(n):  # noqa: B007
+            yield add(1)
+
+    refused(lambda n: next(g := counting(n)) + next(g), 3, match="keeps a function")

@@ -184,6 +184,10 @@ class _Rewriter:
     def loop(self, target: ast.expr, items: ast.expr, body: list[ast.stmt], orelse: list[ast.stmt]) -> list[ast.stmt]:
         source, position = names = f".source{len(self.hidden)}", f".position{len(self.hidden)}"
         self.hidden += names
-        start = [_assign(source, Construct("iterable", [_opened(items)])), _assign(position, ast.Constant(0))]
+        is_new = (
+            isinstance(items, ast.GeneratorExp | ast.Call) and getattr(getattr(items, "func", None), "id", "") != "iter"
+        )
+        both = ast.Tuple([ast.Name(name, ast.Store()) for name in names], ast.Store())
+        start: list[ast.stmt] = [ast.Assign([both], Construct("iterable", [_opened(items), ast.Constant(is_new)]))]
         advance = Advance(Construct("advance", [_name(source), _name(position)]), position, target)
         return [_if_running(start), self.branching(ast.While, advance, body, orelse)]

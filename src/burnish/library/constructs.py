@@ -12,8 +12,11 @@ from burnish.specialize.registry import primitive
 from burnish.specialize.values import (
     POISON,
     Abstract,
+    Closure,
     Iterator,
     Record,
+    Tracked,
+    Union,
     python_bool,
     python_int,
     tuple_of,
@@ -92,10 +95,13 @@ def put_off(cx: Specializer, function: Abstract, *arguments: Abstract) -> Abstra
 
 
 @primitive("<iterable>")
-def iterable(cx: Specializer, source: Abstract) -> Abstract:
+def iterable(cx: Specializer, source: Abstract, is_new: Abstract) -> Abstract:
+    """What to keep of it between steps, and the first position."""
+    if isinstance(source, Iterator) and cx.static(is_new, "a flag") and (parts := resuming.taken_apart(cx, source)):
+        return tuple_of(parts)
     if not isinstance(source, Iterator) and source.python_type is not list:
         cx.use(iter, _made(cx, source))  # For its errors.
-    return source
+    return tuple_of([source, cx.lift(0)])
 
 
 @primitive("<advance>")
@@ -104,6 +110,8 @@ def advance(cx: Specializer, source: Abstract, position: Abstract) -> Abstract:
     if isinstance(source, Iterator):
         found, item = resuming.advance(cx, source)
         return tuple_of([python_bool(found), item, position])
+    if isinstance(source, Record) and source.kind is resuming.Inner:
+        return resuming.advance_inner(cx, source, position)
     at = cx.as_index(position)
     cx.assume(cx.affine(at))
     if source.python_type is list:
@@ -120,6 +128,13 @@ def advance(cx: Specializer, source: Abstract, position: Abstract) -> Abstract:
 
 @primitive("<suspend>", takes_unions=True)
 def suspend(cx: Specializer, place: Abstract, item: Abstract, *saved: Abstract) -> Abstract:
+    frame, held = cx.frame, [item, *saved]
+    given = [option for name in frame.routine.function.parameters for option in cx.options(frame.values[name])]
+    for value in held if frame.routine.scope.own_cells else ():
+        if isinstance(value, Closure | Iterator) and value not in given:  # It would keep this step's variables.
+            cx.refuse("resuming a generator that keeps a function or a generator of its own cannot be compiled")
+        content = cx.content(value) if isinstance(value, Tracked) else value
+        held += content.items if isinstance(content, Record) else content.options if isinstance(content, Union) else ()
     return tuple_of([cx.lift(True), item, tuple_of([place, *saved])])
 
 

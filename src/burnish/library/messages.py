@@ -87,7 +87,7 @@ def _is_plain(value: Abstract) -> bool:
 def format_(cx: Specializer, template: Abstract, /, *values: Abstract, **named: Abstract) -> Abstract:
     """Text, ints and floats make a message that a check can hold. Anything else is left to CPython."""
     known = template.value if isinstance(template, Constant) else "{:c}"
-    sure = not _MAY_FAIL_FOR_SOME.search(known)
+    sure = not _MAY_FAIL_FOR_SOME.search(known.replace("{{", ""))
     function = _with_keywords(tuple(named)) if named else str.format
     general = text_of(cx, function, [template, *values, *named.values()], sure)
     if isinstance(general, Constant) or named or not sure or not isinstance(general, Record):

@@ -22,6 +22,7 @@ from burnish.specialize.values import (
     NONE,
     Abstract,
     Array,
+    Closure,
     Constant,
     Container,
     Instance,
@@ -194,6 +195,10 @@ def is_(cx: Specializer, a: Abstract, b: Abstract) -> Abstract:
         return python_bool(cx.truth(arithmetic(cx, "eq", a, b)))
     if a.python_type is int and any(_known(each) in SHARED_INTS for each in (a, b) if _known(each) is not None):
         return arithmetic(cx, "eq", a, b)
+    if isinstance(a, Closure) and isinstance(b, Closure):
+        if a.routine is b.routine:
+            cx.refuse("whether two functions from one definition are the same object cannot be compiled")
+        return cx.lift(False)
     if a is b and isinstance(a, Scalar) and a.python:
         return cx.lift(True)
     if isinstance(a, Constant) and isinstance(b, Constant) and type(a.value) not in (str, bytes, int):

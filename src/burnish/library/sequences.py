@@ -76,7 +76,8 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
         items, count = (b, a) if isinstance(a, Scalar) else (a, b)
         if (repeated := _repeated(cx, items, count)) is not None:
             return repeated
-    if any(map(_is_container, operands)) and (found := _on_containers(cx, function, operands)):
+    formats = a.python_type in (str, bytes) and function == "mod"
+    if not formats and any(map(_is_container, operands)) and (found := _on_containers(cx, function, operands)):
         return found
     kinds = {each.python_type for each in operands}
     if kinds == {str} and function in python_numbers.RELATIONS:
@@ -98,6 +99,9 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
         function != "mul" or str not in kinds
     )
     if builtin and unlike:
+        if function in ("eq", "ne") and any(isinstance(each, Scalar) and not each.python for each in operands):
+            examples = [each.value if isinstance(each, Constant) else each.python_type() for each in operands]
+            return python_numbers.fold(cx, function, examples) or NONE  # NumPy's bool, for some.
         if function in ("eq", "ne"):
             return cx.lift(function == "ne")
         cx.fail(TypeError, f"unsupported operand type(s): {' and '.join(each.describe() for each in operands)}")

@@ -32,6 +32,7 @@ from burnish.specialize.values import (
     Keys,
     Method,
     Record,
+    Scalar,
     Union,
     tuple_of,
 )
@@ -179,6 +180,12 @@ class Calls(Protocols):
                 self.refuse(f"this call to `{name}` cannot be compiled: {error}")
 
         def go(values: Sequence[Abstract]) -> Abstract:
+            names = [*code.co_varnames[target.primitive : code.co_argcount][:count]]
+            names += [*[""] * (count - len(names)), *keywords]
+            if "axis" in names and isinstance(values[0], Array):
+                axis = values[at := names.index("axis")]
+                if isinstance(axis, Scalar) and axis.dtype.kind == "i" and self.pinned(axis.value) is None:
+                    return self._for_each_axis(axis, values[0].rank, lambda k: go([*values[:at], k, *values[at + 1 :]]))
             named = dict(zip(keywords, values[count:]))
             if target.primitive:
                 result: Abstract = function(self, *values[:count], **named)
@@ -189,6 +196,20 @@ class Calls(Protocols):
         if self.adapt_arguments:
             values = self.adapt_arguments(function, values)
         return go(values) if target.takes_unions else self.all_cases(values, go)
+
+    def _for_each_axis(self, axis: Abstract, rank: int, action: Callable[[Abstract], Abstract]) -> Abstract:
+        """Handle an axis that is known only at run time by a branch for each that the array or its result has."""
+        index = self.as_index(axis)
+
+        def from_(first: int) -> Abstract:
+            here = partial(action, self.lift(first))
+            return (
+                here()
+                if first > rank
+                else self.branch(self.compare("eq", index, first), here, partial(from_, first + 1))
+            )
+
+        return from_(-rank - 1)
 
     def routine_of(self, function: FunctionType) -> Routine:
         if function not in self.routines:

@@ -25,6 +25,7 @@ from burnish.specialize.values import (
     Constant,
     Consumer,
     Iterator,
+    Local,
     Record,
     python_bool,
     python_int,
@@ -94,10 +95,10 @@ def _exhausts(use: Op, uses: Sequence[Op]) -> bool:
 def note_uses(cx: Protocols, name: Value, iterator: Iterator) -> None:
     """Have a fresh iterator keep its place, if the untyped code may use it more than once."""
     uses = list(_uses(name))
-    if len(uses) == 1 and isinstance(uses[0], py.For | py.Call) and _loop_around(uses[0]) is _loop_around(name.op):
-        return
-    if len(uses) == 1 and not isinstance(uses[0], py.For | py.Call | py.StoreCell | py.Bound):
-        return
+    if len(uses) == 1 and _loop_around(use := uses[0]) is _loop_around(name.op):
+        holds = isinstance(use, py.Display) and not use.starred
+        if not (holds or isinstance(use, py.StoreCell | py.Bound)):
+            return
     if cx.state.get(iterator.fresh) in (NONE, WHOLE):
         whole = all(_exhausts(use, uses) for use in uses) and cx.state[iterator.fresh] is NONE
         if whole or (iterator.drive and not _generator_of(iterator)):
@@ -188,6 +189,36 @@ def _run_step(cx: Any, progress: Record, generator: Routine, home: Any, cells: A
         return cx.run(step, home, cells, [*fixed, *progress.items])
     finally:
         cx.stack.pop()
+
+
+class Inner:
+    """The kind of the record of a generator that another has made: what it runs, and then its arguments."""
+
+
+def taken_apart(cx: Any, iterator: Iterator) -> tuple[Abstract, Abstract] | None:
+    """A new generator as values that the step of another can hand on: itself, and how far it has got."""
+    call = _generator_of(iterator)
+    if call is None or cx.state.get(iterator.fresh) is not NONE or any(isinstance(each, Local) for each in call[3]):
+        return None
+    routine, home, cells, arguments = call
+    # Each step makes its own variables anew, so those are looked up by name.
+    fixed = tuple((name, None if cx.frame.cells.get(name) is cell else cell) for name, cell in cells.items())
+    if cx.recall(key := (Inner, routine, home, fixed)) is None:
+        cx.remember(key, Constant(key[1:]), cx.scopes[0])
+    cx.state[iterator.fresh] = SPENT
+    return Record(Inner, (cx.recall(key), *arguments)), _start(cx, iterator)
+
+
+def advance_inner(cx: Any, inner: Record, progress: Abstract) -> Abstract:
+    code, *arguments = inner.items
+    if not (isinstance(code, Constant) and isinstance(progress, Record)):
+        cx.refuse("resuming a generator that loops over one of several others cannot be compiled")
+    routine, home, fixed = code.value
+    cells = {name: cell or cx.frame.cells[name] for name, cell in fixed}
+    if not all(cell in cx.state for cell in cells.values()):
+        cx.refuse("resuming a generator that loops over a closure cannot be compiled")
+    found, item, after = cx.items(_run_step(cx, progress, routine, home, cells, arguments))
+    return tuple_of([found, item, Record(Progress, tuple(cx.items(after)))])
 
 
 def rest_of(cx: Protocols, iterator: Iterator) -> Iterator:

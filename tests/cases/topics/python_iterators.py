@@ -1,8 +1,9 @@
 """Iterators that are resumed, shared or zipped."""
 
-# ruff: noqa: B007, C417
+# ruff: noqa: B007, C417, RUF007
 
 import itertools
+import math
 
 import numpy as np
 from cases import case_of
@@ -218,3 +219,106 @@ def helper_uses_iterator_twice(a):
 def unpack_generator(n):
     a, b, c = (i * i for i in range(n))
     return a + b + c
+
+
+def outer_gen(a):
+    for row in a:
+        yield from (v for v in row if v % 2)
+    return 5
+
+
+@case_of(grid(2, 3))
+def generator_pipeline(a):
+    return sum(map(lambda v: v * v, filter(None, outer_gen(a)))), next(outer_gen(a))
+
+
+def take(n, it):
+    for _, v in zip(range(n), it):
+        yield v
+
+
+def naturals():
+    k = 0
+    while True:
+        k += 1
+        yield k
+
+
+@case_of(4, 0)
+def take_from_infinite(n):
+    src = naturals()
+    return sum(take(n, src)), next(src)
+
+
+def primes():
+    for k in itertools.count(2):
+        if all(k % d for d in range(2, math.isqrt(k) + 1)):
+            yield k
+
+
+@case_of(5)
+def nth_prime(n):
+    return next(itertools.islice(primes(), n, None))
+
+
+@case_of(5)
+def primes_by_next(n):
+    g = primes()
+    return [next(g) for _ in range(n)]
+
+
+@case_of(grid(4))
+def window_generator(a):
+    def windows():
+        for i, (x, y) in enumerate(zip(a, a[1:])):
+            yield i, y - x
+
+    return max(d * w for (i, d), w in zip(windows(), a))
+
+
+@case_of(3)
+def zip_overconsumes(n):
+    it = iter(range(n + 2))
+    x = list(zip(it, range(2)))
+    y = list(zip(range(1), it))
+    return x, y, list(it)
+
+
+@case_of(4)
+def islice_leaves(n):
+    it = iter(range(10))
+    return (
+        list(itertools.islice(it, 1, n, 2)),
+        next(it),
+        list(itertools.islice(it, 0)),
+        list(itertools.islice(it, 2, 2)),
+        next(it),
+    )
+
+
+@case_of(3)
+def iterator_in_tuple(n):
+    t = (iter(range(n)), 1)
+    return sum(t[0]), sum(t[0])
+
+
+@case_of(3)
+def generator_sees_rebinding(n):
+    k = 1
+    g = (i * k for i in range(n))
+    a = next(g) + next(g)
+    k = 10
+    return a, next(g)
+
+
+def captures(n):
+    for k in range(n):
+        for v in (k * j for j in range(2)):
+            yield v
+            k += 10
+
+
+@case_of(2)
+def inner_sees_rebinding(n):
+    g = captures(n)
+    return [next(g) for _ in range(n + 2)]

@@ -1,6 +1,6 @@
 """Strings, known at compile time or not."""
 
-# ruff: noqa: SIM108, UP031
+# ruff: noqa: E711, F841, RUF005, SIM108, UP031
 
 import numpy as np
 from cases import case_of
@@ -84,3 +84,62 @@ def reverse_digits(n):
 @case_of("b", "z")
 def str_switch(s):
     return {"a": 1, "b": 2.5}.get(s, -1), s in "abc", s * 2, s < "c", s.isdigit(), f"{s!r:>5}", "-".join((s, s))
+
+
+@case_of((2, "left"), (2, "up"))
+def option_validation(n, side):
+    if side not in {"left", "right"}:
+        raise ValueError("side must be 'left' or 'right', not %r" % (side,))
+    return n if side.lower().startswith("l") else -n
+
+
+@case_of((2, 1.5), (np.float32(2), "a"))
+def percent_formats(n, x):
+    return (
+        "%d-%s" % (n, x),
+        "%(a)s" % {"a": n},
+        "%s" % [n],
+        "%s" % (x,),
+        ("a",) + (x,),
+        (n,) == "a",
+        [n] != None,
+        "a" in (x, n),
+    )
+
+
+@case_of(
+    (1, "a"),
+    (None, (1,)),
+    ((1,), [1]),
+    (1.5, b"a"),
+    ("a", b"a"),
+    (Ellipsis, 1),
+    (np.float64(1), "a"),
+    (int, 1),
+    (1j, None),
+)
+def eq_across(a, b):
+    return a == b, b != a
+
+
+@case_of((np.array([1.0]), 3), (np.array([np.nan]), 3), (np.array([np.inf]), 3))
+def unused_failing_format(a, n):
+    s = "%d" % a[0]
+    t = f"{n:.2s}" if n > 5 else ""
+    return n
+
+
+@case_of(3)
+def braces(n):
+    try:
+        raise ValueError(f"{{{n}}} {{}}" + "{}")
+    except ValueError as e:
+        return str(e), e.args
+
+
+@case_of((0, 1.0), (0.0, 1), (0, 1), (0j, 1))
+def zero_messages(z, x):
+    try:
+        return x % z
+    except ZeroDivisionError as e:
+        return str(e)
