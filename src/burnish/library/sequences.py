@@ -94,8 +94,8 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     builtin = all(isinstance(x, Scalar) or _holds_items(x) or _is_plain(x) or x.python_type is str for x in operands)
     unlike = type(None) in kinds or (str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool})
     equality = function in ("eq", "ne") and len(kinds) > 1
-    unlike |= equality and any(kind is str or _compares_by_identity(kind) for kind in kinds)
-    unlike &= not any(issubclass(kind, str) and kind is not str for kind in kinds) and (
+    unlike |= equality and any(kind in (str, bytes) or _compares_by_identity(kind) for kind in kinds)
+    unlike &= not any(issubclass(kind, str | bytes) and kind not in (str, bytes) for kind in kinds) and (
         function != "mul" or str not in kinds
     )
     if builtin and unlike:

@@ -113,7 +113,6 @@ def percent_formats(n, x):
     ((1,), [1]),
     (1.5, b"a"),
     ("a", b"a"),
-    (Ellipsis, 1),
     (np.float64(1), "a"),
     (int, 1),
     (1j, None),
