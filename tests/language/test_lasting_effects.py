@@ -42,5 +42,5 @@ def twice_over(a):
 
 
 def test_a_flat_iterator_is_not_started_again():
-    with pytest.warns(burnish.FallbackWarning, match="used once"):
+    with pytest.warns(burnish.FallbackWarning, match="only if it is iterated"):
         assert burnish.jit(twice_over)(np.ones(3)) == 3

@@ -189,9 +189,9 @@ INDEX = {
     """,
     "reflection": """
         BaseException.args EnumType.__call__ EnumType.__getitem__ EnumType.__iter__ EnumType.__len__ _operator.concat
-        _operator.inv attrgetter.__call__ builtins.callable builtins.getattr builtins.hasattr functools.partial
-        functools.wraps itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__ range.__getitem__
-        slice.indices
+        _operator.inv attrgetter.__call__ builtins.callable builtins.getattr builtins.hasattr builtins.super
+        functools.partial functools.wraps itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__
+        range.__getitem__ slice.indices
     """,
     "rounding": """
         ndarray.round number.round numpy.angle numpy.around numpy.fix numpy.iscomplex numpy.iscomplexobj numpy.isreal

@@ -11,7 +11,7 @@ from typing import Any
 from burnish import boundary
 from burnish.library import indexing
 from burnish.library.sequences import position_in
-from burnish.specialize import Specializer, catching
+from burnish.specialize import Specializer, catching, objects
 from burnish.specialize.calls import keywords_in
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, intrinsic, primitive
 from burnish.specialize.values import (
@@ -103,6 +103,18 @@ def concat(a: Any, b: Any, /) -> Any:
 @implements(operator.inv)
 def inv(a: Any, /) -> Any:
     return ~a
+
+
+@primitive(super)
+def super_(cx: Specializer, kind: Abstract | None = None, receiver: Abstract | None = None, /) -> Abstract:
+    frame = cx.frame
+    if kind is None and "__class__" in frame.home.__code__.co_freevars and frame.routine is cx.routines.get(frame.home):
+        cell = (frame.home.__closure__ or ())[frame.home.__code__.co_freevars.index("__class__")]
+        kind, first = Constant(cell.cell_contents), frame.routine.function.parameters[:1]
+        receiver = frame.values[first[0]] if first else None
+    if kind is None or receiver is None or cx.static(kind, "a class") not in receiver.python_type.__mro__:
+        cx.refuse("`super` can be compiled only in a method of an instance")
+    return Record(objects.Super, (kind, receiver))
 
 
 @primitive(callable)

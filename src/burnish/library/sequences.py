@@ -92,13 +92,7 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
 
         return messages.combine(cx, function, a, b)
     builtin = all(isinstance(x, Scalar) or _holds_items(x) or _is_plain(x) or x.python_type is str for x in operands)
-    unlike = type(None) in kinds or (str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool})
-    equality = function in ("eq", "ne") and len(kinds) > 1
-    unlike |= equality and any(kind in (str, bytes) or _compares_by_identity(kind) for kind in kinds)
-    unlike &= not any(issubclass(kind, str | bytes) and kind not in (str, bytes) for kind in kinds) and (
-        function != "mul" or str not in kinds
-    )
-    if builtin and unlike:
+    if builtin and _are_unlike(function, kinds):
         if function in ("eq", "ne") and any(isinstance(each, Scalar) and not each.python for each in operands):
             examples = [each.value if isinstance(each, Constant) else each.python_type() for each in operands]
             return python_numbers.fold(cx, function, examples) or NONE  # NumPy's bool, for some.
@@ -108,8 +102,15 @@ def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     cx.refuse(f"`{function}` of {' and '.join(each.describe() for each in operands)} cannot be compiled")
 
 
-def _compares_by_identity(kind: Any) -> bool:
-    return kind.__eq__ is object.__eq__
+def _are_unlike(function: str, kinds: set[Any]) -> bool:
+    """Whether builtin operands of these types are never equal, and take no other operator."""
+    if any(issubclass(kind, str | bytes) and kind not in (str, bytes) for kind in kinds):
+        return False
+    if function in ("eq", "ne"):
+        apart = any(kind in (str, bytes) or kind.__eq__ is object.__eq__ for kind in kinds)
+        return len(kinds) > 1 and apart
+    with_number = str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool} and function != "mul"
+    return type(None) in kinds or with_number
 
 
 def _is_container(value: Abstract) -> bool:

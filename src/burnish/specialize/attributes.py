@@ -45,6 +45,8 @@ def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
     found = None
     if isinstance(value, Constant):
         found = _of_object(cx, value, name)
+    elif isinstance(value, Record) and value.kind is objects.Super:
+        found = objects.inherited(cx, value, name)
     elif isinstance(value, Record):
         found = (objects.own_field(cx, value, name) if objects.is_object(value) else None) or _of_record(
             cx, value, name

@@ -12,8 +12,10 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from burnish.dialects import host
-from burnish.ir import i1
-from burnish.specialize import joins, texts
+from burnish.errors import UnsupportedError
+from burnish.ir import Block, i1
+from burnish.passes.simplifier import Kind
+from burnish.specialize import joins, objects, texts
 from burnish.specialize.control import Diverges
 from burnish.specialize.values import Abstract, Constant, Record, StandIn
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 IN_TRY = "in try"  # Remembered while an operation inside `try` is specialized.
 
 _INSPECT_ARGUMENTS = (OSError, SyntaxError, UnicodeError, BaseExceptionGroup)
+_HAVE_FIELDS = (StopIteration, SystemExit, ImportError, AttributeError, NameError)
 
 
 class Made(StandIn):
@@ -50,12 +53,33 @@ def is_made(value: Abstract) -> bool:
 
 
 def make(cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Abstract:
+    custom = any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))
+    if custom and _has_plain_fields(cx, kind, arguments, keywords):
+        return objects.make_exception(cx, kind, arguments, keywords)
     if keywords:
         cx.refuse("an exception that is made with keywords cannot be compiled", "pass its arguments by position")
-    custom = any(isinstance(getattr(kind, name), FunctionType) for name in ("__init__", "__new__"))
     if custom or issubclass(kind, _INSPECT_ARGUMENTS) or not all(map(texts.is_settled, arguments)):
         return cx.defer(kind, kind, arguments)
     return Record(_kind_for(kind), tuple(arguments))
+
+
+def _has_plain_fields(
+    cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+) -> bool:
+    """Whether its `__init__` can be compiled, and stores only what cannot change. That is found by trying."""
+    special = any(
+        isinstance(getattr(kind, name, None), FunctionType) for name in ("__new__", "__setattr__", "__getattr__")
+    )
+    if special or issubclass(kind, (*_INSPECT_ARGUMENTS, *_HAVE_FIELDS)):
+        return False
+    undo = cx.checkpoint()
+    try:
+        with cx.inside(Block(), Kind.BRANCH):
+            return texts.is_settled(objects.make_exception(cx, kind, arguments, keywords))
+    except (UnsupportedError, Diverges):
+        return False
+    finally:
+        undo()
 
 
 def throw(cx: Any, exception: Abstract) -> NoReturn:
@@ -76,7 +100,11 @@ def throw(cx: Any, exception: Abstract) -> NoReturn:
             if not cx.frame.in_library:
                 cx.remember((Made, kind, template), True, cx.scopes[0])
             cx.fail(kind, template, *details)
-    moulds = joins.moulds_of(cx, exception) if is_made(exception) and cx.recall(IN_TRY) else ()
+    moulds = (
+        joins.moulds_of(cx, exception)
+        if (is_made(exception) or objects.is_object(exception)) and cx.recall(IN_TRY)
+        else ()
+    )
     leaves = joins.flatten(cx, exception, moulds) if moulds and joins.is_plain(moulds) else None
     call = cx.call_host(_raise, [exception])
     if leaves is not None:  # The `try` can then catch it without asking CPython.

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
 from burnish import boundary
-from burnish.specialize.values import NONE, Abstract, Constant, Record, StandIn, is_none
+from burnish.specialize.values import NONE, Abstract, Constant, Dict, Method, Record, StandIn, is_none, tuple_of
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
 
+_ARGS = vars(BaseException)["args"]
 _owners: WeakValueDictionary[int, Any] = WeakValueDictionary()  # By the `id` of the dict, so that one stays one.
 
 
@@ -28,7 +29,8 @@ class Object(StandIn):
 
     @classmethod
     def restore(cls, items: Sequence[Any]) -> Any:
-        made: Any = object.__new__(cls.stands_for)
+        kind: Any = cls.stands_for
+        made = kind.__new__(kind)
         if cls.fields is None:
             made.__dict__ = items[0]
             return _owners.setdefault(id(items[0]), made)
@@ -75,6 +77,43 @@ def make(cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapp
     return made
 
 
+def make_exception(cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Record:
+    """One whose class has an `__init__` of its own. Once that has run, its fields are taken to stay as they are."""
+    fields = cx.new_dict({"args": tuple_of(arguments)})
+    initialize = cx.outside(boundary.Attribute(kind, "__init__"), kind.__init__)
+    cx.call(initialize, [Record(_kind_for(kind, None), (fields,)), *arguments], keywords)
+    content: Any = cx.content(fields) if isinstance(fields, Dict) else cx.refuse("this exception cannot be compiled")
+    return Record(_kind_for(kind, content.kind.keys), content.items)
+
+
+class Super(StandIn):
+    """Its items are the class after which to search, and the object."""
+
+    stands_for = super
+
+
+def inherited(cx: Protocols, proxy: Record, name: str) -> Abstract:
+    after, receiver = cx.static(proxy.items[0], "the class of `super`"), proxy.items[1]
+    order = receiver.python_type.__mro__
+    base = next((base for base in order[order.index(after) + 1 :] if name in vars(base)), None)
+    member = vars(base)[name] if base else None
+    if isinstance(member, FunctionType):
+        cx.outside(boundary.Attribute(base, name), member)
+    elif name == "__init__" and base and base.__module__ == "builtins" and is_object(receiver):
+        member = _initialize_object if base is object else _initialize_exception
+    else:
+        cx.refuse(f"`{name}` of `super()` cannot be compiled")
+    return Method(cx.scopes[-1].block, receiver, name, member)
+
+
+def _initialize_object(self: Any) -> None:
+    pass
+
+
+def _initialize_exception(self: Any, *arguments: Any) -> None:
+    self.args = arguments
+
+
 def _is_generated(function: FunctionType) -> bool:
     return function.__code__.co_filename == "<string>"
 
@@ -110,7 +149,7 @@ def own_field(cx: Protocols, made: Record, name: str) -> Abstract | None:
     if kind.fields is not None:
         return made.items[kind.fields.index(name)] if name in kind.fields else None
     member = inspect.getattr_static(kind.stands_for, name, None)
-    if hasattr(type(member), "__get__"):
+    if hasattr(type(member), "__get__") and member is not _ARGS:
         return None  # A method or a property, which `assign` lets no field hide.
     fields, key = made.items[0], Constant(name)
     there = cx.truth(cx.operate("contains", fields, key))
@@ -123,12 +162,14 @@ def own_field(cx: Protocols, made: Record, name: str) -> Abstract | None:
 
 def assign(cx: Protocols, made: Record, name: str, value: Abstract) -> Abstract:
     kind: Any = made.kind
+    if kind.fields is not None and issubclass(kind.stands_for, BaseException):
+        cx.refuse("changing an exception cannot be compiled")
     if kind.fields is not None:
         cx.fail(dataclasses.FrozenInstanceError, f"cannot assign to field {name!r}")
     member = inspect.getattr_static(kind.stands_for, name, None)
     if isinstance(member, property) and member.fset:
         cx.outside(boundary.Attribute(kind.stands_for, name), member)
         return cx.result_of(member.fset, made, value)
-    if hasattr(type(member), "__get__"):
+    if hasattr(type(member), "__get__") and member is not _ARGS:
         cx.refuse(f"assigning to `{name}` of {made.describe()} cannot be compiled")
     return cx.operate("setitem", made.items[0], Constant(name), value)

@@ -125,3 +125,37 @@ def exceptions_in_list(n):
         except ZeroDivisionError as e:
             errors.append(e)
     return len(errors), str(errors[0])
+
+
+class Stalled(RuntimeError):
+    def __init__(self, last, *, steps=0):
+        super().__init__(f"stalled at {last}")
+        self.last, self.steps = last, steps
+
+
+@case_of(2, 50, 7)
+def fields_of_an_exception(n):
+    try:
+        if n < 10:
+            raise Stalled(n / 2, steps=n)
+    except Stalled as error:
+        if n > 5:
+            raise
+        return error.last, error.steps, str(error), error.args
+
+
+class Shifted(Welford):
+    def __init__(self, shift):
+        super().__init__()
+        self.shift = shift
+
+    def add(self, x):
+        return super().add(x - self.shift)
+
+
+@case_of(np.arange(3.0))
+def methods_of_a_base_class(a):
+    total = Shifted(1)
+    for x in a:
+        total.add(x)
+    return total.mean, total.n
