@@ -30,7 +30,7 @@ def main(
     size: Annotated[
         list[int] | None, typer.Option(min=10, help="10, 1000 and 1000000 by default. May be repeated.")
     ] = None,
-    budget: Annotated[float, typer.Option(help="Seconds to spend on one timing.")] = 0.02,
+    budget: Annotated[float, typer.Option(help="Seconds to spend on one timing.")] = 0.06,
     worst: Annotated[int | None, typer.Option(min=0, help="Show only this many rows.")] = None,
 ) -> None:
     """Time library functions against NumPy and check their answers. A ratio above 1 means that burnish is faster."""

@@ -22,7 +22,7 @@ from burnish.library.ufuncs import Options, resolve
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int, tuple_of
 
 # The multiplications that compiled code does in the time of one call into NumPy, and of each matrix that BLAS is given.
 BLAS_CALL, BLAS_MATRIX = 4_000, 200
@@ -55,6 +55,10 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
         rows = cx.product(a.shape[:-1])
         tall = _by_blas(cx, shapes.reshaped(cx, a, [rows, a.shape[-1]]), b, [rows, shape[-1]], dtype)
         return shapes.reshaped(cx, tall, shape)
+    if not cx.context.target.numpy:
+        from burnish.library.standalone.products import product
+
+        return cx.result_of(product, a, b, tuple_of([python_int(extent) for extent in shape]), dtype)
     function = _matmul if len(shape) > 2 else np.matmul  # One matrix is always in C order, and a keyword takes time.
     return call_numpy(cx, "numpy.matmul", function, [a, b], [Expected(dtype, shape)])[0]
 
@@ -108,7 +112,7 @@ def matmul(
     if (
         min(a.rank, b.rank) == 1
         or computed.kind not in "fc"
-        or not (cx.context.target.numpy and cx.context.enabled("blas"))
+        or not cx.context.enabled("blas")
         or nests.is_single(cx, shape[-1])
         or cx.interval(cx.mul(inner, shape[-1]))[1] <= SMALL_MATRIX
     ):

@@ -60,11 +60,9 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
     kinds: set[Reduction | None] = set()
     handed_on = [end]  # Each of these must be the running value itself.
     for value in chain - {carried}:
-        op = value.block.parent_op if value.block else value.op
-        assert op is not None
-        if isinstance(op, flow.If | flow.Loop):
-            channel = next(each for each in op.channels() if value in each.targets)
-            handed_on += [source.operands[at] for source, at in channel.sources]
+        op, merged = origin_of(value)
+        if merged:
+            handed_on += merged
         elif isinstance(op, Select) and op.condition not in chain:
             handed_on += op.operands[1:]
         else:
@@ -81,6 +79,16 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
         is_flag = value.constant is not None and isinstance(value.type, IntType)
         kinds.add(Reduction("set", value.constant) if is_flag else None)
     return kinds.pop() if len(kinds) == 1 else None
+
+
+def origin_of(value: Value) -> tuple[Op, list[Value]]:
+    """The op that gives a value and, if that is a branch or a loop, the values that meet in it."""
+    op = value.block.parent_op if value.block else value.op
+    assert op is not None
+    if not isinstance(op, flow.If | flow.Loop):
+        return op, []
+    channel = next(each for each in op.channels() if value in each.targets)
+    return op, [source.operands[at] for source, at in channel.sources]
 
 
 def _commutes(op: Op) -> bool:

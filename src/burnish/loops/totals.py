@@ -9,7 +9,7 @@ from burnish.dialects import arrays, buffers, floats, flow, ints
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, Op, Rewriter, Value
-from burnish.loops.reductions import Reduction, chain_of, reduction_of
+from burnish.loops.reductions import Reduction, chain_of, origin_of, reduction_of
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 
 MOST_PARTS = 64
@@ -159,11 +159,9 @@ def _steps_of(loop: flow.For, carried: Value, chain: set[Value], tests: Sequence
     """The ops that change a running value, if all else just hands it on."""
     steps, handed_on = [], [loop.following[loop.carried.index(carried)]]
     for value in chain - {carried}:
-        op = value.block.parent_op if value.block else value.op
-        assert op is not None
-        if isinstance(op, flow.If | flow.Loop):
-            channel = next(each for each in op.channels() if value in each.targets)
-            handed_on += [source.operands[at] for source, at in channel.sources]
+        op, merged = origin_of(value)
+        if merged:
+            handed_on += merged
         elif isinstance(op, Select) and op.condition.op not in tests and op.condition not in chain:
             handed_on += op.operands[1:]
         else:

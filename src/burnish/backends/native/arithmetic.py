@@ -156,14 +156,13 @@ class _Integers:
         return self.select(self("icmp eq", b, 0), 0, self("add", signed, rounding))
 
     def divide_bytes(self, a: str, b: str) -> str:
-        """Unsigned, as the top half of `(a + 1) * (65535 // b)`, which one instruction gives."""
-        out, half, full = self.out, self.kind.with_scalar(i16), _Integers(self.out, self.kind.with_scalar(i32))
-        factor = _Integers(out, half).floor_in_floats(
-            literal(-1, half), out.let(f"zext {spell(self.kind)} {b} to {spell(half)}"), False, True
-        )
-        following = _Integers(out, half)("add", out.let(f"zext {spell(self.kind)} {a} to {spell(half)}"), 1)
-        product = full("mul", *(out.let(f"zext {spell(half)} {x} to {spell(full.kind)}") for x in (following, factor)))
-        return out.let(f"trunc {spell(full.kind)} {full('lshr', product, 16)} to {spell(self.kind)}")
+        """Unsigned, as `(a + 1) * (65535 // b) >> 16`, in two products that each fit 16 bits."""
+        half = _Integers(self.out, self.kind.with_scalar(i16))
+        x, y = (self.out.let(f"zext {spell(self.kind)} {each} to {spell(half.kind)}") for each in (a, b))
+        factor, following = half.floor_in_floats(literal(-1, half.kind), y, False, True), half("add", x, 1)
+        high, low = (half("mul", following, part) for part in (half("lshr", factor, 8), half("and", factor, 255)))
+        quotient = half("lshr", half("add", high, half("lshr", low, 8)), 8)
+        return self.out.let(f"trunc {spell(half.kind)} {quotient} to {spell(self.kind)}")
 
     def floor_in_floats(self, a: str, b: str, remainder: bool, unsigned: bool) -> str:
         """Vectors have no integer division. Half an item from a multiple of `b`, rounding cannot change the floor.

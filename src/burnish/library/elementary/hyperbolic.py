@@ -13,13 +13,28 @@ from burnish.library.elementary.arithmetic import (
     ordered_sum,
     residual,
 )
-from burnish.library.elementary.coefficients import COSH, LN2, LN2_PARTS, LOG2_E, SINH, TANH32, TANH_P, TANH_Q
+from burnish.library.elementary.coefficients import (
+    COSH,
+    LN2,
+    LN2_PARTS,
+    LN2_PARTS32,
+    LOG2_E,
+    SINH,
+    TANH32,
+    TANH_P,
+    TANH_Q,
+)
 from burnish.library.elementary.exponential import reduce_by_ln2
-from burnish.library.elementary.logarithm import decompose_normal, log_of_parts
+from burnish.library.elementary.logarithm import (
+    decompose_normal,
+    decompose_normal_float32,
+    log_of_parts,
+    log_of_parts_float32,
+)
 from burnish.library.intrinsics import from_bits, mul_add, select, to_bits
 
 _LINEAR_BELOW = 2.0**-28  # The odd functions round to x.
-_SQUARE_SWAMPS_ONE = 2.0**26  # asinh and acosh round to log(2x).
+_SQUARE_SWAMPS_ONE = (2.0**26, 2.0**11)  # asinh and acosh round to log(2x), in float64 and in float32.
 _ONE_BITS = 0x3FF0000000000000
 _ONE_BITS32 = 0x3F800000
 _ONE_64TH_BITS = 0x3F90000000000000
@@ -91,9 +106,8 @@ def atanh(x: Real) -> Real:
     inverse = 1.0 / (top * bottom)  # Gives the reciprocal of either.
     u = top * top * inverse
     excess = residual(top, u, bottom) + mul_add(-u, bottom_low, top_low)
-    f, k = decompose_normal(u)
-    inside = 0.5 * log_of_parts(f, k, mul_add(k, LN2_PARTS[1], excess * (bottom * inverse)))
-    magnitude = select(a < 1.0, inside, select(a == 1.0, np.inf, np.nan))
+    inside = 0.5 * _log_plus(u, excess * (bottom * inverse))
+    magnitude = select(a < 1.0, inside, select(a == 1.0, type(x)(np.inf), np.nan))
     return select(a < _LINEAR_BELOW, x, np.copysign(magnitude, x))
 
 
@@ -116,8 +130,16 @@ def _advance(value: Real, slope: Real, r_high: Real, r_low: Real) -> Real:
 
 def _log_of_root_sum(a: Real, u: Real, correction: Real) -> Real:
     """log(u) + correction, for u = a + sqrt(a*a +- 1). Neither is read when `a` is large, as they may overflow."""
-    moderate = a < _SQUARE_SWAMPS_ONE
-    f, k = decompose_normal(select(moderate, u, a))
-    k = k + select(moderate, 0.0, 1.0)
-    small = mul_add(k, LN2_PARTS[1], select(moderate, correction, 0.0))
-    return select(a < np.inf, log_of_parts(f, k, small), a)
+    moderate = a < _SQUARE_SWAMPS_ONE[a.itemsize == 4]
+    found = _log_plus(select(moderate, u, a), select(moderate, correction, 0.0), select(moderate, type(a)(0), 1.0))
+    return select(a < np.inf, found, a)
+
+
+def _log_plus(u: Real, correction: Real, doublings: Real = None) -> Real:
+    """log(u * 2**doublings) + correction, for a normal float of either width."""
+    is_single = u.itemsize == 4
+    f, k = decompose_normal_float32(u) if is_single else decompose_normal(u)
+    k = k if doublings is None else k + doublings
+    if is_single:
+        return log_of_parts_float32(f, k, mul_add(k, LN2_PARTS32[1], correction))
+    return log_of_parts(f, k, mul_add(k, LN2_PARTS[1], correction))

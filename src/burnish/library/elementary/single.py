@@ -5,7 +5,7 @@ Each follows the method of its float64 namesake, with fewer terms.
 
 import numpy as np
 
-from burnish.library.elementary import inverse_trigonometric
+from burnish.library.elementary import hyperbolic, inverse_trigonometric
 from burnish.library.elementary.arithmetic import (
     ROUNDER32,
     Pair,
@@ -13,7 +13,6 @@ from burnish.library.elementary.arithmetic import (
     at_least,
     at_most,
     exact_product,
-    exact_sum,
     horner,
     ordered_sum,
     polynomial,
@@ -36,13 +35,12 @@ from burnish.library.elementary.coefficients import (
     TAN32,
     TWO_OVER_PI,
 )
-from burnish.library.elementary.logarithm import decompose_float32, decompose_normal_float32, log_of_parts_float32
+from burnish.library.elementary.logarithm import decompose_float32, log_of_parts_float32
 from burnish.library.elementary.trigonometric import tan as tan_float64
 from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
 
 _LINEAR_BELOW = 2.0**-13  # The odd functions round to x.
 _NEGLIGIBLE = 2.0**-25
-_SQUARE_SWAMPS_ONE = 2.0**11
 _MODERATE_ANGLE = 2.0**17
 _ONE_BITS, _ONE_64TH_BITS = 0x3F800000, 0x3C800000
 _INVERSE_CBRT_OFFSET = (4.0 / 3.0 * 127.0 - 0.066) * 2.0**23
@@ -118,33 +116,7 @@ def cosh(x: Real) -> Real:
     return _half_sum_of_exponentials(at_most(abs(x), 90.0), 1.0)
 
 
-def asinh(x: Real) -> Real:
-    a = abs(x)
-    root = np.sqrt(mul_add(a, a, 1.0))
-    head, head_low = exact_sum(1.0, a)
-    u, u_low = ordered_sum(head, a * a / (1.0 + root))
-    return np.copysign(_log_of_root_sum(a, u, (head_low + u_low) * (root - a)), x)
-
-
-def acosh(x: Real) -> Real:
-    square, square_low = exact_product(x, x)
-    root = np.sqrt((square - 1.0) + square_low)
-    root_low = (residual(square - 1.0, root, root) + square_low) / select(x == 1.0, 1.0, root + root)
-    u, u_low = ordered_sum(x, root)
-    return select(x < 1.0, np.nan, _log_of_root_sum(x, u, (u_low + root_low) * (x - root)))
-
-
-def atanh(x: Real) -> Real:
-    a = abs(x)
-    top, top_low = ordered_sum(1.0, a)
-    bottom, bottom_low = ordered_sum(1.0, -a)
-    inverse = 1.0 / (top * bottom)
-    u = top * top * inverse
-    excess = residual(top, u, bottom) + mul_add(-u, bottom_low, top_low)
-    f, k = decompose_normal_float32(u)
-    inside = 0.5 * log_of_parts_float32(f, k, mul_add(k, LN2_PARTS32[1], excess * (bottom * inverse)))
-    magnitude = select(a < 1.0, inside, select(a == 1.0, type(x)(np.inf), np.nan))
-    return select(a < _LINEAR_BELOW, x, np.copysign(magnitude, x))
+asinh, acosh, atanh = hyperbolic.asinh, hyperbolic.acosh, hyperbolic.atanh  # These serve both widths.
 
 
 def cbrt(x: Real) -> Real:
@@ -187,11 +159,3 @@ def _half_sum_of_exponentials(a: Real, sign: float) -> Real:
     z = r * r
     odd = mul_add(slope, mul_add(r * z, horner(z, SINH32), r_low), value_low)
     return 4.0 * (value + mul_add(slope, r_high, mul_add(value, z * horner(z, COSH32), odd)))
-
-
-def _log_of_root_sum(a: Real, u: Real, correction: Real) -> Real:
-    moderate = a < _SQUARE_SWAMPS_ONE
-    f, k = decompose_normal_float32(select(moderate, u, a))
-    k = select(moderate, k, k + 1.0)
-    small = mul_add(k, LN2_PARTS32[1], select(moderate, correction, 0.0))
-    return select(a < np.inf, log_of_parts_float32(f, k, small), a)
