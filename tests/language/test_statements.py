@@ -252,3 +252,18 @@ def test_a_resumed_generator_never_keeps_a_stale_closure():
             yield add(1)
 
     refused(lambda n: next(g := counting(n)) + next(g), 3, match="keeps a function")
+
+
+def forever(n):
+    return forever(n + 1)
+
+
+def test_a_runaway_recursion_is_caught_by_cpython():
+    def f(n):
+        try:
+            return forever(n)
+        except Exception:
+            return -1
+
+    with pytest.warns(burnish.FallbackWarning, match="so deep"):
+        assert burnish.jit(f)(1) == -1

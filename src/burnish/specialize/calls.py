@@ -286,10 +286,12 @@ class Calls(Protocols):
     def _recurse(
         self, routine: Routine, home: FunctionType, cells: dict[str, Cell], values: list[Abstract]
     ) -> Abstract:
-        from burnish.specialize import recursion
+        from burnish.specialize import recursion, unwinding
 
         if routine.scope.is_generator:
             self.refuse("a recursive generator cannot be compiled")
+        if unwinding.is_needed(self, routine):
+            return unwinding.call(self, routine, cells, values, partial(self.run, routine, home, cells))
         if routine in self.recursions:
             return recursion.call_again(self, routine, cells, values)
         return recursion.define_and_call(self, routine, cells, values, partial(self.run, routine, home, cells))

@@ -55,6 +55,7 @@ _EXACT: tuple[str, ...] = (
     "math range error",
     "negative shift count",
 )
+_EXACT += ("cannot convert float",)
 _EXACT += ("math domain error",) if sys.version_info < (3, 14) else ()
 
 Rebuild = Callable[[Sequence[Value]], Abstract]
@@ -102,10 +103,17 @@ class FailedExactly(Failed):
 
 def attempt(cx: Protocols, action: Callable[[], Abstract]) -> tuple[Value, Abstract, Abstract]:
     """Whether the action raised, the exception if it did, and the result if it did not."""
+    outer = cx.recall(exceptions.IN_TRY)
+    cx.remember(exceptions.IN_TRY, True, cx.scopes[0])
+    try:
+        return _attempt(cx, action)
+    finally:
+        cx.remember(exceptions.IN_TRY, outer, cx.scopes[0])
+
+
+def _attempt(cx: Protocols, action: Callable[[], Abstract]) -> tuple[Value, Abstract, Abstract]:
     before, undo = cx.state, cx.checkpoint()
     with cx.inside(Block(), Kind.BRANCH) as block:
-        if not cx.recall(exceptions.IN_TRY):
-            cx.remember(exceptions.IN_TRY, True)
         try:
             result = action()
         except Diverges:
@@ -192,8 +200,8 @@ def arguments_of(cx: Protocols, exception: Abstract) -> Abstract:
 
 
 def _can_be_caught(cx: Protocols, op: Op) -> bool:
-    if isinstance(op, Call) and not isinstance(op, PureCall):
-        cx.refuse("a recursive call cannot be compiled inside `try`", "move it out of the `try`")
+    if isinstance(op, Call) and not isinstance(op, PureCall) and op.callee not in cx.harmless_calls:
+        cx.refuse("this recursive call cannot be compiled inside `try`", "move it out of the `try`")
     if isinstance(op, host.HostCall):
         return op.callee not in cx.harmless_calls
     return isinstance(op, checks.Check | checks.WrapIndex) and op.error != checks.OVERFLOW
@@ -259,7 +267,12 @@ def _kind_of(cx: Protocols, check: checks.Check) -> tuple[type[Failed], int]:
     kind = cx.recall(key)
     if site not in kind.sites:
         kind.sites.append(site)
+        cx.remember(Site, site_count(cx) + 1, cx.scopes[0])
     return kind, kind.sites.index(site)
+
+
+def site_count(cx: Protocols) -> int:
+    return int(cx.recall(Site) or 0)
 
 
 def _failed(kind: type[Failed], details: Sequence[Value]) -> Abstract:

@@ -177,3 +177,39 @@ def dict_eafp(d):
     except ZeroDivisionError:
         pass
     return t, next(iter(d)), list(zip(d.keys(), d.values()))
+
+
+def descend(a, n):
+    if n == 0:
+        return 1 // int(a[0])
+    a[1] += 1
+    inner = descend(a, n - 1)
+    if n == 3:
+        raise ValueError(f"at depth {n}")
+    return inner + 1 / (int(a[0]) - 2)
+
+
+@case_of((np.array([0, 0]), 4), (np.array([1, 0]), 2), (np.array([1, 0]), 5), (np.array([2, 0]), 2), (np.ones(1), 1))
+def error_from_a_recursion(a, n):
+    try:
+        return descend(a, n)
+    except (ZeroDivisionError, ValueError) as error:
+        return str(error)
+    finally:
+        a[0] = 9
+
+
+def retry(n):
+    if n < 0:
+        raise KeyError(n)
+    try:
+        return retry(n - 2) + 1
+    except KeyError as error:
+        if n < 3:
+            raise
+        return error.args[0] * 100
+
+
+@case_of(7, 2, 4)
+def try_around_a_recursive_call(n):
+    return retry(n)
