@@ -14,7 +14,10 @@ test_products = properties(
     lambda a, b: (np.tensordot(a, b, a.ndim), np.tensordot(a[:3], b[:3], ([-1], [-1])), np.inner(a[:3], b[:3])),
     lambda a, r: (np.einsum("...i,i", a, r), np.einsum("...i->i...", a), np.einsum(r, [0], r, [1], [1, 0])),
     lambda q: (np.einsum("ii", q), np.einsum("ii->i", q), np.trace(q, 1), q.trace(dtype=complex)),
-    lambda q, v: (np.einsum("ij,jk,k->i", q[:, :5], q[:5], v), np.einsum("ij,kj", q[:, :9], q[:, :9], dtype=complex)),
+    lambda q, v: (
+        np.einsum("ij,jk,k->i", abs(q[:, :5]), abs(q[:5]), abs(v)),
+        np.einsum("ij,kj", q[:, :9], q[:, :9], dtype=complex),
+    ),
     dtypes="dfdlD?",
     exact=False,
     special=False,

@@ -137,6 +137,24 @@ def test_a_maximum_with_the_item_first():
     assert {"threads", "simd"} <= lowering(item_first, noise(SIZES[0]))
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int32])
+def test_extremes_of_narrow_integers_that_start_as_python_ints(dtype):
+    def extremes(image, start):
+        high, low, other = 0, 100, start
+        for i in prange(len(image)):
+            for j in range(image.shape[1]):
+                high = max(high, image[i, j])
+                if j % 2 and image[i, j] < low:
+                    low = image[i, j]
+        for i in prange(len(image)):
+            other = max(other, image[i, 0])
+        return high, low, other
+
+    image = (noise(300, 200) * 30 + 100).astype(int).astype(dtype)
+    check(extremes, (image, -1), (image * 0, 2**20), (image * 0 + 100, 0))
+    assert {"threads", "simd"} <= lowering(extremes, image, 0)
+
+
 def test_reductions_in_inner_loops():
     check(relax, (noise(130, 90), np.zeros((130, 90))), (noise(2, 2), np.zeros((2, 2))), exact=False)
     check(closest_pair, (noise(300),), (np.round(noise(300) * 50),), (noise(1),))

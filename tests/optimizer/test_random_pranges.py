@@ -42,7 +42,7 @@ def test_it_gives_what_python_does(seed, tmp_path):
     (tmp_path / "kernel.py").write_text(text := source(rng))
     spec = importlib.util.spec_from_file_location("kernel", tmp_path / "kernel.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    dtype = rng.choice((float, float, np.int64, np.float32))
+    dtype = rng.choice((float, float, np.int64, np.float32, np.int32))
     print(text, dtype)
     cases = [
         (numbers.integers(-99, 99, size).astype(dtype), numbers.permutation(size), np.zeros(size))

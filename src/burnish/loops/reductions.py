@@ -87,8 +87,8 @@ def origin_of(value: Value) -> tuple[Op, list[Value]]:
     assert op is not None
     if not isinstance(op, flow.If | flow.Loop):
         return op, []
-    channel = next(each for each in op.channels() if value in each.targets)
-    return op, [source.operands[at] for source, at in channel.sources]
+    channels = [each for each in op.channels() if value in each.targets]  # A loop's counter is in none.
+    return op, [source.operands[at] for channel in channels for source, at in channel.sources]
 
 
 def _commutes(op: Op) -> bool:

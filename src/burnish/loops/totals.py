@@ -9,6 +9,7 @@ from burnish.dialects import arrays, buffers, floats, flow, ints
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, Op, Rewriter, Value
+from burnish.loops.narrow_extremes import compare_narrowly
 from burnish.loops.reductions import Reduction, chain_of, origin_of, reduction_of
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 
@@ -68,6 +69,7 @@ def in_parts(
 
 def free_totals(loop: flow.For) -> Totals | None:
     """Mark the steps of a loop's reductions as free to reorder, if it carries nothing else."""
+    compare_narrowly(loop)
     for value in loop.carried:
         _free_ufunc_extremes(chain_of(loop, value, floats.Compare) or set())
         _ask_whether_items_win(chain_of(loop, value, ints.Comparison) or set())
