@@ -695,6 +695,14 @@ def no_indices(a, least):
     return np.delete(a, chosen), a.take(chosen), np.bincount(chosen), np.sum(chosen)
 
 
+@given(("the quick brown fox jumps over the lazy dög" * 3,))
+def letter_counts(text):
+    counts = {"e": 100}
+    for letter in text:
+        counts[letter] = counts.get(letter, 0) + 1
+    return counts, list(set(text))
+
+
 @pytest.mark.parametrize(("function", "factories"), PROGRAMS)
 def test_program(function, factories):
     check(function, *factories, exact=function.__name__ not in ("recursive_fft", "numpy_functions_of_a_list"))

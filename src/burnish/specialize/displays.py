@@ -43,7 +43,7 @@ def sequence(cx: Interpreter, kind: type, items: Sequence[Abstract], starred: Se
     """A list or a tuple of these items, with the `starred` ones spread out."""
     site, findings = cx.site(kind), cx.findings
     on_heap = site in findings.on_heap
-    if not on_heap and (cx.frame.in_library or site in findings.tracked or _are_few(cx, [items[at] for at in starred])):
+    if not on_heap and (cx.frame.in_library or site in findings.tracked or are_few(cx, [items[at] for at in starred])):
         try:
             known = [each for at, item in enumerate(items) for each in (_items(cx, item) if at in starred else [item])]
         except UnknownLength:
@@ -61,7 +61,7 @@ def _items(cx: Interpreter, iterable: Abstract) -> Sequence[Abstract]:
     return cx.items(cx.cases(iterable, lambda option: tuple_of(cx.items(option))))
 
 
-def _are_few(cx: Interpreter, iterables: Sequence[Abstract]) -> bool:
+def are_few(cx: Interpreter, iterables: Sequence[Abstract]) -> bool:
     """Whether their items are known, and few. That is tried in a block which is then thrown away."""
 
     def count(iterable: Abstract) -> Abstract:

@@ -341,9 +341,9 @@ class Protocols(Inputs):
             )
             return [self.operate("getitem", value, python_int(self.constant(index))) for index in range(count)]
         if star < 0 and (isinstance(value, Iterator) or value.python_type is range):
-            from burnish.specialize.displays import _are_few
+            from burnish.specialize.displays import are_few
 
-            if not _are_few(self, [value]):  # type: ignore[arg-type]
+            if not are_few(self, [value]):  # type: ignore[arg-type]
                 return resuming.unpack(self, self.use(iter, value), count)
         if not is_tuple(value) and value.python_type is not list and (star >= 0 or isinstance(value, Container)):
             value = self.use(list, value)

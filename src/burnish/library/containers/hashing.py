@@ -9,14 +9,16 @@ import numpy as np
 
 from burnish.boundary import PRESENT
 from burnish.library.containers.words import CAPACITY, identity, mark, or_cpython, read, remembered
-from burnish.library.intrinsics import to_bits
+from burnish.library.intrinsics import lookup, to_bits
 from burnish.specialize import Specializer
 from burnish.specialize.inputs import is_immutable
 from burnish.specialize.registry import primitive
-from burnish.specialize.values import Abstract, Constant, Scalar
+from burnish.specialize.texts import Character
+from burnish.specialize.values import Abstract, Constant, Record, Scalar
 
 MODULUS, BITS = sys.hash_info.modulus, sys.hash_info.modulus.bit_length()
 INFINITY, IMAGINARY = sys.hash_info.inf, sys.hash_info.imag
+OF_CHARACTERS = tuple(hash(chr(code)) % 2**64 for code in range(256))  # They differ from one process to the next.
 PRIME_1, PRIME_2, PRIME_5 = map(np.uint64, (11400714785074694791, 14029467366897019727, 2870177450012600261))
 
 
@@ -32,6 +34,8 @@ def _hash_of(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Scalar):
         formula = {"f": _of_float, "c": _of_complex}.get(value.dtype.kind, _of_int)
         return cx.result_of(_of_unsigned if value.dtype == np.uint64 else formula, value)
+    if isinstance(value, Record) and value.kind is Character:
+        return cx.result_of(_of_character, *value.items)
     if issubclass(kind, tuple) or kind is frozenset:
         return cx.result_of(_of_frozenset if kind is frozenset else _of_tuple, value)
     if kind.__hash__ is None:
@@ -73,6 +77,11 @@ def _of_float(value: Any) -> int:
 
 def _of_complex(value: Any) -> int:
     return _signed(bits_of(_of_float(value.real)) + bits_of(_of_float(value.imag)) * IMAGINARY)
+
+
+def _of_character(code: int) -> int:
+    or_cpython(code < len(OF_CHARACTERS), "a character past Latin-1 is hashed")
+    return _signed(lookup(OF_CHARACTERS, code))
 
 
 def _of_tuple(items: Any) -> int:
