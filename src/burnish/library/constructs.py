@@ -111,7 +111,7 @@ def advance(cx: Specializer, source: Abstract, position: Abstract) -> Abstract:
         found, item = resuming.advance(cx, source)
         return tuple_of([python_bool(found), item, position])
     if isinstance(source, Record) and source.kind is resuming.Inner:
-        return resuming.advance_inner(cx, source, position)
+        return resuming.advance_inner(cx, source, position, cx.frame.cells)
     at = cx.as_index(position)
     cx.assume(cx.affine(at))
     if source.python_type is list:

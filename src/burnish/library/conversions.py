@@ -300,7 +300,10 @@ def divmod_(a: Any, b: Any, /) -> tuple[Any, Any]:
 def pow_(cx: Specializer, base: Abstract, exp: Abstract, mod: Abstract = NONE) -> Abstract:
     if is_none(mod):
         return cx.operate("pow", base, exp)
-    if not all(each.python_type in (int, bool) for each in (base, exp, mod)):
+    kinds = {each.python_type for each in (base, exp, mod)}
+    if float in kinds and kinds <= {int, bool, float}:
+        cx.fail(TypeError, "pow() 3rd argument not allowed unless all arguments are integers")
+    if not kinds <= {int, bool}:
         cx.refuse("`pow` with a modulus can be compiled only for Python ints", "convert them with `int`")
     return cx.result_of(python_formulas.modular_power, *(python_int(cx.as_index(each)) for each in (base, exp, mod)))
 

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 MAX_CALL_DEPTH = 48
 
+_CALLED_BY_CLASS = ("functools", "operator", "enum")  # The library knows the classes of their callable objects.
 _SPECIAL = {"__getitem__": operator.getitem, "__contains__": operator.contains, "__len__": len, "__next__": next}
 FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy", "functools")
 
@@ -115,6 +116,8 @@ class Calls(Protocols):
             return self._call_object(target.__func__, [receiver, *arguments], keywords)
         if isinstance(target, MethodDescriptorType) and target is not str.format and arguments:
             return self.cases(arguments[0], lambda own: self._call_on(own, target, arguments[1:], keywords))
+        if type(target) in (type, ABCMeta) and is_plain_class(target) and _is_users(target):
+            return objects.make(self, target, arguments, keywords)
         if _is_numpy(target) and (made := self._on_arrays(Constant(target), arguments, keywords)):
             return made
         if isinstance(target, BuiltinFunctionType | MethodWrapperType) and isinstance(owner, np.ufunc | str):
@@ -122,9 +125,8 @@ class Calls(Protocols):
         elif type(target) in (np.ufunc, np.vectorize):
             found, arguments = self.find(MethodOf(type(target), "__call__")), [Constant(target), *arguments]
         else:
-            found = self.find(target) if isinstance(target, Hashable) else None
-        if found is None and type(target) in (type, ABCMeta) and is_plain_class(target) and _is_users(target):
-            return objects.make(self, target, arguments, keywords)
+            is_instance = _is_users(type(target)) or type(target).__module__ in _CALLED_BY_CLASS
+            found = self.find(target) if isinstance(target, Hashable) and not is_instance else None
         if found is None:
             return self._call_instance(Constant(target), arguments, keywords, _name_of(target))
         return self.invoke(found, arguments, keywords, target)
@@ -146,7 +148,7 @@ class Calls(Protocols):
         method = next((vars(base)["__call__"] for base in kind.__mro__ if "__call__" in vars(base)), None)
         if method is None:
             self.fail(TypeError, f"'{kind.__name__}' object is not callable")
-        if kind.__module__ in ("functools", "operator", "enum") and (found := self.find(MethodOf(kind, "__call__"))):
+        if kind.__module__ in _CALLED_BY_CLASS and (found := self.find(MethodOf(kind, "__call__"))):
             return self.invoke(found, [callee, *arguments], keywords)
         if not isinstance(method, FunctionType) or _is_foreign(method) or issubclass(kind, type):
             self.refuse(f"a call to `{name}` cannot be compiled", "call it outside the compiled function")
@@ -340,7 +342,7 @@ def _is_foreign(function: FunctionType | MethodType) -> bool:
 
 def _is_users(kind: type) -> bool:
     package = kind.__module__.partition(".")[0]
-    return package not in sys.stdlib_module_names and package not in FOREIGN_PACKAGES
+    return not (package in sys.stdlib_module_names or package in FOREIGN_PACKAGES or package.startswith("_cython"))
 
 
 def _name_of(target: Any) -> str:

@@ -22,6 +22,7 @@ from burnish.specialize.values import (
     SPENT,
     UNBOUND,
     Abstract,
+    Cell,
     Constant,
     Consumer,
     Iterator,
@@ -209,12 +210,12 @@ def taken_apart(cx: Any, iterator: Iterator) -> tuple[Abstract, Abstract] | None
     return Record(Inner, (cx.recall(key), *arguments)), _start(cx, iterator)
 
 
-def advance_inner(cx: Any, inner: Record, progress: Abstract) -> Abstract:
+def advance_inner(cx: Protocols, inner: Record, progress: Abstract, own: dict[str, Cell]) -> Abstract:
     code, *arguments = inner.items
     if not (isinstance(code, Constant) and isinstance(progress, Record)):
         cx.refuse("resuming a generator that loops over one of several others cannot be compiled")
     routine, home, fixed = code.value
-    cells = {name: cell or cx.frame.cells[name] for name, cell in fixed}
+    cells = {name: cell or own[name] for name, cell in fixed}
     if not all(cell in cx.state for cell in cells.values()):
         cx.refuse("resuming a generator that loops over a closure cannot be compiled")
     found, item, after = cx.items(_run_step(cx, progress, routine, home, cells, arguments))
