@@ -282,6 +282,9 @@ def _round_to(cx: Specializer, number: Scalar, digits: Value) -> Abstract:
     size = cx.branch(cx.truth(cx.use(np.isfinite, number)), lambda: cx.operate("abs", number), lambda: cx.lift(0.0))
     exact = cx.either(cx.compare("ge", digits, 0), cx.negate(cx.truth(cx.operate("ge", size, cx.lift(2.0**53)))))
     quick = partial(cx.result_of, python_formulas.round_float, cast(cx, number, FLOAT), python_int(digits))
+    if not cx.context.target.numpy:
+        cx.only_if(cx.both(few, exact), "`round` to this many digits needs more than 64 bits")
+        return quick()
     return cx.branch(cx.both(few, exact), quick, partial(_by_cpython, cx, round, float, number, python_int(digits)))
 
 

@@ -17,7 +17,7 @@ from burnish.ir import Block, i1
 from burnish.passes.simplifier import Kind
 from burnish.specialize import joins, objects, texts
 from burnish.specialize.control import Diverges
-from burnish.specialize.values import Abstract, Constant, Record, StandIn
+from burnish.specialize.values import FLOAT, INT, Abstract, Constant, Record, Scalar, StandIn
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
@@ -100,6 +100,9 @@ def throw(cx: Any, exception: Abstract) -> NoReturn:
             if not cx.frame.in_library:
                 cx.remember((Made, kind, template), True, cx.scopes[0])
             cx.fail(kind, template, *details)
+        if not cx.context.target.numpy:  # With no Python to hold its arguments, it shows those that are numbers.
+            shown = [each.value for each in exception.items if isinstance(each, Scalar) and each.dtype in (INT, FLOAT)]
+            cx.fail(kind, ", ".join(["{}"] * len(shown)), *shown)
     moulds = (
         joins.moulds_of(cx, exception)
         if (is_made(exception) or objects.is_object(exception)) and cx.recall(IN_TRY)
