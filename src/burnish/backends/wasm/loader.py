@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from burnish.backends.standalone import Bundle, Entry, Item, Site, slots
+from burnish.backends.wasm.binary import Image
 from burnish.backends.wasm.emitter import emit
 from burnish.backends.wasm.layout import WORD, WORDS
 from burnish.backends.wasm.memory import ALLOCATE, FREE
@@ -26,19 +27,25 @@ _KEYWORDS = frozenset(
 _CLASSES = {"b": "Uint", "i": "Int", "u": "Uint", "f": "Float", "c": "Float"}
 
 
+def emit_bundle(bundle: Bundle, names: Sequence[str]) -> Image:
+    """The module, which exports the entries under these names."""
+    entries = {name: entry.function.name for name, entry in zip(names, bundle.entries, strict=True)}
+    helpers = {ALLOCATE: ALLOCATE, FREE: FREE} | ({DROP: slots.drop.name} if _gives_arrays(bundle) else {})
+    image, sites = emit(bundle.module, bundle.context, entries, helpers, MAX_DEPTH)
+    image.custom[ERRORS] = json.dumps([_error(site, bundle) for site in sites], separators=(",", ":")).encode()
+    return image
+
+
+def _gives_arrays(bundle: Bundle) -> bool:
+    return any(item.rank is not None for entry in bundle.entries for item in entry.results)
+
+
 def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
     import jinja2
 
     names = _unique([entry.name for entry in bundle.entries], _TAKEN)
-    entries = dict(zip(names, bundle.entries))
-    helpers = {ALLOCATE: ALLOCATE, FREE: FREE}
+    image = emit_bundle(bundle, names)
     items = [item for entry in bundle.entries for item in (*entry.parameters, *entry.results)]
-    gives_arrays = any(item.rank is not None for entry in bundle.entries for item in entry.results)
-    helpers |= {DROP: slots.drop.name} if gives_arrays else {}
-    functions = {exported: entry.function.name for exported, entry in entries.items()}
-    image, sites = emit(bundle.module, bundle.context, functions, helpers, MAX_DEPTH)
-    image.custom[ERRORS] = json.dumps([_error(site, bundle) for site in sites], separators=(",", ":")).encode()
-
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
@@ -47,9 +54,9 @@ def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
         "words": WORDS,
         "word": WORD,
         "classes": {item.dtype.name: _array_class(item) for item in items},
-        "gives_arrays": gives_arrays,
+        "gives_arrays": _gives_arrays(bundle),
         "has_complex": any(item.dtype.kind == "c" for item in items),
-        "functions": [_described(exported, entry) for exported, entry in entries.items()],
+        "functions": [_described(exported, entry) for exported, entry in zip(names, bundle.entries)],
     }
     texts = {suffix: templates.get_template(f"loader{suffix}.jinja").render(values) for suffix in (".mjs", ".d.mts")}
     return {name: image.binary()} | {PurePath(name).stem + suffix: text.encode() for suffix, text in texts.items()}
