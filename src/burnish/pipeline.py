@@ -23,7 +23,7 @@ from burnish.ir.interfaces import Checks
 from burnish.loops import contract, lower_nests, peel, promote, schedule, use_promises
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments
-from burnish.passes import PassContext, dce, gvn, licm, ranges, sccp
+from burnish.passes import Pass, PassContext, dce, gvn, licm, ranges, sccp
 from burnish.passes.scaffolding import is_scaffolding
 from burnish.resuming.placement import Placement
 from burnish.specialize import Specializer, specialize
@@ -80,7 +80,7 @@ class Step(NamedTuple):
     """One pass at its place in the pipeline. `run` says whether it changed the function."""
 
     name: str
-    run: Callable[..., object]
+    run: Pass | Callable[[FunctionDefinition, PassContext], object]
     after: tuple[str, ...] = ()  # If given, it runs only where one of these has changed the function in this stage.
     when: Callable[[FunctionDefinition], bool] | None = None
 

@@ -72,11 +72,6 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-def run_plain(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Make the call in CPython."""
-    return function(*args, **kwargs)
-
-
 def _run_again(
     function: Callable[..., Any], prints: bool, on_errstate: Callable[[], None] | None, /, *args: Any, **kwargs: Any
 ) -> Any:
@@ -85,8 +80,8 @@ def _run_again(
             on_errstate()
     elif prints:
         with printing.resumed():
-            return run_plain(function, *args, **kwargs)
-    return run_plain(function, *args, **kwargs)
+            return function(*args, **kwargs)
+    return function(*args, **kwargs)
 
 
 def fallback_for(error: UnsupportedError, options: Options, target: str = "cpython") -> Fallback:

@@ -206,7 +206,7 @@ def _only_successor(op: Any, *values: Any) -> int:
     possible = op.possible_successors(values)
     if len(possible) != 1:
         raise Fault(f"does not pick one successor for the operands {values}")
-    return possible[0]
+    return int(possible[0])
 
 
 def _never_return(evaluate: Evaluator, *values: Any) -> Choice:

@@ -103,7 +103,7 @@ class Machine:
                 else:
                     return values
             except BaseException as error:
-                if _passes_on_undefined(activation):
+                if isinstance(error, Exception) and _passes_on_undefined(activation):
                     continue
                 _place(error, activation)
                 while not activation.catch(error):
