@@ -147,8 +147,8 @@ def guard(out: Writer, op: checks.Guard) -> None:
 
 @row(checks.WrapIndex)
 def wrap_index(out: Writer, op: checks.WrapIndex) -> None:
-    for value in op.operands:
-        if value in out.held and not out[value].isidentifier():
+    for value in op.operands:  # An expression that was waiting for this op is needed more than once.
+        if value.op and value.op.parent is op.parent and value in out.held and not out[value].isidentifier():
             out.settle(value, out.held[value])
     out.declare(op.result, initial=op.index)
     index, extent = out[op.result], out[op.extent]
