@@ -10,7 +10,7 @@ import random
 from passes.programs import BUFFER, EXTENT, NUMBERS, Observe, random_module
 
 from burnish import passes
-from burnish.dialects import buffers, casts, core, ints, mem
+from burnish.dialects import buffers, casts, checks, core, ints, mem
 from burnish.ir import Builder, i1, i64, verify
 from burnish.ir.evaluation import Raised
 
@@ -91,6 +91,8 @@ def _lower(function, is_main):
             case core.LocalStore():
                 build.insert(mem.Store(*op.operands, 0))
                 op.erase()
+            case checks.WrapIndex():  # No array has a negative extent.
+                op.set_operand(1, build.value(ints.Max(op.extent, build.constant(0, i64))))
             case Observe():
                 place = word(arrays[0], EXTENT)
                 total = build.value(mem.Load(place, 0, type=i64))

@@ -78,7 +78,7 @@ def unique_values(x: Any) -> Any:
 
 
 def isin(element: Any, test_elements: Any, assume_unique: Any = False, invert: Any = False, *, kind: Any = None) -> Any:
-    if isinstance(test_elements, set | frozenset | dict) or (kind is not None and known(kind) != "sort"):
+    if isinstance(test_elements, (set, frozenset, dict)) or (kind is not None and known(kind) != "sort"):
         unsupported("this form of `np.isin`")
     element, tests = np.asarray(element), np.sort(flat(test_elements))
     found = np.zeros(element.shape, np.bool_)
