@@ -70,7 +70,11 @@ def test_unique_and_sets():
 def test_order_statistics():
     check(lambda a: (np.median(a), np.nanmedian(a)), *each(*VECTORS, NORMAL[:31], REPEATS))
     check(lambda a: (np.median(a, (0, 2), keepdims=True), np.percentile(a, 33.3, axis=1)), *each(CUBE))
-    check(lambda a, q: np.quantile(a, q), *[(a, np.array([0, 0.77, 0.5, 1])) for a in (NORMAL, HOLES)], (NORMAL, np.ones(1) * 2))
+    check(
+        lambda a, q: np.quantile(a, q),
+        *[(a, np.array([0, 0.77, 0.5, 1])) for a in (NORMAL, HOLES)],
+        (NORMAL, np.ones(1) * 2),
+    )
     check(lambda a: (np.nanpercentile(a, 25), np.percentile(a[5:], [5, 50], method="nearest")), *each(HOLES, NORMAL))
 
 
@@ -89,7 +93,9 @@ def test_products(dtype):
 def test_linear_systems():
     square, stack = RNG.normal(size=(9, 9)) + 5 * np.eye(9)[::-1], CUBE[:, :5] + 4 * np.eye(5, dtype=np.float32)
     singular = np.ones((3, 3))
-    check(lambda a, b: np.linalg.solve(a, b), (square, NORMAL[:9]), (singular, NORMAL[:3]), (square, NORMAL), exact=False)
+    check(
+        lambda a, b: np.linalg.solve(a, b), (square, NORMAL[:9]), (singular, NORMAL[:3]), (square, NORMAL), exact=False
+    )
     check(lambda a: (np.linalg.inv(a), np.linalg.slogdet(a)), *each(stack, square + 1j * square.T), exact=False)
     check(lambda a: np.linalg.det(a), *each(square, singular, square[:2].copy()), exact=False)
     check(lambda a: np.linalg.cholesky(a), *each(square @ square.T, -singular, stack @ stack.mT), exact=False)
