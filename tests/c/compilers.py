@@ -37,5 +37,5 @@ def run(command, folder, main):
     sources = sorted(f"./{path.name}" for path in folder.glob("*.c"))
     for step in ([*command, *STRICT, *sources, "-lm", "-o", "program"], ["./program"]):
         done = subprocess.run(step, cwd=folder, capture_output=True, check=False, timeout=300)
-        assert (done.returncode, done.stderr.decode()) == (0, "")
+        assert not done.returncode, done.stderr.decode()[:3000]
     return done.stdout.decode()

@@ -93,7 +93,7 @@ def operator(out: Writer, op: Op) -> Held | str:
     if op.result.type is i1 and symbol == "^" and right.constant == 1:
         return f"!{out[left]}"
     if op.result.type is i1 and symbol in "&|" and re.search(r"\w\(", out[right]):  # Clang warns of a call after `&`.
-        return f"{out[left]} {symbol * 2} {out[right]}"
+        return f"{out[left]} {symbol} (int){out[right]}"
     if op.result.type.scalar is i1 and symbol in "&|^":
         shape = shape_for(out, op.operands)
         return _each(shape.element, lambda _, n, a, b: f"{a} {symbol} {b}", [out.get(x, shape) for x in op.operands])
@@ -185,6 +185,8 @@ def convert(out: Writer, op: casts.Cast) -> Held | str:
         return f"({out.unit.type(target)}){out.signed(op.value) if signed else out[op.value]}"
     held = out.get(op.value)
     if op.value.type.scalar is i1:
+        if isinstance(target, IntType):  # A lane that is all ones is -1.
+            return _each(target, lambda _, n, a: f"-{a}", [converted(out.unit, held, target, True)])
         mask, one = converted(out.unit, held, IntType(bits_of(target)), True), out.unit.type(target)
         ones = splat(out.unit, f"({one})1", mask._replace(element=target))
         unit, bits = out.unit, mask.element

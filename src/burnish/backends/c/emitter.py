@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from burnish.backends.c import arithmetic, control, memory
 from burnish.backends.c.parts import Held, Part, default_holding
+from burnish.backends.c.platform import SPLIT
 from burnish.backends.c.text import bare, call
 from burnish.backends.c.unit import Unit, heading
 from burnish.backends.c.writer import Writer, row
@@ -20,46 +21,6 @@ from burnish.passes import PassContext, free_values
 __all__ = ["arithmetic", "emit", "memory"]  # Importing these modules registers their rows.
 
 DETAILS = "uint64_t *details"
-SPLIT = """
-    #ifdef _OPENMP
-    #include <omp.h>
-    #endif
-    #ifndef THREADS
-    #define THREADS omp_get_max_threads()
-    #endif
-    typedef int range_function(uint64_t *details, const void *shared, uint64_t begin, uint64_t end);
-
-    /* Run ranges that cover 0 to `count`, on threads if `work` cycles are worth it. The lowest range's error counts. */
-    static int split(
-        uint64_t *details, range_function *run, const void *shared, int64_t count, int64_t work, int64_t grain) {
-    #ifdef _OPENMP
-        const int threads = work >= 20000 && count > grain && !omp_in_parallel() ? THREADS : 1;
-        if (threads > 1) {
-            const int64_t grains = (count - 1) / grain + 1, wanted = (int64_t)threads * (work >= 400000 ? 8 : 1);
-            const int64_t size = ((grains - 1) / wanted + 1) * grain, ranges = (count - 1) / size + 1;
-            int64_t failed = ranges;
-            int status = 0;
-    #pragma omp parallel for schedule(dynamic) num_threads(threads)
-            for (int64_t range = 0; range < ranges; range++) {
-                const int64_t begin = range * size, end = count - begin < size ? count : begin + size;
-                uint64_t own[DETAILS] = {0};
-                const int outcome = run(own, shared, (uint64_t)begin, (uint64_t)end);
-                if (outcome) {
-    #pragma omp critical(burnish_failure)
-                    if (range < failed) {
-                        failed = range;
-                        status = outcome;
-                        memcpy(details, own, sizeof own);
-                    }
-                }
-            }
-            return status;
-        }
-    #endif
-        (void)work, (void)grain;
-        return count > 0 ? run(details, shared, 0, (uint64_t)count) : 0;
-    }
-"""
 
 
 def emit(module: Module, context: PassContext, roots: Sequence[str], infallible: Sequence[str] = ()) -> Unit:

@@ -81,7 +81,18 @@ def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
     prefix = text.identifier(stem)
     own = {"details", "site", "sites", "fail", "error", "outcome", "give_back", "memcpy", *unit.symbols.values()}
     own |= {word for word in text.IDENTIFIER.findall(TYPES) if word.startswith("burnish_")}
-    taken = own | {*unit.helpers, *unit.types, "range_function", "aligned_alloc", "quick_exit", "posix_memalign"}
+    taken = own | {
+        *unit.helpers,
+        *unit.types,
+        "range_function",
+        "cache_swap",
+        "cache_empty",
+        "cache_bytes",
+        "cache_turn",
+        "aligned_alloc",
+        "quick_exit",
+        "posix_memalign",
+    }
     functions = []
     for entry in bundle.entries:
         (symbol,), local = unique([f"{prefix}_{text.identifier(entry.name)}"], taken), set(own)

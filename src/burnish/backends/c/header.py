@@ -93,7 +93,7 @@ CONVENTIONS = """\
  * fills in the error, leaves the results alone and keeps no memory; what it stored in arguments by then stays stored.
  *
  * Arrays may have any sizes, and may overlap. A result has the strides that it has in NumPy, and may be a view of an
- * argument. The functions have no state, so any number of threads may call them."""
+ * argument. Any number of threads may call the functions at once."""
 
 
 class Public(NamedTuple):

@@ -9,25 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from burnish.backends.c.parts import Held, Part, bits_of, default_holding
+from burnish.backends.c.platform import ALLOCATOR
 from burnish.backends.c.text import bare, call
 from burnish.backends.c.writer import Writer, row
 from burnish.dialects import mem, system
 from burnish.ir import Value
-
-ALLOCATE = """
-    #if defined(__linux__)
-    #include <sys/mman.h>
-    #endif
-    static uintptr_t allocate(uint64_t size, bool zeroed) {
-        if (size > PTRDIFF_MAX) return 0;
-        const uintptr_t address = (uintptr_t)(zeroed ? calloc((size_t)size, 1) : malloc((size_t)size));
-    #ifdef MADV_HUGEPAGE /* Fresh pages are dear, so large arrays get large ones, as in NumPy. */
-        const uintptr_t first = (address + 4095) & ~(uintptr_t)4095;
-        if (address && size >= 4 << 20) madvise((void *)first, (size_t)(address + size - first), MADV_HUGEPAGE);
-    #endif
-        return address;
-    }
-"""
 
 
 @row(mem.Offset)
@@ -97,12 +83,13 @@ def address(out: Writer, op: system.Address) -> str:
 
 @row(system.Allocate)
 def allocate(out: Writer, op: system.Allocate) -> str:
-    return call(out.unit.define("allocate", ALLOCATE), out[op.size], out[op.zeroed])
+    return call(out.unit.define("allocate", ALLOCATOR), out[op.size], out[op.zeroed])
 
 
 @row(system.Free)
 def free(out: Writer, op: system.Free) -> None:
-    out.do(f"free((void *){out[op.address]});")
+    out.unit.define("allocate", ALLOCATOR)
+    out.do(f"{call('deallocate', out[op.address])};")
 
 
 @row(system.Clear)

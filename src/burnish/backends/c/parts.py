@@ -115,23 +115,51 @@ def regrouped(unit: Unit, held: Held, like: Held) -> Held:
 
 
 def converted(unit: Unit, held: Held, element: Type, signed: bool) -> Held:
-    """Integers change their width by one doubling at a time, which is all that GCC does in whole vectors."""
-    while held.element is not element:
-        have, want = bits_of(held.element), bits_of(element)
-        step = element
-        if isinstance(held.element, IntType) and (2 * have < want or (have > 2 * want and type(element) is IntType)):
-            step = IntType(2 * have if have < want else have // 2)
-        elif isinstance(held.element, IntType) and have < 32 and isinstance(element, FloatType):
-            step = IntType(32)
-        elif isinstance(held.element, IntType) and have < want and isinstance(element, FloatType) and not signed:
-            step = IntType(want)
-        shape = holding(unit, held.element, held.lanes, bits_of(step))
-        parts = gathered(unit, held, range(held.lanes), shape).parts
-        held = Held(step, [Part(call(_converter(unit, held.element, step, n, signed), x), n) for x, n in parts])
-        signed = signed or (isinstance(element, FloatType) and bits_of(step) > have)  # It is now known to be positive.
-    return held
+    """A narrow integer becomes a float by way of a wider one, as the processor does it."""
+    have, want = bits_of(held.element), bits_of(element)
+    if held.element is element:
+        return held
+    if isinstance(held.element, IntType) and isinstance(element, FloatType) and have < 32:
+        held, signed = converted(unit, held, IntType(32), signed), True
+    parts = gathered(unit, held, range(held.lanes), holding(unit, held.element, held.lanes, want)).parts
+    return Held(element, [Part(call(_converter(unit, held.element, element, n, signed), x), n) for x, n in parts])
 
 
 def _converter(unit: Unit, source: Type, target: Type, lanes: int, signed: bool) -> str:
     given, kind, read = unit.type(source, lanes), unit.type(target, lanes), unit.type(source, lanes, signed)
-    return unit.helper(kind, f"{kind}_from_{read}", f"{given} x", lambda: f"__builtin_convertvector(({read})x, {kind})")
+
+    def body() -> str | list[str]:
+        have, want, expression = bits_of(source), bits_of(target), f"({read})x"
+        if isinstance(source, IntType) and isinstance(target, IntType):
+            steps = [bits for bits in (16, 32, 64) if min(have, want) < bits < max(have, want)]
+            for bits in steps if have < want else reversed(steps):  # GCC takes a longer step lane by lane.
+                expression = f"__builtin_convertvector({expression}, {unit.type(IntType(bits), lanes, signed)})"
+        expression = f"__builtin_convertvector({expression}, {kind})"
+        if not (instruction := _instruction(source, target, lanes, signed)):
+            return expression
+        features, statement = instruction
+        condition = f"#if {''.join(f'defined(__{each}__) && ' for each in features.split())}__GNUC__ >= 12"
+        return [condition, f"{kind} y;", statement, "return y;", "#else", f"return {expression};", "#endif"]
+
+    return unit.helper(kind, f"{kind}_from_{read}", f"{given} x", body)
+
+
+def _instruction(source: Type, target: Type, lanes: int, signed: bool) -> tuple[str, str] | None:
+    """The x86 features and the one instruction for a conversion that GCC would make of several. Clang finds it."""
+    have, want = bits_of(source), bits_of(target)
+    sizes, letters = (have * lanes // 8, want * lanes // 8), {8: "b", 16: "w", 32: "d", 64: "q"}
+    if min(sizes) < 4 or max(sizes) < 16 or have == want or max(have, want) > 64:
+        return None
+    feature = "AVX512BW" if max(sizes) == 64 else "AVX2"
+    if isinstance(source, IntType) and isinstance(target, IntType):
+        name = f"vpmov{('sx' if signed else 'zx') * (have < want)}{letters[have]}{letters[want]}"
+        feature = "AVX512BW" if have > want else feature
+    elif (have, want) == (32, 64) and isinstance(target, FloatType) and (signed or isinstance(source, FloatType)):
+        name = "vcvtps2pd" if isinstance(source, FloatType) else "vcvtdq2pd"
+    elif (have, want) == (64, 32) and isinstance(source, FloatType):
+        name = "vcvtpd2ps"
+    else:
+        return None
+    given, made = ("v" if size == 64 else "x" for size in sizes)
+    features = f"x86_64 {feature}{' AVX512VL' * (feature == 'AVX512BW' and max(sizes) < 64)}"
+    return features, f'__asm__("{name} {{%1, %0|%0, %1}}" : "={made}"(y) : "{given}"(x));'
