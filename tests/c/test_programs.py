@@ -22,6 +22,9 @@ def gather(a, where):
     return out
 
 
+READING = gather.__code__.co_firstlineno + 3
+
+
 def paths(n, seen):
     if n < 2:
         return 1
@@ -86,7 +89,7 @@ def test_clean_under_the_sanitizers(tmp_path, compiler, cpu, flags):
     assert compilers.run([*command, "-std=c11", "-pedantic"], tmp_path, MAIN).splitlines() == [
         "100001 -8 1 1 100003",
         "99999",
-        f"1 test_programs.py:{gather.__code__.co_firstlineno + 3} index 100003 is out of bounds for axis 0 with size 100003",
+        f"1 test_programs.py:{READING} index 100003 is out of bounds for axis 0 with size 100003",
         "1 0",
         f"5000 3 {paths(80, {})}",
         "1",
@@ -134,7 +137,7 @@ def test_lines_lead_back_to_python_and_only_needed_support_is_written(tmp_path):
     burnish.export(gather, np.ones(3), np.arange(3), to=tmp_path / "k.c")
     lines = [line.strip() for line in (tmp_path / "k.c").read_text().splitlines()]
     failing = [at for at, line in enumerate(lines) if line.endswith("/* IndexError */")]
-    assert {lines[at - 1].split()[1] for at in failing} == {str(gather.__code__.co_firstlineno + 3)}
+    assert {lines[at - 1].split()[1] for at in failing} == {str(READING)}
     assert all(line == f'#line {at + 2} "k.c"' for at, line in enumerate(lines) if line.endswith(' "k.c"'))
     burnish.export(lambda a: a[0], np.ones(3), to=tmp_path / "small.c")
     texts = [(tmp_path / name).read_text() for name in ("k.c", "small.c")]

@@ -14,6 +14,13 @@ from burnish.ir.interfaces import Branches
 from burnish.passes import reverse_postorder
 
 OVERFLOWING = {checks.CheckedAdd: "add", checks.CheckedSub: "sub", checks.CheckedMul: "mul"}
+IS_OUTSIDE = (
+    "if (!UNLIKELY(*index >= extent)) return false;",
+    "if ((*index += extent) < extent) return false; /* It counts from the end. */",
+    "details[0] = *index - extent;",
+    "details[1] = extent;",
+    "return true;",
+)
 
 
 def write_blocks(out: Writer, body: Region) -> None:
@@ -81,7 +88,10 @@ def if_(out: Writer, op: flow.If) -> None:
     for result in op.results:
         out.declare(result, _mask_shape(out, op, result))
     has_else = bool(op.results) or op.if_false.first is not op.if_false.last
-    arms = [(op.if_true, f"if ({bare(out[op.condition_value])}) {{"), (op.if_false, "} else {")][: 1 + has_else]
+    condition = bare(out[op.condition_value])
+    if any(isinstance(each, checks.Check) and each.ok.constant == 0 for each in op.if_true):
+        condition = call("UNLIKELY", condition)
+    arms = [(op.if_true, f"if ({condition}) {{"), (op.if_false, "} else {")][: 1 + has_else]
     for arm, opening in arms:
         with out.braces(opening, "}" * (arm is arms[-1][0])):
             out.ops(arm)
@@ -137,7 +147,7 @@ def raise_if(out: Writer, condition: str, op: Op, error: str, message: str = "",
 
 @row(checks.Check)
 def check(out: Writer, op: checks.Check) -> None:
-    raise_if(out, f"!{out[op.ok]}", op, op.error, op.message, op.details)
+    raise_if(out, "true" if op.ok.constant == 0 else f"!{out[op.ok]}", op, op.error, op.message, op.details)
 
 
 @row(checks.Guard)
@@ -147,12 +157,11 @@ def guard(out: Writer, op: checks.Guard) -> None:
 
 @row(checks.WrapIndex)
 def wrap_index(out: Writer, op: checks.WrapIndex) -> None:
-    for value in op.operands:  # An expression that was waiting for this op is needed more than once.
-        if value.op and value.op.parent is op.parent and value in out.held and not out[value].isidentifier():
-            out.settle(value, out.held[value])
+    parameters = "uint64_t *index, uint64_t extent, uint64_t *details"
+    helper = out.unit.helper("bool", "is_outside", parameters, lambda: IS_OUTSIDE)
     out.declare(op.result, initial=op.index)
-    index, extent = out[op.result], out[op.extent]
-    raise_if(out, f"{index} >= {extent} && ({index} += {extent}) >= {extent}", op, op.error, op.message, op.operands)
+    status = out.unit.sites.number(op, op.error, op.message, op.operands)
+    out.leave_if(call(helper, f"&{out[op.result]}", out[op.extent], "details"), status, why=op.error)
 
 
 @row(*OVERFLOWING)

@@ -28,7 +28,7 @@ INTEGER: dict[str, str | tuple[str, ...]] = {
     ),
     "mod": (
         "const {T} sign = ({T})(({S})a >> ({bits} - 1));",
-        "if (({S})b > 0 && !__builtin_constant_p(b) && a < b) return a;",
+        "if (!__builtin_constant_p(b) && !UNLIKELY(a >= (({S})b > 0 ? b : 0))) return a; /* Division is slow. */",
         "if (({S})b > 0) return ({T})((({T})(a ^ sign) % b ^ sign) + (b & sign));",
         "if (({S})b >= -1) return 0;",
         "const {S} rest = ({S})(({S})a % ({S})b);",
@@ -135,13 +135,17 @@ def any_lane(unit: Unit, element: Type, lanes: int) -> str:
 
 
 def truncation(unit: Unit, source: Type, target: Type, lanes: int, signed: bool) -> str:
-    """From a float to an integer. One that is out of range or NaN gives 0, where C's own cast is undefined."""
+    """From a float to an integer. One that is out of range or NaN gives some integer, where C's own cast is undefined."""
     given, kind, rounded = unit.type(source, lanes), unit.type(target, lanes), unit.type(target, lanes, signed)
     top = 2.0 ** (bits_of(target) - signed)
     low = f"a >= {text.literal(-top, source)}" if signed else f"a > {text.literal(-1.0, source)}"
     high = f"a < {text.literal(top, source)}"
 
     def body() -> str:
+        if signed and not lanes:
+            size = text.call(formula(unit, "fabs", source), "a")
+            least = text.literal(2 ** (bits_of(target) - 1), target)
+            return f"UNLIKELY(!({size} < {text.literal(top, source)})) ? {least} : ({kind})({rounded})a"
         if not lanes:
             return f"{low} && {high} ? ({kind})({rounded})a : 0"
         bits = unit.type(IntType(bits_of(source)), lanes)

@@ -159,7 +159,8 @@ class Writer:
     def leave_if(self, condition: str, status: object, *statements: str, why: str = "") -> None:
         self.leaves, leave = True, f"LEAVE({status});"
         action = f"{{ {' '.join([*statements, leave])} }}" if statements else leave
-        self.do(f"if ({text.call('UNLIKELY', condition)}) {action}{f' /* {text.remark(why)} */' * bool(why)}")
+        test = "" if condition == "true" else f"if ({text.call('UNLIKELY', condition)}) "
+        self.do(f"{test}{action}{f' /* {text.remark(why)} */' * bool(why)}")
 
     def ops(self, block: Block) -> None:
         """Write all but the terminator."""
