@@ -13,7 +13,7 @@ from typing import Any, cast
 from burnish import backends
 from burnish.backends.standalone import Bundle, Entry, expand, slots
 from burnish.backends.standalone.bundle import Exporter
-from burnish.backends.standalone.expansion import builder
+from burnish.backends.standalone.expansion import alignment_for
 from burnish.errors import UnsupportedError
 from burnish.export import Request
 from burnish.export.cases import compile_cases
@@ -81,5 +81,5 @@ def make_bundle(requests: Sequence[Request], target: Target, changes: dict[str, 
         dce(entry.function, PassContext(module=context.module))
     expand(context.module, context, entries=[entry.function for entry in entries])
     if any(result.rank is not None for entry in entries for result in entry.results):
-        slots.drop.within(context.module, builder(context.module, context, entries[0].function.entry).alignment)
+        slots.drop.within(context.module, alignment_for(context))
     return Bundle(context.module, entries, context, objects)

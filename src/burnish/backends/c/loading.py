@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from burnish.backends.c import compiler
+from burnish.backends.c import adoption, compiler
 from burnish.backends.c.emitter import detail_count, emit
 from burnish.backends.c.text import call
 from burnish.backends.c.unit import Unit
 from burnish.backends.native.support.pool import thread_count
-from burnish.backends.standalone import collector, expand
+from burnish.backends.standalone import collector, expand, slots
 from burnish.backends.standalone.code import WORD
-from burnish.backends.standalone.expansion import CLOSE, builder
+from burnish.backends.standalone.expansion import CLOSE, alignment_for
 from burnish.dialects import heap, mem
 from burnish.dialects.storage import code_of
 from burnish.ir import FloatType, IntType, Module, Type, i1
@@ -51,17 +51,19 @@ class Library:
         takes_containers = any(value.type is heap.handle for value in module.main.parameters)
         _rename(module)
         self.frame_size = expand(module, context, outer_frame=True).size
-        plain = [CLOSE]
-        if takes_containers:
-            alignment = builder(module, context, module.main.entry).alignment
-            plain += [each.within(module, alignment).name for each in (collector.new_object, collector.sweep)]
+        allocates = slots.new_block.name in module.functions
+        routines = [*adoption.ROUTINES * allocates, *(collector.new_object, collector.sweep) * takes_containers]
+        plain = [CLOSE, *(each.within(module, alignment_for(context)).name for each in routines)]
         unit = emit(module, context, [module.main.name, *plain], plain)
         self.sites, self._detail_count = unit.sites, detail_count(unit)
-        self.source = unit.source(f"{main}.c", OPENING, _entry_points(unit, takes_containers))
+        ending = _entry_points(unit, takes_containers) + (adoption.handler_source(unit) if allocates else "")
+        self.source = unit.source(f"{main}.c", OPENING, ending)
         threads = any(isinstance(op, mem.Split) for function in module for op in function.walk())
         self._library = library = compiler.load(self.source, threads)
         library.burnish_start(ctypes.byref(_threads()))
         library.burnish_close.restype = None
+        if allocates:
+            self.handler = adoption.Handler(library)
         if takes_containers:
             self.new_object = library.burnish_new
             self.new_object.argtypes, self.new_object.restype = [ctypes.c_void_p, *[ctypes.c_int64] * 3], ctypes.c_int64

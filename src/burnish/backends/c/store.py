@@ -39,42 +39,40 @@ class Store:
     def __init__(self, library: Library) -> None:
         self.library, self.frame = library, library.open()
         self._blocks: dict[int, Any] = {}  # That which stands for the caller, by the `id` of each array given.
-        self._arrays: dict[int, tuple[Array, int, bool]] = {}  # By owner: an array, its shift, and if it is the whole.
+        self._arrays: dict[int, tuple[Array, bool]] = {}  # By owner: what keeps it alive, and if that is its own array.
         self._made: list[int] = []
 
     def spell(self, array: Array) -> Sequence[Any]:
         if id(array) not in self._blocks:
             self._blocks[id(array)] = (ctypes.c_int64 * Block.DATA)(2)
         owner = ctypes.addressof(self._blocks[id(array)])
-        self._arrays[owner] = array, 0, True
+        self._arrays[owner] = array, True
         return _address(array), owner, *array.shape, *array.strides
 
     def take(self, values: Iterator[Any], rank: int) -> list[Any]:
         return list(islice(values, 2 + 2 * rank))
 
     def make(self, taken: list[Any], dtype: np.dtype[Any], writeable: bool, whole: bool) -> Array:
-        """A block is copied once, to memory that NumPy owns, and its views are of that copy."""
         address, owner, *layout = taken
         if owner and owner not in self._arrays:
             self._adopt(owner, np.asarray(_Memory(address, dtype, layout)) if whole else None)
         if not owner:
             array = np.asarray(_Memory(address, dtype, layout)).copy("K")
         else:
-            base, shift, is_whole = self._arrays[owner]
-            array = base if whole and is_whole else _view(base, address + shift, dtype, layout)
+            base, is_whole = self._arrays[owner]
+            array = base if whole and is_whole else _view(base, address, dtype, layout)
         if array.flags.writeable and not writeable:
             array.flags.writeable = False
         return array
 
     def _adopt(self, owner: int, whole: Array | None) -> None:
         data = owner + Block.DATA * WORD
-        if whole is not None and _address(whole) == data and min(whole.strides, default=0) >= 0:
-            copy = whole.copy("K")
-            if not whole.size or all(a == b or n == 1 for a, b, n in zip(copy.strides, whole.strides, whole.shape)):
-                self._arrays[owner] = copy, _address(copy) - data, True
-                return
-        copy = np.asarray(_Memory(data, np.dtype(np.uint8), [_words(owner, Block.DATA)[Block.CAPACITY], 1])).copy()
-        self._arrays[owner] = copy, _address(copy) - data, False
+        if whole is not None and _address(whole) == data and whole.flags.forc:
+            array = whole
+        else:
+            array = np.asarray(_Memory(data, np.dtype(np.uint8), [_words(owner, Block.DATA)[Block.CAPACITY], 1]))
+        self.library.handler.adopt(array, owner)
+        self._arrays[owner] = array, array is whole
 
     def new(self, count: int, stride: int, pointers: int) -> int:
         handle: int = self.library.new_object(self.frame, count, stride, pointers)

@@ -36,8 +36,12 @@ def refuse_host_calls(module: Module) -> None:
         raise UnsupportedError("this needs Python at run time", op.location)
 
 
+def alignment_for(context: PassContext) -> int:
+    return max(context.target.vector_bytes, 16)
+
+
 def builder(module: Module, context: PassContext, block: Block, before: Op | None = None) -> Code:
-    return Code(module, max(context.target.vector_bytes, 16), block, before)
+    return Code(module, alignment_for(context), block, before)
 
 
 def expand(
