@@ -33,7 +33,7 @@ import builtins
 from dataclasses import dataclass, field
 from enum import IntEnum
 from types import CellType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 import numpy as np
 
@@ -108,71 +108,84 @@ class Field(NamedTuple):
 Source = Argument | Entry | Cell | Attribute | Item | Value | Field
 
 
-@dataclass(frozen=True)
-class Missing:
+@dataclass_transform(frozen_default=True)
+class _Expected:
+    """Compares like a frozen dataclass. Making a dozen of those would add 5 ms to the first compile."""
+
+    def __init_subclass__(cls) -> None:
+        cls.__match_args__ = tuple(cls.__annotations__)  # type: ignore[misc,attr-defined]
+
+    def __init__(self, *values: Any) -> None:
+        vars(self).update(zip(self.__match_args__, values))  # type: ignore[attr-defined]
+
+    def _values(self) -> list[Any]:
+        return [getattr(self, name) for name in self.__match_args__]  # type: ignore[attr-defined]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash((type(self), *self._values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self._values()))})"
+
+
+class Missing(_Expected):
     """The source has nothing."""
 
 
-@dataclass(frozen=True)
-class Same:
+class Same(_Expected):
     """This very object."""
 
     value: Any
 
 
-@dataclass(frozen=True)
-class Equal:
+class Equal(_Expected):
     """An object of exactly this one's type that compares equal to it."""
 
     value: Any
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(_Expected):
     """A number of exactly this Python or NumPy type, which fills the parameters of its form. An int fits 64 bits."""
 
     type: type
     form: Form
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(_Expected):
     """Any object of exactly this type. Its address fills one `i64` parameter."""
 
     type: type
 
 
-@dataclass(frozen=True)
-class TupleOf:
+class TupleOf(_Expected):
     """A tuple of exactly this class and length. Later inputs look at its items."""
 
     type: type
     length: int
 
 
-@dataclass(frozen=True)
-class ListOf:
+class ListOf(_Expected):
     """A list of this length, which is not also part of a `ContainerOf`. Later inputs look at its items."""
 
     length: int
 
 
-@dataclass(frozen=True)
-class DictOf:
+class DictOf(_Expected):
     """A dict with these keys in this order, which is not also part of a `ContainerOf`."""
 
     keys: tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
-class InstanceOf:
+class InstanceOf(_Expected):
     """An object of exactly this class."""
 
     type: type
 
 
-@dataclass(frozen=True)
-class ContainerOf:
+class ContainerOf(_Expected):
     """An object of exactly this class that fits a container form. Its copy on the heap fills one parameter.
 
     An object that is met twice has one copy, and must be of the same family both times.
@@ -182,8 +195,7 @@ class ContainerOf:
     form: Form
 
 
-@dataclass(frozen=True)
-class ArrayOf:
+class ArrayOf(_Expected):
     """An exact `ndarray` in native byte order of which `describe` says this. It fills one buffer parameter.
 
     Where strides tie, any order that sorts them matches.
