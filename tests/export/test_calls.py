@@ -102,6 +102,17 @@ def test_results_of_several_types(exported):
     assert f(a, 1) is None
 
 
+def test_arrays_of_several_types(exported):
+    def collect(a):
+        places = [(i, 2 * i) for i in range(len(a)) if a[i] > 0]
+        return np.array(places), a[::-1] if len(places) > 1 else a / 2
+
+    f = exported(collect, np.array([0, 3]))
+    assert [(str(item.dtype), item.rank) for item in f.entry.results] == [("int64", 2), ("float64", 1)]
+    assert_equal(f(np.array([5, 0, 7])), ([[0, 0], [2, 4]], [7, 0, 5]))
+    assert_equal(f(np.array([-1])), (np.zeros((0, 0)), [-0.5]))
+
+
 def test_tuples_are_spread_and_other_arguments_compiled_in(exported):
     def adjust(a, settings, mode, *, floor=0.0):
         return np.maximum(a * settings.gain + settings.offset, floor) if mode == "clip" else a

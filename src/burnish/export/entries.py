@@ -5,6 +5,7 @@ It checks the layouts of its arguments, runs the first case whose guards hold, a
 
 from __future__ import annotations
 
+import copy
 import inspect
 import reprlib
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from functools import reduce
 from itertools import count, islice
 from types import FunctionType
 from typing import Any
+
+import numpy as np
 
 from burnish import boundary
 from burnish.backends.standalone import Entry, Item, slots
@@ -58,6 +61,7 @@ def _adopt(case: Case, prefix: str, context: PassContext, objects: dict[str, Any
 
 class _Joiner:
     def __init__(self, name: str, function: FunctionType, cases: Sequence[Case], context: PassContext) -> None:
+        self.python = function
         self.cases, self.surveys = cases, [survey(function, case) for case in cases]
         self.function = FunctionDefinition(f"export.{name}")
         context.module.add(self.function)
@@ -133,13 +137,25 @@ class _Joiner:
         outcomes = [self._outcome(case, case.module.main.entry.terminator) for case in self.cases]
         with suppress(results.NoPlainType):
             return reduce(results.common, map(results.shape_of, outcomes))
-        try:
+        with suppress(results.NoPlainType):
             return results.shape_of(outcomes[0])
+        try:
+            return results.shape_like(outcomes[-1], self._example_result())
         except results.NoPlainType as error:
             reason = f"an exported function returns numbers, arrays and tuples of them, but this may return {error}"
             raise UnsupportedError(
                 reason, self.code.location, "return one type; `np.array` makes one of a list"
             ) from None
+
+    def _example_result(self) -> Any:
+        """None if the call fails. A function that compiles for export can change nothing but its arguments."""
+        signature, arguments = self.cases[0].signature, self.cases[0].arguments
+        with suppress(Exception), np.errstate(all="ignore"):
+            given = copy.deepcopy(arguments)
+            return self.python(
+                *given[: signature.positional], **dict(zip(signature.keywords, given[signature.positional :]))
+            )
+        return None
 
     def _run(
         self, cases: list[tuple[Case, list[Found], list[list[Value]], Image]], shape: results.Shape
@@ -172,17 +188,14 @@ class _Joiner:
                 code.insert(op)
             outcome = self._outcome(case, ending)
             ending.erase()
-            return results.Filler(code, self._spare_slots()).fill(shape, outcome)
+            return self._filler().fill(shape, outcome)
 
         return body() if is_last else code.choose(code.both(*conditions), body, lambda: self._run(cases[1:], shape))
 
-    def _spare_slots(self) -> count[int] | None:
-        """None if every array has an owner."""
-        if self.freezer.has_arrays or any(
-            op.is_constant and op.result.type in (mem.ptr, heap.handle) for op in self.ops
-        ):
-            return count(max((op.slot + 1 for op in self.ops if isinstance(op, mem.Acquire | heap.Share)), default=0))
-        return None
+    def _filler(self) -> results.Filler:
+        has_null = any(op.is_constant and op.result.type in (mem.ptr, heap.handle) for op in self.ops)
+        spare = max((op.slot + 1 for op in self.ops if isinstance(op, mem.Acquire | heap.Share)), default=0)
+        return results.Filler(self.code, count(spare), has_null or self.freezer.has_arrays)
 
     def _handed_over(self, item: Item, values: Any) -> list[Value]:
         code = self.code

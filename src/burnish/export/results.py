@@ -1,12 +1,13 @@
 """Giving an exported function one list of results, whichever way it ends.
 
 In Python the type of a result may depend on the call. Numbers of different types become their common type, and a
-result that may be None gets a flag.
+result that may be None gets a flag. Between arrays of different types, the example decides.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import islice
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from burnish.boundary import Form, number_type
 from burnish.dialects import casts, mem, system
 from burnish.dialects.checks import OVERFLOW
 from burnish.export.parameters import Array, types_of
-from burnish.ir import FloatType, Type, Value, i1
+from burnish.ir import FloatType, Type, Value, i1, i8
 from burnish.specialize.values import element_type, part_count
 
 OTHER_TYPE = "the result is not of the type that it has for the examples"
@@ -72,7 +73,8 @@ def read_outcome(form: Form, values: Sequence[Value], objects: Mapping[str, Any]
                 dtype = np.dtype(number_type(form))
                 return Given(Leaf(dtype, None), list(islice(rest, part_count(dtype))))
             case ("array", dtype, rank, _):
-                arrays.append(Given(Leaf(np.dtype(dtype), rank), list(islice(rest, 3 + 2 * rank))[:-1]))
+                spelled = list(islice(rest, 3 + 2 * rank))[:-1]
+                arrays.append(Given(Leaf(np.dtype(dtype), rank), spelled))
                 return arrays[-1]
             case ("again", index):
                 return arrays[int(index)]
@@ -107,6 +109,23 @@ def shape_of(outcome: Outcome) -> Shape:
         case Choice(_, options):
             return reduce(common, map(shape_of, options))
     return None
+
+
+def shape_like(outcome: Outcome, example: Any) -> Shape:
+    """Where an outcome has no one shape, that of what the function returns for its examples."""
+    with suppress(NoPlainType):
+        return shape_of(outcome)
+    options = outcome.options if isinstance(outcome, Choice) else [outcome]
+    items = list(example.values()) if isinstance(example, dict) else example
+    groups = [each for each in options if isinstance(each, Group) and isinstance(items, tuple | list)]
+    found: Shape
+    if isinstance(example, np.ndarray | np.generic | int | float | complex):
+        found = Leaf(np.asarray(example).dtype, example.ndim if isinstance(example, np.ndarray) else None)
+    elif group := next((each for each in groups if len(each.items) == len(items)), None):
+        found = Group(group.names, tuple(map(shape_like, group.items, items)))
+    else:
+        return shape_of(outcome)
+    return common(found, None) if None in options else found
 
 
 def common(a: Shape, b: Shape) -> Shape:
@@ -145,10 +164,10 @@ def result_types(item: Item) -> list[Type]:
 
 
 class Filler:
-    """Makes the values of a shape. `slots` numbers those for copies of arrays that have no owner, if there are any."""
+    """Makes the values of a shape. `slots` are free for copies. `ownerless` says if an array may have no owner."""
 
-    def __init__(self, code: Code, slots: Iterator[int] | None) -> None:
-        self.code, self.slots = code, slots
+    def __init__(self, code: Code, slots: Iterator[int], ownerless: bool) -> None:
+        self.code, self.slots, self.ownerless = code, slots, ownerless
 
     def fill(self, shape: Shape, outcome: Outcome) -> list[Value]:
         code = self.code
@@ -164,10 +183,15 @@ class Filler:
             case Group(_, shapes), Group(_, items) if len(shapes) == len(items):
                 return [value for pair in zip(shapes, items) for value in self.fill(*pair)]
             case Leaf(dtype, None), Given(Leaf(source, None), values) if np.promote_types(source, dtype) == dtype:
-                parts = [self._converted(part, source, dtype) for part in values]
-                return [*parts, *self._zeros(shape)[len(parts) :]]
-            case Leaf(dtype, int(rank)), Given(leaf, values) if leaf == shape:
-                return self._owned(Array.take(iter(values), rank), dtype.itemsize)
+                return self._number(values, source, dtype)
+            case Leaf(dtype, int(rank)), Given(Leaf(source, int(given_rank)), values):
+                array = Array.take(iter(values), given_rank)
+                if given_rank == rank and np.promote_types(source, dtype) == dtype:
+                    return self._owned(array, source, dtype)
+                # An empty array can stand for any, as `np.array` of an empty list has to.
+                code.check(array.is_empty(code), "TypeError", OTHER_TYPE)
+                empty = Array.take(iter(self._zeros(shape)), rank)
+                return empty._replace(shape=array.shape if given_rank == rank else empty.shape).values()
         code.check(code.of(0, i1), "TypeError", OTHER_TYPE)
         return self._zeros(shape)
 
@@ -183,6 +207,10 @@ class Filler:
         types = [kind for item in items for kind in result_types(item)]
         return [self.code.constant(0.0 if isinstance(kind, FloatType) else 0, kind) for kind in types]
 
+    def _number(self, parts: Sequence[Value], source: np.dtype[Any], dtype: np.dtype[Any]) -> list[Value]:
+        converted = [self._converted(part, source, dtype) for part in parts]
+        return [*converted, *self._zeros(Leaf(dtype, None))[len(parts) :]]
+
     def _converted(self, part: Value, source: np.dtype[Any], dtype: np.dtype[Any]) -> Value:
         code, to, is_signed = self.code, element_type(dtype), source.kind == "i"
         if part.type is to:
@@ -196,30 +224,37 @@ class Filler:
             code.check(is_exact, OVERFLOW, "the result is given as a float, and this integer is too large for one")
         return code.value((casts.IntToFloat if is_signed else casts.UnsignedToFloat)(part, type=to))
 
-    def _owned(self, array: Array, item_size: int) -> list[Value]:
+    def _owned(self, array: Array, source: np.dtype[Any], dtype: np.dtype[Any]) -> list[Value]:
         """A frozen array is read-only memory, so the caller gets a copy."""
-        code, slots = self.code, self.slots
-        if slots is None or isinstance(array.owner.op, mem.Acquire):
+        if source != dtype:
+            return self._copy(array, source, dtype)
+        if not self.ownerless or isinstance(array.owner.op, mem.Acquire):
             return array.values()
+        return self.code.choose(self.code.exists(array.owner), array.values, lambda: self._copy(array, source, dtype))
 
-        def copied() -> list[Value]:
-            steps = [code.of(item_size)]
-            for extent in reversed(array.shape):
-                steps.insert(0, code.mul(steps[0], extent))
-            owner = code.value(mem.Acquire(steps[0], (), next(slots), False))
-            copy = Array(code.value(mem.Data(owner)), owner, array.shape, steps[1:])
+    def _copy(self, array: Array, source: np.dtype[Any], dtype: np.dtype[Any]) -> list[Value]:
+        code = self.code
+        steps = [code.of(dtype.itemsize)]
+        for extent in reversed(array.shape):
+            steps.insert(0, code.mul(steps[0], extent))
+        owner = code.value(mem.Acquire(steps[0], (), next(self.slots), False))
+        copy = Array(code.value(mem.Data(owner)), owner, array.shape, steps[1:])
 
-            def move(axis: int, *ends: Value) -> None:
-                def each(index: Value) -> None:
-                    moved = (code.mul(index, side.strides[axis]) for side in (copy, array))
-                    move(axis + 1, *(code.offset(end, by, 1) for end, by in zip(ends, moved)))
+        def item(target: Value, given: Value) -> None:
+            if source == dtype:
+                code.insert(system.Move(target, given, steps[-1]))
+                return
+            kind, size = i8 if source.kind == "b" else element_type(source), source.itemsize // part_count(source)
+            parts = [code.load(code.offset(given, at, size), 0, kind) for at in range(part_count(source))]
+            for at, part in enumerate(self._number(parts, source, dtype)):
+                code.store(code.offset(target, at, dtype.itemsize // part_count(dtype)), 0, part)
 
-                if axis == len(array.shape):
-                    code.insert(system.Move(*ends, steps[-1]))
-                else:
-                    code.count(array.shape[axis], [], each)
+        def move(axis: int, *ends: Value) -> None:
+            def each(index: Value) -> None:
+                moved = (code.mul(index, side.strides[axis]) for side in (copy, array))
+                move(axis + 1, *(code.offset(end, by, 1) for end, by in zip(ends, moved)))
 
-            move(0, copy.data, array.data)
-            return copy.values()
+            item(*ends) if axis == len(array.shape) else code.count(array.shape[axis], [], each)
 
-        return code.choose(code.exists(array.owner), array.values, copied)
+        move(0, copy.data, array.data)
+        return copy.values()
