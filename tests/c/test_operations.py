@@ -59,6 +59,7 @@ def test_a_compiler_does_not_contract(monkeypatch, compiler):
 def test_every_legal_op_has_a_row():
     load_standard_dialects()
     dialects = ("int", "index", "float", "cast", "check", "guard", "mem", "thread", "vector", "cf", "call", "system")
-    without = {name for name, op in OPS.items() if name.split(".")[0] in dialects and op not in ROWS}
+    standard = {name: op for name, op in OPS.items() if op.__module__.startswith("burnish.dialects.")}
+    without = {name for name, op in standard.items() if name.split(".")[0] in dialects and op not in ROWS}
     # Earlier steps replace these, and a target that does not resume gets no points.
     assert without == {floats.Elementary.name, "check.point", "mem.acquire", "mem.release", "mem.data"}

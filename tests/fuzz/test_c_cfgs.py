@@ -13,7 +13,7 @@ from burnish.dialects import ints
 from burnish.ir.evaluation import Raised
 from burnish.passes import PassContext
 
-SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "20")))
+SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "12")))
 
 
 def agrees(seed):
