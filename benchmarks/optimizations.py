@@ -1,7 +1,7 @@
 """Compile every benchmark program, for `burnish explain` to report on. CI holds them to optimizations.json.
 
-    python scripts/run.py ratchet    check that no optimization is lost
-    python scripts/run.py baseline   accept what fires now
+python scripts/run.py ratchet    check that no optimization is lost
+python scripts/run.py baseline   accept what fires now
 """
 
 import burnish
