@@ -47,6 +47,7 @@ FEATURES = [
     f"--enable-{name}" for name in ("simd", "bulk-memory", "sign-ext", "nontrapping-float-to-int", "multivalue")
 ]
 MIN_ROUNDS, BUDGET_SECONDS = 3, 0.3
+MAX_BUILD_SECONDS = 120
 PAUSE_SECONDS = 0.03  # For the threads of the tool before to stop spinning.
 
 Timer = Callable[[], float]  # It makes one call on fresh arguments, and gives the seconds that it took.
@@ -67,7 +68,7 @@ def bundle_of(program: Program, target: Target, backend: str) -> Bundle:
 
 
 def shim(entry: Entry) -> str:
-    """C that gives an export the interface of burnish's own modules: values in words, and a function of no arguments."""
+    """C that gives an export the interface of burnish's modules: values in words, and a function of no arguments."""
     at, before, after, passed = 0, [], [], []
     for number, item in enumerate([*entry.parameters, *entry.results]):
         name, is_result = f"v{number}", number >= len(entry.parameters)
@@ -99,7 +100,9 @@ def shim(entry: Entry) -> str:
 def build_c(bundle: Bundle, compiler: list[str], output: Path) -> None:
     for name, content in (c.export_files(bundle, "k.c") | {"shim.c": shim(bundle.entries[0]).encode()}).items():
         output.with_name(name).write_bytes(content)
-    subprocess.run([*compiler, "k.c", "shim.c", "-lm", "-o", output], cwd=output.parent, check=True)
+    subprocess.run(
+        [*compiler, "k.c", "shim.c", "-lm", "-o", output], cwd=output.parent, check=True, timeout=MAX_BUILD_SECONDS
+    )
 
 
 @dataclass
@@ -311,6 +314,8 @@ def main() -> None:
             print(name, file=sys.stderr)
             try:
                 results[name] = measure(PROGRAMS[name], Path(folder), options.only)
+            except subprocess.TimeoutExpired as error:
+                console.print(f"{name} is left out: {error.cmd[0]} took over {error.timeout:g} s", markup=False)
             except burnish.UnsupportedError as error:
                 console.print(f"{name} cannot be exported: {error.reason}", markup=False)
     show(results, console)

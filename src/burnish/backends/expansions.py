@@ -145,6 +145,11 @@ def is_by_power_of_two(op: ints.Division) -> bool:
     return known is not None and known > 0 and known.bit_count() == 1
 
 
+def _is_positive(value: Value) -> bool:
+    bounds = value.op.operands if value.op and type(value.op) is ints.Max else [value]
+    return any(each.constant is not None and each.constant > 0 for each in bounds)
+
+
 def division(build: Formula, op: ints.Division) -> Value:
     """In terms of `int.quotient`. For a negative `a` and a positive `b`, `a // b` is `~(~a // b)`."""
     a, b, known, bits = op.lhs, op.rhs, _divisor(op), op.result.type.scalar.bits
@@ -155,7 +160,7 @@ def division(build: Formula, op: ints.Division) -> Value:
     def divided() -> Sequence[Value]:
         if op.unsigned:
             quotient = build(Quotient, a, b)
-        elif known is not None and known > 0:
+        elif _is_positive(b):
             sign = build(ints.Shr, a, bits - 1)
             quotient = build(ints.Xor, build(Quotient, build(ints.Xor, a, sign), b), sign)
         else:  # A negative divisor is negated along with `a`, whose least value then counts as positive.
@@ -167,6 +172,8 @@ def division(build: Formula, op: ints.Division) -> Value:
         return [build(ints.Sub, a, build(ints.Mul, quotient, b)) if isinstance(op, ints.Mod) else quotient]
 
     def total() -> Sequence[Value]:
+        if _is_positive(b):
+            return divided()
         return build.either(build.compare("ne", b, 0), divided, lambda: [build.number(0, a.type)])
 
     if known is None and isinstance(op, ints.Mod):  # An index that may wrap round seldom does.

@@ -15,7 +15,8 @@ warming_up = nullcontext
 
 
 def target() -> Target:
-    return Target(vector_bytes=16, pointer_bits=32)
+    """Vectors are two `v128` long. That unrolls their loops, which engines leave to the producer."""
+    return Target(vector_bytes=32, pointer_bits=32)
 
 
 def export_target(cpu: str | None) -> Target:

@@ -136,5 +136,5 @@ def _spelled(code: Code) -> str:
     elif name == "i8x16.shuffle":
         immediates = [*immediates[0]]
     elif _is_access(name):
-        immediates[:1] = [f"offset={immediates[0]}"] if immediates[0] else []
+        immediates[:1] = [*[f"offset={immediates[0]}"] * bool(immediates[0]), "align=1"]
     return " ".join(map(str, [name, *immediates]))

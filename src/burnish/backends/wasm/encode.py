@@ -34,6 +34,8 @@ def encode(function: FunctionDefinition, structure: Structure, trees: Trees, loc
     for kind, subject in structure.steps(lambda edge: bool(writer.copies(edge))):
         if kind == "code":
             writer.block(subject)
+        elif kind == "operands":
+            writer.operands(subject)
         elif kind == "copies":
             writer.copy(subject)
         elif kind == "negate":
@@ -61,12 +63,13 @@ class _Writer:
         self.code: list[Code] = []
 
     def block(self, block: Block) -> None:
-        *ops, last = self.trees.roots(block)
-        for op in ops:
+        for op in self.trees.roots(block)[:-1]:
             self.push(op.operands)
             self.instruction(op)
             for result in reversed(op.results):
                 self.pop(result)
+
+    def operands(self, last: Op) -> None:
         self.push(last.operands[: len(last.operands) - sum(last.forwarded)])
         if not last.successors:
             self.code.append(("return",) if isinstance(last, Return) else ("unreachable",))

@@ -14,6 +14,7 @@ import numpy as np
 from burnish.backends.wasm.layout import WORDS
 from burnish.dialects import mem
 from burnish.dialects.core import TOO_DEEP
+from burnish.errors import UnsupportedError
 from burnish.ir import Type, f32, f64, i64
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def require_wasmtime() -> None:
     try:
         import wasmtime  # noqa: F401
     except ModuleNotFoundError:
-        raise ModuleNotFoundError('backend="wasm" needs wasmtime: pip install "burnish[wasm]"') from None
+        raise UnsupportedError('backend="wasm" needs wasmtime', None, 'pip install "burnish[wasm]"') from None
 
 
 @cache

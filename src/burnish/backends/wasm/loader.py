@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
@@ -32,7 +33,8 @@ def emit_bundle(bundle: Bundle, names: Sequence[str]) -> Image:
     entries = {name: entry.function.name for name, entry in zip(names, bundle.entries, strict=True)}
     helpers = {ALLOCATE: ALLOCATE, FREE: FREE} | ({DROP: slots.drop.name} if _gives_arrays(bundle) else {})
     image, sites = emit(bundle.module, bundle.context, entries, helpers, MAX_DEPTH)
-    image.custom[ERRORS] = json.dumps([_error(site, bundle) for site in sites], separators=(",", ":")).encode()
+    errors = [_error(site, bundle) for site in sites]
+    image.custom[ERRORS] = json.dumps(errors, separators=(",", ":")).encode()
     return image
 
 
@@ -49,7 +51,9 @@ def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
+    templates.filters["squeezed"] = _squeezed
     values = {
+        "takes_numbers": any(item.rank is None for entry in bundle.entries for item in entry.parameters),
         "url": json.dumps(f"./{quote(name)}"),
         "words": WORDS,
         "word": WORD,
@@ -60,6 +64,13 @@ def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
     }
     texts = {suffix: templates.get_template(f"loader{suffix}.jinja").render(values) for suffix in (".mjs", ".d.mts")}
     return {name: image.binary()} | {PurePath(name).stem + suffix: text.encode() for suffix, text in texts.items()}
+
+
+def _squeezed(script: str) -> str:
+    """Without comments, spare spaces and most line ends. It is for the template's own text, which has no regex."""
+    pieces = re.split(r'("[^"\n]*"|`[^`]*`)', re.sub(r"// .*", "", script))
+    pieces[::2] = [re.sub(r"(?<![\w\s]) *\s|\s+(?![\w\s])", "", re.sub(r"\s+", " ", code)) for code in pieces[::2]]
+    return re.sub(r"(?<=[;}])(?=function |export |const wrap)", "\n", "".join(pieces)) + "\n"
 
 
 def _unique(names: Sequence[str], taken: frozenset[str]) -> list[str]:

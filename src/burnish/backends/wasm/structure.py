@@ -20,7 +20,8 @@ Label = tuple[str, Any]  # The instruction that opens it, and what tells it from
 class Step(NamedTuple):
     """One of these, with its subject:
 
-    "code"                        the ops of a block, and then the operands that its terminator tests or returns
+    "code"                        the ops of a block
+    "operands"                    a terminator, whose own operands are pushed. A return also returns
     "copies"                      an edge, whose values go to its target's arguments
     "negate"                      nothing. It inverts the condition
     "block", "loop", "if", "end"  a label
@@ -120,10 +121,12 @@ class _Layout:
             yield Step("br", label)
 
     def branch(self, op: Op, onward: Label | None) -> Steps:
+        if isinstance(op, BranchTable):
+            yield self.table(op, onward)
+            return
+        yield Step("operands", op)
         if isinstance(op, BranchIf):
             yield self.either(op, onward)
-        elif isinstance(op, BranchTable):
-            yield self.table(op, onward)
         elif op.successors:
             yield self.take((op, 0), onward)
 
@@ -169,6 +172,7 @@ class _Layout:
         edges = [(op, index) for index in range(len(op.successors))]
         own = [edge for edge in edges if not self.bare(edge)]
         yield from (Step("block", ("block", edge)) for edge in reversed(own))
+        yield Step("operands", op)
         yield Step("br_table", [self.bare(edge) or ("block", edge) for edge in edges])
         for edge in own:
             yield Step("end", ("block", edge))
