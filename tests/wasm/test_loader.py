@@ -109,7 +109,8 @@ def test_arguments_may_overlap(node):
 def test_errors_are_real_and_earlier_stores_stay(node):
     node(r"""
         const a = f8(0, 0), throws = (call, name, message) => assert.throws(call, { name, message });
-        throws(() => m.scatter(a, Int32Array.of(1, -3, 0)), "IndexError", /^index -3 is .* size 2 \(test_loader.py:\d+\)$/);
+        throws(() => m.scatter(a, Int32Array.of(1, -3, 0)), "IndexError",
+            /^index -3 is .* size 2 \(test_loader.py:\d+\)$/);
         same(a, f8(0, 1));
         throws(() => m.add(a, f8(1, 2, 3)), "ValueError", /broadcast/);
         throws(() => m.delete(2n ** 63n - 1n, 0, [0, 0], true), "OverflowError", /64 bits/);
@@ -117,8 +118,9 @@ def test_errors_are_real_and_earlier_stores_stay(node):
         throws(() => array("float64", [2 ** 20, 2 ** 20]), "MemoryError", /Unable to allocate/);
         throws(() => m.deep(1e6), "RecursionError", /depth/);
         same(m.deep(2000), 2000n);
-        for (const wrong of [1, null, a, grid(Float32Array, 3, 3), { data: a, shape: [3, 3] }, { data: a, shape: [1, 1] },
-            { data: a, shape: [-1, -2] }, { data: a, shape: [1, 2], offset: 1 }, { ...grid(Float64Array, 3, 3), strides: [1, 3] }])
+        for (const wrong of [1, null, a, grid(Float32Array, 3, 3), { data: a, shape: [3, 3] },
+            { data: a, shape: [1, 1] }, { data: a, shape: [-1, -2] }, { data: a, shape: [1, 2], offset: 1 },
+            { ...grid(Float64Array, 3, 3), strides: [1, 3] }])
             throws(() => m.smooth(wrong), "TypeError", /^`?a`? /);
         for (const wrong of [[1.5, 0, [0, 0], true], [1, 256, [0, 0], true], [1, 0, 1, true], [1, 0, [0, 0], 1], [1]])
             assert.throws(() => m.delete(...wrong), TypeError);

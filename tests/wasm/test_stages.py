@@ -196,5 +196,6 @@ def test_the_text_and_the_binary_are_one_module(tmp_path):
     image = Loaded(parsed(IRREDUCIBLE), [ALLOCATE, "burnish.divide"]).image
     assert image.code_section() in bytes(pytest.importorskip("wasmtime").wat2wasm(image.text()))
     (tmp_path / "f.wasm").write_bytes(image.binary())
-    script = 'console.log(WebAssembly.Module.customSections(new WebAssembly.Module(fs.readFileSync("f.wasm")), "name").length)'
+    script = """const module = new WebAssembly.Module(fs.readFileSync("f.wasm"));
+        process.stdout.write(String(WebAssembly.Module.customSections(module, "name").length))"""
     assert subprocess.check_output([tool("node"), "-e", script], cwd=tmp_path).strip() == b"1"
