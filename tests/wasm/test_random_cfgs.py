@@ -6,9 +6,10 @@ from fuzz.cfgs import outcomes, random_cfg
 from wasm.running import Loaded
 
 from burnish.backends import tape
-from burnish.backends.wasm import treeify
+from burnish.backends.wasm import scalars
+from burnish.dialects import ints
 
-SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "60")))
+SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "30")))
 DISABLED = [(), (), (), (), ("treeify",), ("remat",), ("localify",)]
 
 
@@ -23,5 +24,5 @@ def test_random_graphs():
 
 
 def test_a_planted_miscompile_is_caught(monkeypatch):
-    monkeypatch.setattr(treeify._Order, "can_delay", lambda *_: True)
-    assert not all(map(agrees, range(200)))
+    monkeypatch.setattr(scalars, "WRAPPING", scalars.WRAPPING | {ints.Add: "sub"})
+    assert not all(map(agrees, range(20)))

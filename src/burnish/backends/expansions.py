@@ -20,7 +20,7 @@ from burnish.ir.interfaces import Folds, HasEffects, folded
 Operand = Value | float
 
 
-class Quotient(HasEffects, Evaluates, Op, name="int.quotient"):
+class Quotient(HasEffects, Evaluates, Op, name="division.quotient"):
     """Unsigned, by a divisor that is not 0. So it is not pure, and stays under the test that makes sure of that."""
 
     lhs = operand()
@@ -151,7 +151,7 @@ def _is_positive(value: Value) -> bool:
 
 
 def division(build: Formula, op: ints.Division) -> Value:
-    """In terms of `int.quotient`. For a negative `a` and a positive `b`, `a // b` is `~(~a // b)`."""
+    """In terms of `division.quotient`. For a negative `a` and a positive `b`, `a // b` is `~(~a // b)`."""
     a, b, known, bits = op.lhs, op.rhs, _divisor(op), op.result.type.scalar.bits
     if known is not None and is_by_power_of_two(op):
         shift = ints.UnsignedShr if op.unsigned else ints.Shr

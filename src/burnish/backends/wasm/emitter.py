@@ -4,7 +4,8 @@ exported ones reach. So a module holds only the support code that it uses.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -24,11 +25,11 @@ from burnish.backends.wasm.selector import Convention, Unit
 from burnish.backends.wasm.shortcuts import take_shortcuts
 from burnish.backends.wasm.structure import Structure
 from burnish.backends.wasm.treeify import Trees
-from burnish.dialects import checks
+from burnish.dialects import checks, system
 from burnish.dialects.core import MAX_CALL_DEPTH
 from burnish.errors import UnsupportedError
 from burnish.ir import UNKNOWN, FunctionDefinition, Module, Value, parse_module
-from burnish.passes import PassContext, cse, dce, simplify_cfg
+from burnish.passes import PassContext, cse, dce, gvn, inline, simplify_cfg
 
 MAX_LOCALS = 50_000  # What engines allow.
 MIN_WORDS = 2  # The details of an index that is out of bounds.
@@ -51,11 +52,12 @@ def emit(
     exports = {name: unit.symbol(function, Convention.ENTRY) for name, function in entries.items()}
     exports |= {name: unit.symbol(function, Convention.PLAIN) for name, function in helpers.items()}
     bodies: list[Body] = []
+    inlined = _called_once(module, exported=helpers.values())
     prepared: dict[str, FunctionDefinition] = {}
     while len(bodies) < len(unit.wanted):
         name, convention = list(unit.wanted)[len(bodies)]
         if name not in prepared:
-            prepared[name] = _prepare(module.functions.get(name) or _support().functions[name].clone())
+            prepared[name] = _prepare(module.functions.get(name) or _support().functions[name].clone(), inlined)
         function = select_function(unit, prepared[name], convention)
         bodies.append(_assemble(function, context, is_traced=convention is not Convention.PLAIN))
     data = unit.layout.data(with_heap=(ALLOCATE, Convention.PLAIN) in unit.wanted)
@@ -73,7 +75,22 @@ def _most_words(module: Module) -> int:
     return max(MIN_WORDS, *map(word_count, lists), *(word_count(each.type for each in op.details) for op in checked))
 
 
-def _prepare(function: FunctionDefinition) -> FunctionDefinition:
+def _called_once(module: Module, exported: Iterable[str]) -> Module:
+    """The support functions that are shorter in their one caller, whose constants they then see."""
+    calls = [op for function in module for op in function.walk() if isinstance(op, system.SystemCall)]
+    counts = Counter([*exported, *(op.callee for op in calls)])
+    inlined = Module(
+        module.functions[op.callee] for op in calls if type(op) is system.SystemCall and counts[op.callee] == 1
+    )
+    for function in inlined:
+        flatten(function)
+    return inlined
+
+
+def _prepare(function: FunctionDefinition, inlined: Module) -> FunctionDefinition:
+    flatten(function)
+    if inline(function, PassContext(module=inlined)):
+        gvn(function)
     legalize(function)
     flatten(function)
     take_shortcuts(function)

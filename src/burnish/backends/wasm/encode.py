@@ -17,6 +17,8 @@ from burnish.ir.interfaces import Branches
 
 Code = tuple[Any, ...]  # A mnemonic, then the immediates.
 
+MAX_WAITING, MAX_PASSED = 12, 64  # How many statements, and then instructions, a statement may move past.
+
 
 @dataclass
 class Body:
@@ -32,6 +34,10 @@ def encode(function: FunctionDefinition, structure: Structure, trees: Trees, loc
     depths: dict[Label, int] = {}  # Those that are open.
     code = writer.code
     for kind, subject in structure.steps(lambda edge: bool(writer.copies(edge))):
+        if kind != "operands":
+            writer.flush()
+        if not writer.waiting:
+            writer.start = len(code)
         if kind == "code":
             writer.block(subject)
         elif kind == "operands":
@@ -50,6 +56,7 @@ def encode(function: FunctionDefinition, structure: Structure, trees: Trees, loc
                 del depths[subject]
             elif kind != "else":
                 depths[subject] = len(depths)
+    writer.flush()
     if code[-1] == ("return",):
         code.pop()
     elif code[-1] == ("end",) and function.result_types:
@@ -57,17 +64,48 @@ def encode(function: FunctionDefinition, structure: Structure, trees: Trees, loc
     return Body(function.name, locals.types[:count], function.result_types, locals.types[count:], code)
 
 
+class _Statement:
+    """The code of one tree, with the locals that it reads and writes. Memory counts as one more, None."""
+
+    def __init__(self, code: list[Code], is_single: bool) -> None:
+        self.code, self.is_single = code, is_single
+        self.reads: set[int | None] = set()
+        self.writes: set[int | None] = set()
+        for name, *immediates in code:
+            if name.startswith("local."):
+                (self.reads if name == "local.get" else self.writes).add(immediates[0])
+            elif ".load" in name:
+                self.reads.add(None)
+            elif ".store" in name or name == "call" or name.startswith("memory."):
+                self.writes.add(None)
+
+    def conflicts(self, other: _Statement) -> bool:
+        return bool(self.writes & (other.reads | other.writes) or self.reads & other.writes)
+
+
 class _Writer:
     def __init__(self, trees: Trees, locals: Locals) -> None:
         self.trees, self.index = trees, locals.index
         self.code: list[Code] = []
+        self.waiting: list[_Statement] = []  # They belong at `start`, unless they move to where they are used.
+        self.start = 0
 
     def block(self, block: Block) -> None:
         for op in self.trees.roots(block)[:-1]:
+            start = len(self.code)
             self.push(op.operands)
             self.instruction(op)
             for result in reversed(op.results):
                 self.pop(result)
+            self.waiting.append(_Statement(self.code[start:], len(op.results) == 1))
+            del self.code[start:]
+            if len(self.waiting) > MAX_WAITING:
+                self.code += self.waiting.pop(0).code
+            self.start = len(self.code)
+
+    def flush(self) -> None:
+        self.code[self.start : self.start] = [code for statement in self.waiting for code in statement.code]
+        self.waiting.clear()
 
     def operands(self, last: Op) -> None:
         self.push(last.operands[: len(last.operands) - sum(last.forwarded)])
@@ -83,10 +121,25 @@ class _Writer:
                 self.instruction(item)
             elif item.op and (item in owner or item in remat):
                 pending += item.op, *reversed(item.op.operands)
-            elif code and code[-1] == ("local.set", self.index[item]):
-                code[-1] = "local.tee", self.index[item]
-            else:
+            elif not self.tee(self.index[item]):
                 code.append(("local.get", self.index[item]))
+
+    def tee(self, local: int) -> bool:
+        """Move the statement that sets a local to here, its first use, if nothing between is in the way."""
+        setting = ("local.set", local)
+        at = next((at for at in reversed(range(len(self.waiting))) if self.waiting[at].code[-1] == setting), None)
+        if (
+            at is None
+            or not self.trees.owner
+            or not self.waiting[at].is_single
+            or len(self.code) - self.start > MAX_PASSED
+        ):
+            return False
+        between = [*self.waiting[at + 1 :], _Statement(self.code[self.start :], False)]
+        if any(self.waiting[at].conflicts(other) for other in between):
+            return False
+        self.code += [*self.waiting.pop(at).code[:-1], ("local.tee", local)]
+        return True
 
     def pop(self, value: Value) -> None:
         self.code.append(("local.set", self.index[value]) if value in self.index else ("drop",))
