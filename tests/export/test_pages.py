@@ -1,4 +1,4 @@
-"""The examples in the pages on exporting run. A block that starts with a comment naming a file is saved as that file."""
+"""The pages on exporting run. A block that starts with a comment naming a file is saved as that file."""
 
 import re
 import shlex

@@ -99,7 +99,7 @@ def if_(out: Writer, op: flow.If) -> None:
 
 
 def _counting(out: Writer, op: flow.For) -> str:
-    index, start, stop = out.fresh("i"), out.signed(op.start), out.signed(op.stop)
+    index, start, stop = out.fresh(letter="k"), out.signed(op.start), out.signed(op.stop)
     out.held[op.index] = Held(i64, [out.get(op.start).parts[0]._replace(text=f"((uint64_t){index})")])
     if op.step == 1:
         return f"for (int64_t {index} = {start}; {index} < {stop}; {index}++) {{"

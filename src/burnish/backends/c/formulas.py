@@ -135,7 +135,7 @@ def any_lane(unit: Unit, element: Type, lanes: int) -> str:
 
 
 def truncation(unit: Unit, source: Type, target: Type, lanes: int, signed: bool) -> str:
-    """From a float to an integer. One that is out of range or NaN gives some integer, where C's own cast is undefined."""
+    """From a float to an integer. One out of range or NaN gives some integer, where C's cast is undefined."""
     given, kind, rounded = unit.type(source, lanes), unit.type(target, lanes), unit.type(target, lanes, signed)
     top = 2.0 ** (bits_of(target) - signed)
     low = f"a >= {text.literal(-top, source)}" if signed else f"a > {text.literal(-1.0, source)}"

@@ -64,8 +64,9 @@ class Writer:
         self._unread: dict[Value, None] = {}  # Expressions that read memory and wait for their one user.
         self._vectorized: set[Op | None] = set()
 
-    def fresh(self, name: str | None = None) -> str:
-        return f"{text.identifier(name).lower()}_{next(self._serial)}" if name else f"v{next(self._serial)}"
+    def fresh(self, name: str | None = None, letter: str = "v") -> str:
+        """Only loop counters have the letter `k`. Those with a step of 1 are the only signed variables."""
+        return f"{text.identifier(name).lower()}_{next(self._serial)}" if name else f"{letter}{next(self._serial)}"
 
     def do(self, statement: str, declares: str | None = None) -> None:
         self._lines.append(Line(self._indent, statement, self.location, declares))
@@ -101,7 +102,7 @@ class Writer:
     def signed(self, value: Value) -> str:
         if value.constant is not None and abs(value.constant) < 2**63:
             return bracketed(str(int(value.constant)))
-        if index := re.fullmatch(r"\(\(uint64_t\)(i_\d+)\)", self[value]):
+        if index := re.fullmatch(r"\(\(uint64_t\)(k\d+)\)", self[value]):
             return index[1]
         return f"({self.unit.type(value.type, signed=True)}){self[value]}"
 

@@ -52,7 +52,7 @@ def new_object(code: Code, heap: Value, count: Value, stride: Value, pointers: V
     def capped() -> list[Value]:
         return [code.apply(ints.UnsignedMin, count, code.apply(ints.UnsignedDiv, MAX_SIZE, item_size))]
 
-    size = code.add(code.mul(*code.choose(is_small, lambda: [count], capped), item_size), Object.DATA * WORD)
+    size = code.add(code.mul(code.choose(is_small, lambda: [count], capped)[0], item_size), Object.DATA * WORD)
     is_large = code.compare(size, "ge", CLEARED_BY_SYSTEM_FROM)
     made = code.apply(system.Allocate, size, is_large)
     with code.when(code.exists(made)):

@@ -26,7 +26,7 @@ class Site(NamedTuple):
     location: Location
 
     def exception_class(self, objects: Mapping[str, Any]) -> type[BaseException]:
-        return OverflowError if self.error == OVERFLOW else host_object(objects, self.error)  # type: ignore[no-any-return]
+        return OverflowError if self.error == OVERFLOW else host_object(objects, self.error)
 
     def place(self) -> str:
         """`file:line`, without the folders of the machine that exported it."""

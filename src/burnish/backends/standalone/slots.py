@@ -99,7 +99,8 @@ def acquire(code: Code, cell: Value, size: Value, zeroed: Value) -> Value:
         code.call(drop, held)
         code.store(cell, 0, code.call(new_block, size, zeroed))
 
-    code.choose(*code.choose(code.exists(held), measure, lambda: [code.of(0, i1)]), reuse, replace)
+    (fits,) = code.choose(code.exists(held), measure, lambda: [code.of(0, i1)])
+    code.choose(fits, reuse, replace)
     return code.load(cell, 0, ptr)
 
 
