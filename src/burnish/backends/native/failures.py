@@ -6,10 +6,7 @@ import ctypes
 import struct
 from typing import Any, NamedTuple
 
-from burnish.backends.failures import host_object
 from burnish.ir import Location
-
-__all__ = ["OVERFLOWED", "Site", "host_object"]
 
 OVERFLOWED = 1 << 32  # It is added to the status of an overflow check, so that a caller can tell.
 
