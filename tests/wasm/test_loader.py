@@ -56,6 +56,7 @@ def folder(tmp_path_factory):
         "then": (turned, GRID.astype("f4")),
         "größe": (ramp, 5),
         "deep": (deep, 5),
+        "brighten": (add, np.ones(9, np.uint8), np.uint8(1)),
     }
     burnish.export(functions, to=folder / "a #b'.wasm")
     return folder
@@ -91,6 +92,9 @@ def test_arrays_and_numbers_go_in_and_out(node):
         const data = f8(0, 0, 1, 1, 2, 2);
         same(m.memory_({ data, shape: [2], strides: [-2], offset: 2 }, [0, 5]), undefined);
         same(data, f8(0, 5, 1, 1, 2, 7));
+        const pixels = Uint8ClampedArray.of(1, 255);
+        m.brighten(pixels, 2);
+        same([...pixels], [3, 1]);
     """)
 
 

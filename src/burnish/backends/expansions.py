@@ -119,7 +119,7 @@ def widened(scalar: Type) -> Expansion:
     def expansion(build: Formula, op: Op) -> Value:
         operands = [build.cast(casts.ZeroExtend, value, scalar) for value in op.operands]
         if isinstance(op, ints.Compare):
-            return build.compare(op.predicate, *operands, kind=ints.Compare)
+            return build.compare(op.predicate, operands[0], operands[1])
         return build.cast(casts.Truncate, build(type(op), *operands), op.result.type.scalar)
 
     return expansion

@@ -99,7 +99,7 @@ def _array_class(item: Item) -> str:
 
 def _type(item: Item, is_given: bool) -> str:
     if item.rank is not None:
-        data = _array_class(item)
+        data = _array_class(item) + " | Uint8ClampedArray" * (is_given and item.dtype.name == "uint8")
         return f"NDArray<{data}>" if not is_given else f"Strided<{data}>" + f" | {data}" * (item.rank == 1)
     if _array_class(item).startswith("Big"):
         return "number | bigint" if is_given else "bigint"

@@ -63,8 +63,8 @@ def negated(out: Selector, truth: Value) -> Value:
 
 @row(core.Const)
 def constant(out: Selector, op: core.Const) -> Parts:
-    kind = op.result.type
-    words = [op.value, op.value >> 64] if kind.scalar is i128 else [op.value]
+    kind, number = op.result.type, op.result.constant
+    words = [number, number >> 64] if kind.scalar is i128 else [number]
     parts = [out.number(word, held) for word, held in zip(words, part_types(kind.scalar))]
     return parts * (kind.lanes if isinstance(kind, VectorType) else 1)
 

@@ -19,7 +19,15 @@ from burnish.ir.interfaces import Pure
 from burnish.passes.merges import argument_sources, used_values
 
 vector_row = partial(row, table=VECTOR_ROWS)
-_EXTREMES = {ints.Min: "min_s", ints.Max: "max_s", ints.UnsignedMin: "min_u", ints.UnsignedMax: "max_u"}
+_LANEWISE: dict[type[Op], str] = {
+    **WRAPPING,
+    **ON_FLOATS,
+    ints.Min: "min_s",
+    ints.Max: "max_s",
+    ints.UnsignedMin: "min_u",
+    ints.UnsignedMax: "max_u",
+    ints.Popcount: "popcnt",
+}
 
 
 def _is_mask(value: Value) -> bool:
@@ -109,18 +117,17 @@ def _constants(out: Selector, vector: Value, numbers: Sequence[float]) -> Parts:
 
 
 def _filled(out: Selector, vector: Value, number: float) -> Parts:
-    return _constants(out, vector, [number] * (128 // out.width(vector))) * len(out.types_of([vector]))  # type: ignore[operator, no-any-return]
+    return [*_constants(out, vector, [number] * (128 // out.width(vector)))] * len(out.types_of([vector]))
 
 
 @vector_row(core.Const)
 def constant(out: Selector, op: core.Const) -> Parts:
-    return _filled(out, op.result, op.value)
+    return _filled(out, op.result, op.result.constant)
 
 
-@vector_row(*WRAPPING, *_EXTREMES, *ON_FLOATS, ints.Popcount)
+@vector_row(*_LANEWISE)
 def arithmetic(out: Selector, op: Op) -> Parts:
-    name = {**WRAPPING, **_EXTREMES, **ON_FLOATS, ints.Popcount: "popcnt"}[type(op)]
-    return _each(out, f"{shape_of(out, op.result)}.{name}", op)
+    return _each(out, f"{shape_of(out, op.result)}.{_LANEWISE[type(op)]}", op)
 
 
 @vector_row(*BITWISE)
@@ -233,7 +240,7 @@ def pack(out: Selector, op: vectors.Pack) -> Parts:
     if _is_mask(op.result):
         scalars = [out("i32.sub", 0, scalar) for scalar in scalars]
         scalars = [out("i64.extend_i32_s", scalar) if bits == 64 else scalar for scalar in scalars]
-    parts = []
+    parts: list[Value] = []
     for at, scalar in enumerate(scalars):
         if lane := at % (128 // bits):
             parts.append(out(f"{shape}.replace_lane", parts.pop(), scalar, lane=lane))

@@ -21,9 +21,10 @@ from burnish.backends.wasm.memory import ALLOCATE, FREE
 from burnish.backends.wasm.store import Store
 from burnish.dialects import heap, mem
 from burnish.dialects.checks import OVERFLOW
+from burnish.dialects.core import Return
 from burnish.errors import UnsupportedError, errstate_raises
 from burnish.ir import FunctionDefinition, Module, Value
-from burnish.ir.interfaces import Carries, Pure
+from burnish.ir.interfaces import Carries, Pure, Terminator
 from burnish.passes.manager import PassContext
 
 MAIN = "main"
@@ -128,11 +129,11 @@ def _may_be_written(address: Value) -> bool:
     seen, pending = {address}, [address]
     for value in pending:
         for user in value.users:
-            carrier = user if isinstance(user, Carries) else user.parent_op if user is user.parent.last else None  # type: ignore[union-attr]
+            carrier = user.parent_op if isinstance(user, Terminator) else user
             if isinstance(carrier, Carries):
                 channels = [each for each in carrier.channels() if any(op.operands[at] is value for op, at in each[0])]
                 found = [target for channel in channels for target in channel.targets]
-            elif isinstance(user, Pure | mem.Load) or user is user.parent.last:  # type: ignore[union-attr]
+            elif isinstance(user, Pure | mem.Load | Return):
                 found = user.results if isinstance(user, Pure) else []
             else:
                 return True
