@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from burnish.backends.standalone import refuse_host_calls
 from burnish.boundary import Signature
-from burnish.dialects import buffers, checks, heap
+from burnish.dialects import buffers, checks, flow, heap
 from burnish.dialects.core import Call
 from burnish.errors import UnsupportedError
 from burnish.ir import Location, Module
@@ -60,16 +60,30 @@ def compile_cases(
         return Case(program.module, program.signature, arguments, stores)
 
     fast = case(FLAGS)
-    if not fast.signature.apart and not any(isinstance(op, checks.Guard) for op in fast.module.main.entry):
+    if not _assumes(fast):
         return [fast]
     refusal = None
     for assumptions in GENERAL:
         try:
-            return [fast, case(FLAGS | PLAIN | assumptions)]
+            general = case(FLAGS | PLAIN | assumptions)
         except UnsupportedError as error:
             refusal = refusal or error
+        else:
+            is_as_good = not _assumes(general) and _repeated(general) == _repeated(fast)
+            return [general] if is_as_good and general.signature.result == fast.signature.result else [fast, general]
     assert refusal
     raise refusal
+
+
+def _assumes(case: Case) -> bool:
+    return bool(case.signature.apart) or any(isinstance(op, checks.Guard) for op in case.module.main.entry)
+
+
+def _repeated(case: Case) -> list[str]:
+    """The kinds of op that may run many times."""
+    main, *callees = case.module
+    bodies = [*(op.body for op in main.entry.walk() if isinstance(op, flow.Loop)), *callees]
+    return [op.name for body in bodies for op in body.walk()]
 
 
 def _stores(module: Module) -> dict[int, Location]:

@@ -6,7 +6,6 @@ once, so that each item loaded is used six times and the sums stay in registers.
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -59,11 +58,9 @@ def _real(a: Any, b: Any, shape: Any) -> Any:
     if len(shape) == 2:
         unchecked(_multiply, a, b, out)
         return out
-    count = math.prod(shape[:-2])
-    lefts, rights = [np.broadcast_to(x, shape[:-2] + x.shape[-2:]).copy().reshape(count, *x.shape[-2:]) for x in (a, b)]
-    stack = out.reshape(count, *shape[-2:])
-    for at in range(count):
-        unchecked(_multiply, lefts[at], rights[at], stack[at])
+    lefts, rights = [np.broadcast_to(each, shape[:-2] + each.shape[-2:]) for each in (a, b)]
+    for at in np.ndindex(shape[:-2]):
+        unchecked(_multiply, lefts[at], rights[at], out[at])
     return out
 
 
