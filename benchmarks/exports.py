@@ -7,6 +7,7 @@ NumPy's. It needs wasmtime, a C compiler with OpenMP, Clang with a WASI sysroot,
 import argparse
 import ctypes
 import os
+import signal
 import struct
 import subprocess
 import sys
@@ -47,7 +48,7 @@ FEATURES = [
     f"--enable-{name}" for name in ("simd", "bulk-memory", "sign-ext", "nontrapping-float-to-int", "multivalue")
 ]
 MIN_ROUNDS, BUDGET_SECONDS = 3, 0.3
-MAX_BUILD_SECONDS = 120
+MAX_BUILD_SECONDS = 60
 PAUSE_SECONDS = 0.03  # For the threads of the tool before to stop spinning.
 
 Timer = Callable[[], float]  # It makes one call on fresh arguments, and gives the seconds that it took.
@@ -97,12 +98,21 @@ def shim(entry: Entry) -> str:
         int kernel(void) {{ {" ".join([*before, call, *after])} return status; }}"""
 
 
-def build_c(bundle: Bundle, compiler: list[str], output: Path) -> None:
+def build_c(bundle: Bundle, compiler: list[str], output: Path) -> bool:
+    """Whether the compiler finished in time."""
     for name, content in (c.export_files(bundle, "k.c") | {"shim.c": shim(bundle.entries[0]).encode()}).items():
         output.with_name(name).write_bytes(content)
-    subprocess.run(
-        [*compiler, "k.c", "shim.c", "-lm", "-o", output], cwd=output.parent, check=True, timeout=MAX_BUILD_SECONDS
-    )
+    command = [*compiler, "k.c", "shim.c", "-lm", "-o", output]
+    with subprocess.Popen(command, cwd=output.parent, start_new_session=True) as process:
+        try:
+            status = process.wait(MAX_BUILD_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)  # The driver runs the compiler proper as a child.
+            print(f"  left out: {compiler[0]} took over {MAX_BUILD_SECONDS} s", file=sys.stderr)
+            return False
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return True
 
 
 @dataclass
@@ -264,15 +274,16 @@ def measure(program: Program, folder: Path, only: str | None) -> dict[str, float
     entry = bundle.entries[0]
     if only in (None, "wasm"):
         exported = [f"-Wl,--export={name}" for name in ("place", "allocate", "drop", "kernel")]
-        build_c(bundle_of(program, wasm.target(), "c"), ["clang", *CLANG_FLAGS.split(), *exported], folder / "c.wasm")
-        for name, binary in (("wasm", image.binary()), ("clang", (folder / "c.wasm").read_bytes())):
-            timers[name] = machine_timer(load_wasm(binary, name == "wasm"), entry, arguments, expected)
+        timers["wasm"] = machine_timer(load_wasm(image.binary(), True), entry, arguments, expected)
+        rival = folder / "c.wasm"
+        if build_c(bundle_of(program, wasm.target(), "c"), ["clang", *CLANG_FLAGS.split(), *exported], rival):
+            timers["clang"] = machine_timer(load_wasm(rival.read_bytes(), False), entry, arguments, expected)
         timers |= {"numpy": python_timer(program.kernel, arguments)} if program.style is Style.ARRAY else {}
     if only in (None, "c"):
         library = folder / f"{program.name}.so"
-        build_c(bundle_of(program, c.target(), "c"), [os.environ.get("CC", "cc"), *NATIVE_FLAGS.split()], library)
-        timers["c"] = machine_timer(load_library(library), entry, arguments, expected)
-        timers["native"] = python_timer(native, arguments)
+        if build_c(bundle_of(program, c.target(), "c"), [os.environ.get("CC", "cc"), *NATIVE_FLAGS.split()], library):
+            timers["c"] = machine_timer(load_library(library), entry, arguments, expected)
+            timers["native"] = python_timer(native, arguments)
     return figures | best(timers)
 
 
@@ -314,8 +325,6 @@ def main() -> None:
             print(name, file=sys.stderr)
             try:
                 results[name] = measure(PROGRAMS[name], Path(folder), options.only)
-            except subprocess.TimeoutExpired as error:
-                console.print(f"{name} is left out: {error.cmd[0]} took over {error.timeout:g} s", markup=False)
             except burnish.UnsupportedError as error:
                 console.print(f"{name} cannot be exported: {error.reason}", markup=False)
     show(results, console)

@@ -164,6 +164,9 @@ def test_shuffles_loads_and_stores(kind, lanes):
         for value, distance in ((a, 5000), (b, 5000 + kind.bits // 8)):
             build.insert(mem.Store(build.value(mem.Offset(before, build.constant(distance, i64), 1)), value, 0))
         yield mem.Load(start, 0, type=a.type)
+        if lanes:
+            yield vectors.Splat(build.value(mem.Load(start, 0, type=kind)), type=a.type)
+            yield vectors.Pack([build.value(mem.Load(start, 0, type=kind)) for _ in range(lanes)])
         for count in (1, 2, 7, 20) if lanes else ():
             yield vectors.Shuffle(a, b, tuple(rng.randrange(2 * lanes) for _ in range(count)))
 
