@@ -96,3 +96,15 @@ def test_an_item_of_an_array_that_may_not_exist_is_not_read_early():
 
     for function in (maybe, maybe_read):
         check(function, (np.arange(50.0),), (np.arange(50.0) - 9,))
+
+
+def test_a_position_that_starts_as_another_type():
+    def least(a):
+        best, where = 0.0, a[0]
+        for i in range(len(a)):
+            if a[i] < best:
+                best, where = a[i], i
+        return where
+
+    for backend in ("native", "tape"):
+        check(least, (np.arange(40.0),), (np.cos(np.arange(40.0)),), backend=backend)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from burnish.dialects import arrays, checks, floats, flow, ints, vectors
 from burnish.dialects.checks import real_users
-from burnish.dialects.core import Select
+from burnish.dialects.core import Select, is_undefined
 from burnish.ir import FloatType, IntType, Op, Type, Value
 from burnish.passes.simplifier import Simplifier
 
@@ -145,7 +145,9 @@ class Contest(NamedTuple):
         loop = self.test.parent_op
         assert isinstance(loop, flow.For)
         for choice in self.test.result.users if self.is_strict else ():  # An argmax keeps the iteration already.
-            when = vectors_of[choice.operands[2]] if choice.operands[1] is loop.index else when
+            kept = choice.operands[2]
+            if choice.operands[1] is loop.index and not is_undefined(loop.initial[loop.carried.index(kept)]):
+                when = vectors_of[kept]
         at, row = list(vectors_of).index(self.best), [*vectors_of.values(), when]
         while vectors.lanes_of(row[0]) > 1:
             leader, rival = zip(*(halves(build, vector) for vector in row))
