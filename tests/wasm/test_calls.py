@@ -184,6 +184,13 @@ def test_simd_is_reported_only_when_it_is_there(function, is_simd):
     assert not {"treeify", "remat", "localify"} & burnish.explain(lambda a: function(a), X).trace.lowering
 
 
+def test_only_long_chains_are_interleaved():
+    def stores(function):
+        return burnish.explain(function, X, backend="wasm").assembly.count("v128.store")
+
+    assert stores(lambda a: np.exp(a)) > 2 * stores(lambda a: a * 2 + 1) == 4
+
+
 def test_without_wasmtime_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "wasmtime", None)
     with pytest.raises(burnish.UnsupportedError, match=r"burnish\[wasm\]"):

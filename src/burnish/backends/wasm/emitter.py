@@ -15,6 +15,7 @@ from burnish.backends.wasm.binary import Image
 from burnish.backends.wasm.control import select_function, word_count
 from burnish.backends.wasm.encode import Body, encode
 from burnish.backends.wasm.flatten import flatten
+from burnish.backends.wasm.interleave import interleave
 from burnish.backends.wasm.layout import MOST_PAGES, Layout
 from burnish.backends.wasm.legalize import legalize
 from burnish.backends.wasm.localify import Locals
@@ -94,6 +95,7 @@ def _prepare(function: FunctionDefinition, inlined: Module) -> FunctionDefinitio
     legalize(function)
     flatten(function)
     take_shortcuts(function)
+    interleave(function)
     return function
 
 

@@ -14,7 +14,7 @@ from burnish.ir import Type
 
 PAGE = 2**16
 MOST_PAGES = 2**16 - 1  # So that the end of a block is never 2**32.
-# No address is below this. So a pointer that is at most this far before a valid one has not wrapped round, and the
+# No object is below this. So a pointer that is at most this far before a valid one has not wrapped round, and the
 # distance can be the offset of a load, which does not wrap.
 LOWEST = 4096
 STATE = LOWEST  # As in support.ir.

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import cycle, islice
+from typing import cast
 
 from burnish.backends.wasm.layout import packed
 from burnish.backends.wasm.legalize import is_packed
-from burnish.backends.wasm.machine import Compute, Read, v128
+from burnish.backends.wasm.machine import Compute, v128
 from burnish.backends.wasm.scalars import BITWISE, ON_FLOATS, SHIFTS, WRAPPING, comparison_name
 from burnish.backends.wasm.selector import VECTOR_ROWS, Parts, Selector, part_types, row
-from burnish.dialects import casts, core, floats, ints, mem, vectors
+from burnish.dialects import casts, core, floats, ints, vectors
 from burnish.dialects.vectors import lanes_of
 from burnish.ir import FloatType, FunctionDefinition, IntType, Op, Type, Value, f32, f64, i1, i32, i64
 from burnish.ir.interfaces import Pure
@@ -148,7 +149,7 @@ def shift(out: Selector, op: ints.Shift) -> Parts:
     bits, known, name = out.width(op.result), op.rhs.constant, f"{shape_of(out, op.result)}.{SHIFTS[type(op)]}"
     if known is not None and 0 <= known < bits:
         return [out(name, part, known) for part in out.parts[op.lhs]]
-    count = out.number(bits) if known is not None else _lane(out, op.rhs, 0)
+    count = out[cast(vectors.Splat, op.rhs.op).value] if known is None else out.number(bits)
     fits = out(f"{count.type}.lt_u", count, bits)
     count = out("select", out.low(count) if count.type is i64 else count, bits - 1, fits)
     moved = [out(name, part, count) for part in out.parts[op.lhs]]
@@ -222,21 +223,12 @@ def reinterpret(out: Selector, op: casts.Bitcast) -> Parts:
     return in_width(out, op.value, out.width(op.result))
 
 
-def _in_every_lane(out: Selector, scalar: Value, shape: str) -> Value:
-    """A load that nothing else uses becomes one that fills the lanes itself."""
-    part = out[scalar]
-    if isinstance(scalar.op, mem.Load) and isinstance(part.op, Read) and sum(scalar.users.values()) == 1:
-        part.op.attrs, part.type = (f"v128.load{scalar.type.scalar.bits}_splat", part.op.immediates), v128
-        return part
-    return out(f"{shape}.splat", part)
-
-
 @vector_row(vectors.Splat)
 def splat(out: Selector, op: vectors.Splat) -> Parts:
     if op.value.type is i1:
         part = out("i32x4.splat", out("i32.sub", 0, out[op.value]))
     else:
-        part = _in_every_lane(out, op.value, shape_of(out, op.result))
+        part = out(f"{shape_of(out, op.result)}.splat", out[op.value])
     return [part] * len(out.types_of(op.results))
 
 
@@ -253,24 +245,18 @@ def pack(out: Selector, op: vectors.Pack) -> Parts:
         if lane := at % (128 // bits):
             parts.append(out(f"{shape}.replace_lane", parts.pop(), scalar, lane=lane))
         else:
-            parts.append(
-                out(f"{shape}.splat", scalar) if _is_mask(op.result) else _in_every_lane(out, op.operands[at], shape)
-            )
+            parts.append(out(f"{shape}.splat", scalar))
     return parts
 
 
 @vector_row(vectors.Extract)
 def extract(out: Selector, op: vectors.Extract) -> Value:
-    return _lane(out, op.vector, op.lane)
-
-
-def _lane(out: Selector, vector: Value, number: int) -> Value:
-    bits = out.width(vector)
-    at, lane = divmod(number, 128 // bits)
-    part = out.parts[vector][at]
-    if _is_mask(vector):
+    bits = out.width(op.vector)
+    at, lane = divmod(op.lane, 128 // bits)
+    part = out.parts[op.vector][at]
+    if _is_mask(op.vector):
         return out("i32.and", out("i8x16.extract_lane_u", part, lane=lane * bits // 8), 1)
-    return out(f"{shape_of(out, vector)}.extract_lane{'_s' * (bits < 32)}", part, lane=lane)
+    return out(f"{shape_of(out, op.vector)}.extract_lane{'_s' * (bits < 32)}", part, lane=lane)
 
 
 @vector_row(vectors.Shuffle)
