@@ -87,6 +87,7 @@ def test_products(dtype):
     sizes = [(103, 300, 37), (1, 1, 2), (7, 0, 5), (0, 3, 3), (49, 257, 64)]
     check(lambda a, b: a @ b, *[(whole(m, k), whole(k, n)) for m, k, n in sizes], exact=False)
     if dtype == "f8":
+        check(lambda a, v: np.linalg.multi_dot([v, a, v]), (whole(5, 5), whole(5)))
         check(lambda a, b: a.mT @ b, (whole(2, 1, 40, 30), whole(3, 40, 50)), exact=False)
 
 

@@ -13,6 +13,7 @@ VERSIONS = {
     "sorting": "sort argsort partition argpartition lexsort sort_complex searchsorted",
     "sets": "unique unique_all unique_counts unique_inverse unique_values isin intersect1d union1d setdiff1d setxor1d",
     "statistics": "median percentile quantile nanmedian nanpercentile nanquantile",
+    "products": "linalg.multi_dot",
     "solving": "linalg.solve linalg.inv linalg.cholesky linalg.det linalg.slogdet",
 }
 _MODULE_OF = {f"numpy.{name}": module for module, names in VERSIONS.items() for name in names.split()}

@@ -76,3 +76,15 @@ def product(a: Any, b: Any, shape: Any, dtype: Any) -> Any:
     out = np.empty(shape, dtype)
     out.real[...], out.imag[...] = parts[..., :columns], parts[..., columns:]
     return out
+
+
+def multi_dot(arrays: Any) -> Any:
+    """From left to right."""
+    if len(arrays) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    first, *middle, last = arrays
+    for each in middle:
+        if np.ndim(each) != 2:
+            raise np.linalg.LinAlgError("only the first and the last array may be other than two-dimensional")
+        first = first @ each
+    return np.dot(first, last)
