@@ -19,6 +19,12 @@ from burnish.ir.interfaces import Folds, HasEffects, folded
 
 Operand = Value | float
 
+_WRAPPING: dict[type[Op], type[Op]] = {
+    checks.CheckedAdd: ints.Add,
+    checks.CheckedSub: ints.Sub,
+    checks.CheckedMul: ints.Mul,
+}
+
 
 class Quotient(HasEffects, Evaluates, Op, name="division.quotient"):
     """Unsigned, by a divisor that is not 0. So it is not pure, and stays under the test that makes sure of that."""
@@ -198,7 +204,7 @@ def checked_arithmetic(build: Formula, op: checks.CheckedArithmetic) -> Value:
     a, b = op.operands
     if a.constant is not None and not isinstance(op, checks.CheckedSub):
         a, b = b, a
-    result, known = build(op.exact, a, b), b.constant
+    result, known = build(_WRAPPING[type(op)], a, b), b.constant
 
     def require(ok: Value) -> Sequence[Value]:
         if ok.constant != 1:

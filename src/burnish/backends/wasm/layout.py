@@ -10,7 +10,7 @@ import numpy as np
 
 from burnish.dialects.storage import code_of
 from burnish.errors import UnsupportedError
-from burnish.ir import Type
+from burnish.ir import IntType, Type
 
 PAGE = 2**16
 MOST_PAGES = 2**16 - 1  # So that the end of a block is never 2**32.
@@ -53,5 +53,6 @@ class Layout:
 
 
 def packed(element: Type, numbers: Sequence[Any]) -> bytes:
+    held = [*map(element.wrap, numbers)] if isinstance(element, IntType) else numbers
     with np.errstate(over="ignore"):
-        return np.array(numbers).astype(f"<{code_of(element)}").tobytes()
+        return np.array(held, f"<{code_of(element)}").tobytes()
