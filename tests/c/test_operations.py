@@ -1,5 +1,8 @@
 """Each op that only computes must agree with its own folding in C too, with no undefined behaviour on the way."""
 
+from itertools import product
+
+import numpy as np
 import pytest
 from c import compilers
 from native import building
@@ -8,8 +11,8 @@ from native import test_arithmetic as shared
 from burnish.backends import c
 from burnish.backends.c import emitter  # noqa: F401
 from burnish.backends.c.writer import ROWS
-from burnish.dialects import casts, floats
-from burnish.ir import f32, f64, i1, i8, i16, i32, i64, i128
+from burnish.dialects import casts, core, floats
+from burnish.ir import VectorType, f32, f64, i1, i8, i16, i32, i64, i128
 from burnish.ir.registry import OPS, load_standard_dialects
 
 TRAPPING = "-O0 -fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error"
@@ -34,6 +37,24 @@ def test_integers(kind, lanes):
 def test_floats(monkeypatch, compiler, kind, lanes):
     compilers.use(monkeypatch, compiler)
     shared.test_floats(kind, lanes)
+
+
+@pytest.mark.parametrize(("kind", "lanes"), [(f32, 4), (f64, 8)], ids=str)
+def test_choosing_the_lesser_keeps_nan_and_the_sign_of_zero(monkeypatch, kind, lanes):
+    compilers.use(monkeypatch, "gcc", "-O1")
+    a, b = (np.array(column, f"f{kind.bits // 8}") for column in zip(*product([0.0, -0.0, np.nan, 1.0], repeat=2)))
+    outputs = [np.zeros_like(a) for _ in range(4)]
+    build = building.Kernel(a, b, *outputs)
+
+    def body(index):
+        x, y = (build.load(data, index, VectorType(kind, lanes)) for data, *_ in build.inputs[:2])
+        for (data, *_), (predicate, order) in zip(build.inputs[2:], product(("lt", "gt"), ((x, y), (y, x)))):
+            build.store(data, index, build(core.Select, build(floats.Compare, predicate, x, y), *order))
+
+    build.loop(build.int(0), build.int(len(a)), [], body, step=lanes)
+    build.returns().compile()(a, b, *outputs)
+    expected = [np.where(test, *order) for test, order in product((a < b, a > b), ((a, b), (b, a)))]
+    assert np.array(outputs).tobytes() == np.array(expected).tobytes()
 
 
 @pytest.mark.parametrize("lanes", [1, 16])

@@ -172,6 +172,10 @@ def select(out: Writer, op: core.Select) -> Held:
     options = [out.get(value, shape) for value in op.operands[1:]]
     if not op.lanewise:
         return _each(shape.element, lambda _, lanes, a, b: f"{out[op.condition]} ? {a} : {b}", options)
+    test = op.condition.op
+    if isinstance(test, floats.Compare) and test.predicate in ("lt", "gt") and {*test.operands} == {*op.operands[1:]}:
+        name = "lesser" if (test.predicate == "lt") == (test.lhs is op.if_true) else "greater"
+        return _each(shape.element, lambda *it: call(formula(out.unit, name, *it[:2]), *it[2:]), options)
     mask = out.get(op.condition, shape._replace(element=IntType(bits_of(shape.element))))
     return _each(shape.element, lambda *it: call(formula(out.unit, "select", *it[:2]), *it[2:]), [mask, *options])
 

@@ -46,6 +46,8 @@ VECTOR = {
     "select": "({T})(((({U})b ^ ({U})c) & a) ^ ({U})c)",
     "min": "{select}(({U})(({S})a < ({S})b), a, b)",
     "max": "{select}(({U})(({S})a > ({S})b), a, b)",
+    "lesser": "{select}(({U})(a < b), a, b)",
+    "greater": "{select}(({U})(a > b), a, b)",
     "umin": "{select}(({U})(a < b), a, b)",
     "umax": "{select}(({U})(a > b), a, b)",
     "shl": "(a << (b & ({bits} - 1))) & ({U})(b < {bits})",
@@ -55,6 +57,7 @@ VECTOR = {
     "copysign": "({T})((({U})a & {magnitude}) | (({U})b & {sign}))",
 }
 _ARITY = {"popcount": 1, "bit_length": 1, "fabs": 1, "sqrt": 1, "fma": 3, "select": 3}
+_EXTREMES = {"lesser": "min", "greater": "max"}  # Those of x86 give `b` for a NaN and for a tie, as these do.
 _ROUNDINGS = {"rint": 8, "floor": 9, "ceil": 10, "trunc": 11}  # As x86 numbers them.
 
 
@@ -69,6 +72,10 @@ class Builtin(NamedTuple):
 def _builtins(name: str, bits: int, size: int) -> list[Builtin]:
     kind = "pd" if bits == 64 else "ps"
     wide = "256" * (size == 32)
+    if name in _EXTREMES and size == 64:
+        return [Builtin("AVX512F", f"{_EXTREMES[name]}{kind}512_mask", "a, b, a, -1, 4")]
+    if name in _EXTREMES and size >= 16:
+        return [Builtin("AVX" if wide else "SSE2", f"{_EXTREMES[name]}{kind}{wide}", "a, b")]
     if size == 64 and name in _ROUNDINGS:
         return [Builtin("AVX512F", f"rndscale{kind}_mask", f"a, {_ROUNDINGS[name]}, a, -1, 4")]
     if size == 64 and name == "sqrt":
@@ -107,7 +114,9 @@ def formula(unit: Unit, name: str, element: Type, lanes: int = 0) -> str:
         if name in VECTOR:
             select = "{select}" in VECTOR[name] and formula(unit, "select", element, lanes)
             sign, magnitude = (text.literal(2 ** (bits - 1) - less, IntType(bits)) for less in (0, 1))
-            return VECTOR[name].format(select=select, sign=sign, magnitude=magnitude, **words)
+            expression = VECTOR[name].format(select=select, sign=sign, magnitude=magnitude, **words)
+            choices = _builtins(name, bits, bits * lanes // 8)
+            return _by_builtin(choices, [f"return {expression};"]) if choices else expression
         each = text.call(formula(unit, name, element), *(f"{operand}[i]" for operand in operands))
         loop = [f"for (int i = 0; i < {lanes}; i++) a[i] = {each};", "return a;"]
         return _by_builtin(_builtins(name, bits, bits * lanes // 8), loop)
