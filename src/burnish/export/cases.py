@@ -82,7 +82,7 @@ def _assumes(case: Case) -> bool:
 def _repeated(case: Case) -> list[str]:
     """The kinds of op that may run many times."""
     main, *callees = case.module
-    bodies = [*(op.body for op in main.entry.walk() if isinstance(op, flow.Loop)), *callees]
+    bodies = [op.regions[0] for op in main.walk() if isinstance(op, flow.Loop)] + [callee.body for callee in callees]
     return [op.name for body in bodies for op in body.walk()]
 
 
