@@ -91,7 +91,9 @@ def _region_cost(op: Op, plan: Plan) -> Cost:
         slowest = DIVERGENCE if op.go_on in plan.varying else 1
         return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, chain) * slowest
     if any(isinstance(each, PureCall) for each in op.walk()):
-        return min(arms)  # What is called out of line is rare.
+        # What is called out of line is rare, even if the call costs less than the usual arm.
+        calls = [any(isinstance(each, PureCall) for each in region.entry) for region in op.regions]
+        return min(zip(calls, arms))[1]
     if op.operands[0] in plan.varying:  # One iteration takes one arm, but may guess wrong unless both are short.
         return one / 2 + 3 * (one > 4), all_lanes + 2
     return one / 2, all_lanes / 2
