@@ -65,7 +65,7 @@ _FOR_HELPERS = ("optimized", "lowered")  # The stages whose passes also run on t
 Observer = Callable[[str, str, Module], None]  # It takes the stage being made, the pass that has run, and the module.
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Program:
     module: Module
     signature: Signature

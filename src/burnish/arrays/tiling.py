@@ -34,7 +34,7 @@ def tile(function: FunctionDefinition, context: PassContext) -> None:
         _Tiler(function, context).visit(function.entry)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Group:
     ops: list[Op] = field(default_factory=list)  # Nests, and loops of nests.
     nests: list[arrays.Nest] = field(default_factory=list)

@@ -47,7 +47,7 @@ def varying_values(block: Block, seeds: Iterable[Value], fixed: Iterable[Value] 
     return varying
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Plan:
     loop: flow.For
     varying: set[Value]

@@ -35,7 +35,7 @@ class ValueLifetime:
     location: Location = UNKNOWN
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class MemoryPlan:
     lifetimes: dict[Value, ValueLifetime] = field(default_factory=dict)
     keep: dict[Value, list[Value]] = field(default_factory=dict)  # The carried values that may be an earlier instance.

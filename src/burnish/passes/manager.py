@@ -16,7 +16,7 @@ Analysis = TypeVar("Analysis")
 MAX_REPEATS = 10_000
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PassContext:
     """What the passes of one compilation share."""
 

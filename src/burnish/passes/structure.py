@@ -23,7 +23,7 @@ from burnish.passes.cfg import Dominators, natural_loops, reverse_postorder
 SECTION_DEPTH = 32
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Pending:
     """Jumps that have been decided on but not yet taken. With no targets, control does not get here."""
 

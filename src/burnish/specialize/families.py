@@ -52,7 +52,7 @@ class Family:
         self.parts = parts
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Findings:
     families: dict[Site, Family] = field(default_factory=dict)
     on_heap: set[Site] = field(default_factory=set)

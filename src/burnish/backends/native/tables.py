@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
-from burnish.backends.crossing import conform
 from burnish.backends.failures import host_object
-from burnish.backends.native import container_tables, layouts
+from burnish.backends.native import layouts
 from burnish.backends.native.support import core
 from burnish.boundary import Form
 from burnish.dialects.buffers import DENSE, ROWS
@@ -121,7 +120,9 @@ class Tables:
                 row.type = self.object(kind)
                 return "any", 0
             case boundary.ContainerOf(kind, form):
-                container_tables.describe_container(self, row, kind, form)
+                from burnish.backends.native.container_tables import describe_container
+
+                describe_container(self, row, kind, form)
                 return "container", 1
             case boundary.Number(kind, form):
                 row.type, row.size = self.object(kind), np.dtype(kind).itemsize
@@ -158,6 +159,8 @@ class Tables:
         return self.tuple_node([*early, root], itemgetter(-1)) if early else root
 
     def host_call(self, op: HostCall) -> Any:
+        from burnish.backends.crossing import conform
+
         gives: list[boundary.Input] = []
         _expect(op.gives, boundary.Argument(0), self.objects, gives)
         return layouts.HostCall(
@@ -210,7 +213,9 @@ class _FormReader:
                 self.used = int(word)
                 return self.read(inner, certain)
             case ("container" | "packed", *_):
-                return container_tables.boxer(tables, form, self.take(1), tables.form)
+                from burnish.backends.native.container_tables import boxer
+
+                return boxer(tables, form, self.take(1), tables.form)
             case ("again", index):
                 return self.arrays[int(index)]
             case ("tuple", name, *items):

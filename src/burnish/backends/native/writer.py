@@ -63,7 +63,7 @@ def aggregate(kinds: Sequence[Type]) -> str:
     return f"{{{', '.join(map(spell, kinds))}}}"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Unit:
     """What the functions of one LLVM module share."""
 
