@@ -101,9 +101,10 @@ def test_an_item_of_an_array_that_may_not_exist_is_not_read_early():
 def test_a_position_that_starts_as_another_type():
     def least(a):
         best, where = 0.0, a[0]
-        for i in range(len(a)):
-            if a[i] < best:
-                best, where = a[i], i
+        for _ in range(len(a) // 20):
+            for i in range(len(a)):
+                if a[i] < best:
+                    best, where = a[i], i
         return where
 
     for backend in ("native", "tape"):
