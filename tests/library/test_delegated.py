@@ -83,8 +83,12 @@ def test_arrays_may_have_to_match_a_list():
 
 def test_a_type_that_is_another_for_empty_arrays():
     compiled = check(lambda a: linalg.pinv(a), (np.eye(2, dtype=int),))
-    with pytest.raises(burnish.UnsupportedError, match="empty"):
-        compiled(np.eye(0, dtype=int))
+    empty = np.eye(0, dtype=int)
+    if linalg.pinv(empty).dtype == float:  # As in later versions of NumPy.
+        assert compiled(empty).shape == (0, 0)
+    else:
+        with pytest.raises(burnish.UnsupportedError, match="empty"):
+            compiled(empty)
 
 
 def test_a_call_that_always_raises():

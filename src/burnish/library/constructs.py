@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
 from typing import Any
 
 from burnish.frontend.stepping import DONE
@@ -24,6 +23,8 @@ from burnish.specialize.values import (
 
 _MATCH_THEMSELVES = (bool, bytearray, bytes, dict, float, frozenset, int, list, set, str, tuple)
 
+MATCHES_AS_SEQUENCE = 1 << 5  # Py_TPFLAGS_SEQUENCE, which arrays have in later versions of NumPy.
+
 
 def _nothing(cx: Specializer) -> Abstract:
     return tuple_of([cx.lift(False), POISON])
@@ -32,7 +33,7 @@ def _nothing(cx: Specializer) -> Abstract:
 @primitive("<match sequence>")
 def match_sequence(cx: Specializer, subject: Abstract, count: Abstract, starred: Abstract) -> Abstract:
     kind = subject.python_type
-    if not issubclass(kind, Sequence) or issubclass(kind, str | bytes | bytearray):
+    if not kind.__flags__ & MATCHES_AS_SEQUENCE:
         return _nothing(cx)
     fits = cx.truth(cx.operate("ge" if cx.static(starred, "a pattern") else "eq", cx.use(len, subject), count))
     return cx.branch(fits, lambda: tuple_of([cx.lift(True), subject]), lambda: _nothing(cx))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from burnish.library.attributes import methods
 from burnish.library.blocks import along, axis_index, delivered, flat, on_axis, tabulate, unsupported
 from burnish.library.coercion import (
     as_array,
+    as_item,
     as_operand,
     refuse_to_drop_imaginary,
     require_cast,
@@ -26,6 +28,19 @@ from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, U
 COUNTS_IN_PYTHON_INTS = not hasattr(np.count_nonzero(0), "dtype")  # Before NumPy 2.3.
 
 
+def _checks_python_ints(choose_one: Callable[[], object]) -> bool:
+    """Earlier versions of NumPy wrap a Python int that does not fit the other choices' dtype."""
+    try:
+        choose_one()
+    except OverflowError:
+        return True
+    return False
+
+
+WHERE_CHECKS_INTS = _checks_python_ints(lambda: np.where(True, np.uint8(0), -1))
+CHOOSE_CHECKS_INTS = _checks_python_ints(lambda: np.choose(0, (np.uint8(0), -1)))
+
+
 @primitive(np.where)
 def where(cx: Specializer, condition: Abstract, x: Abstract | None = None, y: Abstract | None = None, /) -> Abstract:
     if x is None:
@@ -34,6 +49,8 @@ def where(cx: Specializer, condition: Abstract, x: Abstract | None = None, y: Ab
         cx.fail(ValueError, "either both or neither of x and y should be given")
     operands = [as_operand(cx, each) for each in (condition, x, y)]
     dtype = supported(cx, np.result_type(*map(weak_example, operands[1:])))
+    if WHERE_CHECKS_INTS:
+        operands[1:] = [as_item(cx, each, dtype) if each.python_type is int else each for each in operands[1:]]
 
     def pick(test: Scalar, a: Scalar, b: Scalar) -> Scalar:
         return choose(cx, is_nonzero(cx, test), cast(cx, a, dtype), cast(cx, b, dtype))
@@ -180,6 +197,7 @@ def choose_(a: Any, choices: Any, out: Any = None, mode: Any = "raise") -> Any:
     else:
         choices = [each if np.isscalar(each) else np.asarray(each) for each in choices]
         dtype, shapes = np.result_type(*choices), [np.shape(each) for each in choices]
+        choices = [dtype.type(each) if CHOOSE_CHECKS_INTS and type(each) is int else each for each in choices]
     picks = np.broadcast_to(picks, np.broadcast_shapes(picks.shape, *shapes))
     if np.any((picks < 0) | (picks >= len(choices))):
         raise ValueError("invalid entry in choice array")

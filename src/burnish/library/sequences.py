@@ -107,7 +107,7 @@ def _are_unlike(function: str, kinds: set[Any]) -> bool:
     if any(issubclass(kind, str | bytes) and kind not in (str, bytes) for kind in kinds):
         return False
     if function in ("eq", "ne"):
-        apart = any(kind in (str, bytes) or kind.__eq__ is object.__eq__ for kind in kinds)
+        apart = any(kind in (str, bytes, type(None)) or kind.__eq__ is object.__eq__ for kind in kinds)
         return len(kinds) > 1 and apart
     with_number = str in kinds and len(kinds) > 1 and kinds <= {str, int, float, bool} and function != "mul"
     return type(None) in kinds or with_number

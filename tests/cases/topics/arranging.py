@@ -159,6 +159,11 @@ def python_ints_in_where_and_select(a, x):
     return np.where(a > 1, a, x), np.select([a > 1], [a], x), np.where(a > 1, 1, 0.5)
 
 
+@case(lambda: (np.array([1, 2], np.uint8), 300), lambda: (np.array([1, 2], np.uint8), 3))
+def python_ints_in_choose(a, x):
+    return np.choose([0, 1], [a, x])
+
+
 @case(lambda: (grid(3, 2),))
 def unpack_columns(p):
     x, y = p.T
