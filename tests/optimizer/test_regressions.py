@@ -109,3 +109,14 @@ def test_a_position_that_starts_as_another_type():
 
     for backend in ("native", "tape"):
         check(least, (np.arange(40.0),), (np.cos(np.arange(40.0)),), backend=backend)
+
+
+def test_an_array_that_leaves_a_branch_outlives_it_when_nothing_is_reused():
+    def function(a):
+        total = 0.0
+        for x in a:
+            t = np.cumsum(a) if x > 1 else np.cumsum(a * 2)
+            total += t[-1]
+        return total
+
+    check(function, (whole_numbers(9),), backend="tape", disable=["reuse-buffers"])

@@ -15,7 +15,7 @@ from burnish.dialects import buffers, flow, heap, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.checks import Point
 from burnish.dialects.core import Call, Return
-from burnish.ir import UNKNOWN, FunctionDefinition, Location, Op, Value
+from burnish.ir import UNKNOWN, Block, FunctionDefinition, Location, Op, Value
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
 
@@ -82,9 +82,7 @@ def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPla
                 if root in plan.lifetimes and loop.defines(root):
                     plan.keep.setdefault(root, []).append(carried)
                     plan.lifetimes[root].last_used_at = max(plan.lifetimes[root].last_used_at, end[loop])
-    escaping = (
-        op for op in ops if isinstance(op, heap.Pack) or type(op) is Call
-    )  # A callee may pack what it is given.
+    escaping = (op for op in ops if isinstance(op, heap.Pack) or type(op) is Call)  # A callee may pack it.
     given = (value for op in escaping for value in op.operands if isinstance(value.type, BufferType))
     _assign_slots(plan, context, {root for value in given for root in aliases.roots(value)})
     _plan_releases(plan, function, ops, end)
@@ -145,15 +143,20 @@ def _assign_slots(plan: MemoryPlan, context: PassContext, packed: set[Value]) ->
             life.slot, count = count, count + 1
         if not private:
             tenants[life.slot] = value
-            if _in_loop(op) and context.enabled("reuse-buffers"):
+            body = _repeated_block(op)
+            if body and context.enabled("reuse-buffers"):
                 context.fired("reuse-buffers", op, "across-iterations")
-            elif _in_loop(op) and op.parent is not None:  # Each iteration gives the block back.
-                plan.release_after.setdefault(op.parent.terminator.prev or op, []).append(life.slot)
+            elif body:  # Each iteration gives the block back.
+                plan.release_after.setdefault(body.terminator.prev or op, []).append(life.slot)
 
 
-def _in_loop(op: Op) -> bool:
+def _repeated_block(op: Op) -> Block | None:
+    """For an op in a loop, the innermost block around it that is not the arm of a branch."""
     owner = op.parent_op
-    return owner is not None and (isinstance(owner, flow.Loop) or _in_loop(owner))
+    if owner is None or isinstance(owner, flow.Loop):
+        return owner and op.parent
+    outer = _repeated_block(owner)
+    return outer if isinstance(owner, flow.If) else outer and op.parent
 
 
 def _plan_releases(plan: MemoryPlan, function: FunctionDefinition, ops: list[Op], end: dict[Op, int]) -> None:
