@@ -38,7 +38,7 @@ def _checks_python_ints(choose_one: Callable[[], object]) -> bool:
 
 
 WHERE_CHECKS_INTS = _checks_python_ints(lambda: np.where(True, np.uint8(0), -1))
-CHOOSE_CHECKS_INTS = _checks_python_ints(lambda: np.choose(0, (np.uint8(0), -1)))
+CHOOSE_CHECKS_INTS = _checks_python_ints(lambda: np.choose(0, [np.uint8(0), -1]))
 
 
 @primitive(np.where)

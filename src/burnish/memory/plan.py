@@ -153,8 +153,10 @@ def _assign_slots(plan: MemoryPlan, context: PassContext, packed: set[Value]) ->
 def _repeated_block(op: Op) -> Block | None:
     """For an op in a loop, the innermost block around it that is not the arm of a branch."""
     owner = op.parent_op
-    if owner is None or isinstance(owner, flow.Loop):
-        return owner and op.parent
+    if owner is None:
+        return None
+    if isinstance(owner, flow.Loop):
+        return op.parent
     outer = _repeated_block(owner)
     return outer if isinstance(owner, flow.If) else outer and op.parent
 

@@ -30,7 +30,7 @@ def _style(what: str | tuple[str, ...]) -> str:
     return "fields" if isinstance(what, tuple) else what.removeprefix("frozen")
 
 
-def boxer(tables: Tables, form: Form, word: int, read: Callable[[Form], int]) -> int:
+def container_node(tables: Tables, form: Form, word: int, read: Callable[[Form], int]) -> int:
     """The `layouts.Form` of a container or a packed array. `read` makes those of its parts."""
     if form[0] == "packed":
         return tables.node("packed", [read(form[1])], word=word, size=3 + 2 * form[1][2])

@@ -213,9 +213,9 @@ class _FormReader:
                 self.used = int(word)
                 return self.read(inner, certain)
             case ("container" | "packed", *_):
-                from burnish.backends.native.container_tables import boxer
+                from burnish.backends.native.container_tables import container_node
 
-                return boxer(tables, form, self.take(1), tables.form)
+                return container_node(tables, form, self.take(1), tables.form)
             case ("again", index):
                 return self.arrays[int(index)]
             case ("tuple", name, *items):
