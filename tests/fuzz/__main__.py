@@ -9,9 +9,9 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
 
+from fuzz import workers  # noqa: E402
 from fuzz.harness import trial_for  # noqa: E402
 from fuzz.shrinking import describe  # noqa: E402
-from fuzz.workers import verdicts  # noqa: E402
 
 from burnish.backends import BACKENDS  # noqa: E402
 
@@ -23,15 +23,17 @@ def main():
     parser.add_argument("--step", type=int, default=1, help="from one seed to the next")
     parser.add_argument("--jobs", type=int, default=1, help="how many programs are judged at a time")
     parser.add_argument("--backend", choices=sorted(BACKENDS), default="native", help="to compare, beside the tape")
+    parser.add_argument("--timeout", type=float, default=workers.SECONDS_PER_PROGRAM, help="seconds for one program")
     parser.add_argument("--no-shrink", action="store_true", help="only list the seeds that fail")
     options = parser.parse_args()
     if min(options.count, options.step, options.jobs) < 1:
         parser.error("--count, --step and --jobs must be at least 1")
 
+    workers.SECONDS_PER_PROGRAM = options.timeout
     seeds = range(options.seed, options.seed + options.count * options.step, options.step)
     kinds, refusals, fired, runs, failures = Counter(), Counter(), Counter(), Counter(), 0
     started = time.monotonic()
-    for trial, verdict in verdicts((trial_for(seed, options.backend) for seed in seeds), options.jobs):
+    for trial, verdict in workers.verdicts((trial_for(seed, options.backend) for seed in seeds), options.jobs):
         kinds[verdict.kind] += 1
         fired.update(verdict.fired)
         runs.update(dict(zip(("on the tape", options.backend), verdict.runs)))

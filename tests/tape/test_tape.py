@@ -15,6 +15,9 @@ from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints,
 from burnish.ir import FloatType, InvalidIR, Op, Value, f32, f64, i64, operand, parse_module, region
 from burnish.ir.evaluation import Evaluates, RunsRegions
 from burnish.ir.interfaces import Folds, Pure
+from burnish.passes import PassContext
+from burnish.pipeline import compile_call
+from burnish.target import Target
 
 VECTOR = 'buffer<i64, 1, (0,), "dense">'
 
@@ -113,6 +116,22 @@ def test_an_undefined_value_may_be_computed_with_but_not_acted_on():
         run(UNDEFINED, 0)
     with pytest.raises(tape.Fault, match="check depends on an undefined value"):
         run(UNDEFINED, 1)
+
+
+def sine_of_either(singles, doubles, flags):
+    result = np.zeros(len(flags))
+    for i in range(len(flags)):
+        result[i] = np.sin(singles[i] if flags[i] else doubles[i])
+    return result
+
+
+@pytest.mark.parametrize("vector_bytes", [0, 32])
+def test_a_math_function_may_be_given_the_side_of_a_union_that_is_not_there(vector_bytes):
+    arguments = np.ones(9, "f4"), np.ones(9), np.arange(9) > 4
+    context = PassContext(target=Target(vector_bytes))
+    program = compile_call(sine_of_either, arguments, (), context)
+    entry = tape.Variant(program.module, program.signature, context, sine_of_either).entry(None)
+    np.testing.assert_allclose(entry(*arguments), sine_of_either(*arguments), rtol=1e-6)
 
 
 class Twice(Pure, Folds, Op, name="tape_test.twice"):

@@ -10,7 +10,8 @@ from typing import Any
 from burnish.backends.failures import with_frames
 from burnish.backends.tape.assembler import Meanings, assemble, constant_of, fold_on
 from burnish.backends.tape.instructions import FRAME, Instruction, Kind, Tape
-from burnish.dialects.core import TOO_DEEP
+from burnish.dialects.core import TOO_DEEP, PureCall
+from burnish.dialects.vectors import AnyLane
 from burnish.ir import FunctionDefinition, Module, Op, VectorType
 from burnish.ir.evaluation import UNDEFINED, Evaluates, Fault, Frame, Raised, Stop
 from burnish.ir.interfaces import Calls, Folds, Pure
@@ -89,7 +90,9 @@ class Machine:
             try:
                 _run_steps(activation)
                 op, values = activation.instruction.op, activation.inputs()
-                if isinstance(op, Calls):
+                if isinstance(op, PureCall) and any(value is UNDEFINED for value in values):
+                    activation.finish([UNDEFINED] * len(op.results))  # As for the pure op that the call stands for.
+                elif isinstance(op, Calls):
                     if len(callers) + 1 >= sys.getrecursionlimit():
                         raise Raised("RecursionError", TOO_DEEP)
                     frame = Frame(activation.slots[FRAME].host)
@@ -147,7 +150,9 @@ def _passes_on_undefined(activation: Activation) -> bool:
         fault = Fault("depends on an undefined value")
         fault.op = op
         raise fault from None
-    if isinstance(op.result.type, VectorType) and (not isinstance(op, Evaluates) or op.lanewise):
+    if isinstance(op, AnyLane):  # A math function asks this of lanes whose results will not be used.
+        activation.finish([max((lane for lane in lanes if lane is not UNDEFINED), default=0)])
+    elif isinstance(op.result.type, VectorType) and (not isinstance(op, Evaluates) or op.lanewise):
         activation.finish([tuple(_on_scalars(op, lane) for lane in zip(*values))])
     elif len(lanes) == len(values) and len(op.results) == 1 and not isinstance(op.result.type, VectorType):
         activation.finish([_on_scalars(op, values)])
