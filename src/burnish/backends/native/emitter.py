@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from burnish.backends.native import arithmetic, control, foreign, layouts, memory
+from burnish.backends.native import arithmetic, control, foreign, layouts, machine, memory
 from burnish.backends.native.failures import Site
 from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
 from burnish.dialects import core, mem
@@ -32,6 +32,13 @@ class Emitted(NamedTuple):
     host_calls: list[HostCall]
     word_count: int
     cell_count: int
+
+    def compile(self) -> bytes:
+        """The code, for `machine.load`."""
+        return machine.compile_optimized(self.text, self.looping)
+
+    def assembly(self) -> str:
+        return machine.assembly(self.text, self.looping)
 
 
 def emit(module: Module, context: PassContext) -> Emitted:

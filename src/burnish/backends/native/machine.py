@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import Any
 
+import llvmlite
 import llvmlite.binding as llvm
 
 from burnish.target import Target
@@ -33,6 +34,11 @@ def host_target() -> Target:
     # The first CPUs with AVX-512, which lack VBMI2, slow their clocks to use it.
     vector_bytes = 64 if has("avx512vbmi2") else 32 if has("avx2") else 16
     return Target(vector_bytes, fma=bool(has("fma")) or not is_x86(), threads=True, numpy=True, resumes=True)
+
+
+def identity() -> str:
+    """Code that one process has made can be loaded by any other that gives the same."""
+    return f"{llvmlite.__version__} {llvm.get_process_triple()} {llvm.get_host_cpu_name()} {_features().flatten()}"
 
 
 @cache
