@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from time import perf_counter
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from burnish import library
 from burnish.arrays import fuse, tile
 from burnish.boundary import Signature
+from burnish.declaring import NamedTuple, dataclass, field, replace
 from burnish.dialects import checks, flow
 from burnish.dialects.core import PureCall
 from burnish.errors import UnsupportedError

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+from burnish.declaring import NamedTuple, dataclass, field
 from burnish.dialects import flow, py
 from burnish.dialects.cf import BranchOp, CondBranchOp
 from burnish.dialects.core import LocalLoad, LocalStore

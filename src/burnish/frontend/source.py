@@ -11,8 +11,9 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
+from burnish.declaring import NamedTuple
 from burnish.errors import UnsupportedError
 from burnish.ir import Location
 

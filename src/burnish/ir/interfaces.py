@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from burnish.declaring import NamedTuple
 from burnish.ir.core import Block, Interface, InvalidIR, Op, Region, Value
 
 if TYPE_CHECKING:

@@ -12,8 +12,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow, ints
 from burnish.dialects.cf import CondBranchOp
 from burnish.dialects.core import Select

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
+from burnish.declaring import NamedTuple, dataclass, field
 from burnish.ir import FunctionDefinition, InvalidIR, Location, Module, Op
 from burnish.target import Target
 from burnish.trace import BackendOptimizationTrace, Decline, Fired, Reason

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+from burnish.declaring import NamedTuple
 from burnish.ir import FunctionDefinition, InvalidIR, Op, Rewriter, Value
 from burnish.ir.builder import SomeOp
 from burnish.passes.manager import Pass, PassContext, function_pass

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 from time import perf_counter
-from typing import NamedTuple
 
+from burnish.declaring import NamedTuple
 from burnish.ir import FunctionDefinition, Module, verify
 from burnish.passes.manager import PASSES, Pass, PassContext, chain, repeat
 

@@ -10,9 +10,9 @@ sections, each of which is left as a loop is.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
+from burnish.declaring import dataclass, field
 from burnish.dialects import flow, ints
 from burnish.dialects.cf import BranchOp, CondBranchOp, Unreachable
 from burnish.dialects.core import Return

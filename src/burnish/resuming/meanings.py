@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from types import CellType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import py
 from burnish.frontend import Routine
 from burnish.ir import Op

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from burnish import boundary, printing
+from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, checks, flow, heap, mem
 from burnish.dialects.checks import Point
 from burnish.dialects.core import MAX_CALL_DEPTH, Call

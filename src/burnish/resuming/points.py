@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from burnish.boundary import Form
+from burnish.declaring import dataclass, field, replace
 from burnish.dialects import flow, heap, py
 from burnish.dialects.checks import Point, real_users
 from burnish.errors import UnsupportedError

@@ -11,11 +11,12 @@ import builtins
 import sys
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 
 from burnish.boundary import Form
+from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow, host, ints
 from burnish.dialects.core import Call, PureCall, Select
 from burnish.ir import Block, Builder, Location, Op, Type, Value, f64, i1, i64

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow
 from burnish.ir import Block, Builder, Op, Type, Value, i1, i64
 

@@ -8,8 +8,9 @@ finding can undo code that is already built. Specialization then starts again, a
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from burnish.declaring import dataclass, field
 
 if TYPE_CHECKING:
     from burnish.boundary import Cell, Entry

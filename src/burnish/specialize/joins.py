@@ -6,8 +6,8 @@ A *mould* says what all the objects that meet have in common. The rest goes thro
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import heap
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, Shaped
 from burnish.errors import UnsupportedError

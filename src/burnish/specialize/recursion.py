@@ -8,9 +8,9 @@ array is passed through the heap, since the slots of a frame end with it.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from burnish.declaring import dataclass, field
 from burnish.dialects.core import Call, Return, is_undefined
 from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
 from burnish.passes.liveness import free_values

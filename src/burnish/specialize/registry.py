@@ -7,7 +7,9 @@ and abstract values, and builds the IR itself.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from burnish.declaring import NamedTuple
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

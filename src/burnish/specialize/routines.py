@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from types import CodeType, FunctionType
 from typing import TypeVar
 
 from burnish import frontend
+from burnish.declaring import replace
 from burnish.frontend import Routine
 from burnish.ir import Location
 from burnish.passes.manager import PassContext

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from itertools import count
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from burnish.boundary import Attribute, Signature
+from burnish.declaring import NamedTuple
 from burnish.dialects.core import PureCall, Return
 from burnish.errors import UnsupportedError
 from burnish.ir import FunctionDefinition, Value

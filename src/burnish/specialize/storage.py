@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from burnish.boundary import MARKS, Form, Header
+from burnish.declaring import NamedTuple
 from burnish.dialects import heap
 from burnish.dialects.buffers import DENSE, STRIDED
 from burnish.ir import Type, Value, i1, i64

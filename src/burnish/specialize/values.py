@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from burnish.declaring import dataclass, field, replace
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.ir import Block, FloatType, IntType, Type, Value, i1
 
