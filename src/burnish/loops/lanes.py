@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
+from burnish.declaring import dataclass, field
 from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import PureCall, Select

@@ -9,31 +9,25 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
-from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, mem, vectors
+from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, vectors
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
-from burnish.ir import Block, FunctionDefinition, Op, Value, VectorType, i1, i16, i64
+from burnish.ir import FunctionDefinition, Op, Value, VectorType, i1, i16, i64
 from burnish.ir.interfaces import Pure
 from burnish.loops.lane_costs import MAX_REMAINDER, SHORT, choose_lanes
 from burnish.loops.lanes import Plan
-from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.overflow import is_cautious, wrapped
-from burnish.loops.reductions import Reduction, accumulate, halves, reduction_of
-from burnish.loops.threads import thread_obstacle, work_of
-from burnish.loops.totals import MOST_PARTS, in_parts
-from burnish.loops.undoing import visible_targets, with_undo
+from burnish.loops.reductions import Reduction, accumulate, halves
+from burnish.loops.splitting import threaded
 from burnish.loops.widening import Widener
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import LoopBody, Rebuilder
-from burnish.passes.simplifier import Kind
 from burnish.trace import Obstacle
 
 # Gives the IR of an elementary function for floats of some width, and the functions that it calls.
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
 
-MIN_THREADED_WORK = 10_000
-MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
 MAX_SELECTED_COST = 8
 MIN_BLENDED_LANES = 32
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
@@ -71,9 +65,9 @@ class Scheduler(Rebuilder):
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if isinstance(op, flow.For) and op.step == 1:
             start, stop, *initial = self.mapped(op.operands)
-            if (results := self._threaded(op, start, stop, initial)) is not None:
+            if (results := threaded(self, op, start, stop, initial)) is not None:
                 return results
-            return self._on_one_thread(op, start, stop, initial)
+            return self.on_one_thread(op, start, stop, initial)
         if isinstance(op, flow.If) and self.sequential_depth and _is_short_arithmetic(op):
             return self._without_branch(op)
         self.sequential_depth += isinstance(op, flow.Loop)
@@ -95,107 +89,30 @@ class Scheduler(Rebuilder):
             arms.append(self.mapped(block.terminator.operands))
         return [self.select(condition, a, b) for a, b in zip(*arms)]
 
-    def _decline(self, keyword: str, loop: flow.For, obstacle: Obstacle) -> None:
+    def decline(self, keyword: str, loop: flow.For, obstacle: Obstacle) -> None:
         self.context.declined(keyword, loop, *obstacle)
-
-    # Threads.
-
-    def _threaded(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value] | None:
-        context = self.context
-        if self.in_thread or self.in_remainder or not (context.target.threads and context.enabled("parallelize")):
-            return None
-        has_inner_loop = any(isinstance(op, flow.Loop) for op in loop.body.walk())
-        if self.sequential_depth >= 2 + has_inner_loop:
-            return None  # So deep in other loops it is almost surely short, and asking would cost more than it gains.
-        if not has_inner_loop and self.proves(self.difference(start, stop) + MAX_UNTHREADED):
-            return None
-        if loop.independent and initial:
-            return None  # A reduction that has been cut into parts already, as far as that pays.
-        reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
-        is_bound = len(reductions) < len(initial)
-        obstacle = carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, self.accesses)
-        may_undo = obstacle and obstacle.code == "may-raise" and loop.independent
-        targets = visible_targets(loop, self.accesses) if may_undo else None
-        if obstacle and not targets:
-            self._decline("parallelize", loop, obstacle)
-            return None
-        work, count = work_of(self, loop, self.accesses), self.maximum(self.sub(stop, start), 0)
-        if self.interval(work)[1] < MIN_THREADED_WORK or (initial and not has_inner_loop and self.sequential_depth):
-            return None
-        context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
-        if initial:
-            return self._reduce_in_parts(loop, start, count, work, initial, reductions)
-        plan = self._chosen_plan(loop)
-        grain = 4 * plan.lanes if plan and not has_inner_loop else plan.lanes if plan else 1
-
-        def run(begin: Value, end: Value) -> Sequence[Value]:
-            return self._on_one_thread(loop, self.add(start, begin), self.add(start, end), ())
-
-        if not targets:
-            return self._split(mem.Split(count, work, grain), run).results
-
-        def attempt() -> Value:
-            return self._split(mem.Attempt(count, work, grain, types=[i1]), run).result
-
-        done = with_undo(self, self.mapped(targets), work, MIN_THREADED_WORK, attempt)
-        self.in_thread = True  # What is too little for threads as a whole has no part that needs them.
-        self.choose(done, tuple, lambda: run(self.constant(0), count))
-        self.in_thread = False
-        return ()
-
-    def _split(self, split: mem.Split, body: Callable[[Value, Value], object]) -> Op:
-        location, self.in_thread = self.location, True
-        with self.inside(Block([i64, i64]), Kind.LOOP) as block:
-            begin, end = block.arguments
-            for bound in block.arguments:
-                self._intervals[bound] = 0, self.interval(split.count)[1]
-            body(begin, end)
-            self.insert(flow.Yield(()))
-        self.location, self.in_thread = location, False
-        return self.insert(split, block)
-
-    def _reduce_in_parts(
-        self,
-        loop: flow.For,
-        start: Value,
-        count: Value,
-        work: Value,
-        initial: Sequence[Value],
-        kinds: Sequence[Reduction],
-    ) -> Sequence[Value]:
-        parts = self.maximum(self.minimum(self.minimum(self.floordiv(work, MIN_THREADED_WORK), count), MOST_PARTS), 1)
-
-        def run(begin: Value, end: Value, starts: Sequence[Value]) -> Sequence[Value]:
-            return self._on_one_thread(loop, self.add(start, begin), self.add(start, end), starts)
-
-        def for_each_part(part: LoopBody) -> None:
-            self._split(mem.Split(parts, work, 1), lambda begin, end: self.repeat(begin, end, (), part))
-
-        return in_parts(self, kinds, initial, count, parts, run, for_each_part)
-
-    # Vectors.
 
     def _plan(self, loop: flow.For) -> Plan | Obstacle:
         if loop not in self.plans:
             self.plans[loop] = choose_lanes(loop, self.accesses, self.context)
         return self.plans[loop]
 
-    def _chosen_plan(self, loop: flow.For) -> Plan | None:
+    def chosen_plan(self, loop: flow.For) -> Plan | None:
         if self.in_remainder or not (self.context.target.vector_bytes and self.context.enabled("vectorize")):
             return None
         inner = [op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1]
         plan = self._plan(loop)
         if isinstance(plan, Obstacle):
             if not inner and plan is not SHORT:  # Those are the ends that have been peeled off.
-                self._decline("vectorize", loop, plan)
+                self.decline("vectorize", loop, plan)
             return None
         # Settling a contest between lanes is slow, and an inner loop would do it again and again.
         rivals = [rival.gain / (1 + len(rival.contests)) for rival in map(self._plan, inner) if isinstance(rival, Plan)]
         return plan if plan.gain > OUTER_ADVANTAGE * max(rivals, default=0) else None
 
-    def _on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
+    def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
         outer = self.in_remainder
-        if plan := self._chosen_plan(loop):
+        if plan := self.chosen_plan(loop):
             self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
             start, *initial = self._if_long_enough(plan, start, stop, initial)
             self.in_remainder = True
