@@ -2,15 +2,24 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from burnish.bench.program import Arguments, Kernel
+
+FLOATS = "float64 float32"
+INTEGERS = "int64 int32 uint8"
+REALS = f"{FLOATS} {INTEGERS}"
+NUMBERS = f"{REALS} complex128"
+EVERY = f"{NUMBERS} bool"
+WIDTHS = "float64 float32 uint8 complex128"  # For what moves items and never looks at them.
 
 
 class Layout(StrEnum):
@@ -25,30 +34,49 @@ class Family:
 
     name: str
     kernels: Mapping[str, Kernel]
-    dtypes: str = "float64"  # Those of the default run, separated by spaces.
+    dtypes: str = "float64"  # Separated by spaces.
+    largest: int | None = (
+        None  # Stands in for a larger size, where the work grows much faster than the data or not at all.
+    )
+
+
+def arguments(kernel: Kernel, size: int, dtype: str, layout: Layout) -> Arguments:
+    """New arguments of about `size` items, the same each time."""
+    names = inspect.signature(kernel).parameters
+    return tuple(_laid_out(_model(name, size, dtype), layout) for name in names)
+
+
+def layouts(kernel: Kernel) -> list[Layout]:
+    """Those that make a difference to this kernel's arguments."""
+    ranks = [each.ndim for each in arguments(kernel, 10, "float64", Layout.C) if isinstance(each, np.ndarray)]
+    rank = max(ranks, default=0)
+    return [Layout.C, *[Layout.FORTRAN] * (rank > 1), *[Layout.STRIDED] * (rank > 0)]
+
+
+@lru_cache(64)
+def _model(name: str, size: int, dtype: str) -> Any:
+    return getattr(Inputs(size, dtype, zlib.crc32(name.encode())), name.rstrip("0123456789"))()
+
+
+def _laid_out(value: Any, layout: Layout) -> Any:
+    if isinstance(value, np.random.Generator):
+        return np.random.default_rng(0)
+    if not isinstance(value, np.ndarray):
+        return value
+    if layout is not Layout.STRIDED:
+        return value.copy(layout.value)
+    spaced = np.empty((*value.shape[:-1], 2 * value.shape[-1]), value.dtype)[..., ::2]
+    spaced[...] = value
+    return spaced
 
 
 class Inputs:
-    """Seeded arguments of about `size` items. Each public method makes the parameter of its name.
+    """Each public method makes the parameter of its name. That may end in a digit: `v` and `v2` are two vectors."""
 
-    A parameter may end in a digit, so that `v` and `v2` are two vectors.
-    """
-
-    def __init__(self, size: int, dtype: str, layout: Layout) -> None:
-        self._size, self._dtype, self._layout = size, np.dtype(dtype), layout
-        self._rng = np.random.default_rng(0)
+    def __init__(self, size: int, dtype: str, seed: int) -> None:
+        self._size, self._dtype = size, np.dtype(dtype)
+        self._rng = np.random.default_rng(seed)
         self._side = math.isqrt(size)
-
-    def __call__(self, kernel: Kernel) -> Arguments:
-        makers: list[Callable[[], Any]] = [
-            getattr(self, name.rstrip("0123456789")) for name in inspect.signature(kernel).parameters
-        ]
-        return tuple(self._laid_out(make()) for make in makers)
-
-    def _laid_out(self, value: Any) -> Any:
-        if not isinstance(value, np.ndarray) or self._layout is Layout.C:
-            return value
-        return np.asfortranarray(value) if self._layout is Layout.FORTRAN else np.repeat(value, 2, axis=-1)[..., ::2]
 
     def _values(self, *shape: int) -> NDArray[Any]:
         """Floats lie between 0.1 and 0.9 and integers between 1 and 99, where nearly every function is defined."""
@@ -62,9 +90,19 @@ class Inputs:
         """A vector."""
         return self._values(self._size)
 
+    def rising(self) -> NDArray[Any]:
+        """A sorted vector."""
+        return np.sort(self.v())
+
+    def few(self) -> NDArray[Any]:
+        """A vector of five items."""
+        return self._values(5)
+
     def near_one(self) -> NDArray[Any]:
         """A vector whose running product neither overflows nor underflows."""
-        return np.exp((self.v().real - 0.5) * 1e-3).astype(self._dtype)
+        return (
+            np.exp(self._rng.uniform(-4e-4, 4e-4, self._size)).round(9 * (self._dtype.kind in "fc")).astype(self._dtype)
+        )
 
     def gappy(self) -> NDArray[Any]:
         """A square matrix, of which a tenth is NaN."""
@@ -73,6 +111,11 @@ class Inputs:
     def m(self) -> NDArray[Any]:
         """A square matrix."""
         return self._values(self._side, self._side)
+
+    def definite(self) -> NDArray[Any]:
+        """A square matrix that is symmetric and positive definite."""
+        m = self.m()
+        return m + m.conj().T + np.eye(self._side, dtype=self._dtype) * (4 * self._side)
 
     def row(self) -> NDArray[Any]:
         """A vector as long as a side of `m`."""
@@ -94,6 +137,10 @@ class Inputs:
         """For `v`. Half of it is true."""
         return self._rng.random(self._size) < 0.5
 
+    def rare(self) -> NDArray[np.bool_]:
+        """For `v`. A hundredth of it is true."""
+        return self._rng.random(self._size) < 0.01
+
     def mask_m(self, share: float = 0.5) -> NDArray[np.bool_]:
         return self._rng.random((self._side, self._side)) < share
 
@@ -104,6 +151,17 @@ class Inputs:
     def rows(self) -> NDArray[np.intp]:
         """As many as `m` has rows, into `m`."""
         return self._rng.integers(0, self._side, self._side)
+
+    def columns(self) -> NDArray[np.intp]:
+        """As many as `m` has items, into its rows."""
+        return self._rng.integers(0, self._side, (self._side, self._side))
+
+    def labels(self) -> NDArray[np.intp]:
+        """As many as `v` has items, each under ten."""
+        return self._rng.integers(0, 10, self._size)
+
+    def rng(self) -> np.random.Generator:
+        return self._rng
 
     def starts(self) -> NDArray[np.intp]:
         """Rising indices into `v`, ten apart on average."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.families.family import Family
+from benchmarks.families.family import EVERY, FLOATS, Family
 from burnish.bench.program import Kernel
 
 
@@ -36,7 +36,7 @@ FAMILIES = (
     Family(
         "reductions",
         _by_axis(np.sum) | _by_axis(np.max) | _by_axis(np.argmax) | _by_axis(np.mean),
-        "float64 float32 int64 uint8",
+        EVERY,
     ),
     Family(
         "more-reductions",
@@ -52,19 +52,41 @@ FAMILIES = (
             "sum where": lambda v, mask: v.sum(where=mask),
             "average": lambda v, v2: np.average(v, weights=v2),
             "logaddexp.reduce": lambda m: np.logaddexp.reduce(m),
+            "amax": lambda v: np.amax(v),
+            "amin": lambda v: np.amin(v),
+            "var": lambda v: v.var(),
             "cov": lambda m: np.cov(m),
+            "corrcoef": lambda points: np.corrcoef(points.T),
+            "array_equiv": lambda v: np.array_equiv(v, v),
             "array_equal": lambda v: np.array_equal(v, v),
             "allclose": lambda v: np.allclose(v, v),
         },
+        "float64 float32 int32",
     ),
-    Family("truth", _by_axis(np.any) | _by_axis(np.all) | _by_axis(np.sum) | _by_axis(np.argmax), "bool"),
+    Family(
+        "truth",
+        _by_axis(np.any)
+        | _by_axis(np.all)
+        | _by_axis(np.count_nonzero)
+        | {"any to the end": lambda v: (v != v).any(), "all to the end": lambda v: (v == v).all()},
+        "float64 uint8 bool",
+    ),
     Family(
         "nan-reductions",
         _with_gaps(np.nansum)
         | _with_gaps(np.nanmax)
         | _with_gaps(np.nanmean)
         | _with_gaps(np.nanstd)
-        | _with_gaps(np.nanargmax),
+        | _with_gaps(np.nanargmax)
+        | {
+            "nanmin": lambda gappy: np.nanmin(gappy),
+            "nanargmin": lambda gappy: np.nanargmin(gappy),
+            "nanvar": lambda gappy: np.nanvar(gappy),
+            "nanprod": lambda near_one: np.nanprod(near_one),
+            "nancumsum": lambda gappy: np.nancumsum(gappy),
+            "nancumprod": lambda near_one: np.nancumprod(near_one),
+        },
+        FLOATS,
     ),
     Family(
         "scans",
@@ -73,7 +95,16 @@ FAMILIES = (
             "cumprod": lambda near_one: near_one.cumprod(),
             "maximum.accumulate": lambda v: np.maximum.accumulate(v),
         },
-        "float64 int64",
+        EVERY,
+    ),
+    Family(
+        "more-scans",
+        {
+            "cumulative_sum": lambda v: np.cumulative_sum(v, include_initial=True),
+            "cumulative_prod": lambda near_one: np.cumulative_prod(near_one),
+        }
+        if hasattr(np, "cumulative_sum")
+        else {},
     ),
     Family(
         "products",
@@ -87,10 +118,25 @@ FAMILIES = (
             "stacked 3x3": lambda stack, stack2: stack @ stack2,
             "stacked matrices": lambda cube, cube2: cube @ cube2,
             "outer": lambda row, row2: np.outer(row, row2),
+            "vdot": lambda v, v2: np.vdot(v, v2),
         },
-        "float64 float32",
+        f"{FLOATS} complex128",
     ),
-    Family("complex-products", {"vdot": lambda v, v2: np.vdot(v, v2), "m @ v": lambda m, row: m @ row}, "complex128"),
+    Family(
+        "integer-products",
+        {
+            "dot": lambda v, v2: v.dot(v2),
+            "inner": lambda m, row: np.inner(m, row),
+            "matmul": lambda m, m2: np.matmul(m, m2),
+        },
+        "int64 int32 uint8 bool",
+        largest=40_000,
+    ),
+    Family(
+        "norms",
+        _by_axis(np.linalg.norm) | {"vector_norm": lambda v: np.linalg.vector_norm(v, ord=1)},
+        f"{FLOATS} complex128",
+    ),
     Family(
         "contractions",
         {
@@ -104,6 +150,17 @@ FAMILIES = (
             "cross": lambda points, points2: np.cross(points, points2),
             "kron": lambda row, row2: np.kron(row, row2),
             "trace": lambda m: np.trace(m),
-        },
+            "linalg.cross": lambda points, points2: np.linalg.cross(points, points2),
+            "linalg.matmul": lambda m, row: np.linalg.matmul(m, row),
+            "linalg.outer": lambda row, row2: np.linalg.outer(row, row2),
+            "linalg.tensordot": lambda m, m2: np.linalg.tensordot(m, m2),
+            "linalg.trace": lambda stack: np.linalg.trace(stack),
+            "linalg.vecdot": lambda points, points2: np.linalg.vecdot(points, points2),
+        }
+        | (
+            {"matvec": lambda m, row: np.matvec(m, row), "vecmat": lambda row, m: np.vecmat(row, m)}
+            if hasattr(np, "matvec")
+            else {}
+        ),
     ),
 )

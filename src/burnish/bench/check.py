@@ -71,6 +71,8 @@ def _compare_arrays(where: str, expected: NDArray[Any], actual: NDArray[Any], ex
         return f"{where} has shape {actual.shape}, not {expected.shape}"
     if exact_types and actual.dtype != expected.dtype:
         return f"{where} has dtype {actual.dtype}, not {expected.dtype}"
+    if np.array_equal(expected, actual):
+        return None
     wrong = np.flatnonzero(~_agreement(expected, actual))
     if wrong.size == 0:
         return None
