@@ -40,6 +40,8 @@ def _why_kept(maker: Op) -> Obstacle:
     for user in users:
         if isinstance(user, host.HostCall):
             return Obstacle("given-to-numpy", Reason("{0.name} is needed whole by {1}, {1.line}", maker, user))
+        if user.name == "buf.product":
+            return Obstacle("given-to-product", Reason("{0.name} is needed whole by {1}, {1.line}", maker, user))
         if isinstance(user, flow.Loop | flow.Continue):
             return Obstacle("carried", Reason("{0.name} is handed from one iteration of a loop to the next", maker))
         if isinstance(user, flow.Yield):

@@ -8,11 +8,11 @@ written first. A store in the loop that reads is no obstacle if it touches only 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from burnish.arrays.masks import over_mask
 from burnish.arrays.overwrites import rename_overwritten
 from burnish.arrays.siblings import merge_siblings
+from burnish.declaring import NamedTuple
 from burnish.dialects import arrays, buffers, flow
 from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
 from burnish.ir.interfaces import EffectKind, Pure, all_effects

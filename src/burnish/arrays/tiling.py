@@ -8,10 +8,10 @@ takes a softmax through memory once, and turns a loop over columns into one over
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from math import prod
 
 from burnish.arrays.siblings import allocate_for, as_each, fill
+from burnish.declaring import dataclass, field
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i1, i64

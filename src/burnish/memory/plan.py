@@ -8,9 +8,9 @@ Method: linear scan (Poletto and Sarkar, 1999). A slot grows to fit, so arrays o
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from math import prod
 
+from burnish.declaring import dataclass, field
 from burnish.dialects import buffers, flow, heap, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.checks import Point

@@ -62,7 +62,7 @@ class Accesses:
             return x.buffer is y.buffer and self.same_item(x, y)
         return self.prover.affine(a) == self.prover.affine(b)
 
-    def _subscript_pairs(self, a: Access, b: Access) -> list[tuple[Affine, Affine]]:
+    def subscript_pairs(self, a: Access, b: Access) -> list[tuple[Affine, Affine]]:
         """For each axis on which different subscripts mean different items."""
         skipped = self._collapsed_axes(a) | self._collapsed_axes(b)
         pairs = zip(map(self.prover.affine, a.subscripts), map(self.prover.affine, b.subscripts))
@@ -105,7 +105,7 @@ class Accesses:
 
     def always_apart(self, a: Access, b: Access, within: Op) -> bool:
         """Whether, on some axis, all that one touches in a run of `within` lies to one side of what the other does."""
-        for x, y in () if a is b else self._subscript_pairs(a, b):  # In a loop that never runs, any gap can be proved.
+        for x, y in () if a is b else self.subscript_pairs(a, b):  # In a loop that never runs, any gap can be proved.
             if self._gap_exceeds(x, y, within.defines, ZERO) or self._gap_exceeds(y, x, within.defines, ZERO):
                 return True
         return False
@@ -117,7 +117,7 @@ class Accesses:
 
     def own_iterations(self, a: Access, b: Access, loop: Op, index: Value) -> bool:
         """Whether, on some axis, each iteration keeps to a stretch of subscripts that no other enters."""
-        for x, y in self._subscript_pairs(a, b):
+        for x, y in self.subscript_pairs(a, b):
             for atom, scale in x.terms.items():
                 width = self._stretch(atom, loop, index)
                 if width is None or y.coefficient(atom) != scale:
@@ -145,7 +145,7 @@ class Accesses:
 
     def distance(self, store: Access, other: Access, loop: Op, index: Value) -> int | None:
         """How many iterations after the store `other` touches the same item, if that is a constant."""
-        for x, y in self._subscript_pairs(store, other):
+        for x, y in self.subscript_pairs(store, other):
             gap, scale = x - y, x.coefficient(index)
             if scale and not gap.terms and [atom for atom in x.terms if loop.defines(atom)] == [index]:
                 return gap.constant // scale
