@@ -98,11 +98,9 @@ class Inputs:
         """A vector of five items."""
         return self._values(5)
 
-    def near_one(self) -> NDArray[Any]:
-        """A vector whose running product neither overflows nor underflows."""
-        return (
-            np.exp(self._rng.uniform(-4e-4, 4e-4, self._size)).round(9 * (self._dtype.kind in "fc")).astype(self._dtype)
-        )
+    def signs(self) -> NDArray[Any]:
+        """A vector whose product is exact in any order."""
+        return self._rng.choice([-1, 1], self._size).astype(self._dtype)
 
     def gappy(self) -> NDArray[Any]:
         """A square matrix, of which a tenth is NaN."""

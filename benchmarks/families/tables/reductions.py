@@ -45,7 +45,7 @@ FAMILIES = (
         | _over_points(np.min)
         | _over_points(np.argmin)
         | {
-            "prod": lambda near_one: near_one.prod(),
+            "prod": lambda signs: signs.prod(),
             "ptp": lambda v: np.ptp(v),
             "sum middle axis": lambda cube: cube.sum(1),
             "sum outer axes": lambda cube: cube.sum((0, 2)),
@@ -82,9 +82,9 @@ FAMILIES = (
             "nanmin": lambda gappy: np.nanmin(gappy),
             "nanargmin": lambda gappy: np.nanargmin(gappy),
             "nanvar": lambda gappy: np.nanvar(gappy),
-            "nanprod": lambda near_one: np.nanprod(near_one),
+            "nanprod": lambda signs: np.nanprod(signs),
             "nancumsum": lambda gappy: np.nancumsum(gappy),
-            "nancumprod": lambda near_one: np.nancumprod(near_one),
+            "nancumprod": lambda signs: np.nancumprod(signs),
         },
         FLOATS,
     ),
@@ -92,7 +92,7 @@ FAMILIES = (
         "scans",
         _by_axis(np.cumsum)
         | {
-            "cumprod": lambda near_one: near_one.cumprod(),
+            "cumprod": lambda signs: signs.cumprod(),
             "maximum.accumulate": lambda v: np.maximum.accumulate(v),
         },
         EVERY,
@@ -101,7 +101,7 @@ FAMILIES = (
         "more-scans",
         {
             "cumulative_sum": lambda v: np.cumulative_sum(v, include_initial=True),
-            "cumulative_prod": lambda near_one: np.cumulative_prod(near_one),
+            "cumulative_prod": lambda signs: np.cumulative_prod(signs),
         }
         if hasattr(np, "cumulative_sum")
         else {},
