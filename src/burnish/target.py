@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from burnish.declaring import dataclass
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,4 @@ class Target:
     numpy: bool = False  # Whether compiled code can call NumPy.
     recursion_limit: int | None = None  # CPython's, at compile time. With None, calls nest as deep as is safe.
     resumes: bool = False  # Whether the backend can hand a `check.point` over. If not, an overflow rewinds the call.
+    vector_registers: int = 16  # How many values of `vector_bytes` the registers hold.

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1])
+os.environ["BURNISH_CACHE"] = "0"
 
 from fuzz import workers  # noqa: E402
 from fuzz.harness import trial_for  # noqa: E402

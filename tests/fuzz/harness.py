@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from differential import assert_same, compare_outcomes, observe
-from fuzz import kernels, overflows, programs, puzzles
+from fuzz import kernels, ordered, overflows, programs, puzzles
 from fuzz.inputs import arguments, calls_for
 
 import burnish
@@ -23,7 +23,14 @@ from burnish.passes import PassContext
 from burnish.pipeline import compile_call
 from burnish.trace.keywords import KEYWORDS, OPTIMIZER
 
-GENERATORS = (programs.generate, programs.generate, kernels.generate, puzzles.generate, overflows.generate)
+GENERATORS = (
+    programs.generate,
+    programs.generate,
+    kernels.generate,
+    puzzles.generate,
+    overflows.generate,
+    ordered.generate,
+)
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
 
 

@@ -225,6 +225,16 @@ class Example(NamedTuple):
     options: Mapping = {}  # For `jit`, such as a backend.
 
 
+def sums_rows(grid):
+    total = 0.0
+    for i in range(len(grid)):
+        item = 1.0
+        for j in range(grid.shape[1]):
+            item = item * 0.5 + grid[i, j]
+        total += item
+    return total
+
+
 def scales_twice(a, b):
     return a * 2.5, b * 2.5
 
@@ -268,6 +278,7 @@ EXAMPLES = {
     "tile": Example((normalized, GRID), (normalized_by_columns, GRID), in_loops("fused", arrays.Nest)),
     "peel": Example((periodic, X, X), (running_total, X), loops),
     "promote": Example((running_total, X), (two_back, X), fewer(loads_in_loops)),
+    "distribute": Example((sums_rows, GRID), (running_total, X), count("optimized", mem.Split)),
     "contract": Example((chained, X), (doubled, X), count("lowered", floats.FusedMulAdd), {"fastmath": True}),
     "collapse": Example((doubled, GRID), (shifted_rows, GRID), fewer(loops)),
     "unroll": Example((three_items, X), (doubled, X), fewer(loops)),

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
+from burnish.ir.interfaces import Checks, HasEffects
 from burnish.loops.obstacles import dependence, may_overlap, not_arithmetic
 from burnish.passes.accesses import Accesses
-from burnish.trace import Obstacle
+from burnish.trace import Obstacle, Reason
 
 
 def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = False) -> Obstacle | None:
@@ -18,6 +21,29 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
         return not_arithmetic(changing)
     if loop.independent:
         return None
+    for store, other in meeting_accesses(loop, accesses, in_lockstep):
+        is_plain = not loop.defines(store.buffer) and accesses.comparable(store, other)
+        return dependence(loop, store, other, accesses) if is_plain else may_overlap(store, other, accesses)
+    return _reads_whole_arrays(loop, accesses)
+
+
+def _reads_whole_arrays(loop: flow.For, accesses: Accesses) -> Obstacle | None:
+    """An op such as a matrix product has no subscripts, so any store to its operands is in the way."""
+    ops, aliases = loop.body.walk(), accesses.aliases
+    for op in ops:
+        if isinstance(op, HasEffects) and not (op.regions or isinstance(op, Access | Checks)):
+            read = [each for each in op.operands if isinstance(each.type, buffers.BufferType)]
+            for store in (each for each in ops if isinstance(each, buffers.Store)) if read else ():
+                is_private = all(map(loop.defines, aliases.roots(store.buffer)))
+                if not is_private and any(aliases.may_share_roots(store.buffer, each) for each in read):
+                    return Obstacle("dependence", Reason("{0} reads an array that {1.line} writes", op, store))
+    return None
+
+
+def meeting_accesses(
+    loop: flow.For, accesses: Accesses, in_lockstep: bool = False
+) -> Iterator[tuple[buffers.Store, Access]]:
+    """Each store with each access that may touch its item in another iteration."""
     aliases = accesses.aliases
     shared = [
         op for op in loop.body.walk() if isinstance(op, Access) and not all(map(loop.defines, aliases.roots(op.buffer)))
@@ -29,21 +55,15 @@ def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = Fa
             if position < at and isinstance(other, buffers.Store):
                 continue
             if loop.defines(store.buffer) or loop.defines(other.buffer):  # A view, which may move between iterations.
-                if not accesses.aliases.may_share_roots(store.buffer, other.buffer):
+                if not aliases.may_share_roots(store.buffer, other.buffer):
                     continue
             elif not aliases.may_alias(store.buffer, other.buffer):
                 continue
-            if loop.defines(store.buffer) or not accesses.comparable(store, other):
-                return may_overlap(store, other, accesses)
-            if accesses.own_iterations(store, other, loop, loop.index) or accesses.always_apart(store, other, loop):
-                continue
-            distance = accesses.distance(store, other, loop, loop.index)
-            if (
-                in_lockstep
-                and distance
-                and (distance < 0) == (position < at)
-                and store.parent is other.parent is loop.body
-            ):
-                continue
-            return dependence(loop, store, other, accesses)
-    return None
+            if not loop.defines(store.buffer) and accesses.comparable(store, other):
+                if accesses.own_iterations(store, other, loop, loop.index) or accesses.always_apart(store, other, loop):
+                    continue
+                is_level = in_lockstep and store.parent is other.parent is loop.body
+                distance = accesses.distance(store, other, loop, loop.index) if is_level else None
+                if distance and (distance < 0) == (position < at):
+                    continue
+            yield store, other

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from burnish.dialects import buffers, flow, host, ints
 from burnish.dialects.core import Call, PureCall
-from burnish.ir import Block, Op, Value
+from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops import obstacles
 from burnish.loops.dependence import memory_dependence
 from burnish.loops.lane_costs import CALL_COST
+from burnish.loops.reductions import reduction_of
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
+from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
 from burnish.trace import Obstacle
 
 UNKNOWN_TRIPS = 16
+HEAVY_BODY = 24
+PRODUCT_COST = 2000
 OPS_PER_CYCLE = 4  # With vectors more, and with cache misses fewer.
 
 
@@ -32,6 +36,42 @@ def thread_obstacle(loop: flow.For, accesses: Accesses) -> Obstacle | None:
     if raising and visible:
         return obstacles.raises_after_store("may-raise", raising, visible)
     return None
+
+
+def cost_of(op: Op) -> int:
+    """In the units of `Pure.cost`, and without what is in its regions."""
+    if isinstance(op, Pure):
+        return op.cost
+    return CALL_COST if isinstance(op, PureCall | buffers.Alloc) else PRODUCT_COST if op.name == "buf.product" else 1
+
+
+def is_heavy(loop: flow.For) -> bool:
+    """Whether even a modest number of its iterations may be worth threads."""
+    ops = loop.body.walk()
+    return any(isinstance(op, flow.Loop) for op in ops) or sum(map(cost_of, ops)) >= HEAVY_BODY
+
+
+def distribute(function: FunctionDefinition, context: PassContext) -> bool:
+    """Few functions have a loop to distribute, and the others do not load the pass."""
+    if not (context.target.threads and context.enabled("distribute") and context.enabled("parallelize")):
+        return False
+    loops = [op for op in function.walk() if isinstance(op, flow.For) and not op.independent and op.step == 1]
+    candidates = [loop for loop in loops if _seems_ordered(loop, context.fastmath) and is_heavy(loop)]
+    if not candidates:
+        return False
+    from burnish.loops import distribution
+
+    return distribution.distribute(function, context, candidates)
+
+
+def _seems_ordered(loop: flow.For, reassociate: bool) -> bool:
+    """Whether it carries a number that is no free reduction, or stores to a place that it has looked up."""
+    if any(isinstance(value.type, buffers.BufferType) for value in loop.carried):
+        return False
+    places = (each.op for op in loop.body.walk() if isinstance(op, buffers.Store) for each in op.subscripts)
+    return any(not reduction_of(loop, value, reassociate) for value in loop.carried) or any(
+        op and not op.name.startswith("index.") and op.is_inside(loop) for op in places
+    )
 
 
 def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
@@ -53,7 +93,7 @@ def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
     def cost(block: Block) -> Value:
         plain, nested = 0, build.constant(0)
         for op in block:
-            plain += op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall | buffers.Alloc) else 1
+            plain += cost_of(op)
             for region in op.regions:
                 inner = cost(region.entry)
                 nested = build.apply(ints.Add, nested, times(inner, trips(op)) if isinstance(op, flow.Loop) else inner)

@@ -124,7 +124,7 @@ class Aliases:
     def _step_back(self, a: Value, b: Value) -> Sequence[Pair] | None:
         """The pairs that must be apart for this one to be, or None if it may not be."""
         if a is b:
-            return None
+            return () if a.op and a.op.is_undefined else None
         if a in self._parameters and b in self._parameters:
             return None if self._overlap(a, b) else ()
         if a not in self._times or b not in self._times:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from burnish.declaring import NamedTuple
 
 OPTIMIZER, LOWERING = "optimizer", "lowering"
 
@@ -47,6 +48,16 @@ KEYWORDS = {
     ),
     "contract": Keyword(
         OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add.", done="contracted"
+    ),
+    "distribute": Keyword(
+        OPTIMIZER,
+        "Give the part of a loop that must run in order, such as a float sum, a loop of its own.",
+        done="distributed",
+    ),
+    "block-products": Keyword(
+        OPTIMIZER,
+        "Multiply matrices in tiles that stay in registers, and do a loop's products with one matrix together.",
+        done="blocked",
     ),
     "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one.", done="collapsed"),
     "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count.", done="unrolled"),

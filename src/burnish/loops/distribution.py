@@ -1,0 +1,186 @@
+"""Take what must run in order out of a costly loop, so that threads and vectors can run the rest.
+
+The loop goes a strip of iterations at a time. A first loop does the free work of the strip, and notes what the rest
+needs. A second then does the float sum, the recurrence or the scatter from those notes, in Python's own order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from burnish.dialects import buffers, floats, flow
+from burnish.dialects.buffers import DENSE, BufferType
+from burnish.ir import Block, FunctionDefinition, Op, Value
+from burnish.loops.division import Division
+from burnish.loops.lane_costs import choose_lanes
+from burnish.loops.threads import UNKNOWN_TRIPS, cost_of
+from burnish.passes.accesses import Accesses
+from burnish.passes.manager import PassContext
+from burnish.passes.rebuilder import Rebuilder
+from burnish.trace import Obstacle, Reason
+
+STRIP_ITEMS = 2**15  # Notes of one kind in a strip, so that they stay in cache.
+FEWEST_ROWS, MOST_ITEMS = 32, 2**22  # A strip has rows enough for vectors on each thread, as far as memory allows.
+FEWEST_TRIPS = 16
+STEP_LATENCY = 4  # What a step that waits for the one before costs, beside its ops.
+ADVANTAGE = 3  # How many times as much the free work must cost as the work in order.
+
+
+def distribute(function: FunctionDefinition, context: PassContext, candidates: Sequence[flow.For]) -> bool:
+    """`candidates` lists outer loops before inner ones."""
+    accesses = Accesses(function, context)
+    chosen: dict[Op, Division] = {}
+    for loop in candidates:
+        is_short = accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + FEWEST_TRIPS - 1)
+        if (
+            is_short
+            or any(map(loop.is_inside, chosen))
+            or not (division := Division.of(loop, accesses, context.fastmath))
+        ):
+            continue
+        if _pays(division, context):
+            chosen[loop] = division
+            context.fired("distribute", loop, "ordered-part")
+        else:
+            reason = Reason("too little of {0} on {0.line} is free to run out of order", loop)
+            context.declined("distribute", loop, "little-free-work", reason)
+    if chosen:
+        _Distributor(function, context, chosen).rebuild()
+    return bool(chosen)
+
+
+def _pays(division: Division, context: PassContext) -> bool:
+    def costs(block: Block) -> tuple[float, float]:
+        """Of the free work, and of the work in order."""
+        free = ordered = 0.0
+        if isinstance(block.parent_op, flow.Loop) and not division.late.isdisjoint(block.arguments):
+            ordered += STEP_LATENCY
+        for op in block:
+            own = cost_of(op) * (op is not block.last)
+            free += own * (op not in division.ordered)
+            ordered += own * (op in division.ordered or op in division.repeated)
+            ordered += 2 * sum(value in division.handed for value in op.results)
+            for inner in (costs(region.entry) for region in op.regions):
+                weight = UNKNOWN_TRIPS if isinstance(op, flow.Loop) else 0.5
+                free, ordered = free + weight * inner[0], ordered + weight * inner[1]
+        return free, ordered
+
+    free, ordered = costs(division.loop.body)
+    if free < ADVANTAGE * ordered:
+        return False
+    # Vectors can take an ordered sum lane by lane, which leaves less to gain.
+    loops = [each for each in (division.loop, *division.widths) if isinstance(each, flow.For)]
+    plans = [choose_lanes(each, division.accesses, context) for each in loops] if context.target.vector_bytes else []
+    return free >= ADVANTAGE * ordered * max((plan.gain for plan in plans if not isinstance(plan, Obstacle)), default=1)
+
+
+class _Distributor(Rebuilder):
+    def __init__(self, source: FunctionDefinition, context: PassContext, chosen: dict[Op, Division]) -> None:
+        super().__init__(source, context)
+        self.chosen = chosen
+
+    def copy_structure(self, op: Op) -> Sequence[Value]:
+        return self._in_strips(self.chosen[op]) if op in self.chosen else super().copy_structure(op)
+
+    def _in_strips(self, division: Division) -> Sequence[Value]:
+        loop = division.loop
+        start, stop, *initial = self.mapped(loop.operands)
+        widths = {}
+        for inner, form in division.widths.items():
+            terms = (self.mul(self.mapping[atom], scale) for atom, scale in form.terms.items())
+            widths[inner] = self.maximum(self.index(sum(map(self.affine, terms), self.affine(form.constant))), 1)
+        rows = self._rows(list(widths.values()))
+        count = self.maximum(self.sub(stop, start), 0)
+        notes = {}
+        for value in division.handed:
+            shape = [self.minimum(rows, count), *(width for inner, width in widths.items() if inner.defines(value))]
+            kind = BufferType(value.type, 1, tuple(range(len(shape))), DENSE)
+            notes[value] = self.insert(buffers.Alloc(shape, False, type=kind)).result
+
+        def strip(number: Value, carried: Sequence[Value]) -> Sequence[Value]:
+            first = self.add(start, self.mul(number, rows))
+            last = self.add(first, self.minimum(rows, self.sub(stop, first)))
+            self.assume(self.difference(first, start))
+            totals = dict(zip(loop.carried, carried))
+            for in_order in (False, True):
+                totals |= _Side(self, division, notes, in_order).loop(loop, first, last, totals.__getitem__, [])
+            return list(totals.values())
+
+        return self.repeat(0, self.floordiv(self.add(count, self.sub(rows, 1)), rows), initial, strip)
+
+    def _rows(self, widths: Sequence[Value]) -> Value:
+        if not widths:
+            return self.constant(STRIP_ITEMS)
+        width = widths[0]
+        for other in widths[1:]:
+            width = self.maximum(width, other)
+        wanted = self.mul(self.maximum(self.floordiv(STRIP_ITEMS // FEWEST_ROWS, width), 1), FEWEST_ROWS)
+        return self.maximum(self.minimum(wanted, self.floordiv(MOST_ITEMS, width)), 1)
+
+
+class _Side:
+    """Builds one of the two loops."""
+
+    def __init__(self, build: Rebuilder, division: Division, notes: dict[Value, Value], in_order: bool) -> None:
+        self.build, self.division, self.notes, self.in_order = build, division, notes, in_order
+
+    def _own(self, values: Sequence[Value]) -> list[int]:
+        return [at for at, value in enumerate(values) if (value in self.division.late) == self.in_order]
+
+    def loop(
+        self, loop: flow.For, start: Value, stop: Value, initial: Callable[[Value], Value], place: Sequence[Value]
+    ) -> dict[Value, Value]:
+        """Gives the last value of each carried value that is this side's. `place` has the subscripts of notes."""
+        build, own = self.build, self._own(loop.carried)
+        carried = [loop.carried[at] for at in own]
+
+        def body(index: Value, values: Sequence[Value]) -> Sequence[Value]:
+            build.bind([loop.index, *carried], [index, *values])
+            for total in self.division.sums.intersection(loop.carried):
+                build.mapping[total] = build.constant(-0.0, total.type)
+            self._block(loop.body, [*place, build.sub(index, start)])
+            build.location = loop.location
+            ends = build.mapped(loop.following[at] for at in own)
+            return [
+                build.apply(floats.Add, total, end) if old in self.division.sums else end
+                for old, total, end in zip(carried, values, ends)
+            ]
+
+        build.location = loop.location
+        return dict(zip(carried, build.repeat(start, stop, [initial(each) for each in carried], body)))
+
+    def _block(self, block: Block, place: Sequence[Value]) -> None:
+        build, division = self.build, self.division
+        self._hand_over(block.arguments, place)
+        for op in list(block)[:-1]:
+            build.location = op.location
+            if op in division.shared:
+                self._shared(op, place)
+            elif op in division.repeated or (op in division.ordered) == self.in_order:
+                build.copy(op)
+            self._hand_over(op.results, place)
+
+    def _shared(self, op: Op, place: Sequence[Value]) -> None:
+        build = self.build
+        if isinstance(op, flow.For):
+            starts = dict(zip(op.carried, op.initial))
+            ends = self.loop(op, *build.mapped(op.operands[:2]), lambda each: build.mapping[starts[each]], place)
+            build.mapping.update((op.results[op.carried.index(old)], new) for old, new in ends.items())
+            return
+        assert isinstance(op, flow.If)
+        own = self._own(op.results)
+
+        def arm(block: Block) -> Sequence[Value]:
+            self._block(block, place)
+            return build.mapped(block.terminator.operands[at] for at in own)
+
+        found = build.choose(build.mapping[op.condition_value], lambda: arm(op.if_true), lambda: arm(op.if_false))
+        build.bind((op.results[at] for at in own), found)
+
+    def _hand_over(self, values: Sequence[Value], place: Sequence[Value]) -> None:
+        build = self.build
+        for value in values:
+            if value in self.notes and self.in_order:
+                build.mapping[value] = build.load(self.notes[value], place)
+            elif value in self.notes:
+                build.store(build.mapping[value], self.notes[value], place)

@@ -1,0 +1,77 @@
+"""Random loops with costly free work and a little that must run in order: sums, recurrences, scatters, compaction."""
+
+import random
+
+from fuzz.programs import Parameter, Program, Statement
+
+
+def generate(seed):
+    return _Loop(seed).program()
+
+
+class _Loop:
+    def __init__(self, seed):
+        self.seed, self.random = seed, random.Random(seed)
+        self.pick = self.random.choice
+        self.dtype = self.pick(["f8", "f8", "f8", "f4"])
+        self.work = {("", "n"), ("n", "")}
+        self.raises = self.random.random() < 0.4  # Whether it has checks that cannot be hoisted.
+        self.count = 0
+
+    def program(self):
+        arrays = [Parameter(name, self.dtype, "n", self.pick("CCCS")) for name in "ab"]
+        others = Parameter("c", self.dtype, "nm", self.pick("CCF")), Parameter("ix", "i8", "n", "C", "n")
+        start = [f"s = t = {self.pick(['0.0', '-0.0', 'a[0]', '0'])}", "at = 0", "u = np.zeros(n)", "v = np.zeros(n)"]
+        bounds = self.pick(["n", "n", "n", "1, n", "k, n", "n - 1, -1, -1"])
+        loop = Statement(f"for i in range({bounds}):", self.block(["a[i]", "z"], "i", 0))
+        statements = (*map(Statement, start), loop)
+        return Program(self.seed, (*arrays, *others), statements, ("s", "t", "at", "u", "v"), frozenset(self.work))
+
+    def block(self, names, counters, depth):
+        names = names.copy()
+        statements = [*self.free(names, counters)]
+        for _ in range(self.pick([1, 1, 2, 3])):
+            roll = self.random.random()
+            if roll < 0.3 and depth < 2:
+                test = self.pick(
+                    [f"{self.pick(names)} > 1", f"{self.pick(names)} < 2", f"{counters[-1]} != k"] * 3 + ["s > 9"]
+                )
+                arms = [self.block(names, counters, depth + 1) for _ in range(self.pick([1, 1, 2]))]
+                statements.append(Statement(f"if {test}:", *arms))
+            elif roll < 0.55 and counters == "i" and depth < 2:
+                bounds, item = self.pick([("m", "c[i, j]"), ("n", "a[j]"), ("i + 1, n", "a[j]"), ("i", "b[j]")])
+                self.work.add(("nm" if bounds == "m" else "nn", ""))
+                statements.append(Statement(f"for j in range({bounds}):", self.block([*names, item], "ij", depth + 1)))
+            else:
+                statements.append(self.effect(self.pick(names[-2:]), counters))
+        return tuple(statements)
+
+    def free(self, names, counters):
+        self.count += 1
+        name, (x, y) = f"x{self.count}", (names[-1], self.pick(names))
+        if counters == "i" and self.random.random() < 0.5:
+            self.work.add(("nm", ""))
+            yield Statement(f"{name} = a[i] + {x}")
+            yield Statement("for l in range(m):", (Statement(f"{name} = {name} / (2 + c[i, l] * c[i, l]) + {y}"),))
+        else:
+            term = self.pick([f"math.sqrt({x} + 0.9)", "a[ix[i]]"]) if self.raises else f"np.sqrt(abs({x}))"
+            parts = " + ".join(
+                f"np.sqrt({number} + a[i] * {x} * {x} * a[i]) / (a[i] + {number})" for number in range(3, 7)
+            )
+            yield Statement(f"{name} = {term} - {y} + ({parts}) * 0.25")
+        names.append(name)
+
+    def effect(self, x, counters):
+        name, index = self.pick("sst"), counters[-1]
+        choices = [f"{name} += {x}"] * 6 + [f"{name} -= {x}", f"{name} = {x} - {name}", f"{name} = {name} * 0.5 + {x}"]
+        choices += [
+            f"{name} = {x}",
+            f"{name} = max({name}, {x})",
+            f"u[i] += {x}",
+            f"u[i] = {x}",
+            f"b[i] = {x}",
+            "at += 1",
+        ]
+        choices += [f"v[({index} * 7 + k) % n] += {x}", f"v[i // 2] -= {x}", f"u[i] = {name}", f"b[i // 2] += {x}"]
+        choices += [f"v[ix[i]] += {x}", f"v[at] = {x}; at += 1", "at += ix[i].item() * 2**59"] * self.raises
+        return Statement(self.pick(choices))
