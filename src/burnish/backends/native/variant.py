@@ -44,9 +44,9 @@ class Variant:
         self.signature = signature
         self._finisher = Finisher(function, on_overflow) if on_overflow else None
         emitted = emit(module, context)
-        self._text, self._looping, self._sites = emitted.text, emitted.looping, emitted.sites
+        self.assembly, self._sites = emitted.assembly, emitted.sites
         imports = {name: core.address_of(name) for name in emitted.imports}
-        self._library = machine.load(machine.compile_optimized(self._text, self._looping), imports, [MAIN])
+        self._library = machine.load(emitted.compile(), imports, [MAIN])
         self._tables = tables = Tables(signature.objects)
         pairs = [pair for pair in signature.apart if pair[0] != pair[1]]
         calls_host = any(type(signature.objects.get(op.callee)) is not Resumption for op in emitted.host_calls)
@@ -73,9 +73,6 @@ class Variant:
         table.previous, table.referents = id(previous), (self, previous)
         entry: Callable[..., Any] = _new_function(_method_definition(), table, None)
         return entry
-
-    def assembly(self) -> str:
-        return machine.assembly(self._text, self._looping)
 
     def _kept_form(self, calls_host: bool) -> int | None:
         """A tuple: first the pairs of an input and its copy, then the inputs that only need a reference."""
