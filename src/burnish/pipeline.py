@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from time import perf_counter
 from types import FunctionType
@@ -30,6 +32,8 @@ from burnish.specialize import Specializer, specialize
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
 from burnish.target import Target
+
+SPARE_FRAMES = 4000  # Enough for the deepest nesting that the specializer allows.
 
 _SCALAR = (
     "const",
@@ -147,6 +151,10 @@ class Pipeline:
                 self.observe(stage, step.name, module)
 
     def _lower(self, function: FunctionDefinition, context: PassContext) -> None:
+        if any(op.name == "buf.product" for op in function.walk()):
+            from burnish.loops.products import call_kernels
+
+            call_kernels(function, self.context)
         plan = plan_memory(function, context)
         self.lifetimes += plan.lifetimes.values() if function is context.module.main else ()
         lower_buffers(function, self.context, plan)
@@ -174,10 +182,19 @@ def compile_call(
     `observe` sees the typed module after each pass. Later passes change that module in place. Unless `strict`, the
     program is made ready to finish a call in which a Python int overflows.
     """
+    attempt = partial(_compile, function, arguments, keywords, context, earlier, keep_stages, observe, strict)
+    with suppress(RecursionError):
+        return attempt()
+    # The passes recurse on nesting. The limit is one for all threads, so it is raised only for a program that needs it.
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(usual + SPARE_FRAMES)
     try:
-        return _compile(function, arguments, keywords, context, earlier, keep_stages, observe, strict)
+        _forget(context)
+        return attempt()
     except RecursionError:
         raise UnsupportedError("the function is nested too deeply to compile", place_of(function)) from None
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def _compile(

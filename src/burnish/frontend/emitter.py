@@ -77,7 +77,7 @@ class Emitter(Builder):
     def may_raise(self, node: Placed, op: Op) -> Sequence[Value]:
         """Insert an op, placed at `node`. Inside a `try`, a branch to the handler follows it."""
         op.location = self.locate(node)
-        if self.handler is None or isinstance(op, py.Literal | py.MakeFunction):
+        if self.handler is None or isinstance(op, (py.Literal, py.MakeFunction)):
             return self.insert(op).results
         attempt = py.Attempt(types=[i1, py.obj, *(result.type for result in op.results)], location=op.location)
         body = self.insert(attempt).regions[0].append(Block())

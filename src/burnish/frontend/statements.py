@@ -183,6 +183,9 @@ class Statements(Patterns):
         return handler
 
     def _try_except(self, node: ast.Try) -> None:
+        for clause in node.handlers:
+            if "KeyboardInterrupt" in _class_names(clause):  # It can come where no op raises.
+                self.refuse(clause.type or node, "`except KeyboardInterrupt`")
         before, done = set(self.assigned), self.new_block()
         outer, self.sees_exit = self.sees_exit, self.sees_exit or any(map(_may_catch_exit, node.handlers))
         handler = self._guarded(lambda: self.run(node.body))
@@ -340,6 +343,9 @@ def _is_suppress(call: ast.Call) -> bool:
 
 def _may_catch_exit(clause: ast.ExceptHandler) -> bool:
     """Whether it may take the `GeneratorExit` that closes a generator, judging by the names of its classes."""
+    return not all(name.endswith(("Error", "StopIteration")) or name == "Exception" for name in _class_names(clause))
+
+
+def _class_names(clause: ast.ExceptHandler) -> list[str]:
     kinds = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
-    names = [getattr(kind, "id", None) or getattr(kind, "attr", "") for kind in kinds]
-    return not all(name.endswith(("Error", "StopIteration")) or name == "Exception" for name in names)
+    return [getattr(kind, "id", None) or getattr(kind, "attr", "") for kind in kinds]

@@ -8,6 +8,7 @@ from its definition or from what has been assumed, until a constant is left. A f
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.arrays import Nest, Nonzero
@@ -19,6 +20,8 @@ from burnish.passes.affine import ZERO, Affine
 
 BUDGET = 60
 MAX_DEPTH = 24  # How far back through its operands a value is examined.
+MAX_FACTS = 12  # The latest bounds on one side of an atom that are tried, of the scoped ones and of the others.
+MAX_CONDITIONS = 48  # The parts of a compound condition that are learned from.
 
 _DEFINING = (ints.IntBinary, checks.WrapIndex, checks.CheckedArithmetic)
 
@@ -51,8 +54,10 @@ class Prover:
         self._intervals: dict[Value, Interval] = {}
         self._ranks: dict[Value, tuple[int, int]] = {}
         self._equal_to: dict[Value, Affine] = {}
-        self._facts: dict[Value, list[Affine]] = {}  # Each is non-negative, and filed under its innermost atom.
-        self._assumed: list[Value] = []
+        # Each fact is non-negative. It is filed under its innermost atom, and whether it bounds that from below.
+        self._facts: dict[tuple[Value, bool], list[Affine]] = {}
+        self._lasting_facts: dict[tuple[Value, bool], list[Affine]] = {}
+        self._assumed: list[list[Affine]] = []  # The list that each scoped fact was added to.
         self._budget = 0
 
     def affine(self, value: Value | int, depth: int = 0) -> Affine:
@@ -149,26 +154,32 @@ class Prover:
         """Take `form >= 0` as given, until `forget`."""
         if form.terms:
             atom = self.innermost(form)
-            self._facts.setdefault(atom, []).append(form.tightened())
-            self._assumed.append(atom)
+            facts = self._facts.setdefault((atom, form.terms[atom] > 0), [])
+            facts.append(form.tightened())
+            self._assumed.append(facts)
 
     def mark(self) -> int:
         return len(self._assumed)
 
     def forget(self, mark: int) -> None:
         while len(self._assumed) > mark:
-            self._facts[self._assumed.pop()].pop()
+            self._assumed.pop().pop()
 
     def assume_everywhere(self, form: Affine) -> None:
         if not form.terms:
             return
         form = form.tightened()
         atom = self.innermost(form)
+        positive = form.terms[atom] > 0
         if len(form.terms) > 1:
-            self._facts.setdefault(atom, []).insert(0, form)  # Under the scoped facts, which `forget` pops.
+            facts = self._lasting_facts.setdefault((atom, positive), [])
+            for at in range(max(len(facts) - MAX_FACTS, 0), len(facts)):
+                if facts[at].terms == form.terms:
+                    facts[at] = form if form.constant < facts[at].constant else facts[at]
+                    return
+            facts.append(form)
             return
         low, high = self.interval(atom)
-        positive = form.terms[atom] > 0
         self._intervals[atom] = (max(low, -form.constant), high) if positive else (low, min(high, form.constant))
 
     def equate_everywhere(self, form: Affine) -> None:
@@ -185,8 +196,8 @@ class Prover:
                     if atom in old.terms:
                         table[key] = old.substitute(atom, replacement)
             self._equal_to[atom] = replacement
-            for fact in self._facts.get(atom, ()):
-                if not self._assumed.count(atom):
+            for lower in (False, True):
+                for fact in self._lasting_facts.get((atom, lower), [])[:]:
                     self.assume_everywhere(fact.substitute(atom, replacement))
 
     def learn_guard(self, ok: Value) -> None:
@@ -221,25 +232,21 @@ class Prover:
 
     def consequences(self, condition: Value, truth: bool) -> Iterator[Affine]:
         """Forms that are non-negative when a condition has this truth."""
-        op = condition.op
-        if op is None:
-            return
-        kind = type(op)
-        if kind is ints.Xor and op.operands[1].constant == 1:
-            yield from self.consequences(op.operands[0], not truth)
-        elif kind is (ints.And if truth else ints.Or):
-            for operand in op.operands:
-                yield from self.consequences(operand, truth)
-        elif kind is ints.Compare and op.operands[0].type is i64:
-            predicate = op.attrs[0] if truth else ints.NEGATED[op.attrs[0]]
-            gap = self.difference(*op.operands)
-            if predicate == "ne":
-                yield from (side - 1 for side in (gap, -gap) if self.proves(side))
-                return
-            if predicate in ("ge", "gt", "eq"):
-                yield gap - (predicate == "gt")
-            if predicate in ("le", "lt", "eq"):
-                yield -gap - (predicate == "lt")
+        parts = [(condition.op, truth)]
+        for op, holds in islice(parts, MAX_CONDITIONS):  # It grows on the way.
+            if type(op) is ints.Xor and op.operands[1].constant == 1:
+                parts.append((op.operands[0].op, not holds))
+            elif op and type(op) is (ints.And if holds else ints.Or):
+                parts += [(operand.op, holds) for operand in op.operands]
+            elif type(op) is ints.Compare and op.operands[0].type is i64:
+                predicate = op.attrs[0] if holds else ints.NEGATED[op.attrs[0]]
+                gap = self.difference(*op.operands)
+                if predicate == "ne":
+                    yield from (side - 1 for side in (gap, -gap) if self.proves(side))
+                if predicate in ("ge", "gt", "eq"):
+                    yield gap - (predicate == "gt")
+                if predicate in ("le", "lt", "eq"):
+                    yield -gap - (predicate == "lt")
 
     def assume_condition(self, condition: Value, truth: bool = True) -> None:
         if condition.type is i1:
@@ -280,6 +287,8 @@ class Prover:
         for fact in self.facts_about(atom, scale > 0):
             if self._search((form * abs(fact.terms[atom])).plus(fact, -abs(scale)).tightened()):
                 return True
+            if self._budget < -BUDGET:
+                return False
         op = atom.op
         cases = op.operands[-2:] if op and type(op) in (Select, ints.Min if scale > 0 else ints.Max) else ()
         if cases and all(self._search(form.substitute(atom, self.affine(case))) for case in cases):
@@ -293,11 +302,14 @@ class Prover:
 
     def facts_about(self, atom: Value, lower: bool) -> Iterator[Affine]:
         """Non-negative forms that bound an atom from one side."""
-        for facts in (reversed(self._facts.get(atom, ())), self._by_definition(atom, lower)):
-            for fact in facts:
-                scale = fact.terms.get(atom)
-                if scale and (scale > 0) == lower:
-                    yield fact
+        if facts := self._facts.get((atom, lower)):
+            yield from facts[: -MAX_FACTS - 1 : -1]
+        if facts := self._lasting_facts.get((atom, lower)):
+            yield from facts[-MAX_FACTS:]
+        for fact in self._by_definition(atom, lower):
+            scale = fact.terms.get(atom)
+            if scale and (scale > 0) == lower:
+                yield fact
 
     def _by_definition(self, atom: Value, lower: bool) -> Iterator[Affine]:
         this = Affine({atom: 1})

@@ -28,6 +28,6 @@ def is_scaffolding(keyword: str, op: Op, how: str) -> bool:
 
 
 def _is_work(op: Op) -> bool:
-    if isinstance(op, _WORK) or type(op) in _NUMPY_INTEGERS:
+    if isinstance(op, _WORK) or type(op) in _NUMPY_INTEGERS or op.name == "buf.product":
         return True
     return not (op.is_constant or op.is_undefined) and any(type(each.type) is FloatType for each in op.results)

@@ -24,6 +24,7 @@ from burnish.passes.prover import Prover, stated_extent
 Index = Value | int
 
 COSTLY = 9  # An op that costs this much stays under its condition.
+MAX_FLAG_DEPTH = 8  # Of a chain of choices between constants, through which a comparison is traced.
 
 
 class Kind(Enum):
@@ -234,17 +235,18 @@ class Simplifier(Prover):
             result = self.apply(ints.Or, result, condition)
         return result
 
-    def compare(self, predicate: str, a: Index, b: Index) -> Value:
+    def compare(self, predicate: str, a: Index, b: Index, depth: int = 0) -> Value:
         """A signed comparison, settled here if it can be proved."""
         a, b = self.index(a), self.index(b)
         if a.type is i64:
             if (truth := self.decides(predicate, self.difference(a, b))) is not None:
                 return self.constant(truth, i1)
-            chosen = a.op
-            is_flag = isinstance(chosen, Select) and any(case.constant is not None for case in chosen.operands[1:])
-            if chosen and is_flag and b.constant is not None:  # Ask which way it was set.
-                cases = [self.compare(predicate, case, b) for case in chosen.operands[1:]]
-                return self.select(chosen.operands[0], *cases)
+            if b.constant is not None and depth < MAX_FLAG_DEPTH and type(a.op) is Select and _is_flag(a.op):
+                key = (Select, predicate, a, b)
+                if key not in self._known:  # Ask which way it was set.
+                    cases = [self.compare(predicate, case, b, depth + 1) for case in a.op.operands[1:]]
+                    self.remember(key, self.select(a.op.operands[0], *cases))
+                return self._known[key]  # type: ignore[no-any-return]
         return self.make(ints.Compare.create((a, b), (a.type.with_scalar(i1),), (predicate,)))
 
     def check(self, ok: Value, error: str, message: str, details: Sequence[Value] = ()) -> None:
@@ -392,6 +394,10 @@ class Simplifier(Prover):
             arm.insert(flow.Yield([pair[side] for pair in channels], location=self.location))
         self.insert(branch, *arms)
         return results
+
+
+def _is_flag(choice: Select) -> bool:
+    return choice.operands[1].constant is not None or choice.operands[2].constant is not None
 
 
 def _is_short(block: Block) -> bool:

@@ -120,7 +120,7 @@ class _Structurer:
             if left:
                 self.after_loop[left[0]].append(block)
                 around = around[: around.index(left[0])]
-            elif len(forward[block]) == 1 and not _follows_check(block, dominator, returns):
+            elif len(forward[block]) == 1 and _is_arm(block, dominator, returns):
                 self.inline.add(block)
             else:
                 self.after_block[dominator].append(block)
@@ -311,9 +311,11 @@ class _Structurer:
         return build.value(ints.Compare("eq", pending.selector, build.constant(self.number[target], i64)))
 
 
-def _follows_check(block: Block, source: Block, returns: set[Block]) -> bool:
-    """Whether the other way from `source` only raises. What comes after an `assert` then need not nest inside it."""
-    return isinstance(source.last, CondBranchOp) and block in returns and not returns.issuperset(source.successors)
+def _is_arm(block: Block, source: Block, returns: set[Block]) -> bool:
+    """Whether a block nests inside the only branch to it. What comes after a jump, or after an `assert`, need not."""
+    if isinstance(source.last, CondBranchOp):
+        return block not in returns or returns.issuperset(source.successors)
+    return not isinstance(source.last, BranchOp)
 
 
 def _isolate_header(block: Block) -> Block:

@@ -66,6 +66,7 @@ class Resumable(Specializer):
         self._writes = 0
         self._covered: dict[Block | None, int] = {}  # For a block of untyped ops, the count at its latest point.
         self.live_at, self._can_run = cache(_live_at), cache(meanings.can_run)
+        self.reach = self._reach
         super().__init__(*arguments)
 
     def insert(self, op: Op, *regions: Block) -> Op:
@@ -88,8 +89,7 @@ class Resumable(Specializer):
         finally:
             self._running.pop()
 
-    def reach(self, op: Op) -> None:
-        super().reach(op)
+    def _reach(self, op: Op) -> None:
         running, block = self._running[-1], op.parent
         if running is None or block is None:
             return

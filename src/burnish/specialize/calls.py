@@ -16,7 +16,7 @@ import numpy as np
 from burnish import boundary
 from burnish.errors import UnsupportedError
 from burnish.frontend import Routine, is_library
-from burnish.specialize import exceptions, handles, objects, routines
+from burnish.specialize import exceptions, handles, limits, objects, routines
 from burnish.specialize.inputs import is_compiled_function, is_plain_class, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols, from_numba
 from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
@@ -40,8 +40,6 @@ from burnish.specialize.values import (
 if TYPE_CHECKING:
     from burnish.specialize.recursion import Recursion
 
-MAX_CALL_DEPTH = 48
-
 _CALLED_BY_CLASS = ("functools", "operator", "enum")  # The library knows the classes of their callable objects.
 _SPECIAL = {"__getitem__": operator.getitem, "__contains__": operator.contains, "__len__": len, "__next__": next}
 FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy", "functools")
@@ -51,6 +49,7 @@ class Calls(Protocols):
     routines: dict[FunctionType, Routine]
     stack: list[Routine]
     recursions: dict[Routine, Recursion]  # Those that are being built, outermost first.
+    inlined = 0  # Calls to the user's functions.
 
     def run(
         self,
@@ -261,13 +260,16 @@ class Calls(Protocols):
             if not self.stack:
                 raise
             self.fail_like(error)
-        if len(self.stack) > MAX_CALL_DEPTH:
-            self.refuse(f"calls that nest more than {MAX_CALL_DEPTH} deep cannot be compiled")
+        if len(self.stack) > limits.MAX_CALL_DEPTH:
+            self.refuse(f"calls that nest more than {limits.MAX_CALL_DEPTH} deep cannot be compiled")
         recursive = not is_library(home) and (self._is_running(routine) or _calls_itself(routine, home))
         if recursive and not self._runs_out(routine, arguments):
             return self._recurse(routine, home, cells, values)
         if self.stack and not is_library(home) and not name.startswith("<"):
             self.context.fired("inline", self.location, "call")
+            self.inlined += 1
+            if self.inlined > limits.MAX_INLINED:
+                limits.too_large(f"the function would hold over {limits.MAX_INLINED:,} inlined calls", self.location)
         if routine.scope.is_generator:
             if not self.stack:
                 self.refuse("a generator can be compiled only where compiled code consumes it")

@@ -18,7 +18,7 @@ from burnish.ir import Block, FunctionDefinition, Value, i1, i64
 from burnish.ir.interfaces import Pure
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index, Kind
-from burnish.specialize import joins
+from burnish.specialize import joins, limits
 from burnish.specialize.families import Findings, NeedsHeap
 from burnish.specialize.joins import Moulds
 from burnish.specialize.speculation import Speculator
@@ -44,6 +44,8 @@ class Control(Speculator):
 
     def inside(self, block: Block, kind: Kind) -> AbstractContextManager[Block]:  # type: ignore[override]
         self._opened.append(block)
+        if len(self.scopes) > limits.MAX_NESTING + 1:
+            limits.too_large(f"branches and loops nest more than {limits.MAX_NESTING} deep here", self.location)
         return super().inside(block, kind)
 
     def checkpoint(self) -> Callable[[], None]:

@@ -18,6 +18,7 @@ from burnish.specialize import assigning, attributes, joins, layers, narrowing, 
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import Site
+from burnish.specialize.limits import MAX_STEPS, too_many_steps
 from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.unrolling import most_unrolled
 from burnish.specialize.values import (
@@ -79,6 +80,7 @@ NO_FRAME = object.__new__(Frame)
 class Interpreter(Calls):
     frame: Frame
     assigned_outside: Sequence[tuple[assigning.Place, Cell]] = ()
+    reach: Callable[[Op], None] | None = None  # It is told of each op of the current frame that is about to run.
 
     def run(
         self,
@@ -113,25 +115,31 @@ class Interpreter(Calls):
         values.update(zip(block.arguments, arguments))
         hidden = frame.in_library and frame.caller is not None  # An error in the library is placed at its caller.
         last = block.terminator
-        narrowed = len(frame.narrowed)
+        narrowed, findings, caller, reach = len(frame.narrowed), self.findings, frame.caller, self.reach
+        value_of, op = values.__getitem__, block.first
         try:
-            for op in block:
+            while op is not None:
+                place = op.location
                 if not hidden:
-                    self.location = op.location._replace(caller=frame.caller) if frame.caller else op.location
-                if op is not last:
-                    self.reach(op)
-                    result = _HANDLERS[type(op)](self, op, *[values[operand] for operand in op.operands])
-                    if op.result_count == 1:
-                        values[op.results[0]] = result
-                    elif op.results:
-                        values.update(zip(op.results, result))
-            return [values[operand] for operand in last.operands]
+                    self.location = Location(*place[:5], caller) if caller else place
+                if op is last:
+                    break
+                frame.place = place
+                findings.steps += 1
+                if findings.steps > MAX_STEPS:
+                    too_many_steps(self.location)
+                if reach:
+                    reach(op)
+                result = _HANDLERS[type(op)](self, op, *map(value_of, op.operands))
+                if op.result_count == 1:
+                    values[op.results[0]] = result
+                elif op.results:
+                    values.update(zip(op.results, result))
+                op = op.next
+            return [*map(value_of, last.operands)]
         finally:
-            frame.forget_narrowing(narrowed)
-
-    def reach(self, op: Op) -> None:
-        """An op of the current frame is about to run."""
-        self.frame.place = op.location
+            if len(frame.narrowed) > narrowed:
+                frame.forget_narrowing(narrowed)
 
     def site(self, *tags: Hashable) -> Site:
         places, frame = [], self.frame
@@ -214,7 +222,7 @@ class Interpreter(Calls):
     def on_import(self, op: py.Import) -> Abstract:
         if op.module not in sys.modules and op.module.partition(".")[0] not in ("numpy", "math", "cmath"):
             self.refuse(f"importing `{op.module}` for the first time cannot be compiled", "import it at the top")
-        return Constant(importlib.import_module(op.module))
+        return Constant(sys.modules.get(op.module) or importlib.import_module(op.module))
 
     # Expressions.
 

@@ -44,19 +44,20 @@ def _outcome_for(cx: Control, condition: Value, union: Union, position: int) -> 
     choice = union.tag.op
     if isinstance(choice, Select) and choice.if_true.constant is not None and choice.if_false.constant is not None:
         chosen, test = int(choice.if_true.constant == position), choice.condition
-        return 1 - chosen if cx.negate(test) is condition else _outcome(condition, test, chosen, MAX_DEPTH)
-    return _outcome(condition, union.tag, position, MAX_DEPTH)
+        return 1 - chosen if cx.negate(test) is condition else _outcome(condition, {test: chosen}, MAX_DEPTH)
+    return _outcome(condition, {union.tag: position}, MAX_DEPTH)
 
 
-def _outcome(value: Value, tag: Value, position: int, depth: int) -> int | None:
-    """The constant that a value is when `tag` is `position`, if that settles it."""
-    if value is tag or value.constant is not None:
-        return position if value is tag else value.constant
+def _outcome(value: Value, given: dict[Value, int | None], depth: int) -> int | None:
+    """The constant that a value is, if the `given` ones settle it. What is worked out on the way is added to those."""
+    if value in given or value.constant is not None:
+        return given.get(value, value.constant)
     op = value.op
     if not depth or not isinstance(op, Folds):
         return None
-    known = [_outcome(operand, tag, position, depth - 1) for operand in op.operands]
+    known = [_outcome(operand, given, depth - 1) for operand in op.operands]
     folded = op.fold(known)
     if isinstance(folded, Value):
-        return known[op.operands.index(folded)] if folded in op.operands else None
+        folded = known[op.operands.index(folded)] if folded in op.operands else None
+    given[value] = folded
     return folded  # type: ignore[no-any-return]

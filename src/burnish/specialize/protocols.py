@@ -20,6 +20,7 @@ from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1
 from burnish.specialize import attributes, exceptions, families, objects, resuming, storage
 from burnish.specialize.inputs import Inputs, is_immutable
+from burnish.specialize.limits import MAX_STEPS, too_many_steps
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import Implementation, MethodOf, registered
 from burnish.specialize.values import (
@@ -63,6 +64,7 @@ class UnknownLength(UnsupportedError):
 
 class Protocols(Inputs):
     collecting = False  # Whether a generator is being run to make a tuple or a list.
+    copies = 1  # How many times the loops that are being written out will repeat the op at hand.
     find: Callable[[Hashable], Implementation | None]
     harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
     # The loops that count on a list's length, with their states, and what may be resized while each one runs.
@@ -302,9 +304,17 @@ class Protocols(Inputs):
         def step(offset: int) -> Abstract:
             return python_bool(consume(item(self.add(start, offset))))
 
-        go_on = self.constant(1, i1)
-        for offset in range(count.constant):
-            go_on = self.truth(self.branch(go_on, partial(step, offset), partial(self.lift, False)))
+        go_on, copies = self.constant(1, i1), self.copies
+        self.copies *= max(count.constant, 1)
+        try:
+            for offset in range(count.constant):
+                before = self.findings.steps
+                go_on = self.truth(self.branch(go_on, partial(step, offset), partial(self.lift, False)))
+                # The margin is for passes that cost less than this one.
+                if offset and go_on.constant != 0 and (self.findings.steps - before) * self.copies > 4 * MAX_STEPS:
+                    too_many_steps(self.location)
+        finally:
+            self.copies = copies
 
     def note(self, keyword: str, how: str) -> None:
         self.context.fired(keyword, self.location, how)

@@ -15,6 +15,7 @@ from burnish.passes.manager import PassContext
 from burnish.passes.mem2reg import mem2reg
 from burnish.passes.simplify_cfg import remove_unreachable, simplify_cfg
 from burnish.passes.structure import structured
+from burnish.specialize import limits
 
 T = TypeVar("T")
 Observer = Callable[[str, Routine], None]
@@ -25,6 +26,7 @@ _library: dict[tuple[str, CodeType], Routine] = {}
 def prepare(function: FunctionType, context: PassContext, observe: Observer | None = None) -> Routine:
     """The passes on the user's own functions go in their trace. `observe` sees each stage."""
     if not frontend.is_library(function):
+        limits.check_length(function.__code__, place_of(function))
         return prepared(frontend.read(function), context, observe)
     key = function.__module__, function.__code__
     if key not in _library:

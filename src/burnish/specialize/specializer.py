@@ -18,6 +18,7 @@ from burnish.specialize import joins, routines
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import Findings, NeedsHeap, Restart
 from burnish.specialize.interpreter import NO_FRAME, Interpreter
+from burnish.specialize.limits import TooLarge
 from burnish.specialize.registry import OUT_OF_LINE, Implementation
 from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, element_type
 
@@ -129,6 +130,8 @@ def specialize(
             findings.on_heap.update(needed.sites)
         except Restart:
             pass
+        except TooLarge as error:
+            raise error.refusal() from None
         except UnsupportedError:
             if not findings.stale:
                 raise

@@ -184,4 +184,5 @@ def root(build: Simplifier, array: Array) -> tuple[Value, Value]:
 
 
 def is_new(buffer: Value) -> bool:
-    return isinstance(buffer.op, buffers.Alloc | arrays.Nest | host.HostCall)
+    op = buffer.op
+    return isinstance(op, buffers.Alloc | arrays.Nest | host.HostCall) or (op is not None and op.name == "buf.product")

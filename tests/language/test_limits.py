@@ -1,0 +1,105 @@
+"""A program past a limit is refused quickly, and one under the limits compiles."""
+
+import importlib.util
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import burnish
+from burnish.runtime.stacks import with_room
+from burnish.specialize import limits
+
+
+@pytest.fixture
+def defined(tmp_path):
+    def define(lines):
+        (path := tmp_path / "generated.py").write_text("\n".join(lines) + "\n")
+        spec = importlib.util.spec_from_file_location("generated", path)
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return module.f
+
+    return define
+
+
+def refusal(function, *arguments):
+    with pytest.raises(burnish.UnsupportedError) as caught:
+        burnish.jit(function, strict=True)(*arguments)
+    assert len(str(caught.value).splitlines()) <= 10
+    return caught.value.reason
+
+
+def agrees(function, *arguments):
+    return burnish.jit(function, strict=True)(*arguments) == function(*arguments)
+
+
+def nested(depth, functions):
+    """Each function calls the next from inside this many branches."""
+    lines = [f"def g{functions}(a): return a[0]"]
+    for number in range(functions):
+        lines.append(f"def {f'g{number}' if number else 'f'}(a):")
+        lines += [f"{' ' * level} if a[{level % 3}] > {number * depth + level}:" for level in range(depth)]
+        lines += [f"{' ' * depth} a[0] += g{number + 1}(a)", " return a[1]"]
+    return lines
+
+
+def test_too_many_lines(defined):
+    function = defined(["def f(x):", *["    x += 1"] * (limits.MAX_LINES + 1), "    return x"])
+    assert "more than 20,000 lines" in refusal(function, 1.0)
+
+
+def test_helpers_that_call_each_other_twice(defined):
+    helpers = [f"def g{level + 1}(x): return g{level}(g{level}(x))" for level in range(40)]
+    function = defined(["def g0(x): return x", *helpers, "def f(x): return g40(x)"])
+    assert "over 10,000 inlined calls" in refusal(function, 1.0)
+
+
+def test_loops_that_are_written_out(defined):
+    loops = [f"{' ' * level} for item{level} in MIXED:" for level in range(8)]
+    function = defined(["MIXED = (1, 2.0) * 8", "def f(x):", *loops, f"{' ' * 8} x += item0 * item7", " return x"])
+    assert "over 400,000 operations" in refusal(function, 1.0)
+
+
+def test_nesting_up_to_the_limit(defined):
+    before, function = sys.getrecursionlimit(), defined(nested(19, 6))
+    assert burnish.jit(function, strict=True)(np.full(3, 1e3)) == function(np.full(3, 1e3))
+    assert sys.getrecursionlimit() == before
+
+
+def test_nesting_past_the_limit(defined):
+    assert "nest more than 120 deep" in refusal(defined(nested(50, 3)), np.zeros(3))
+
+
+def test_many_loops_in_a_row_do_not_nest(defined):
+    assert agrees(defined(["def f(x, n):", *["    while x < n: x += 1"] * 300, "    return x"]), 0.5, 3.0)
+
+
+def test_room_is_found_from_a_small_or_a_deep_stack():
+    def dive(depth, action):
+        return dive(depth - 1, action) if depth else action()
+
+    def needs_room():
+        return with_room(lambda: dive(600, lambda: 7))
+
+    found = [dive(600, needs_room)]
+    usual = threading.stack_size(64 << 10)
+    try:
+        (thread := threading.Thread(target=lambda: found.append(needs_room()))).start()
+        thread.join()
+        assert threading.stack_size() == 64 << 10
+    finally:
+        threading.stack_size(usual)
+    assert found == [7, 7]
+    with pytest.raises(ZeroDivisionError):
+        dive(600, lambda: with_room(lambda: 1 / 0))
+
+
+def test_catching_an_interrupt_is_refused():
+    def function(x):
+        try:
+            return x
+        except (ValueError, KeyboardInterrupt):
+            return 0
+
+    assert "KeyboardInterrupt" in refusal(function, 1)
