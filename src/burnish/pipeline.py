@@ -23,6 +23,7 @@ from burnish.frontend import Routine
 from burnish.ir import FunctionDefinition, Module, verify
 from burnish.ir.interfaces import Checks
 from burnish.loops import contract, lower_nests, peel, promote, schedule, use_promises
+from burnish.loops.threads import distribute
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments
 from burnish.passes import Pass, PassContext, dce, gvn, licm, ranges, sccp
@@ -62,7 +63,7 @@ STAGES = {
     "fused": _ARRAYS,
     "loops": (*_SCALAR, "buf", "loop"),
     "optimized": (*_SCALAR, "buf", "vector", "thread"),
-    "lowered": (*_SCALAR, "mem", "vector", "thread"),
+    "lowered": (*_SCALAR, "mem", "masked", "vector", "thread"),
 }
 _FOR_HELPERS = ("optimized", "lowered")  # The stages whose passes also run on the library's scalar functions.
 
@@ -126,6 +127,8 @@ class Pipeline:
                 Step("promote", promote),
                 Step("contract", contract),
                 Step("dce", dce),
+                Step("distribute", distribute),
+                Step("dce", dce, after=("distribute",)),
             ),
             "optimized": (Step("schedule", partial(schedule, library=self._math_function)), tidy),
             "lowered": (Step("lower-buffers", self._lower), tidy),

@@ -103,7 +103,8 @@ class Placement:
                     for inner in op.walk() if not isinstance(op, Carries) or op.repeats else ():
                         anchors = [] if latest and isinstance(inner, Point) else self._survivors(anchors, inner)
                     free = threaded or isinstance(op, mem.Split) or (isinstance(op, flow.For) and op.independent)
-                    ends = [visit(each.entry, anchors, free) for each in op.regions]
+                    raising = () if isinstance(op, mem.Attempt) else op.regions
+                    ends = [visit(each.entry, anchors, free) for each in raising]
                     anchors = [anchor for anchor in anchors if all(anchor in end for end in ends)]
             return anchors
 
