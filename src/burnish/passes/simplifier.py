@@ -259,8 +259,17 @@ class Simplifier(Prover):
         """Add a guard on prologue values, and rely on it from now on."""
         if ok.constant == 1:
             return
+        self._move_to_prologue(ok)
         self.scopes[0].block.insert(checks.Guard(ok, location=self.location))
         self.learn_guard(ok)
+
+    def _move_to_prologue(self, value: Value) -> None:
+        """Arithmetic on floats goes there only for a guard."""
+        if (op := value.op) and op.parent is not self.scopes[0].block:
+            for operand in op.operands:
+                self._move_to_prologue(operand)
+            op.detach()
+            self.scopes[0].block.insert(op)
 
     # Index arithmetic, which the caller knows not to wrap.
 

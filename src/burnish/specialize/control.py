@@ -97,7 +97,7 @@ class Control(Speculator):
 
     def require(self, ok: Value, error: type[BaseException], message: str, *details: Index) -> None:
         """Raise at run time unless `ok`. `message` is a template for the details."""
-        if ok.constant != 1:
+        if ok.constant != 1 and not self.guards_against_failure(ok):
             self.check(ok, self.host(error, error.__name__), message, [self.index(detail) for detail in details])
         if ok.constant == 0:
             raise Diverges
@@ -185,7 +185,8 @@ class Control(Speculator):
             pass
         elif last is block.first and isinstance(last, checks.Check) and last.ok.constant == 0:
             location, self.location = self.location, last.location
-            self.check(self.negate(condition), last.error, last.message, last.details)
+            if not self.guards_against_failure(ok := self.negate(condition)):
+                self.check(ok, last.error, last.message, last.details)
             self.location = location
             last.erase()
         elif all(isinstance(op, Pure) for op in block):

@@ -27,6 +27,7 @@ from burnish.specialize.values import (
     QUIET_ERRSTATE,
     UNBOUND,
     Abstract,
+    Array,
     Boxed,
     Cell,
     Closure,
@@ -383,10 +384,16 @@ class Interpreter(Calls):
             return go_on.value
 
         def repeat(bounds: tuple[Value, Value] | None, step: Callable[[Value], Value]) -> None:
-            carried = {cell: frame.widened.get(argument, ()) for cell, argument in zip(cells, op.carried)}
+            carried = {
+                cell: frame.widened.get(argument, ())
+                for cell, argument, following in zip(cells, op.carried, op.following)
+                if not (type(self.state[cell]) is Array and _is_update_of(following, argument))
+            }
             self.loop(bounds, step, carried, unread, independent=bool(bounds) and type(operands[0]) is ParallelRange)
             frame.widened |= {
-                name: carried[cell] for cell, name in zip(cells, op.carried) if joins.is_plain(carried[cell])
+                name: carried[cell]
+                for cell, name in zip(cells, op.carried)
+                if cell in carried and joins.is_plain(carried[cell])
             }
 
         def iterate(iterable: Abstract) -> Abstract:
@@ -401,6 +408,24 @@ class Interpreter(Calls):
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
+
+
+_UPDATES = ("iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "iand", "ior", "ixor")
+
+
+def _is_update_of(value: Value, first: Value) -> bool:
+    """Whether only `+=` and its kin lead from one to the other. An array then stays the same object."""
+    while value is not first:
+        op = value.op
+        if isinstance(op, flow.If):
+            return all(_is_update_of(arm.entry.terminator.operands[value.index], first) for arm in op.regions)
+        if isinstance(op, flow.Loop) and _is_update_of(op.following[value.index], op.carried[value.index]):
+            value = op.initial[value.index]
+        elif isinstance(op, py.Operator) and op.function in _UPDATES:
+            value = op.operands[0]
+        else:
+            return False
+    return True
 
 
 def _is_known(value: Abstract) -> bool:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from burnish.dialects import buffers, checks, ints
+from burnish.dialects import buffers, checks, floats, ints
 from burnish.dialects.checks import INT64
 from burnish.ir import FloatType, FunctionDefinition, Op, Value, i1
 from burnish.ir.interfaces import Folds, Pure
@@ -141,6 +141,32 @@ class Speculator(Simplifier):
         if truth is not None and condition.constant is None:
             self.context.fired("guard-sizes", self.location, "value")
         return None if truth is None else bool(truth)
+
+    def guards_against_failure(self, ok: Value) -> bool:
+        """Make a guard of a loop's test on the arguments, as in `dt / dx`. The loop can then be reordered."""
+        if not (self.speculate and any(scope.kind is Kind.LOOP for scope in self.scopes)):
+            return False
+        if self.recall((checks.Guard, ok)) is None and self._work_out(ok, {}) == 1:
+            self.guard(ok)
+            self.remember((checks.Guard, ok), ok, self.scopes[0])
+            self.context.fired("guard-sizes", self.location, "value")
+        return self.recall((checks.Guard, ok)) is not None
+
+    def _work_out(self, value: Value, found: dict[Value, Any], depth: int = 0) -> Any:
+        """Its example, or None. `found` has those that are worked out so far."""
+        if value in self.examples or value in found:
+            return found.get(value, self.examples.get(value))
+        op = value.op
+        if not (isinstance(op, Pure) and isinstance(op, Folds)) or isinstance(op, floats.Elementary) or depth > 16:
+            return None
+        examples = []
+        for operand in op.operands:
+            examples.append(self._work_out(operand, found, depth + 1))
+            if type(examples[-1]) not in (int, float, bool):
+                return None
+        folded = op.fold(examples)
+        found[value] = examples[op.operands.index(folded)] if isinstance(folded, Value) else folded
+        return found[value]
 
     def least(self, a: Index, b: Index) -> Value:
         """The minimum, which is expected to be `a`."""
