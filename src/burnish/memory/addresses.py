@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from burnish.dialects import buffers, casts, heap, host, mem, vectors
+from burnish.declaring import NamedTuple
+from burnish.dialects import buffers, casts, heap, host, masked, mem, vectors
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Select, Undefined
 from burnish.dialects.mem import ptr
@@ -194,15 +194,19 @@ class _Lowering(Rebuilder):
         address = self._offset(data, distance)
         element = i8 if layout.element is i1 else layout.element
         positions = range(lanes)[:: op.step]
+        mask = self.mapping[op.switches] if isinstance(op, masked.MaskedAccess) else None
+        if mask and (layout.parts > 1 or op.step < 0):
+            mask = self.make(vectors.Shuffle(mask, mask, tuple(at for at in positions for _ in range(layout.parts))))
 
         def load(part: int) -> Value:
             kind = element if lanes == 1 else VectorType(element, lanes * layout.parts)
-            value = self.insert(mem.Load(address, zone, type=kind)).result
+            made = masked.Load(address, mask, zone, type=kind) if mask else mem.Load(address, zone, type=kind)
+            value = self.insert(made).result
             if lanes > 1 and (layout.parts > 1 or op.step < 0):
                 value = self.make(vectors.Shuffle(value, value, tuple(at * layout.parts + part for at in positions)))
             return value if element is layout.element else self.compare("ne", value, self.constant(0, value.type))
 
-        if isinstance(op, buffers.Load):
+        if op.results:
             self.mapping[op.result] = load(op.part)
             return
         value = self.mapping[op.operands[1]]
@@ -217,7 +221,7 @@ class _Lowering(Rebuilder):
             value = self.make(vectors.Shuffle(real, imaginary, tuple(at + by for at in positions for by in (0, lanes))))
         elif lanes > 1 and op.step < 0:
             value = self.make(vectors.Shuffle(value, value, tuple(positions)))
-        self.insert(mem.Store(address, value, zone))
+        self.insert(masked.Store(address, value, mask, zone) if mask else mem.Store(address, value, zone))
 
     def _scaled(self, subscript: Value, stride: Value) -> Affine:
         """`(i + 1) * n` as `i * n + n`, so that neighbouring rows share one product."""
@@ -237,8 +241,8 @@ def _other_half(store: buffers.Access) -> Op | None:
         if isinstance(op, buffers.Access):
             if op.buffer is not store.buffer or op.part == store.part:
                 return None
-            if isinstance(op, buffers.Store):
-                here, there = ((each.subscripts, each.along, each.step, each.accessed_type) for each in (store, op))
+            if not op.results:
+                here, there = ((each.operands[2:], each.along, each.step, each.accessed_type) for each in (store, op))
                 return op if here == there else None
         elif not isinstance(op, Pure):
             return None

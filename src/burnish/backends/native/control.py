@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED
+from burnish.backends.native.pieces import THOROUGH
 from burnish.backends.native.writer import Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.dialects.host import HostCall
@@ -36,7 +37,7 @@ def write_blocks(out: Writer, body: Region) -> None:
         out.lines[place] = out.phis(block.arguments, out.edges[block])
     position = {block: index for index, block in enumerate(blocks)}
     if any(position[successor] <= position[block] for block in blocks for successor in block.successors):
-        out.unit.looping.add(out.symbol)
+        out.effort = THOROUGH
 
 
 def _jump(out: Writer, op: Branches, successor: int) -> None:
@@ -115,8 +116,10 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.bind_fresh(op.body.arguments)
     place = out.reserve()
     outer, out.loop = out.loop, op
+    number = out.loop_count = out.loop_count + 1
     out.ops(op.body)
     out.loop = outer
+    _choose_effort(out, op, innermost=out.loop_count == number and not any(each in out.runs for each in op.body))
     leaving.append(out.edge(op.following))
     go_on, following = out[op.go_on], leaving[-1][1]
     if isinstance(op, flow.For):
@@ -131,7 +134,21 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.start(end)
     out.bind_fresh(op.results)
     out.do(out.phis(op.results, leaving))
-    out.unit.looping.add(out.symbol)
+
+
+def _choose_effort(out: Writer, loop: flow.Loop, innermost: bool) -> None:
+    """LLVM's loop passes find nothing in a vector loop, and the scalar loop behind one runs too little to matter."""
+    is_remainder = out.unit.last_vector_loop is not None and out.unit.last_vector_loop.location == loop.location
+    if isinstance(loop, flow.For) and _has_constant_count(loop):
+        out.effort = THOROUGH
+    elif loop in out.vectorized:
+        out.unit.last_vector_loop = loop
+    elif innermost and not is_remainder and not any(isinstance(op, mem.Split | HostCall) for op in loop.body):
+        out.effort = THOROUGH
+
+
+def _has_constant_count(loop: flow.For) -> bool:
+    return loop.start.constant is not None and loop.stop.constant is not None
 
 
 def _wants_strength_reduction(loop: flow.For) -> bool:
@@ -139,7 +156,7 @@ def _wants_strength_reduction(loop: flow.For) -> bool:
 
     It pays where the count is constant and can be unrolled, and in an innermost loop that multiplies its counter.
     """
-    if loop.start.constant is not None and loop.stop.constant is not None:
+    if _has_constant_count(loop):
         return True
     if any(isinstance(op, flow.Loop) for op in loop.body.walk()):
         return False

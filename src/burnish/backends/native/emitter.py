@@ -7,26 +7,28 @@ releasing them. The text holds no address, so it means the same in any process.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from burnish.backends.native import arithmetic, control, foreign, layouts, machine, memory
+from burnish.backends.native import arithmetic, control, foreign, layouts, masks, memory
 from burnish.backends.native.failures import Site
+from burnish.backends.native.outlining import Outline, inputs_of, results_of
+from burnish.backends.native.pieces import HASTY, Source
+from burnish.backends.native.support import pool
 from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
-from burnish.dialects import core, mem
+from burnish.declaring import NamedTuple
+from burnish.dialects import core, flow, mem, vectors
 from burnish.dialects.checks import OVERFLOW
 from burnish.dialects.host import HostCall
-from burnish.ir import FunctionDefinition, Module, Value
+from burnish.ir import Block, FunctionDefinition, Module, Op, Value
 from burnish.passes import PassContext, free_values
 
-__all__ = ["MAIN", "Emitted", "arithmetic", "emit", "foreign"]  # Importing these modules registers their rows.
+__all__ = ["MAIN", "Emitted", "arithmetic", "emit", "foreign", "masks"]  # Importing these modules registers their rows.
 
 MAIN = "burnish_main"
 
 
 class Emitted(NamedTuple):
-    text: str
-    looping: set[str]  # The functions that have loops.
+    source: Source
     imports: set[str]  # The support functions that it calls.
     sites: list[Site]
     host_calls: list[HostCall]
@@ -35,10 +37,14 @@ class Emitted(NamedTuple):
 
     def compile(self) -> bytes:
         """The code, for `machine.load`."""
-        return machine.compile_optimized(self.text, self.looping)
+        try:
+            threads = pool.thread_count()
+        except ValueError:  # The pool reports a bad setting, if it is ever needed.
+            threads = 1
+        return self.source.compile(threads)
 
     def assembly(self) -> str:
-        return machine.assembly(self.text, self.looping)
+        return self.source.assembly()
 
 
 def emit(module: Module, context: PassContext) -> Emitted:
@@ -57,15 +63,17 @@ def emit(module: Module, context: PassContext) -> Emitted:
     out.load_words("%words", main.parameters)
     if any(type(op) is core.Call for op in main.walk()):
         out.depth = _calls_allowed(out)
+    if len(main.blocks) == 1 and _outline(out, main.entry, is_main=True):
+        out.effort = HASTY
     control.write_blocks(out, main.body)
     control.write_handovers(out)
-    _finish(out, f"i64 @{MAIN}(ptr noalias %call, ptr noalias %words, ptr %cells)", releases=False)
+    _finish(out, ["ptr noalias %call", "ptr noalias %words", "ptr %cells"], releases=False)
     written = 0
     while written < len(unit.callees):
         (name, pure), symbol = list(unit.callees.items())[written]
         (_write_pure if pure else _write_callee)(unit, module.functions[name], symbol)
         written += 1
-    return Emitted(unit.text(), unit.looping, unit.imports, unit.sites, unit.host_calls, word_count, _cell_count(out))
+    return Emitted(unit.source(MAIN), unit.imports, unit.sites, unit.host_calls, word_count, _cell_count(out))
 
 
 def _calls_allowed(out: Writer) -> str:
@@ -91,17 +99,18 @@ def _clear_cells(out: Writer) -> None:
 
 
 def _open_frame(out: Writer) -> None:
-    out.allocas.append(f"%cells = alloca [{_cell_count(out)} x ptr]")
+    if out.slots:
+        out.allocas.append(f"%cells = alloca [{_cell_count(out)} x ptr]")
     _clear_cells(out)
 
 
-def _finish(out: Writer, heading: str, releases: bool = True) -> None:
+def _finish(out: Writer, parameters: Sequence[str], releases: bool = True) -> None:
     if out.exits:
         out.start("exit")
         status = out.let(phi("i64", out.exits, 0))
         memory.release(out, range(_cell_count(out) if releases else 0))
         out.do(f"ret i64 {status}")
-    out.finish(heading)
+    out.finish("i64", parameters)
 
 
 def _parameters(out: Writer, values: Sequence[Value]) -> list[str]:
@@ -142,15 +151,15 @@ def _load_record(out: Writer, record: str, values: Sequence[Value]) -> None:
 
 def _write_pure(unit: Unit, function: FunctionDefinition, symbol: str) -> None:
     out = Writer(unit, symbol, {})
-    parameters = ", ".join(_parameters(out, function.parameters))
+    parameters = _parameters(out, function.parameters)
     out.on_return = lambda values: out.do(f"ret {_pack(out, values)}")
     control.write_blocks(out, function.body)
-    out.finish(f"internal {aggregate(function.result_types)} @{symbol}({parameters}) noinline willreturn memory(none)")
+    out.finish(aggregate(function.result_types), parameters, "willreturn memory(none)")
 
 
 def _write_callee(unit: Unit, function: FunctionDefinition, symbol: str) -> None:
     out = Writer(unit, symbol, memory.plan_slots(function.blocks), "%depth")
-    parameters = ", ".join(["ptr %call", "ptr noalias %results", "i64 %depth", *_parameters(out, function.parameters)])
+    parameters = ["ptr %call", "ptr noalias %results", "i64 %depth", *_parameters(out, function.parameters)]
 
     def on_return(values: list[Value]) -> None:
         _store_record(out, "%results", values)
@@ -158,8 +167,10 @@ def _write_callee(unit: Unit, function: FunctionDefinition, symbol: str) -> None
 
     out.on_return = on_return
     _open_frame(out)
+    if len(function.blocks) == 1:
+        _outline(out, function.entry)
     control.write_blocks(out, function.body)
-    _finish(out, f"internal i64 @{symbol}({parameters})")
+    _finish(out, parameters)
 
 
 def _symbol(unit: Unit, op: core.Call) -> str:
@@ -187,24 +198,77 @@ def call(out: Writer, op: core.Call) -> None:
     _load_record(out, results, op.results)
 
 
+def _inner(out: Writer, kind: str, slots: dict[int, range], outside: Iterable[Value]) -> Writer:
+    """A function that this one calls, and that finds the values from outside in this one's `%shared`."""
+    out.has_inner = True
+    inner = Writer(out.unit, f"{out.symbol}.{out.fresh(kind)}", slots)
+    inner.loop, inner.vectorized = out.loop, out.vectorized
+
+    def take(value: Value) -> None:
+        if value in inner.names:
+            return
+        if out[value][0] != "%":
+            inner.names[value] = out[value]
+        elif isinstance(value.op, vectors.Splat) and value.op.value in out.names:
+            take(value.op.value)
+            inner.names[value] = arithmetic.splat(inner, value.op)
+        else:
+            inner.names[value] = _load(inner, "%outer", out.share(value), value)
+
+    for value in outside:
+        take(value)
+    inner.entered()
+    return inner
+
+
+def _load(out: Writer, record: str, place: int, value: Value) -> str:
+    return out.let(f"load {spell(value.type)}, ptr {out.word(record, place // layouts.WORD)}, align 8")
+
+
+def _outline(out: Writer, body: Block, is_main: bool = False) -> bool:
+    """Choose the runs that leave a function, and say whether what stays may be compiled hastily."""
+    outline = Outline(body, is_main)
+    out.runs, out.on_run = outline.runs, _write_run
+    return outline.hasty
+
+
+def _write_run(out: Writer, run: list[Op]) -> None:
+    """It shares the cells of the function that it has left."""
+    inner, results = _inner(out, "loops", out.slots, inputs_of(run)), results_of(run)
+    inner.depth = "%depth"
+    if len(run) == 1 and isinstance(run[0], flow.Loop):
+        inner.runs, inner.on_run = Outline(run[0].body, in_loop=True).runs, _write_run
+    inner.write(run[0], run[-1].next)
+    stored = [value for value in results if inner[value][0] == "%"]
+    for value in stored:
+        inner.do(
+            f"store {inner.typed(value)}, ptr {inner.word('%outer', out.place_for(value) // layouts.WORD)}, align 8"
+        )
+    may_fail = bool(inner.exits)
+    inner.leave(layouts.OK)
+    _finish(inner, ["ptr noalias %call", "ptr noalias %outer", "ptr %cells", "i64 %depth"], releases=False)
+
+    cells = "%cells" if out.slots else "null"
+    status = out.let(f"call i64 @{inner.symbol}(ptr %call, ptr %shared, ptr {cells}, i64 {out.depth})")
+    if may_fail:
+        out.propagate(status)
+    out.names.update({value: inner[value] for value in results})
+    out.names.update({value: _load(out, "%shared", out.places[value], value) for value in stored})
+
+
 @row(mem.Split, mem.Attempt)
 def split(out: Writer, op: mem.Split) -> None:
-    """The body becomes a function of its own, which finds the values that it needs from outside in a structure."""
-    outside = free_values(op.body)
-    captured = [value for value in outside if out[value].startswith("%")]
-
-    body = Writer(out.unit, f"{out.symbol}.{out.fresh('part')}", memory.plan_slots([op.body]))
-    body.names.update({value: out[value] for value in outside})
-    bounds = ", ".join(_parameters(body, op.body.arguments))
+    """The body becomes a function with a frame of its own."""
+    body = _inner(out, "part", memory.plan_slots([op.body]), free_values(op.body))
+    body.loop = None
+    bounds = _parameters(body, op.body.arguments)
     _open_frame(body)
-    _load_record(body, "%captured", captured)
+    _outline(body, op.body)
     body.ops(op.body)
     body.leave(layouts.OK)
-    _finish(body, f"internal i64 @{body.symbol}(ptr noalias %call, ptr noalias %captured, {bounds})")
+    _finish(body, ["ptr noalias %call", "ptr noalias %outer", *bounds])
 
-    record = out.alloca(aggregate([value.type for value in captured]))
-    _store_record(out, record, captured)
-    job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", record)
+    job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", "%shared")
     status = out.call("split", "i64", *job, ("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain))
     if isinstance(op, mem.Attempt):
         out.names[op.result] = out.let(f"icmp eq i64 {status}, {layouts.OK}")

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from burnish.ir import Location
+from burnish.declaring import NamedTuple
+
+if TYPE_CHECKING:
+    from burnish.ir import Location
 
 OVERFLOWED = 1 << 32  # It is added to the status of an overflow check, so that a caller can tell.
 

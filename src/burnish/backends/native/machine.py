@@ -1,116 +1,169 @@
-"""All use of LLVM: optimizing text for this CPU, and loading the machine code into the process."""
+"""The way to LLVM: compiling text for this CPU, and loading the machine code into the process."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable, Mapping
+import struct
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from importlib import import_module
 
 import llvmlite
-import llvmlite.binding as llvm
 
+from burnish.backends.native.toolchain import Job, Library, Processor, Toolchain
 from burnish.target import Target
 
+verifying = False  # Whether LLVM checks the text that it is given. The tests turn this on.
+
+TIDYING = ("sroa", "simplify_cfg", "jump_threading")
+
+_SIZE = struct.Struct("<Q")
+# NumPy knows these before LLVM has been loaded.
+_FEATURES = {name for name, has in import_module("numpy._core._multiarray_umath").__cpu_features__.items() if has}
+_SAMPLE = """
+define void @sample(ptr %data, i64 %count) {
+start:
+  br label %again
+again:
+  %at = phi i64 [0, %start], [%next, %again]
+  %address = getelementptr double, ptr %data, i64 %at
+  %old = load <4 x double>, ptr %address
+  %new = fmul <4 x double> %old, %old
+  store <4 x double> %new, ptr %address
+  %next = add i64 %at, 4
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %again, label %end
+end:
+  ret void
+}
+"""
+
 _library_numbers = itertools.count()
+_loading = threading.Lock()
+_pretended: list[tuple[Processor, Collection[str]]] = []
 
 
 @cache
-def _features() -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    llvm.initialize_native_asmparser()
-    return llvm.get_host_cpu_features()
+def _load_toolchain() -> Toolchain:
+    from burnish.backends.native.direct import RELEASES, Direct
+
+    if llvmlite.__version__.startswith(RELEASES):
+        return Direct()
+    from burnish.backends.native.wrapped import Wrapped
+
+    return Wrapped()
+
+
+def toolchain() -> Toolchain:
+    with _loading:
+        return _load_toolchain()
+
+
+def processor() -> Processor:
+    return _pretended[-1][0] if _pretended else toolchain().host
+
+
+def _features() -> Collection[str]:
+    return _pretended[-1][1] if _pretended else _FEATURES
 
 
 def is_x86() -> bool:
-    return "sse2" in _features()
+    return "SSE2" in _features()
 
 
-@cache
 def host_target() -> Target:
     """What this CPU offers."""
-    has = _features().get
-    # The first CPUs with AVX-512, which lack VBMI2, slow their clocks to use it.
-    vector_bytes = 64 if has("avx512vbmi2") else 32 if has("avx2") else 16
-    return Target(vector_bytes, fma=bool(has("fma")) or not is_x86(), threads=True, numpy=True, resumes=True)
+    features = _features()
+    x86, masks = is_x86(), "AVX512BW" in features and "AVX512VL" in features
+    return Target(
+        # The first CPUs with AVX-512, which lack VBMI2, slow their clocks to use it.
+        vector_bytes=64 if "AVX512VBMI2" in features else 32 if "AVX2" in features else 16,
+        fma="FMA3" in features or not x86,
+        threads=True,
+        numpy=True,
+        resumes=True,
+        vector_registers=32 if masks or not x86 else 16,
+    )
+
+
+@contextmanager
+def pretending(other: Processor, features: Collection[str]) -> Iterator[None]:
+    """Meanwhile, make code for another CPU. Its `features` have NumPy's names."""
+    _pretended.append((other, features))
+    try:
+        yield
+    finally:
+        _pretended.pop()
 
 
 def identity() -> str:
     """Code that one process has made can be loaded by any other that gives the same."""
-    return f"{llvmlite.__version__} {llvm.get_process_triple()} {llvm.get_host_cpu_name()} {_features().flatten()}"
+    return " ".join((llvmlite.__version__, *processor()))
 
 
-@cache
-def _machine(effort: int) -> Any:
-    features = _features().flatten()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(llvm.get_host_cpu_name(), features, effort, reloc="pic", codemodel="small")
+def warm_up() -> None:
+    """Load LLVM, and have it build the tables and fault in the pages that it needs for the first function."""
+    compile_optimized(_SAMPLE, ["sample"])
 
 
-@cache
-def _linker() -> Any:
-    # JITLink keeps the sections of one object together, which the small code model needs.
-    return llvm.create_lljit_compiler(_machine(0), use_jit_link=True)
+def job(text: str, level: int, passes: Mapping[str, Sequence[tuple[str, ...] | int]]) -> Job:
+    return Job(text, processor(), level, passes, verifying)
 
 
-def _run_passes(function: Any, has_loops: bool) -> None:
-    """The optimization pipeline.
+def compile_jobs(jobs: Sequence[Job], threads: int = 1) -> bytes:
+    """The code of several modules, for `load`. They are started in order."""
+    llvm, waiting = toolchain(), iter(list(enumerate(jobs)))
+    objects, errors = [b""] * len(jobs), list[Exception]()
 
-    llvmlite offers LICM only within LLVM's own function pipeline. At level 1 that adds SROA, load elimination,
-    instcombine and induction variables, and has no vectorizer.
-    """
-    builder = llvm.create_pass_builder(_machine(2), llvm.create_pipeline_tuning_options(speed_level=1))
-    passes = llvm.create_new_function_pass_manager()
-    passes.add_sroa_pass()
-    passes.add_simplify_cfg_pass()
-    passes.add_jump_threading_pass()
-    passes.run(function, builder)
-    if has_loops:
-        builder = llvm.create_pass_builder(_machine(2), llvm.create_pipeline_tuning_options(speed_level=1))
-        builder.getFunctionPassManager().run(function, builder)
+    def work() -> None:
+        try:
+            for number, each in waiting:
+                objects[number] = llvm.compile(each)
+        except Exception as error:
+            errors.append(error)
 
-
-def _parse(text: str) -> Any:
-    # A context keeps its types and constants for as long as it lives, so each module has its own.
-    header = f'target triple = "{llvm.get_process_triple()}"\ntarget datalayout = "{_machine(0).target_data}"\n'
-    module = llvm.parse_assembly(header + text, llvm.create_context())
-    module.verify()
-    return module
-
-
-def _optimized(text: str, looping: Collection[str]) -> Any:
-    module = _parse(text)
-    for function in module.functions:
-        if not function.is_declaration:
-            _run_passes(function, function.name in looping)
-    return module
+    helpers: list[threading.Thread] = []
+    try:
+        for _ in range(min(threads, len(jobs)) - 1 if llvm.concurrent else 0):
+            helper = threading.Thread(target=work, name="burnish compiler")
+            try:
+                helper.start()
+            except RuntimeError:  # The process may have no more threads, or be shutting down.
+                break
+            helpers.append(helper)
+        work()
+    finally:
+        list(waiting)  # After Ctrl-C, no more are started.
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors[0]
+    return b"".join(_SIZE.pack(len(each)) + each for each in objects)
 
 
 def compile_optimized(text: str, looping: Collection[str]) -> bytes:
-    """An object file. `looping` names the functions that have loops."""
-    return bytes(_machine(2).emit_object(_optimized(text, looping)))
+    """`looping` names the functions that get LLVM's loop passes."""
+    return compile_jobs([job(text, 2, dict.fromkeys(looping, (TIDYING, 1)))])
 
 
 def compile_quickly(text: str) -> bytes:
-    """An object file of the code just as it is written."""
-    return bytes(_machine(0).emit_object(_parse(text)))
+    """The code just as it is written."""
+    return compile_jobs([job(text, 0, {})])
 
 
-def assembly(text: str, looping: Collection[str]) -> str:
-    """What `compile_optimized` makes, for people."""
-    return str(_machine(2).emit_assembly(_optimized(text, looping)))
+def object_files(code: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(code):
+        end = start + _SIZE.size + _SIZE.unpack_from(code, start)[0]
+        yield code[start + _SIZE.size : end]
+        start = end
 
 
-def load(code: bytes, imports: Mapping[str, int], exports: Iterable[str]) -> Any:
-    """Link an object file, or raise RuntimeError if it needs a symbol that neither `imports` nor the process has.
+def load(code: bytes, imports: Mapping[str, int], exports: Iterable[str]) -> Library:
+    """Link code, or raise RuntimeError if it needs a symbol that neither `imports` nor the process has.
 
-    LLVM names the missing symbols on standard error. The result maps each export to its address, and the code
-    lives as long as the result does.
+    LLVM names the missing symbols on standard error.
     """
-    library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
-    for name, address in imports.items():
-        library.import_symbol(name, address)
-    for name in exports:
-        library.export_symbol(name)
-    return library.link(_linker(), f"burnish{next(_library_numbers)}")
+    return toolchain().link(f"burnish{next(_library_numbers)}", list(object_files(code)), imports, list(exports))

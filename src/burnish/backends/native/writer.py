@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED, Site
+from burnish.backends.native.pieces import PLAIN, Piece, Source
+from burnish.declaring import dataclass, field
 from burnish.dialects.checks import OVERFLOW, Point
 from burnish.dialects.core import MAX_CALL_DEPTH
 from burnish.dialects.floats import rounded
@@ -27,7 +29,14 @@ ROWS: dict[type[Op], Row] = {}
 Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the values that it brings.
 
 LIKELY = "!prof !0"
-_FIXED_METADATA = ['!{!"branch_weights", i32 2000, i32 1}', '!{!"zones"}', '!{!"llvm.loop.align", i32 32}']
+LOOP_SIZE = 15  # What a loop costs LLVM beyond its instructions, in lines.
+_FIXED_METADATA = (
+    '!{!"branch_weights", i32 2000, i32 1}',
+    '!{!"zones"}',
+    '!{!"llvm.loop.align", i32 32}',
+    "distinct !{!3, !2}",
+)
+_SYMBOL = re.compile(r"@([\w.]+)")
 
 
 def row(*kinds: type[Op]) -> Callable[[SomeRow], SomeRow]:
@@ -65,44 +74,39 @@ def aggregate(kinds: Sequence[Type]) -> str:
 
 @dataclass(eq=False, repr=False)
 class Unit:
-    """What the functions of one LLVM module share."""
+    """What the functions of one program share."""
 
     module: Module
     context: PassContext
-    definitions: list[str] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)
     declarations: dict[str, str] = field(default_factory=dict)
-    metadata: list[str] = field(default_factory=_FIXED_METADATA.copy)
     imports: set[str] = field(default_factory=set)  # The support functions that it calls.
-    looping: set[str] = field(default_factory=set)  # The functions that have loops.
     sites: list[Site] = field(default_factory=list)
     host_calls: list[HostCall] = field(default_factory=list)
     callees: dict[tuple[str, bool], str] = field(default_factory=dict)  # Symbols, by name and purity.
+    last_vector_loop: Op | None = None
     _zones: dict[int, str] = field(default_factory=dict)
     _tables: dict[str, str] = field(default_factory=dict)
 
-    def node(self, content: str) -> str:
-        self.metadata.append(content)
-        return f"!{len(self.metadata) - 1}"
-
     def zone(self, zone: int) -> str:
-        """A TBAA tag. Zones are sibling types, so no two alias."""
-        if zone not in self._zones:
-            kind = self.node(f'!{{!"zone {zone}", !1, i64 0}}')
-            self._zones[zone] = self.node(f"!{{{kind}, {kind}, i64 0}}")
-        return self._zones[zone]
+        """A TBAA tag."""
+        return self._zones.setdefault(zone, f"!{len(_FIXED_METADATA) + 2 * len(self._zones) + 1}")
 
     def aligned_loop(self) -> str:
-        return self.node(f"distinct !{{!{len(self.metadata)}, !2}}")
+        return "!3"
 
     def table(self, content: str) -> str:
         if content not in self._tables:
-            self._tables[content] = f"@table{len(self._tables)}"
-            self.definitions.append(f"{self._tables[content]} = private unnamed_addr constant {content}, align 64")
-        return self._tables[content]
+            name = self._tables[content] = f"table{len(self._tables)}"
+            self.declarations[name] = f"@{name} = private unnamed_addr constant {content}, align 64"
+        return f"@{self._tables[content]}"
 
-    def text(self) -> str:
-        nodes = [f"!{number} = {content}" for number, content in enumerate(self.metadata)]
-        return "\n".join([*self.declarations.values(), *self.definitions, *nodes])
+    def source(self, entry: str) -> Source:
+        nodes = list(_FIXED_METADATA)
+        for zone in range(len(self._zones)):  # Zones are sibling types, so no two alias.
+            nodes += f'!{{!"zone {zone}", !1, i64 0}}', f"!{{!{len(nodes)}, !{len(nodes)}, i64 0}}"
+        metadata = "\n".join(f"!{number} = {content}" for number, content in enumerate(nodes))
+        return Source(self.pieces, self.declarations, metadata, entry)
 
 
 class Writer:
@@ -113,6 +117,8 @@ class Writer:
         self.symbol = symbol
         self.slots = slots  # The cells of each slot, which start at `%cells`.
         self.depth = depth  # How much deeper calls may nest.
+        self.effort = PLAIN
+        self.loop_count = 0
         self.names: dict[Value, str] = {}
         self.allocas: list[str] = []
         self.lines: list[str] = []
@@ -122,11 +128,18 @@ class Writer:
         self.labels: dict[Block, str] = {}
         self.edges: dict[Block, list[Edge]] = {}
         self.on_return: Callable[[list[Value]], None] = lambda values: None
+        self.runs: dict[Op, list[Op]] = {}  # Those that become functions of their own, each under its first op.
+        self.on_run: Callable[[Writer, list[Op]], None] = lambda out, run: None
         self.loop: Op | None = None  # The innermost one around what is being written.
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
         self.guards = ""  # Whether those so far have passed, until that is tested.
         self.point: Point | None = None  # The latest one that is sure to have run.
         self.handovers: dict[Point, tuple[str, list[Edge]]] = {}  # The block in which each is handed over.
+        self.places: dict[Value, int] = {}  # Where values are in `%shared`, which the inner functions read.
+        self.has_inner = False
+        self._shared_bytes = 0
+        self._ends: dict[Op | Block | None, int] = {}  # The line before which each op's or block's values are defined.
+        self._late: dict[int, list[str]] = {}  # What is to go before a line.
         self._count = 0
 
     def fresh(self, prefix: str = "%v") -> str:
@@ -154,11 +167,44 @@ class Writer:
 
     def ops(self, block: Block) -> None:
         """Write all of a block but its terminator."""
-        point = self.point
-        for op in block:
-            if op is not block.last:
+        self._ends[block] = len(self.lines)
+        self.write(block.first, block.last)
+
+    def write(self, op: Op | None, stop: Op | None) -> None:
+        """Write the ops of a block from one until another."""
+        point, lines, ends = self.point, self.lines, self._ends
+        while op is not None and op is not stop:
+            if op in self.runs:
+                self.on_run(self, self.runs[op])
+                op = self.runs[op][-1]
+            else:
                 self.op(op)
+                ends[op] = len(lines)
+            op = op.next
         self.point = point
+
+    def entered(self) -> None:
+        """The values from outside the function are defined by now."""
+        self._ends[None] = len(self.lines)
+
+    def place_for(self, value: Value) -> int:
+        kind = value.type
+        size = kind.lanes * kind.element.bits if isinstance(kind, VectorType) else getattr(kind, "bits", 64)
+        self.places[value] = self._shared_bytes
+        self._shared_bytes += -(-size // 64) * layouts.WORD
+        return self.places[value]
+
+    def share(self, value: Value) -> int:
+        """Its place in `%shared`. It is stored just once, where it is defined, and then needs no register."""
+        if value not in self.places:
+            end, address = self._ends.get(value.op or value.block), self.fresh()
+            self._late.setdefault(self._ends[None] if end is None else end, []).extend(
+                (
+                    f"{address} = getelementptr i8, ptr %shared, i64 {self.place_for(value)}",
+                    f"store {self.typed(value)}, ptr {address}, align 8",
+                )
+            )
+        return self.places[value]
 
     def op(self, op: Op) -> None:
         emit = ROWS.get(type(op))
@@ -275,9 +321,17 @@ class Writer:
     def propagate(self, status: str) -> None:
         self.leave_unless(self.let(f"icmp eq i64 {status}, {layouts.OK}"), status, overflows=True)
 
-    def finish(self, heading: str) -> None:
-        body = "\n".join([*self.allocas, *self.lines, *self.cold])
-        self.unit.definitions.append(f"define {heading} nounwind {{\nstart:\n{body}\n}}")
+    def finish(self, result: str, parameters: Sequence[str], attributes: str = "") -> None:
+        lines = self.lines
+        for before, late in self._late.items():
+            lines[before] = "\n".join([*late, lines[before]])
+        if self.has_inner:
+            self.allocas.append(f"%shared = alloca [{self._shared_bytes} x i8], align 8")
+        body = "\n".join([*self.allocas, *lines, *self.cold])
+        heading = f"{result} @{self.symbol}({', '.join(parameters)}) {attributes} nounwind"
+        self.unit.declarations[self.symbol] = f"declare {heading}"
+        uses, size = tuple(dict.fromkeys(_SYMBOL.findall(body))), body.count("\n") + LOOP_SIZE * (self.loop_count + 1)
+        self.unit.pieces.append(Piece(self.symbol, f"{heading} {{\nstart:\n{body}\n}}", uses, self.effort, size))
 
 
 def phi(kind: str, edges: Sequence[Edge], index: int) -> str:

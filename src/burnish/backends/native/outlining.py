@@ -1,0 +1,124 @@
+"""Choosing the runs of ops that become LLVM functions of their own.
+
+LLVM's time grows faster than a function's size, it has one effort for a whole function, and only different functions
+compile side by side. So the loops of a large function leave it, and what stays of main is compiled hastily.
+"""
+
+from __future__ import annotations
+
+from burnish.declaring import NamedTuple
+from burnish.dialects import checks, flow, mem
+from burnish.ir import Block, Op, Value
+
+HASTY_FROM = 70  # The ops outside main's loops from which compiling them hastily repays another module.
+LARGE = 400  # A function with more ops gives up loops even from inside others, although each visit then costs a call.
+LONGEST = 250  # The ops in a run, unless it is a single loop.
+SHORTEST = 25  # The ops in a run inside a loop.
+WIDEST_GAP = 25  # The ops between two loops of a run.
+IN_REGISTERS = 256  # The bytes up to which LLVM may keep an array of the stack in registers.
+
+
+class _Weight(NamedTuple):
+    size: int  # In ops, without those that other threads run.
+    looped: int  # How many of them are in loops.
+    pinned: bool  # Whether it has to stay in its function.
+
+
+class Outline:
+    """The runs of one function, each under its first op."""
+
+    def __init__(self, body: Block, is_main: bool = False, in_loop: bool = False) -> None:
+        self.runs: dict[Op, list[Op]] = {}
+        self.hasty = False
+        self._weights: dict[Op, _Weight] = {}
+        self._splits = False
+        self._on_stack: set[Value] = set()
+        size, looped, _ = self._weigh(body)
+        # Without a loop, a call is over so soon that hasty code would show.
+        once = is_main and size - looped >= HASTY_FROM and (looped > 0 or self._splits)
+        if once or size > LARGE:
+            self.hasty = self._divide(body, in_loop) and once
+            if not self.hasty and size <= LARGE:
+                self.runs.clear()
+
+    def _weigh(self, block: Block) -> _Weight:
+        size = looped = 0
+        pinned, on_stack = False, self._on_stack
+        for op in block:
+            kind = type(op)
+            if isinstance(op, mem.Split):
+                self._splits = True
+                weight = _Weight(4, 0, False)
+            elif op.regions:
+                inner = [self._weigh(region.entry) for region in op.regions]
+                total = 4 + sum(each.size for each in inner)
+                in_loops = total if isinstance(op, flow.Loop) else sum(each.looped for each in inner)
+                weight = _Weight(total, in_loops, any(each.pinned for each in inner))
+            elif kind is checks.Point or kind is checks.Guard or kind is mem.Stack:
+                if kind is mem.Stack and op.attrs[0] <= IN_REGISTERS:
+                    on_stack.add(op.result)
+                weight = _Weight(1, 0, kind is not mem.Stack)
+            else:
+                if kind is mem.Offset and op.operands[0] in on_stack:
+                    on_stack.add(op.result)
+                size += 1
+                continue
+            self._weights[op] = weight
+            size, looped, pinned = size + weight.size, looped + weight.looped, pinned or weight.pinned
+        return _Weight(size, looped, pinned)
+
+    def _divide(self, block: Block, in_loop: bool) -> bool:
+        """Find the runs of a block, and say whether they hold all of its loops."""
+        complete, run, size, gap = True, list[Op](), 0, list[Op]()
+
+        def close() -> bool:
+            nonlocal run, size
+            taken = not run or (size >= SHORTEST * in_loop and self._can_leave(run))
+            if run and taken:
+                self.runs[run[0]] = run
+            run, size = [], 0
+            return taken
+
+        for op in block:
+            weight = self._weights.get(op)
+            if weight is None or not (weight.looped or weight.pinned):
+                gap.append(op)
+                continue
+            between = sum(self._weights[each].size if each in self._weights else 1 for each in gap)
+            if weight.pinned or weight.size > (LARGE if isinstance(op, flow.Loop) else LONGEST):
+                complete &= close()
+                if isinstance(op, flow.Loop) and not in_loop and not weight.pinned and self._can_leave([op]):
+                    self.runs[op] = [op]
+                else:
+                    repeats = isinstance(op, flow.Loop)
+                    for region in op.regions:
+                        complete &= self._divide(region.entry, in_loop or repeats) and not repeats
+            else:
+                if between > WIDEST_GAP or size + between + weight.size > LONGEST:
+                    complete &= close()
+                run += [*gap, op] if run else [op]
+                size += weight.size + between * (len(run) > 1)
+            gap.clear()
+        return close() and complete
+
+    def _can_leave(self, run: list[Op]) -> bool:
+        """No address of its own stack may outlive it, and it must not drive a small array out of registers."""
+        ops = [each for op in run for each in op.walk()]
+        stacks = {op.result for op in ops if type(op) is mem.Stack}
+        if stacks and any(value.type is mem.ptr for value in results_of(run)):
+            return False
+        inside = set(ops)
+        return not any(user in inside for value in self._on_stack if value.op not in inside for user in value.users)
+
+
+def results_of(run: list[Op]) -> list[Value]:
+    """What it defines for later ops."""
+    inside = {each for op in run for each in op.walk()}
+    return [value for op in run for value in op.results if not inside.issuperset(value.users)]
+
+
+def inputs_of(run: list[Op]) -> list[Value]:
+    ops = [each for op in run for each in op.walk()]
+    inside = set(ops)
+    used = dict.fromkeys(value for op in ops for value in op.operands)
+    return [value for value in used if (value.op or (value.block and value.block.parent_op)) not in inside]
