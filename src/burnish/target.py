@@ -15,3 +15,8 @@ class Target:
     recursion_limit: int | None = None  # CPython's, at compile time. With None, calls nest as deep as is safe.
     resumes: bool = False  # Whether the backend can hand a `check.point` over. If not, an overflow rewinds the call.
     vector_registers: int = 16  # How many values of `vector_bytes` the registers hold.
+    masks: bool = False  # Whether a vector load or store can leave out some lanes at no cost, as with AVX-512.
+    # Hints for cutting work into blocks. No result depends on them.
+    cores: int = 1
+    first_cache: int = 32 * 1024  # Bytes for each core, as is the next.
+    second_cache: int = 512 * 1024

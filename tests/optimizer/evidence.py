@@ -1,9 +1,24 @@
 """Counts of what a compiled function really does, to hold the trace against."""
 
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
 import burnish
 from burnish.backends.native import allocation_counts
 from burnish.dialects import flow
 from burnish.ir import parse_module
+
+
+class Example(NamedTuple):
+    """`gain` is of a report, and is larger where the optimization has been done.
+
+    For one that cannot be disabled, it says whether the output shows that it was.
+    """
+
+    fires: tuple  # A function and its arguments.
+    stays: tuple
+    gain: Callable
+    options: Mapping = {}  # For `jit`, such as a backend.
 
 
 def explain(function, *arguments, **options):

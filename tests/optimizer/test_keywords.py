@@ -1,15 +1,14 @@
 """For each optimization, a program where it fires and one where it must not, checked against the code that came out."""
 
 import re
-from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
 from platform import machine
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 from differential import check
-from optimizer.evidence import allocations, explain, loops, ops
+from optimizer.evidence import Example, allocations, explain, loops, ops
 
 import burnish
 from burnish.backends.native import host_target
@@ -213,18 +212,6 @@ def multiplications(report):
     return len(ops(report, "specialized", floats.Mul))
 
 
-class Example(NamedTuple):
-    """`gain` is of a report, and is larger where the optimization has been done.
-
-    For one that cannot be disabled, it says whether the output shows that it was.
-    """
-
-    fires: tuple  # A function and its arguments.
-    stays: tuple
-    gain: Callable
-    options: Mapping = {}  # For `jit`, such as a backend.
-
-
 def sums_rows(grid):
     total = 0.0
     for i in range(len(grid)):
@@ -294,6 +281,8 @@ EXAMPLES = {
         (squares, 1.5), (constant,), matches(r"(?s)local\.[set]{3} (\d+)\n.*local\.[set]{3} \1\n"), WASM
     ),
 }
+for path in sorted(Path(__file__).parent.glob("keywords_of_*.py")):
+    EXAMPLES |= import_module(f"optimizer.{path.stem}").EXAMPLES
 
 needs_fma = pytest.mark.skipif(not host_target().fma, reason="this processor has no fused multiply-add")
 each_keyword = pytest.mark.parametrize(

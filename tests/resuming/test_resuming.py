@@ -330,7 +330,7 @@ def orbits(lengths, scale):
 
 def test_a_loop_that_may_resume_is_still_vectorized_and_copies_nothing():
     assert finished_by(orbits, (np.ones(70, int), 3), (np.ones(70, int), 1001)) == {"tape"}
-    strict = burnish.explain(burnish.jit(orbits, strict=True), np.ones(70, int), 3)
+    strict = burnish.explain(burnish.jit(orbits, strict=True, disable=["distribute"]), np.ones(70, int), 3)
     report = burnish.explain(orbits, np.ones(70, int), 3)
     assert "check.point" in report.ir("lowered")
     assert "check.point" not in strict.ir("lowered")

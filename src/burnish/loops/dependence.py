@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
@@ -12,18 +12,26 @@ from burnish.passes.accesses import Accesses
 from burnish.trace import Obstacle, Reason
 
 
-def memory_dependence(loop: flow.For, accesses: Accesses, in_lockstep: bool = False) -> Obstacle | None:
+def memory_dependence(
+    loop: flow.For,
+    accesses: Accesses,
+    in_lockstep: bool = False,
+    excused: Callable[[Access, Access], bool] | None = None,
+) -> Obstacle | None:
     """Whether an iteration may touch what another writes.
 
     Iterations `in_lockstep` run each op together, so one may read, before a store, what a later one will write.
+    `excused(store, other)` may take charge of a pair whose subscripts can be compared, but were not proved apart.
     """
     if changing := next((op for op in loop.body.walk() if isinstance(op, heap.Manages)), None):
         return not_arithmetic(changing)
     if loop.independent:
         return None
     for store, other in meeting_accesses(loop, accesses, in_lockstep):
-        is_plain = not loop.defines(store.buffer) and accesses.comparable(store, other)
-        return dependence(loop, store, other, accesses) if is_plain else may_overlap(store, other, accesses)
+        if loop.defines(store.buffer) or not accesses.comparable(store, other):
+            return may_overlap(store, other, accesses)
+        if not (excused and excused(store, other)):
+            return dependence(loop, store, other, accesses)
     return _reads_whole_arrays(loop, accesses)
 
 

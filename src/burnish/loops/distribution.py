@@ -13,7 +13,7 @@ from burnish.dialects.buffers import DENSE, BufferType
 from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.loops.division import Division
 from burnish.loops.lane_costs import choose_lanes
-from burnish.loops.threads import UNKNOWN_TRIPS, cost_of
+from burnish.loops.threads import UNKNOWN_TRIPS, cost_of, mapped_form
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
@@ -85,10 +85,9 @@ class _Distributor(Rebuilder):
     def _in_strips(self, division: Division) -> Sequence[Value]:
         loop = division.loop
         start, stop, *initial = self.mapped(loop.operands)
-        widths = {}
-        for inner, form in division.widths.items():
-            terms = (self.mul(self.mapping[atom], scale) for atom, scale in form.terms.items())
-            widths[inner] = self.maximum(self.index(sum(map(self.affine, terms), self.affine(form.constant))), 1)
+        widths = {
+            inner: self.maximum(self.index(mapped_form(self, most)), 1) for inner, most in division.widths.items()
+        }
         rows = self._rows(list(widths.values()))
         count = self.maximum(self.sub(stop, start), 0)
         notes = {}

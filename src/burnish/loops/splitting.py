@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from burnish.dialects import flow, mem
+from burnish.dialects import checks, flow, ints, mem
 from burnish.ir import Block, Op, Value, i1, i64
 from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.reductions import Reduction, reduction_of
-from burnish.loops.threads import thread_obstacle, work_of
+from burnish.loops.threads import OPS_PER_CYCLE, cost_of, is_heavy, thread_obstacle, work_of
 from burnish.loops.totals import MOST_PARTS, in_parts
-from burnish.loops.undoing import visible_targets, with_undo
 from burnish.passes.rebuilder import LoopBody
 from burnish.passes.simplifier import Kind
 
 if TYPE_CHECKING:
     from burnish.loops.schedule import Scheduler
+    from burnish.loops.undoing import Footprint
 
 MIN_THREADED_WORK = 10_000
 MAX_UNTHREADED = 64  # Iterations of a loop with none inside.
@@ -29,7 +29,7 @@ def threaded(
     if build.in_thread or build.in_remainder or not (context.target.threads and context.enabled("parallelize")):
         return None
     has_inner_loop = any(isinstance(op, flow.Loop) for op in loop.body.walk())
-    if build.sequential_depth >= 2 + has_inner_loop:
+    if build.sequential_depth >= 2 + is_heavy(loop):
         return None  # So deep in other loops it is almost surely short, and asking would cost more than it gains.
     if not has_inner_loop and build.proves(build.difference(start, stop) + MAX_UNTHREADED):
         return None
@@ -38,63 +38,88 @@ def threaded(
     reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
     is_bound = len(reductions) < len(initial)
     obstacle = carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, build.accesses)
-    may_undo = obstacle and obstacle.code == "may-raise" and loop.independent
-    targets = visible_targets(loop, build.accesses) if may_undo else None
-    if obstacle and not targets:
+    written = _undoable(build, loop) if obstacle and obstacle.code == "may-raise" else None
+    if obstacle and not written:
         build.decline("parallelize", loop, obstacle)
         return None
-    work, count = work_of(build, loop, build.accesses), build.maximum(build.sub(stop, start), 0)
-    if build.interval(work)[1] < MIN_THREADED_WORK or (initial and not has_inner_loop and build.sequential_depth):
+    each, count = work_of(build, loop, build.accesses), build.maximum(build.sub(stop, start), 0)
+    work = _times(build, each, count)
+    if build.interval(work)[1] < MIN_THREADED_WORK or (initial and not is_heavy(loop) and build.sequential_depth):
         return None
     context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
-    if initial:
-        return _reduce_in_parts(build, loop, start, count, work, initial, reductions)
-    plan = build.chosen_plan(loop)
-    grain = 4 * plan.lanes if plan and not has_inner_loop else plan.lanes if plan else 1
+    if not written:
+        return _share(build, mem.Split, loop, start, count, work, initial, reductions)
 
-    def run(begin: Value, end: Value) -> Sequence[Value]:
-        return build.on_one_thread(loop, build.add(start, begin), build.add(start, end), ())
+    def attempt(first: Value, last: Value, totals: Sequence[Value]) -> Sequence[Value]:
+        rows = build.maximum(build.sub(last, first), 0)
+        return _share(build, mem.Attempt, loop, first, rows, _times(build, each, rows), totals, reductions)
 
-    if not targets:
-        return _split(build, mem.Split(count, work, grain), run).results
+    from burnish.loops.undoing import with_undo
 
-    def attempt() -> Value:
-        return _split(build, mem.Attempt(count, work, grain, types=[i1]), run).result
-
-    done = with_undo(build, build.mapped(targets), work, MIN_THREADED_WORK, attempt)
-    build.in_thread = True  # What is too little for threads as a whole has no part that needs them.
-    build.choose(done, tuple, lambda: run(build.constant(0), count))
+    location, spare = build.location, build.apply(ints.Sub, work, build.constant(MIN_THREADED_WORK))
+    rest, *totals = with_undo(build, written, start, count, initial, spare, attempt)
+    build.assume(build.difference(rest, start))
+    build.location, build.in_thread = location, True  # What is too little for threads has no part that needs them.
+    results = build.on_one_thread(loop, rest, stop, totals)
     build.in_thread = False
-    return ()
+    return results
 
 
-def _split(build: Scheduler, split: mem.Split, body: Callable[[Value, Value], object]) -> Op:
-    location, build.in_thread = build.location, True
-    with build.inside(Block([i64, i64]), Kind.LOOP) as block:
-        begin, end = block.arguments
-        for bound in block.arguments:
-            build._intervals[bound] = 0, build.interval(split.count)[1]
-        body(begin, end)
-        build.insert(flow.Yield(()))
-    build.location, build.in_thread = location, False
-    return build.insert(split, block)
+def _times(build: Scheduler, each: Value, count: Value) -> Value:
+    return build.floordiv(build.apply(ints.Mul, each, count), OPS_PER_CYCLE)
 
 
-def _reduce_in_parts(
+def _undoable(build: Scheduler, loop: flow.For) -> list[Footprint] | None:
+    """What the loop writes, unless copying that plainly takes as long as the loop does."""
+    from burnish.loops.undoing import WORK_PER_ITEM, footprints
+
+    ops, plan = loop.body.walk(), build.chosen_plan(loop)
+    cycles = sum(map(cost_of, ops)) / OPS_PER_CYCLE / (plan.gain if plan else 1)
+    if not any(isinstance(op, flow.Loop) for op in ops) and cycles < WORK_PER_ITEM:
+        return None
+    return footprints(loop, build.accesses)
+
+
+def _share(
     build: Scheduler,
+    kind: type[mem.Split],
     loop: flow.For,
     start: Value,
     count: Value,
     work: Value,
     initial: Sequence[Value],
-    kinds: Sequence[Reduction],
+    reductions: Sequence[Reduction],
 ) -> Sequence[Value]:
-    parts = build.maximum(build.minimum(build.minimum(build.floordiv(work, MIN_THREADED_WORK), count), MOST_PARTS), 1)
+    """The results of the split, then the loop's."""
+    types = [i1] if kind is mem.Attempt else []
 
-    def run(begin: Value, end: Value, starts: Sequence[Value]) -> Sequence[Value]:
+    def run(begin: Value, end: Value, starts: Sequence[Value] = ()) -> Sequence[Value]:
         return build.on_one_thread(loop, build.add(start, begin), build.add(start, end), starts)
 
-    def for_each_part(part: LoopBody) -> None:
-        _split(build, mem.Split(parts, work, 1), lambda begin, end: build.repeat(begin, end, (), part))
+    if not initial:
+        plan = build.chosen_plan(loop)
+        is_innermost = not any(isinstance(op, flow.Loop) for op in loop.body.walk())
+        grain = plan.lanes * (4 if is_innermost else 1) if plan else 1
+        return _split(build, kind.create((count, work), types, (grain,)), run).results
+    parts = build.maximum(build.minimum(build.minimum(build.floordiv(work, MIN_THREADED_WORK), count), MOST_PARTS), 1)
+    split = kind.create((parts, work), types, (1,))
 
-    return in_parts(build, kinds, initial, count, parts, run, for_each_part)
+    def for_each_part(part: LoopBody) -> None:
+        _split(build, split, lambda begin, end: build.repeat(begin, end, (), part))
+
+    return [*split.results, *in_parts(build, reductions, initial, count, parts, run, for_each_part)]
+
+
+def _split(build: Scheduler, split: Op, body: Callable[[Value, Value], object]) -> Op:
+    location, build.in_thread = build.location, True
+    with build.inside(Block([i64, i64]), Kind.LOOP) as block:
+        begin, end = block.arguments
+        for bound in block.arguments:
+            build._intervals[bound] = 0, build.interval(split.operands[0])[1]
+        body(begin, end)
+        build.insert(flow.Yield(()))
+    for op in block.walk() if type(split) is mem.Attempt else ():
+        if type(op) is checks.Point:  # No call goes on from an attempt.
+            op.erase()
+    build.location, build.in_thread = location, False
+    return build.insert(split, block)

@@ -75,20 +75,26 @@ def _seems_ordered(loop: flow.For, reassociate: bool) -> bool:
 
 
 def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
-    """Roughly the cycles that the loop takes. It is built before the loop, from what is known there."""
+    """The cost of a typical iteration. It is built before the loop, from what is known there."""
 
     def times(a: Value, b: Value) -> Value:
         return build.apply(ints.Mul, a, b)
 
     def trips(inner: Op) -> Value:
-        count = accesses.prover.difference(inner.stop, inner.start) if isinstance(inner, flow.For) else None
-        count = count and _typical(count, loop, accesses)
-        if count is None or not isinstance(inner, flow.For):
+        if not isinstance(inner, flow.For) or not (count := size(accesses.prover.difference(inner.stop, inner.start))):
             return build.constant(UNKNOWN_TRIPS)
-        total = ZERO + count.constant
-        for atom, scale in count.terms.items():
-            total = total.plus(build.affine(build.mapping[atom]), scale)
-        return build.floordiv(build.maximum(build.index(total), inner.step), inner.step)
+        return build.floordiv(build.maximum(count, inner.step), inner.step)
+
+    def size(form: Affine) -> Value | None:
+        if typical := _typical(form, loop, accesses):
+            return build.index(mapped_form(build, typical))
+        product = next(iter(form.terms)).op if len(form.terms) == 1 else None  # As in a collapsed loop over a tile.
+        factors = (
+            [size(accesses.prover.affine(each)) for each in product.operands]
+            if type(product) is ints.ExactMul
+            else [None]
+        )
+        return times(factors[0], factors[-1]) if factors[0] and factors[-1] else None
 
     def cost(block: Block) -> Value:
         plain, nested = 0, build.constant(0)
@@ -99,7 +105,15 @@ def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
                 nested = build.apply(ints.Add, nested, times(inner, trips(op)) if isinstance(op, flow.Loop) else inner)
         return build.apply(ints.Add, nested, build.constant(plain))
 
-    return build.floordiv(times(cost(loop.body), trips(loop)), OPS_PER_CYCLE)
+    return cost(loop.body)
+
+
+def mapped_form(build: Rebuilder, form: Affine) -> Affine:
+    """A form over old values, in terms of the new ones."""
+    total = ZERO + form.constant
+    for atom, scale in form.terms.items():
+        total = total.plus(build.affine(build.mapping[atom]), scale)
+    return total
 
 
 def _typical(count: Affine, loop: flow.For, accesses: Accesses) -> Affine | None:

@@ -59,6 +59,23 @@ KEYWORDS = {
         "Multiply matrices in tiles that stay in registers, and do a loop's products with one matrix together.",
         done="blocked",
     ),
+    "skim": Keyword(
+        OPTIMIZER, "Test a vector of iterations at once, and run only those that have something to do.", done="skimmed"
+    ),
+    "pack": Keyword(
+        OPTIMIZER, "Copy an array that is read many times into the order in which vectors read it.", done="packed"
+    ),
+    "skew": Keyword(
+        OPTIMIZER, "Run several rows of a recurrence at once, each a little behind the one before.", done="skewed"
+    ),
+    "tile-time": Keyword(
+        OPTIMIZER, "Run several steps of a time loop on one block of rows before the next block.", done="time-tiled"
+    ),
+    "swap-buffers": Keyword(
+        OPTIMIZER,
+        "Write each step of a loop into a second array and swap the two, in place of a copy.",
+        done="buffers swapped",
+    ),
     "collapse": Keyword(OPTIMIZER, "Run nested loops over contiguous data as one.", done="collapsed"),
     "unroll": Keyword(OPTIMIZER, "Write out a loop with a short, constant count.", done="unrolled"),
     "vectorize": Keyword(OPTIMIZER, "Run several iterations at once in vector lanes.", done="vectorized"),
