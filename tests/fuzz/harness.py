@@ -14,10 +14,12 @@ import numpy as np
 from differential import assert_same, compare_outcomes, observe
 from fuzz import kernels, ordered, overflows, programs, puzzles
 from fuzz.inputs import arguments, calls_for
+from fuzz.scales import scaled_down
 
 import burnish
 from burnish import backends
 from burnish.backends import native, tape
+from burnish.backends.native import machine
 from burnish.ir import InvalidIR, Module, verify
 from burnish.passes import PassContext
 from burnish.pipeline import compile_call
@@ -33,6 +35,8 @@ GENERATORS = (
 )
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
 
+machine.verifying = True
+
 
 class Trial(NamedTuple):
     program: object
@@ -41,6 +45,8 @@ class Trial(NamedTuple):
     vector_bytes: int = 32
     variants: int = 1  # How often it may be compiled. After that, a call that fails the guards is passed over.
     backend: str = "native"  # The one that is compared, beside the tape.
+    masks: bool = False
+    small: bool = False  # Whether thresholds and blocks are scaled down.
 
 
 class Verdict(NamedTuple):
@@ -62,7 +68,11 @@ def trial_for(seed, backend="native"):
     """One program in three runs with some optimizations off."""
     rng, program = random.Random(-seed), GENERATORS[seed % len(GENERATORS)](seed)
     disable = tuple(rng.sample(OPTIONAL, rng.choice([0] * 8 + [1, 1, 2, 5])))
-    return Trial(program, calls_for(program), disable, rng.choice([16, 32, 32, 64]), 1 + (rng.random() < 0.15), backend)
+    vector_bytes, variants, masks, small = (
+        rng.choice([16, 32, 32, 64]),
+        *(rng.random() < odds for odds in (0.15, 0.5, 0.35)),
+    )
+    return Trial(program, calls_for(program), disable, vector_bytes, 1 + variants, backend, masks, small)
 
 
 def load(source):
@@ -76,7 +86,8 @@ def load(source):
 def judge(trial):
     live, hearing = native.allocation_counts().live, _Hearing(trial)
     try:
-        hearing.hold()
+        with scaled_down(trial.small):
+            hearing.hold()
     except burnish.UnsupportedError as error:
         return Verdict("refused", error.reason)
     except Exception as error:
@@ -137,7 +148,9 @@ class _Hearing:
         """The entry of the machine code, and a function that gives one for the tape after each pass."""
         backend = backends.load(self.trial.backend)
         target = (
-            replace(backend.target(), vector_bytes=self.trial.vector_bytes) if backend is native else backend.target()
+            replace(backend.target(), vector_bytes=self.trial.vector_bytes, masks=self.trial.masks)
+            if backend is native
+            else backend.target()
         )
         context, steps = PassContext(target=target, disabled=frozenset(self.trial.disable)), []
 

@@ -487,6 +487,8 @@ class _Generator:
             self.scope.arrays.append(Array(name := self.fresh("t"), kind, _whole("p" if flat else "nm")))
             return f"{name} = {array.name}.reshape({'-1' if flat else 'n, m'})"
         target, operator = self.view(array, shape), self.operator(kind)
+        if target is None:
+            return self.scalar_statement()
         if roll < 0.62:
             # NumPy reads a mask as it stores, so one that may be the target is copied first.
             mask = self.array_value(shape, "b", 1) + ".copy()" * (kind == "b")

@@ -54,7 +54,8 @@ def describe(trial, verdict):
     trial, verdict = shrink(trial, verdict)
     return "\n".join(
         [
-            f"seed {trial.program.seed}, disable={trial.disable}, {trial.vector_bytes}-byte vectors: {verdict}",
+            f"seed {trial.program.seed}, disable={trial.disable}, {trial.vector_bytes}-byte vectors, "
+            f"masks={trial.masks}, small={trial.small}: {verdict}",
             trial.program.source,
             ", ".join(f"{each.name}: {each.dtype}[{each.dims}] {each.layout}" for each in trial.program.parameters),
             *map(str, trial.calls),

@@ -1,0 +1,19 @@
+"""Thresholds and block sizes, scaled down so that a small program reaches what only large ones do."""
+
+from contextlib import ExitStack
+from unittest.mock import patch
+
+SMALL = {
+    "backends.native.outlining": {"HASTY_FROM": 0, "LARGE": 30, "LONGEST": 20, "SHORTEST": 0, "WIDEST_GAP": 5},
+    "loops.distribution": {"STRIP_ITEMS": 12, "FEWEST_ROWS": 3, "FEWEST_TRIPS": 2, "ADVANTAGE": 0.01},
+    "loops.splitting": {"MIN_THREADED_WORK": 20, "MAX_UNTHREADED": 2},
+    "loops.threads": {"HEAVY_BODY": 4},
+    "loops.undoing": {"WORK_PER_ITEM": 1, "STRIP_ITEMS": 12, "FEWEST_ROWS": 3},
+}
+
+
+def scaled_down(wanted):
+    stack = ExitStack()
+    for module, values in SMALL.items() if wanted else ():
+        stack.enter_context(patch.multiple(f"burnish.{module}", **values))
+    return stack
