@@ -19,7 +19,7 @@ from burnish.specialize.control import Diverges
 from burnish.specialize.families import Findings, NeedsHeap, Restart
 from burnish.specialize.interpreter import NO_FRAME, Interpreter
 from burnish.specialize.limits import TooLarge
-from burnish.specialize.registry import OUT_OF_LINE, Implementation
+from burnish.specialize.registry import OUT_OF_LINE, Implementation, registered
 from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, element_type
 
 MAX_RESTARTS = 100
@@ -150,7 +150,8 @@ def scalar_function(
         own = PassContext(target=context.target)
         build = Specializer(f"{function.__name__.strip('_')}.{next(_serial)}", own, find)
         arguments = [Scalar(dtype, (build.function.entry.add_argument(element_type(dtype)),)) for dtype in dtypes]
-        result = build.call_function(function, arguments, {})
+        found = registered(function)
+        result = build.invoke(found, arguments, {}) if found else build.call_function(function, arguments, {})
         moulds = joins.moulds_of(build, result)
         made = build._finished(joins.flatten(build, result, moulds))
         dce(made, own)
