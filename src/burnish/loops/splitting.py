@@ -92,22 +92,25 @@ def _share(
 ) -> Sequence[Value]:
     """The results of the split, then the loop's."""
     types = [i1] if kind is mem.Attempt else []
+    plan, is_innermost = build.chosen_plan(loop), not any(isinstance(op, flow.Loop) for op in loop.body.walk())
+    grain = plan.lanes * (4 if is_innermost else 1) if plan else 1
 
     def run(begin: Value, end: Value, starts: Sequence[Value] = ()) -> Sequence[Value]:
         return build.on_one_thread(loop, build.add(start, begin), build.add(start, end), starts)
 
     if not initial:
-        plan = build.chosen_plan(loop)
-        is_innermost = not any(isinstance(op, flow.Loop) for op in loop.body.walk())
-        grain = plan.lanes * (4 if is_innermost else 1) if plan else 1
         return _split(build, kind.create((count, work), types, (grain,)), run).results
-    parts = build.maximum(build.minimum(build.minimum(build.floordiv(work, MIN_THREADED_WORK), count), MOST_PARTS), 1)
+    grains = build.ceildiv(count, grain)
+    parts = build.maximum(build.minimum(build.minimum(build.floordiv(work, MIN_THREADED_WORK), grains), MOST_PARTS), 1)
     split = kind.create((parts, work), types, (1,))
 
     def for_each_part(part: LoopBody) -> None:
         _split(build, split, lambda begin, end: build.repeat(begin, end, (), part))
 
-    return [*split.results, *in_parts(build, reductions, initial, count, parts, run, for_each_part)]
+    def run_grains(begin: Value, end: Value, starts: Sequence[Value]) -> Sequence[Value]:
+        return run(build.mul(begin, grain), build.minimum(build.mul(end, grain), count), starts)
+
+    return [*split.results, *in_parts(build, reductions, initial, grains, parts, run_grains, for_each_part)]
 
 
 def _split(build: Scheduler, split: Op, body: Callable[[Value, Value], object]) -> Op:
