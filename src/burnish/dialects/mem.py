@@ -101,6 +101,22 @@ class Store(HasEffects, Evaluates, Op, name="mem.store"):
         return lambda address, value: write(*address or _NOWHERE, value)  # type: ignore[call-arg]
 
 
+class Prefetch(HasEffects, Evaluates, Op, name="mem.prefetch"):
+    """Says that an address will soon be read. Any address will do, and a backend may pass the hint over.
+
+    Until buffers are lowered, the operand is a buffer of no axes. Afterwards its owner follows, and is not used.
+    """
+
+    place = operands()
+    result_count = 0
+
+    def effects(self) -> Sequence[Effect]:
+        return (writes(),)  # Or it would be removed as unused.
+
+    def evaluator(self) -> Evaluator:
+        return lambda *place: ()
+
+
 class Table(Pure, _MakesPointer, name="mem.table"):
     """The address of read-only numbers."""
 

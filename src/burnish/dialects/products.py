@@ -19,12 +19,13 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
     """`left @ right` as a new buffer in C order, for real matrices or for stacks of them that have one shape.
 
     The terms of each sum may be taken in any order and fused, as in a `dot` reduction. `symmetric` promises that
-    `right` is the transpose of `left`.
+    `right` is the transpose of `left`. `narrow` only guides the kernel: a row of the result is likely to fit one vector.
     """
 
     left = operand(BufferType)
     right = operand(BufferType)
     symmetric = attribute(bool)
+    narrow = attribute(bool)
 
     def effects(self) -> Sequence[Effect]:
         return reads(self.left), reads(self.right), allocates(self.result)

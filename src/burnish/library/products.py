@@ -1,17 +1,21 @@
-"""Matrix and vector products. Small ones and those with a vector are compiled so that they fuse; the rest use BLAS."""
+"""Matrix and vector products.
+
+Small ones and those with a vector are reductions, so that they fuse. Large and complex ones go to NumPy's BLAS, and
+the rest to a kernel of our own, which shares its threads with the code around it.
+"""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from burnish.dialects import casts, floats
-from burnish.ir import Value, f64, i1
+from burnish.dialects import buffers
+from burnish.ir import Value
 from burnish.library import nests, shapes
 from burnish.library.blocks import delivered, flat, known, unsupported
 from burnish.library.coercion import as_array, as_dtype
@@ -22,11 +26,14 @@ from burnish.library.ufuncs import Options, resolve
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int, tuple_of
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int, tuple_of, typed_buffer
 
-# The multiplications that compiled code does in the time of one call into NumPy, and of each matrix that BLAS is given.
-BLAS_CALL, BLAS_MATRIX = 4_000, 200
-SMALL_MATRIX = 16  # Items on the right. However tall the left is, BLAS gains nothing.
+SMALL_SIDE, SMALL_COMPLEX_SIDE = 8, 10  # Up to here, a call costs more than it gains.
+SMALL_MATRIX = 16  # Items on the right. However tall the left is, they stay in registers.
+MANY_ROWS = 64  # In all. From here it pays to compile for the very size of a small matrix.
+# By the bytes of a vector, the least side from which BLAS is as quick as the kernel. With short vectors it may have
+# matrix instructions to use.
+BLAS_SIDES = {16: 32, 32: 512, 64: 1024}
 
 _matmul = partial(np.matmul, order="C")
 
@@ -51,30 +58,82 @@ def _compiled(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype
 
 
 def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
-    if b.rank == 2 < a.rank and views.is_dense(cx, a, nests.c_order(a.rank)):  # One tall product, not a stack of them.
-        rows = cx.product(a.shape[:-1])
-        tall = _by_blas(cx, shapes.reshaped(cx, a, [rows, a.shape[-1]]), b, [rows, shape[-1]], dtype)
-        return shapes.reshaped(cx, tall, shape)
-    if not cx.context.target.numpy:
-        from burnish.library.standalone.products import product
-
-        return cx.result_of(product, a, b, tuple_of([python_int(extent) for extent in shape]), dtype)
     function = _matmul if len(shape) > 2 else np.matmul  # One matrix is always in C order, and a keyword takes time.
     return call_numpy(cx, "numpy.matmul", function, [a, b], [Expected(dtype, shape)])[0]
 
 
-def _is_small(cx: Specializer, stack: Sequence[Value], core: Sequence[Value]) -> Value:
-    """Whether compiled code is the quicker, for this many products of these three extents."""
-    count, each = (math.prod(cx.example(cx.affine(extent)) or 0 for extent in part) for part in (stack, core))
-    if count * (each - BLAS_MATRIX) > 4 * BLAS_CALL:
-        return cx.constant(0, i1)  # BLAS is right at any size, so a caller with large matrices need not compile both.
+def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
+    from burnish.dialects.products import MAX_RANK, Product
 
-    def size(extents: Sequence[Value]) -> Value:
-        factors = [cx.cast(casts.IntToFloat, extent, f64) for extent in extents]
-        return reduce(partial(cx.apply, floats.Mul), factors, cx.constant(1, f64))
+    if dtype.kind == "c":
+        from burnish.library.standalone.products import complex_product
 
-    excess = cx.apply(floats.Mul, size(stack), cx.apply(floats.Sub, size(core), cx.constant(BLAS_MATRIX, f64)))
-    return cx.make(floats.Compare("le", excess, cx.constant(BLAS_CALL, f64)))
+        return cx.result_of(complex_product, a, b, tuple_of([python_int(extent) for extent in shape]), dtype)
+    stack = shape[:-2]
+    mirrored = views.transposed(cx, b, [*range(b.rank - 2), -1, -2])
+    symmetric = nests.identity_of(a) == nests.identity_of(mirrored)
+    a = as_array(cx, a, dtype)
+    b = views.transposed(cx, a, [*range(a.rank - 2), -1, -2]) if symmetric else as_array(cx, b, dtype)
+    a, b = (nests.broadcast_to(cx, each, (*stack, *each.shape[-2:])) for each in (a, b))
+    if len(shape) > MAX_RANK:
+        a, b = (shapes.reshaped(cx, each, [cx.product(stack), *each.shape[-2:]]) for each in (a, b))
+    narrow = cx.ensures(-cx.affine(shape[-1]) + cx.context.target.vector_bytes // dtype.itemsize)
+    layout = typed_buffer(dtype, nests.c_order(a.rank), buffers.DENSE)
+    op = cx.insert(Product(views.as_buffer(cx, a), views.as_buffer(cx, b), symmetric, narrow, type=layout))
+    cx.context.fired("block-products", op, "matrices")
+    made = views.array_over(cx, cx.make(buffers.Shaped(op.result, (*a.shape[:-1], shape[-1]))), dtype, True)
+    return shapes.reshaped(cx, made, shape) if len(shape) > MAX_RANK else made
+
+
+def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value], dtype: DType) -> bool:
+    """Whether plain loops are the quicker for these rows, terms and columns. If so, guards see that it stays so."""
+    rows, terms, columns = map(cx.affine, sides)
+    if cx.interval(cx.mul(*sides[1:]))[1] <= SMALL_MATRIX:
+        return True
+    count = math.prod(cx.example(cx.affine(extent)) or 0 for extent in (*stack, sides[0]))
+    short = [cx.example(form) or 0 for form in (terms, columns)]
+    if count >= MANY_ROWS and 0 < math.prod(short) <= SMALL_MATRIX and all(map(cx.same, sides[1:], short)):
+        return True
+    side = SMALL_COMPLEX_SIDE if dtype.kind == "c" else SMALL_SIDE
+    return count < MANY_ROWS and cx.ensures(-rows + side, -terms + side, -columns + side)
+
+
+def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType) -> bool:
+    """BLAS is right at any size, so a caller whose matrices are large needs no guard."""
+    target = cx.context.target
+    if not (target.numpy and dtype.kind in "fc" and cx.context.enabled("blas")):
+        return False
+    if dtype.kind == "c" or not (target.vector_bytes and cx.context.enabled("block-products")):
+        return True
+    least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values()))
+    if any(cx.ensures(-cx.affine(side) + least - 1) for side in sides):
+        return False
+    is_known = all(cx.example(cx.affine(side)) is not None for side in sides)
+    return (is_known and cx.speculate) or target.vector_bytes < max(BLAS_SIDES)
+
+
+def _of_matrices(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
+    """Or None, if it is best done by plain loops."""
+    is_tall = b.rank == 2 < a.rank and views.is_dense(cx, a, nests.c_order(a.rank))  # One product, not a stack.
+    stack, rows = ((), cx.product(shape[:-1])) if is_tall else (shape[:-2], shape[-2])
+    sides = rows, a.shape[-1], shape[-1]
+    if FORCE:
+        route = {"inline": None, "kernel": _by_kernel, "blas": _by_blas}[FORCE]
+        return route and route(cx, a, b, shape, dtype)
+    if nests.is_single(cx, shape[-1]) or views.is_one(cx, rows) or _is_small(cx, sides, stack, dtype):
+        return None
+    if _suits_blas(cx, sides, dtype):
+        route = _by_blas
+    elif cx.context.enabled("block-products"):
+        route = _by_kernel
+    else:
+        return None
+    if is_tall:
+        return shapes.reshaped(cx, route(cx, shapes.reshaped(cx, a, sides[:2]), b, sides[::2], dtype), shape)
+    return route(cx, a, b, shape, dtype)
+
+
+FORCE = None
 
 
 @primitive(operator.matmul)
@@ -107,20 +166,10 @@ def matmul(
     )
     batch = nests.broadcast_shapes(cx, [a.shape[:-2], b.shape[:-2]])
     shape = (*batch, *a.shape[-2:-1], *(b.shape[-1:] if b.rank > 1 else ()))
-    spread = [nests.broadcast_to(cx, each, (*batch, *each.shape[-2:])) if each.rank > 1 else each for each in (a, b)]
-    compiled = partial(_compiled, cx, spread[0], spread[1], shape, computed)
-    if (
-        min(a.rank, b.rank) == 1
-        or computed.kind not in "fc"
-        or not cx.context.enabled("blas")
-        or nests.is_single(cx, shape[-1])
-        or cx.interval(cx.mul(inner, shape[-1]))[1] <= SMALL_MATRIX
-    ):
-        result: Abstract = compiled()
-    else:
-        result = cx.branch(
-            _is_small(cx, batch, [*shape[-2:], inner]), compiled, partial(_by_blas, cx, a, b, shape, computed)
-        )
+    result = _of_matrices(cx, a, b, shape, computed) if min(a.rank, b.rank) > 1 and computed.kind != "b" else None
+    if result is None:
+        a, b = (nests.broadcast_to(cx, each, (*batch, *each.shape[-2:])) if each.rank > 1 else each for each in (a, b))
+        result = _compiled(cx, a, b, shape, computed)
     if target and batch != target.shape[:-2] and target.rank > 2:  # The stack may be broadcast to that of `out`.
         cores = min(a.rank, 2) + min(b.rank, 2) - 2
         spread_out = (*target.shape[: target.rank - cores], *shape[len(shape) - cores :])

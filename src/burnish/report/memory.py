@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from burnish.dialects import arrays, buffers, host, mem
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Return
+from burnish.dialects.products import Product
 from burnish.ir import FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Terminator
+from burnish.loops.products import call_kernels
 from burnish.memory import ValueLifetime
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
@@ -58,7 +60,8 @@ class MemoryUse:
 
 
 def measure_memory(program: Program, context: PassContext) -> MemoryUse:
-    function = program.stages["optimized"].main
+    function = program.stages["optimized"].main.clone()
+    call_kernels(function, context)  # As was done before its memory was planned.
     ops, sizes = function.walk(), Sizes(function, program.examples)
     acquired = (op for op in program.stages["lowered"].main.walk() if isinstance(op, mem.Acquire))
     blocks: dict[int | None, int] = {op.slot: 1 + len(op.keep) for op in acquired}
@@ -104,7 +107,8 @@ def _unfused(program: Program, context: PassContext) -> Footprint:
     aliases = Aliases.of(function, replace(context, module=program.stages["specialized"]))
     given = (value for op in ops if isinstance(op, Return) for value in op.operands)
     results = {root for value in given if isinstance(value.type, BufferType) for root in aliases.roots(value)}
-    made = (value for op in ops if isinstance(op, arrays.Nest | buffers.Alloc | host.HostCall) for value in op.results)
+    makers = (op for op in ops if isinstance(op, arrays.Nest | buffers.Alloc | host.HostCall | Product))
+    made = (value for op in makers for value in op.results)
     return _apart([_bytes(each, sizes) for each in made if isinstance(each.type, BufferType) and each not in results])
 
 

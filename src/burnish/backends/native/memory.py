@@ -59,6 +59,11 @@ def store(out: Writer, op: mem.Store) -> None:
     out.do(f"store {out.typed(op.value)}, ptr {out[op.address]}, align 1, !tbaa {out.unit.zone(op.zone)}")
 
 
+@row(mem.Prefetch)
+def prefetch(out: Writer, op: mem.Prefetch) -> None:
+    out.call("llvm.prefetch.p0", "void", ("ptr", out[op.operands[0]]), ("i32", 0), ("i32", 3), ("i32", 1))
+
+
 @row(mem.Table)
 def table(out: Writer, op: mem.Table) -> str:
     element = i8 if op.element is i1 else op.element
