@@ -31,7 +31,9 @@ GENERAL = (
     frozenset({"guard-overlap"}),
 )
 HIDDEN = -1  # In `Case.stores`, for an array that comes out of a container or is a callee's.
-PLAIN = frozenset({"vectorize", "parallelize", "tile", "peel", "blas"})  # They would only make a rare case long.
+PLAIN = frozenset(
+    {"vectorize", "parallelize", "tile", "peel", "blas", "block-products"}
+)  # They would only make a rare case long.
 
 
 class Case(NamedTuple):

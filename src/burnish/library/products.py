@@ -117,9 +117,6 @@ def _of_matrices(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dt
     is_tall = b.rank == 2 < a.rank and views.is_dense(cx, a, nests.c_order(a.rank))  # One product, not a stack.
     stack, rows = ((), cx.product(shape[:-1])) if is_tall else (shape[:-2], shape[-2])
     sides = rows, a.shape[-1], shape[-1]
-    if FORCE:
-        route = {"inline": None, "kernel": _by_kernel, "blas": _by_blas}[FORCE]
-        return route and route(cx, a, b, shape, dtype)
     if nests.is_single(cx, shape[-1]) or views.is_one(cx, rows) or _is_small(cx, sides, stack, dtype):
         return None
     if _suits_blas(cx, sides, dtype):
@@ -131,9 +128,6 @@ def _of_matrices(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dt
     if is_tall:
         return shapes.reshaped(cx, route(cx, shapes.reshaped(cx, a, sides[:2]), b, sides[::2], dtype), shape)
     return route(cx, a, b, shape, dtype)
-
-
-FORCE = None
 
 
 @primitive(operator.matmul)

@@ -49,6 +49,11 @@ def load(out: Writer, op: mem.Load) -> Held:
     return Held(shape.element, parts)
 
 
+@row(mem.Prefetch)
+def prefetch(out: Writer, op: mem.Prefetch) -> None:
+    out.do(f"__builtin_prefetch((const void *)({out[op.operands[0]]}));")
+
+
 @row(mem.Store)
 def store(out: Writer, op: mem.Store) -> None:
     held = out.get(op.value)

@@ -96,6 +96,11 @@ def load(out: Selector, op: mem.Load) -> Parts:
     return parts
 
 
+@row(mem.Prefetch)
+def prefetch(out: Selector, op: mem.Prefetch) -> None:
+    """WebAssembly has no such instruction."""
+
+
 @row(mem.Store)
 def store(out: Selector, op: mem.Store) -> None:
     (base, known), parts = _split(out[op.address]), out.parts[op.value]

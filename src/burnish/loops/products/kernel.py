@@ -89,7 +89,9 @@ class Kernel(Passes):
 
         # Two multiplications start in each cycle. The estimate only guides the cuts, so it may wrap.
         per_term = self.add(self.mul(tiles, self.height * self.across // 2), LOAD_CYCLES)
-        work = self.apply(ints.Mul, self.apply(ints.Mul, per_term, self.mul(panels, stack)), self.add(terms, TILE_TERMS))
+        work = self.apply(
+            ints.Mul, self.apply(ints.Mul, per_term, self.mul(panels, stack)), self.add(terms, TILE_TERMS)
+        )
         large = self.add(self._quotient(work, LARGE_TASK_CYCLES), FEW_TASKS)
         wanted = self._shares(self._clamp(self._quotient(work, TASK_CYCLES), 1, self.minimum(large, MOST_TASKS)), stack)
         parts = self._quotient(terms, self.mul(self.minimum(rows, columns), PART_TERMS_PER_ROW))
@@ -112,7 +114,10 @@ class Kernel(Passes):
             number, band = self._digit(number, down)
             number, part = self._digit(number, parts)
             top, first = self.mul(band, band_tiles), self.mul(block, block_panels)
-            bottom, last = self.minimum(self.add(top, band_tiles), tiles), self.minimum(self.add(first, block_panels), panels)
+            bottom, last = (
+                self.minimum(self.add(top, band_tiles), tiles),
+                self.minimum(self.add(first, block_panels), panels),
+            )
             if self.variety.symmetric:  # The tiles below the diagonal are left out.
                 bottom = self.minimum(bottom, self.ceildiv(self.mul(last, self.width), self.height))
             left, right, result = self._matrices(number)

@@ -53,7 +53,9 @@ class Passes(Tiles):
         return self.minimum(self.sub(self.columns, self.mul(panel, self.width)), self.width)
 
     def _first_packed(self, work: Pass) -> Value:
-        return self.select(self.packs, work.first, work.last if self.has_masks else self.floordiv(self.columns, self.width))
+        return self.select(
+            self.packs, work.first, work.last if self.has_masks else self.floordiv(self.columns, self.width)
+        )
 
     def _packed_panel(self, work: Pass, panel: Value, columns: Value | None = None) -> Value:
         top = self.mul(self.sub(panel, self._first_packed(work)), work.depth)
@@ -131,7 +133,9 @@ class Passes(Tiles):
     def _store_through(self, spare: Value, sums: list[Value], own: Value, rows: list[Value], adds: Value) -> None:
         """Without masks, a tile that sticks out to the right goes by way of `spare`, an item at a time."""
         is_narrow = self.compare("lt", self.extent(own, 1), self.width)
-        self.store_tile(sums, self.make(Select(is_narrow, spare, own)), rows, None, self.both(adds, self.negate(is_narrow)))
+        self.store_tile(
+            sums, self.make(Select(is_narrow, spare, own)), rows, None, self.both(adds, self.negate(is_narrow))
+        )
 
         def hand_on(i: Value, j: Value) -> None:
             item = self.load(spare, [i, j])

@@ -105,7 +105,9 @@ class Tiles(Rebuilder):
 
     def load_row(self, window: Value, row: Index, masks: Masks = None) -> list[Value]:
         parts = range(self.across)
-        return [self.load_lanes(window, row, at * self.lanes, self.vector, masks[at] if masks else None) for at in parts]
+        return [
+            self.load_lanes(window, row, at * self.lanes, self.vector, masks[at] if masks else None) for at in parts
+        ]
 
     def store_row(self, values: Sequence[Value], window: Value, row: Index, masks: Masks = None) -> None:
         for at, value in enumerate(values):
@@ -115,7 +117,9 @@ class Tiles(Rebuilder):
         """Items that lie so many bytes past the start of a row."""
         start = self.add(self.mul(row, self.stride(window, 0)), ahead)
         for offset in range(0, items * self.size, LINE_BYTES):
-            self.insert(mem.Prefetch([self.make(buffers.View(window, self.add(start, offset), (), type=self.layout(0)))]))
+            self.insert(
+                mem.Prefetch([self.make(buffers.View(window, self.add(start, offset), (), type=self.layout(0)))])
+            )
 
     def plus(self, a: Value, b: Value) -> Value:
         return self.apply(floats.Add if isinstance(self.element, FloatType) else ints.Add, a, b)
@@ -143,7 +147,9 @@ class Tiles(Rebuilder):
         zeros = [self.constant(0, self.vector)] * (self.height * self.across)
         return self.repeat(0, self.extent(left, 1), zeros, add_term)
 
-    def store_tile(self, sums: Sequence[Value], target: Value, rows: Sequence[Value], masks: Masks, adds: Value) -> None:
+    def store_tile(
+        self, sums: Sequence[Value], target: Value, rows: Sequence[Value], masks: Masks, adds: Value
+    ) -> None:
         """With `adds`, on top of what is there. All is loaded first, since a row may be given twice."""
 
         def with_earlier() -> list[Value]:
@@ -164,7 +170,9 @@ class Tiles(Rebuilder):
         def square(i: Value, j: Value) -> None:
             lying, lines = self.window(source.transposed, left, top, [columns, rows]), []
             for at in range(side):
-                self.prefetch(lying, self.add(j, at), self.add(self.mul(source.column_step, side), self.mul(i, self.size)), 1)
+                self.prefetch(
+                    lying, self.add(j, at), self.add(self.mul(source.column_step, side), self.mul(i, self.size)), 1
+                )
                 lines.append(self.load_lanes(lying, self.add(j, at), i, self.vector_of(side)))
             for at, line in enumerate(self._transpose(lines)):
                 self.store_lanes(line, target, self.add(i, at), j)
