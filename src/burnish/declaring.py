@@ -1,22 +1,24 @@
 """`dataclass` and `NamedTuple` for the modules that a first compile loads.
 
 The standard ones compile source for each class as it is declared, which came to a tenth of a first compile. These
-compile only the constructor, and only when it is first called. Type checkers see the standard ones, and the functions
-of `dataclasses` work on these classes.
+compile one constructor for each shape of class, when it is first called. Type checkers see the standard ones, and the
+functions of `dataclasses` work on these classes.
 """
 
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from operator import attrgetter
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 __all__ = ["NamedTuple", "dataclass", "field", "replace"]
 
 _REQUIRED: Any = object()
-_MOST_ITEMS = 24
+_MOST_ITEMS = 32
+_new_tuple = tuple.__new__
 _ITEMS = [f"item{at}" for at in range(_MOST_ITEMS)]
 _ITEM_GETTERS = attrgetter(*_ITEMS)(namedtuple("Items", _ITEMS))  # They read any tuple, faster than a property would.
 
@@ -38,13 +40,19 @@ class _OnFirstUse:
         return made.__get__(instance, owner) if hasattr(made, "__get__") else made
 
 
-def _function(cls: type, name: str, defaults: Mapping[str, Any], body: Iterable[str]) -> Any:
-    """A method with a parameter for each field. The body knows the default of `x` as `_default_x`."""
-    scope = {f"_default_{each}": default for each, default in defaults.items()} | {"_new": tuple.__new__}
-    parameters = [each if default is _REQUIRED else f"{each}=_default_{each}" for each, default in defaults.items()]
-    exec(f"def {name}(_self, {', '.join(parameters)}): {'; '.join(body) or 'pass'}", scope)
-    scope[name].__qualname__ = f"{cls.__qualname__}.{name}"
-    return scope[name]
+@cache
+def _template(count: int, body: str) -> Any:
+    source = f"def method(_self, {', '.join(_ITEMS[:count])}): {body or 'pass'}"
+    return compile(source, "<declaring>", "exec").co_consts[0]
+
+
+def _method(cls: Any, name: str, body: Iterable[str]) -> Any:
+    """One with a parameter for each field. The body knows them as `_ITEMS`, so that classes of one shape share it."""
+    code, names = _template(len(cls._defaults), "; ".join(body)), dict(zip(_ITEMS, cls._defaults))
+    tables = {table: getattr(code, table) for table in ("co_varnames", "co_names", "co_consts")}
+    renamed = {table: tuple(map(names.get, items, items)) for table, items in tables.items()}
+    defaults = tuple(default for default in cls._defaults.values() if default is not _REQUIRED)
+    return FunctionType(code.replace(**renamed, co_qualname=f"{cls.__qualname__}.{name}"), globals(), name, defaults)
 
 
 def _fields_of(cls: type) -> dict[str, Any]:
@@ -78,13 +86,11 @@ def _refuse_change(self: Any, name: str, *_: Any) -> NoReturn:
 
 def _initializer(cls: Any, frozen: bool) -> Any:
     body = []
-    for name, default in cls._defaults.items():
-        value = (
-            f"_default_{name}.make() if {name} is _default_{name} else {name}" if type(default) is _Factory else name
-        )
+    for name, default in zip(_ITEMS, cls._defaults.values()):
+        value = f"{name}.make() if type({name}) is _Factory else {name}" if type(default) is _Factory else name
         body.append(f"object.__setattr__(_self, {name!r}, {value})" if frozen else f"_self.{name} = {value}")
     body += ["_self.__post_init__()"] * hasattr(cls, "__post_init__")
-    return _function(cls, "__init__", cls._defaults, body)
+    return _method(cls, "__init__", body)
 
 
 def _standard_fields(cls: Any) -> Any:
@@ -103,6 +109,7 @@ def _dataclass(
         kept = {name: each for name, each in vars(cls).items() if name not in (*own, "__dict__", "__weakref__")}
         cls = type(cls.__name__, cls.__bases__, kept | {"__slots__": [name for name in own if name not in inherited]})
     cls._defaults = inherited | own
+    assert len(cls._defaults) <= _MOST_ITEMS
     cls.__match_args__ = tuple(cls._defaults)  # type: ignore[misc]
     methods: dict[str, Any] = {"__repr__": _shown} if repr else {}
     methods |= {"__eq__": _equal, "__hash__": _hash if frozen else None} if eq else {}
@@ -139,8 +146,8 @@ class _Tuple(tuple[Any, ...]):
 
 
 def _constructor(cls: Any) -> Any:
-    items = "".join(f"{name}, " for name in cls._fields)
-    return staticmethod(_function(cls, "__new__", cls._defaults, [f"return _new(_self, ({items}))"]))
+    items = "".join(f"{name}, " for name in _ITEMS[: len(cls._fields)])
+    return staticmethod(_method(cls, "__new__", [f"return _new_tuple(_self, ({items}))"]))
 
 
 class _DeclaresTuple(type):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from time import perf_counter
 from types import FunctionType
 from typing import Any
@@ -13,20 +14,18 @@ from typing import Any
 import numpy as np
 
 from burnish import library
-from burnish.arrays import fuse, tile
 from burnish.boundary import Signature
 from burnish.declaring import NamedTuple, dataclass, field, replace
-from burnish.dialects import checks, flow
+from burnish.dialects import arrays, checks, flow
 from burnish.dialects.core import PureCall
 from burnish.errors import UnsupportedError
 from burnish.frontend import Routine
-from burnish.ir import FunctionDefinition, Module, verify
+from burnish.ir import FunctionDefinition, Module, Op
 from burnish.ir.interfaces import Checks
-from burnish.loops import contract, lower_nests, peel, promote, schedule, use_promises
-from burnish.loops.threads import distribute
 from burnish.memory import ValueLifetime, lower_buffers, name_nodes, plan_memory
 from burnish.overlap import separate_arguments
-from burnish.passes import Pass, PassContext, dce, gvn, licm, ranges, sccp
+from burnish.passes import Pass, PassContext, dce, gvn
+from burnish.passes.manager import PassBody
 from burnish.passes.scaffolding import is_scaffolding
 from burnish.resuming.placement import Placement
 from burnish.specialize import Specializer, specialize
@@ -85,7 +84,7 @@ class Step(NamedTuple):
     """One pass at its place in the pipeline. `run` says whether it changed the function."""
 
     name: str
-    run: Pass | Callable[[FunctionDefinition, PassContext], object]
+    run: Pass | PassBody
     after: tuple[str, ...] = ()  # If given, it runs only where one of these has changed the function in this stage.
     when: Callable[[FunctionDefinition], bool] | None = None
 
@@ -105,32 +104,32 @@ class Pipeline:
         tidy = Step("dce", lambda function, own: own.enabled("dce") and dce(function, self._quiet))
         self.passes: dict[str, tuple[Step, ...]] = {
             "specialized": (
-                Step("sccp", sccp, when=_has_control),
-                Step("ranges", ranges, when=_has_control_and_checks),
-                Step("sccp", sccp, after=("ranges",)),
+                Step("sccp", _pass("passes.sccp"), when=_has_control),
+                Step("ranges", _pass("passes.ranges"), when=_has_control_and_checks),
+                Step("sccp", _pass("passes.sccp"), after=("ranges",)),
                 Step("gvn", gvn, when=_has_control),
                 Step("dce", dce, after=("sccp", "gvn")),
-                Step("licm", licm, after=("dce",)),
+                Step("licm", _pass("passes.licm"), after=("dce",)),
                 Step("name-nodes", lambda function, _: name_nodes(function)),
             ),
             "fused": (
-                Step("fuse", fuse),
+                Step("fuse", _pass("arrays.fuse"), when=_has_nests),
                 Step("gvn", gvn, after=("fuse",)),
                 Step("dce", dce, after=("fuse",)),
-                Step("tile", tile),
+                Step("tile", _pass("arrays.tile"), when=_has_nests),
             ),
             "loops": (
-                Step("use-promises", use_promises),
-                Step("lower-nests", lower_nests),
-                Step("peel", peel),
+                Step("use-promises", _pass("loops.promises.use_promises"), when=_has_promises),
+                Step("lower-nests", _pass("loops.nests.lower_nests"), when=_has_nests),
+                Step("peel", _pass("loops.peeling.peel"), when=_has_counted_loops),
                 Step("gvn", gvn),
-                Step("promote", promote),
-                Step("contract", contract),
+                Step("promote", _pass("loops.promotion.promote"), when=_has_counted_loops),
+                Step("contract", _pass("loops.contraction.contract"), when=lambda _: context.fastmath),
                 Step("dce", dce),
-                Step("distribute", distribute),
+                Step("distribute", _pass("loops.threads.distribute"), when=_has_counted_loops),
                 Step("dce", dce, after=("distribute",)),
             ),
-            "optimized": (Step("schedule", partial(schedule, library=self._math_function)), tidy),
+            "optimized": (Step("schedule", _pass("loops.schedule.schedule", library=self._math_function)), tidy),
             "lowered": (Step("lower-buffers", self._lower), tidy),
         }
 
@@ -154,7 +153,7 @@ class Pipeline:
                 self.observe(stage, step.name, module)
 
     def _lower(self, function: FunctionDefinition, context: PassContext) -> None:
-        if any(op.name == "buf.product" for op in function.walk()):
+        if any(kind.name == "buf.product" for kind in _kinds(function)):
             from burnish.loops.products import call_kernels
 
             call_kernels(function, self.context)
@@ -219,6 +218,8 @@ def _compile(
         nonlocal started
         seconds[stage] = seconds.get(stage, 0.0) + perf_counter() - started
         if keep_stages:
+            from burnish.ir import verify
+
             stages[stage] = Module([routine.function.clone()]) if routine else context.module.clone()
             verify(stages[stage], STAGES[stage])
         started = perf_counter()
@@ -270,10 +271,35 @@ def _restricted(context: PassContext) -> Target:
     return replace(target, vector_bytes=vector_bytes, threads=target.threads and context.enabled("threads"))
 
 
+def _pass(path: str, **options: Any) -> PassBody:
+    """The pass of this name within burnish. Its module is imported only if it runs."""
+    module, _, name = f"burnish.{path}".rpartition(".")
+    return lambda function, context: getattr(import_module(module), name)(function, context, **options)
+
+
+def _kinds(function: FunctionDefinition) -> set[type[Op]]:
+    return set(map(type, function.walk()))
+
+
+def _has(function: FunctionDefinition, *wanted: type[Op]) -> bool:
+    return any(issubclass(kind, wanted) for kind in _kinds(function))
+
+
 def _has_control(function: FunctionDefinition) -> bool:
-    return any(isinstance(op, flow.Loop | flow.If) for op in function.walk())
+    return _has(function, flow.Loop, flow.If)
 
 
 def _has_control_and_checks(function: FunctionDefinition) -> bool:
-    checked = (isinstance(op, Checks) and not isinstance(op, checks.Guard) for op in function.walk())
-    return any(checked) and _has_control(function)
+    return any(issubclass(kind, Checks) for kind in _kinds(function) - {checks.Guard}) and _has_control(function)
+
+
+def _has_nests(function: FunctionDefinition) -> bool:
+    return _has(function, arrays.Nest)
+
+
+def _has_counted_loops(function: FunctionDefinition) -> bool:
+    return _has(function, flow.For)
+
+
+def _has_promises(function: FunctionDefinition) -> bool:
+    return any(type(op) is flow.For and op.independent for op in function.walk())

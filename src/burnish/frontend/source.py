@@ -4,13 +4,13 @@ from __future__ import annotations
 import __future__
 
 import ast
-import copy
 import inspect
 import linecache
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from types import CodeType, FunctionType
+from operator import itemgetter
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from burnish.declaring import NamedTuple
@@ -48,6 +48,8 @@ def _checked_source(function: FunctionType, code: CodeType, file: str) -> Source
         raise UnsupportedError(
             "an async function cannot be compiled", place, "compile the plain functions that it calls"
         )
+    if lines and (node := _matching_alone(function, lines)):
+        return Source(node, file, lines)
     for candidate in [lines] if lines else _timed_cells(function):
         if node := _matching_node(function, "".join(candidate)):
             return Source(node, file, candidate)
@@ -66,6 +68,23 @@ def _timed_cells(function: FunctionType) -> Iterator[list[str]]:
     ):
         if entry.startswith(f"{call}('time',"):
             yield ast.literal_eval(entry.removeprefix(call))[2].splitlines(keepends=True)
+
+
+def _matching_alone(function: FunctionType, lines: list[str]) -> FunctionNode | None:
+    """The short way, which does not grow with the file. It serves most functions at the top of a module."""
+    code = function.__code__
+    if code.co_qualname != code.co_name or not code.co_name.isidentifier():
+        return None
+    # CPython compiles a call on a name differently if the module has imported that name.
+    imports = [f"import {name}\n" for name in code.co_names if isinstance(function.__globals__.get(name), ModuleType)]
+    flags = code.co_flags & __future__.annotations.compiler_flag
+    try:
+        text = _text_alone(code, lines)
+        compiled = compile("\n".join([text, *imports]), code.co_filename, "exec", flags, dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return None
+    node = ast.parse(text).body[0] if code in compiled.co_consts else None
+    return node if isinstance(node, ast.FunctionDef) and node.name == code.co_name else None
 
 
 def _matching_node(function: FunctionType, text: str) -> FunctionNode | None:
@@ -97,7 +116,9 @@ def _mangled(node: FunctionNode, statement: ast.stmt) -> FunctionNode:
         is_private = isinstance(name, str) and name.startswith("__") and not name.endswith("__") and "." not in name
         return f"_{around[-1]}{name}" if is_private else name
 
-    node = copy.deepcopy(node)
+    from copy import deepcopy
+
+    node = deepcopy(node)
     for child in ast.walk(node):
         if isinstance(child, ast.Global | ast.Nonlocal):
             child.names = list(map(mangle, child.names))
@@ -107,14 +128,18 @@ def _mangled(node: FunctionNode, statement: ast.stmt) -> FunctionNode:
     return node
 
 
-def _parse_alone(code: CodeType, lines: list[str]) -> FunctionNode:
-    """Parse one `def` without the rest of its file."""
+def _text_alone(code: CodeType, lines: list[str]) -> str:
+    """One `def` on its own lines, without the rest of its file."""
     start = code.co_firstlineno - 1
-    end = max(last for _, last, _, _ in code.co_positions() if last)
+    end = max(filter(None, map(itemgetter(1), code.co_positions())), default=start)
     while end < len(lines) and lines[end].strip().startswith(")"):
         end += 1
-    nested = lines[start][0] == " "
-    statement = ast.parse("if 1:" * nested + "\n" * start + "".join(lines[start:end])).body[0]
+    return "\n" * start + "".join(lines[start:end])
+
+
+def _parse_alone(code: CodeType, lines: list[str]) -> FunctionNode:
+    is_nested = lines[code.co_firstlineno - 1][0] == " "
+    statement = ast.parse("if 1:" * is_nested + _text_alone(code, lines)).body[0]
     node = statement.body[0] if isinstance(statement, ast.If) else statement
     assert isinstance(node, ast.FunctionDef)
     return node

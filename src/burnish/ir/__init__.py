@@ -1,28 +1,23 @@
 """An extensible SSA IR. It knows nothing of Python or NumPy: those are dialects."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from burnish.deferring import defer_names
 from burnish.ir.builder import Builder, Rewriter
 from burnish.ir.core import Block, InvalidIR, Op, Region, Value
-from burnish.ir.equivalence import is_equiv, is_identical
 from burnish.ir.evaluation import Evaluates, RunsRegions
 from burnish.ir.fields import attribute, operand, operands, region, successor, successors
 from burnish.ir.function import FunctionDefinition, Module, clone_op, clone_region
 from burnish.ir.location import UNKNOWN, Location
 from burnish.ir.types import FloatType, IntType, RefType, Type, VectorType, f32, f64, i1, i8, i16, i32, i64, i128
-from burnish.ir.verify import verify
 
 if TYPE_CHECKING:
+    from burnish.ir.equivalence import is_equiv, is_identical
     from burnish.ir.text import ParseError, parse_function, parse_module, print_dot, print_function, print_module
-else:
+    from burnish.ir.verify import verify
 
-    def __getattr__(name):
-        """The text form is imported when first needed, since compiling does without it."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("burnish.ir.text"), name)
-
+_TEXT = "ParseError parse_function parse_module print_dot print_function print_module"
+defer_names(__name__, {"equivalence": "is_equiv is_identical", "text": _TEXT, "verify": "verify"})
 
 __all__ = [
     "UNKNOWN", "Block", "Builder", "Evaluates", "FloatType", "FunctionDefinition", "IntType", "InvalidIR", "Location",

@@ -7,6 +7,7 @@ Nothing here checks what it is given: that is the verifier's job.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from operator import attrgetter
 from typing import Any, ClassVar, Self
 
@@ -17,7 +18,7 @@ from burnish.ir.types import Type
 
 _WIDE = 32  # From this many operands, an op keeps an index of them.
 _new = object.__new__
-_type_of = attrgetter("type")
+type_of = attrgetter("type")
 
 
 class Value:
@@ -65,30 +66,23 @@ class Value:
         return f"<{self.name or origin}{'' if self.constant is None else f' {self.constant}'}: {self.type}>"
 
 
-class _Declared(type):
-    """Gives every op class empty `__slots__`, so that declaring one need not."""
-
-    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], /, **options: Any) -> _Declared:
-        namespace.setdefault("__slots__", ())
-        return super().__new__(cls, name, bases, namespace, **options)
-
-
-class Interface(metaclass=_Declared):
+# Neither this nor `Op` has a metaclass, with which `isinstance` would take three times as long.
+class Interface:
     """A mixin through which generic passes question an op. See `burnish.ir.interfaces`."""
 
+    __slots__ = ()
 
-class Op(metaclass=_Declared):
+
+class Op:
     """One operation. Subclass it with `name="dialect.op"` and fields from `burnish.ir.fields` to declare a kind.
 
     `Kind(...)` takes the fields in their order of declaration, and `type=` or `types=` unless `infer_type` knows.
     A successor takes two arguments: the block, then the operands forwarded to it. Regions are made empty.
     """
 
-    __slots__ = (
-        "_positions", "attrs", "forwarded", "location", "next", "operands", "parent", "prev", "regions", "results",
-        "successors",
-    )  # fmt: skip
+    __slots__ = ("__dict__", "attrs", "location", "next", "operands", "parent", "prev", "regions", "results")
 
+    __hash__: ClassVar[Any]  # By identity. Said so that mypy takes a class of ops to be hashable.
     name: ClassVar[str]
     schema: ClassVar[Schema]
     infers: ClassVar[bool]  # Whether it has one result, and an `infer_type` of its own.
@@ -101,8 +95,8 @@ class Op(metaclass=_Declared):
     results: list[Value]
     attrs: tuple[Any, ...]  # In declaration order. Each is None, a bool, number, str, bytes, Type or tuple of those.
     regions: Sequence[Region]
-    successors: Sequence[Block]
-    forwarded: Sequence[int]  # How many operands go to each successor.
+    successors: Sequence[Block] = ()
+    forwarded: Sequence[int] = ()  # How many operands go to each successor.
     location: Location
     parent: Block | None
     prev: Op | None
@@ -110,8 +104,8 @@ class Op(metaclass=_Declared):
     _positions: dict[Value, list[int]]  # Where each operand was last seen. Most ops never have it.
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        cls.schema = Schema(cls)
-        cls.infers = cls.result_count == 1 and any("infer_type" in vars(base) for base in cls.__mro__ if base is not Op)
+        cls.schema = Schema.of(cls)
+        cls.infers = cls.result_count == 1 and cls.infer_type.__func__ is not vars(Op)["infer_type"].__func__  # type: ignore[attr-defined]
         if name:
             cls.name = name
             register(OPS, name, cls)
@@ -122,42 +116,41 @@ class Op(metaclass=_Declared):
         schema = self.schema
         if len(fields) == schema.flat_length:
             operands, attrs = [*fields[: schema.operand_count]], fields[schema.operand_count :]
-            self.successors = self.forwarded = ()
         else:
-            operands, attrs, self.successors, self.forwarded = schema.split(fields)
+            operands, attrs, edges = schema.split(fields)
+            if edges:
+                self.successors, self.forwarded = [block for block, _ in edges], [len(values) for _, values in edges]
         if self.result_count == 1 and not types:
             types = (type or self.infer_type(operands, attrs),)
-        self._fill(operands, types, attrs, location)
+        self.create(operands, types, attrs, location, self)
 
     @classmethod
     def create(
-        cls, operands: Iterable[Value], types: Iterable[Type], attrs: tuple[Any, ...] = (), location: Location = UNKNOWN
+        cls,
+        operands: Iterable[Value],
+        types: Iterable[Type],
+        attrs: tuple[Any, ...] = (),
+        location: Location = UNKNOWN,
+        _blank: Self | None = None,
     ) -> Self:
         """Build from raw parts, with empty regions and no successors."""
-        op = _new(cls)
-        op.successors = op.forwarded = ()
-        op._fill([*operands], types, attrs, location)
-        return op
-
-    def _fill(self, operands: list[Value], types: Iterable[Type], attrs: tuple[Any, ...], location: Location) -> None:
-        self.operands = operands
+        op = _blank or _new(cls)
+        op.operands = operands = [*operands]
         for operand in operands:
             users = operand.users
-            users[self] = users[self] + 1 if self in users else 1
-        self.results = results = []
+            users[op] = users[op] + 1 if op in users else 1
+        op.results = results = []
         for type in types:  # A comprehension, or a call to `Value`, would each cost a frame.
             result = _new(Value)
-            result.type, result.op, result.users = type, self, {}
+            result.type, result.op, result.users = type, op, {}
             result.block = result.name = None
-            result.constant = attrs[0] if attrs and self.is_constant else None
+            result.constant = attrs[0] if attrs and cls.is_constant else None
             results.append(result)
-        self.attrs = attrs
-        self.location = location
-        self.parent = self.prev = self.next = None
-        self.regions = self._new_regions() if self.schema.regions else ()
-
-    def _new_regions(self) -> list[Region]:
-        return [Region(self) for _ in self.schema.regions]
+        op.attrs = attrs
+        op.location = location
+        op.parent = op.prev = op.next = None
+        op.regions = [*map(Region, repeat(op, len(cls.schema.regions)))] if cls.schema.regions else ()
+        return op
 
     @classmethod
     def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
@@ -181,7 +174,7 @@ class Op(metaclass=_Declared):
         results = self.results
         if len(results) == 1:
             return (type(self), self.attrs, *self.operands, results[0].type)
-        return (type(self), self.attrs, *self.operands, *map(_type_of, results))
+        return (type(self), self.attrs, *self.operands, *map(type_of, results))
 
     def set_operand(self, index: int, value: Value) -> None:
         self._release(self.operands[index])
@@ -237,7 +230,8 @@ class Op(metaclass=_Declared):
 
     def erase(self) -> None:
         """Remove the op and all that is inside it. Its results must have no user that stays."""
-        self.detach()
+        if self.parent is not None:
+            self.detach()
         for op in self.walk() if self.regions else (self,):
             for operand in op.operands:
                 operand.users.pop(op, None)

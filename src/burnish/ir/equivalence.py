@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import copysign
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from burnish.ir.core import Block, Op, Region, Value
 from burnish.ir.dominance import reverse_postorder
+from burnish.ir.fields import same_attribute
 
 if TYPE_CHECKING:
     from burnish.ir.function import FunctionDefinition
@@ -24,21 +24,6 @@ def is_equiv(a: FunctionDefinition, b: FunctionDefinition) -> bool:
     Blocks that nothing reaches are compared in the order in which they are listed.
     """
     return _Matcher(exact=False).functions(a, b)
-
-
-def same_attribute(a: Any, b: Any) -> bool:
-    """Stricter than `==`: 1, 1.0 and True differ, as do 0.0 and -0.0. A NaN equals one of the same sign."""
-    if a is b:
-        return True
-    if isinstance(a, tuple):
-        return isinstance(b, tuple) and len(a) == len(b) and all(map(same_attribute, a, b))
-    if type(a) is not type(b):
-        return False
-    if isinstance(a, complex):
-        return same_attribute(a.real, b.real) and same_attribute(a.imag, b.imag)
-    if isinstance(a, float):
-        return (a == b or (a != a and b != b)) and copysign(1, a) == copysign(1, b)
-    return bool(a == b)
 
 
 class _Matcher:

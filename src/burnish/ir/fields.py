@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import copysign
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from burnish.ir.types import Type
 
 if TYPE_CHECKING:
     from burnish.ir.core import Block, Op, Value
+
+    Edge = tuple[Block, Sequence[Value]]
 
 T = TypeVar("T")
 
@@ -20,8 +23,11 @@ class Field:
     name: str
     index: int
 
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __set_name__(self, owner: Any, name: str) -> None:
         self.name = name
+        if "_own_fields" not in vars(owner):
+            owner._own_fields = []
+        owner._own_fields.append(self)
 
 
 class operand(Field):
@@ -75,13 +81,33 @@ class successors(Field):
         return op.successors[self.index :]
 
 
+def same_attribute(a: Any, b: Any) -> bool:
+    """Stricter than `==`: 1, 1.0 and True differ, as do 0.0 and -0.0. A NaN equals one of the same sign."""
+    if a is b:
+        return True
+    if isinstance(a, tuple):
+        return isinstance(b, tuple) and len(a) == len(b) and all(map(same_attribute, a, b))
+    if type(a) is not type(b):
+        return False
+    if isinstance(a, complex):
+        return same_attribute(a.real, b.real) and same_attribute(a.imag, b.imag)
+    if isinstance(a, float):
+        return (a == b or (a != a and b != b)) and copysign(1, a) == copysign(1, b)
+    return bool(a == b)
+
+
 class Schema:
     """The fields of one op class, those of its bases first."""
 
-    def __init__(self, declared: type) -> None:
-        self.fields = [
-            field for base in reversed(declared.__mro__) for field in vars(base).values() if isinstance(field, Field)
-        ]
+    @classmethod
+    def of(cls, declared: type) -> Schema:
+        """Classes with the same fields share one."""
+        fields = [field for base in declared.__mro__[::-1] for field in base.__dict__.get("_own_fields", ())]
+        inherited: Schema | None = getattr(declared, "schema", None)
+        return inherited if inherited and inherited.fields == fields else cls(fields)
+
+    def __init__(self, fields: list[Field]) -> None:
+        self.fields = fields
         self.operands = self._numbered(operand, operands)
         self.attributes = self._numbered(attribute)
         self.regions = self._numbered(region)
@@ -99,28 +125,28 @@ class Schema:
             field.index = index
         return fields
 
-    def split(self, arguments: Sequence[Any]) -> tuple[list[Value], tuple[Any, ...], list[Block], list[int]]:
-        """Sort a constructor's arguments into operands, attributes, successors and forwarded counts."""
+    def split(self, arguments: Sequence[Any]) -> tuple[list[Value], tuple[Any, ...], list[Edge]]:
+        """Sort a constructor's arguments into operands, attributes and edges. The operands end with the edges'."""
         own: list[Value] = []
-        attrs: list[Any] = []
-        edges: list[tuple[Block, Sequence[Value]]] = []
-        rest = list(reversed(arguments))
+        attrs: tuple[Any, ...] = ()
+        edges: list[Edge] = []
+        rest = [*arguments[::-1]]
         for field in self.arguments:
             kind = type(field)
-            if not rest and kind is not operands:
+            if kind is operands:
+                own += rest.pop() if rest else ()
+            elif not rest:
                 raise TypeError(f"missing the field {field.name!r}")
-            if kind is operand:
+            elif kind is operand:
                 own.append(rest.pop())
             elif kind is attribute:
-                attrs.append(rest.pop())
-            elif kind is operands:
-                own.extend(rest.pop() if rest else ())
+                attrs += (rest.pop(),)
             elif kind is successor:
                 edges.append((rest.pop(), rest.pop() if rest else ()))
             else:
-                edges.extend(rest.pop())
+                edges += rest.pop()
         if rest:
             raise TypeError(f"{len(rest)} more arguments than fields")
         for _, values in edges:
-            own.extend(values)
-        return own, tuple(attrs), [block for block, _ in edges], [len(values) for _, values in edges]
+            own += values
+        return own, attrs, edges

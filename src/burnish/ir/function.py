@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from burnish.ir.core import Block, Op, Region, Value
-from burnish.ir.equivalence import is_equiv, is_identical
+from burnish.ir.core import Block, Op, Region, Value, type_of
 from burnish.ir.types import RefType, Type
 
 
@@ -50,10 +49,14 @@ class FunctionDefinition:
 
     def is_identical(self, other: FunctionDefinition) -> bool:
         """Whether the two are the same in everything but source locations."""
+        from burnish.ir.equivalence import is_identical
+
         return is_identical(self, other)
 
     def is_equiv(self, other: FunctionDefinition) -> bool:
         """Whether the two differ at most in how their blocks, values and allocations are named and listed."""
+        from burnish.ir.equivalence import is_equiv
+
         return is_equiv(self, other)
 
 
@@ -82,9 +85,7 @@ class Module:
 
 def clone_op(op: Op, mapping: dict[Value, Value]) -> Op:
     """A detached copy that uses `mapping`'s values where it has them. The copied results are added to `mapping`."""
-    copy = op.create(
-        [mapping.get(value, value) for value in op.operands], [r.type for r in op.results], op.attrs, op.location
-    )
+    copy = op.create(map(mapping.get, op.operands, op.operands), map(type_of, op.results), op.attrs, op.location)
     for old, new in zip(op.results, copy.results):
         new.name = old.name
         mapping[old] = new

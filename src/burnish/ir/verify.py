@@ -10,8 +10,7 @@ from typing import Any
 
 from burnish.ir.core import Block, InvalidIR, Op, Region, Value
 from burnish.ir.dominance import Dominators
-from burnish.ir.equivalence import same_attribute
-from burnish.ir.fields import Constraint, operands, successors
+from burnish.ir.fields import Constraint, operands, same_attribute, successors
 from burnish.ir.function import FunctionDefinition, Module
 from burnish.ir.interfaces import Branches, Calls, Carries, Terminator, is_return
 from burnish.ir.types import IntType, RefType, Type

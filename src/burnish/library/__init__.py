@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from importlib import import_module
 
+from burnish.deferring import defer_modules
 from burnish.library.index import INDEX
 from burnish.specialize.registry import AttributeOf, Implementation, MethodOf, registered
 
@@ -23,6 +24,9 @@ OTHERS = (
     "containers.lists", "containers.dicts", "containers.sets", "containers.hashing", "containers.ordering",
     "containers.arrays", "containers.adapters",
 )  # fmt: skip
+
+# Others import these, and seldom use them. They register nothing but what is called through them.
+defer_modules(__name__, "assignment", "blocks", "orders", "python_formulas")
 
 _PARTS = {"linalg": ".linalg", "fft": ".fft", "scimath": ".emath"}  # They repeat names that NumPy itself has.
 _MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}

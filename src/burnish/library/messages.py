@@ -15,7 +15,7 @@ import numpy as np
 from burnish import printing
 from burnish.dialects import host
 from burnish.ir import Location
-from burnish.specialize import Specializer, handles, objects, texts
+from burnish.specialize import Specializer, handles, texts
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -30,6 +30,7 @@ from burnish.specialize.values import (
     Scalar,
     Union,
     is_none,
+    is_object,
     is_tuple,
 )
 
@@ -78,7 +79,7 @@ def text_of(
 
 def _is_plain(value: Abstract) -> bool:
     """Whether showing it runs none of the program's own code."""
-    if isinstance(value, Union | Record) and not objects.is_object(value):
+    if isinstance(value, Union | Record) and not is_object(value):
         return all(map(_is_plain, value.options if isinstance(value, Union) else value.items))
     return not isinstance(value, Instance | Record)
 

@@ -13,7 +13,7 @@ import numpy as np
 from burnish.dialects import buffers, heap
 from burnish.library import indexing, python_numbers, sequences, ufuncs
 from burnish.library.coercion import is_big_int
-from burnish.specialize import Specializer, objects
+from burnish.specialize import Specializer
 from burnish.specialize.control import put_on_heap
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import primitive
@@ -30,6 +30,7 @@ from burnish.specialize.values import (
     Scalar,
     Tracked,
     is_none,
+    is_object,
     python_bool,
     same_constant,
     tuple_of,
@@ -86,7 +87,7 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
 
 
 def _is_object(value: Abstract) -> bool:
-    return type(value) is Instance or (type(value) is Record and objects.is_object(value))
+    return type(value) is Instance or (type(value) is Record and is_object(value))
 
 
 def _overloaded(cx: Specializer, function: str, operands: Sequence[Abstract]) -> Abstract:

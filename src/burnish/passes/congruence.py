@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from burnish.ir import Op, Value
-from burnish.ir.equivalence import same_attribute
+from burnish.ir.fields import same_attribute
 from burnish.ir.interfaces import Checks, Pure, own_effects
 from burnish.passes.merges import Merges, used_values
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Region, Value
-from burnish.ir.equivalence import same_attribute
+from burnish.ir.fields import same_attribute
 from burnish.ir.interfaces import (
     Carries,
     Checks,

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from time import perf_counter
 
 from burnish.declaring import NamedTuple
 from burnish.ir import FunctionDefinition, Module, verify
 from burnish.passes.manager import PASSES, Pass, PassContext, chain, repeat
 
+__all__ = ["PASSES", "PassManager", "PassRun", "find_pass", "parse_passes"]
+
 _MAX_NESTING = 16
+
+for _module in ("algebra", "dce", "gvn", "inline", "licm", "mem2reg", "ranges", "sccp", "simplify_cfg"):
+    import_module(f"burnish.passes.{_module}")  # That registers its passes.
 
 
 class PassRun(NamedTuple):

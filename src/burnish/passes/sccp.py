@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Region, Rewriter, Value
-from burnish.ir.equivalence import same_attribute
+from burnish.ir.fields import same_attribute
 from burnish.ir.interfaces import Branches, Carries, Folds, FoldsBranch, is_jump, may_write
 from burnish.passes.manager import PassContext, function_pass
 

@@ -235,7 +235,7 @@ class Simplifier(Prover):
             result = self.apply(ints.Or, result, condition)
         return result
 
-    def compare(self, predicate: str, a: Index, b: Index, depth: int = 0) -> Value:
+    def compare(self, predicate: str, a: Index, b: Index, *, depth: int = 0) -> Value:
         """A signed comparison, settled here if it can be proved."""
         a, b = self.index(a), self.index(b)
         if a.type is i64:
@@ -244,7 +244,7 @@ class Simplifier(Prover):
             if b.constant is not None and depth < MAX_FLAG_DEPTH and type(a.op) is Select and _is_flag(a.op):
                 key = (Select, predicate, a, b)
                 if key not in self._known:  # Ask which way it was set.
-                    cases = [self.compare(predicate, case, b, depth + 1) for case in a.op.operands[1:]]
+                    cases = [self.compare(predicate, case, b, depth=depth + 1) for case in a.op.operands[1:]]
                     self.remember(key, self.select(a.op.operands[0], *cases))
                 return self._known[key]  # type: ignore[no-any-return]
         return self.make(ints.Compare.create((a, b), (a.type.with_scalar(i1),), (predicate,)))

@@ -30,6 +30,7 @@ from burnish.specialize.values import (
     Scalar,
     Tracked,
     is_none,
+    is_object,
 )
 
 if TYPE_CHECKING:
@@ -45,12 +46,10 @@ def look_up(cx: Protocols, value: Abstract, name: str) -> Abstract:
     found = None
     if isinstance(value, Constant):
         found = _of_object(cx, value, name)
-    elif isinstance(value, Record) and value.kind is objects.Super:
+    elif isinstance(value, Record) and value.python_type is super:
         found = objects.inherited(cx, value, name)
     elif isinstance(value, Record):
-        found = (objects.own_field(cx, value, name) if objects.is_object(value) else None) or _of_record(
-            cx, value, name
-        )
+        found = (objects.own_field(cx, value, name) if is_object(value) else None) or _of_record(cx, value, name)
     elif isinstance(value, Instance):
         found = _of_instance(cx, value, name)
     if found is None and (isinstance(value, Scalar | Array | Tracked | Container | Record) or is_none(value)):
@@ -118,7 +117,7 @@ def assign(cx: Protocols, target: Abstract, name: str, value: Abstract) -> Abstr
     kind: Any = target.python_type
     if isinstance(target, Record) and name in field_names(target):
         cx.fail(AttributeError, "can't set attribute")
-    if isinstance(target, Record) and objects.is_object(target):
+    if isinstance(target, Record) and is_object(target):
         return objects.assign(cx, target, name, value)
     if not isinstance(target, Instance):
         return cx.result_of(setattr, target, name, value)

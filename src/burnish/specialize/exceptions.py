@@ -17,7 +17,7 @@ from burnish.ir import Block, i1
 from burnish.passes.simplifier import Kind
 from burnish.specialize import joins, objects, texts
 from burnish.specialize.control import Diverges
-from burnish.specialize.values import FLOAT, INT, Abstract, Constant, Record, Scalar, StandIn
+from burnish.specialize.values import FLOAT, INT, Abstract, Constant, Record, Scalar, StandIn, is_object
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
@@ -104,9 +104,7 @@ def throw(cx: Any, exception: Abstract) -> NoReturn:
             shown = [each.value for each in exception.items if isinstance(each, Scalar) and each.dtype in (INT, FLOAT)]
             cx.fail(kind, ", ".join(["{}"] * len(shown)), *shown)
     moulds = (
-        joins.moulds_of(cx, exception)
-        if (is_made(exception) or objects.is_object(exception)) and cx.recall(IN_TRY)
-        else ()
+        joins.moulds_of(cx, exception) if (is_made(exception) or is_object(exception)) and cx.recall(IN_TRY) else ()
     )
     leaves = joins.flatten(cx, exception, moulds) if moulds and joins.is_plain(moulds) else None
     call = cx.call_host(_raise, [exception])

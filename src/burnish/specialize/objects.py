@@ -15,7 +15,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
 from burnish import boundary
-from burnish.specialize.values import NONE, Abstract, Constant, Dict, Method, Record, StandIn, is_none, tuple_of
+from burnish.specialize.values import (
+    NONE,
+    Abstract,
+    Constant,
+    Dict,
+    MadeHere,
+    Method,
+    Record,
+    StandIn,
+    is_none,
+    is_object,
+    tuple_of,
+)
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
@@ -24,7 +36,7 @@ _ARGS = vars(BaseException)["args"]
 _owners: WeakValueDictionary[int, Any] = WeakValueDictionary()  # By the `id` of the dict, so that one stays one.
 
 
-class Object(StandIn):
+class Object(MadeHere):
     fields: ClassVar[tuple[str, ...] | None]  # None if it has a dict.
 
     @classmethod
@@ -42,10 +54,6 @@ class Object(StandIn):
 @lru_cache(maxsize=1024)
 def _kind_for(kind: type, fields: tuple[str, ...] | None) -> type[Object]:
     return type(kind.__name__, (Object,), {"stands_for": kind, "fields": fields})
-
-
-def is_object(value: Abstract) -> bool:
-    return isinstance(value, Record) and issubclass(value.kind, Object)
 
 
 def make(cx: Protocols, kind: Any, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]) -> Record:

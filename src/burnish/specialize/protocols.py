@@ -18,7 +18,7 @@ from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
 from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1
-from burnish.specialize import attributes, exceptions, families, objects, resuming, storage
+from burnish.specialize import attributes, exceptions, families, resuming, storage
 from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.limits import MAX_STEPS, too_many_steps
 from burnish.specialize.numbers import cast, is_nonzero
@@ -45,6 +45,7 @@ from burnish.specialize.values import (
     Scalar,
     Tracked,
     Union,
+    is_object,
     is_tuple,
     keyed,
     python_bool,
@@ -177,7 +178,7 @@ class Protocols(Inputs):
 
     def special(self, receiver: Abstract, name: str, *arguments: Abstract) -> Abstract | None:
         """The result of a special method, or None if the library has none for this type."""
-        if isinstance(receiver, Instance) or objects.is_object(receiver):
+        if isinstance(receiver, Instance) or is_object(receiver):
             own = getattr_static(receiver.python_type, name, None)
             return self.call(self.attribute(receiver, name), arguments) if isinstance(own, FunctionType) else None
         found = hasattr(receiver.python_type, name) and self.find(MethodOf(self.owner_of(receiver), name))

@@ -145,7 +145,7 @@ def scalar_function(
     function: FunctionType, dtypes: Sequence[DType], context: PassContext, find: Finder
 ) -> ScalarFunction:
     """A pure library function of real NumPy scalars, as IR. It is shared between compilations, so never change it."""
-    key = (function, context.target.fma, *dtypes)
+    key = (function, context.target.fma, context.target.numpy, *dtypes)
     if key not in _scalar_functions:
         own = PassContext(target=context.target)
         build = Specializer(f"{function.__name__.strip('_')}.{next(_serial)}", own, find)

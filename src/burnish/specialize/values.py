@@ -179,6 +179,14 @@ class StandIn:
     stands_for: ClassVar[type]
 
 
+class MadeHere(StandIn):
+    """The kind of the record of an instance that compiled code has made."""
+
+
+def is_object(value: Abstract) -> bool:
+    return isinstance(value, Record) and issubclass(value.kind, MadeHere)
+
+
 class Keys(StandIn):
     """The kind of the record of a tracked dict's values."""
 
