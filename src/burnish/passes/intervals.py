@@ -63,6 +63,7 @@ class Intervals:
 
     def __init__(self, function: FunctionDefinition) -> None:
         self.settled: list[tuple[Value | Op, int | None]] = []
+        self.divisions: dict[Op, tuple[Interval, Interval]] = {}  # The bounds of each scalar division's operands.
         self._bounds: dict[Value, Interval] = {}  # Of every integer value in scope, at the current point.
         self._narrowed: list[tuple[Value, Interval]] = []  # What to put back on leaving a condition.
         self._stepped: set[Value] = set()
@@ -118,6 +119,8 @@ class Intervals:
         if op.is_constant:
             bounds[result] = (result.constant, result.constant)
             return
+        if isinstance(op, ints.Division):
+            self.divisions[op] = bounds[op.lhs], bounds[op.rhs]
         least, greatest = full_range(result.type)
         found = op.interval(list(map(bounds.get, op.operands))) if isinstance(op, HasInterval) else None
         low, high = found if found and found[0] >= least and found[1] <= greatest else (least, greatest)

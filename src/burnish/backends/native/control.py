@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.pieces import THOROUGH
-from burnish.backends.native.writer import Edge, Writer, phi, row
+from burnish.backends.native.writer import LIKELY, Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.dialects.host import HostCall
-from burnish.ir import Region, i64
+from burnish.ir import Region, Value, i64
 from burnish.ir.interfaces import Branches, Pure
 from burnish.passes import reverse_postorder
 
@@ -103,6 +103,9 @@ def loop(out: Writer, op: flow.Loop) -> None:
     """A rotated loop: it tests once on the way in, and then at the bottom."""
     head, end = out.fresh("b"), out.fresh("b")
     leaving: list[Edge] = []
+    outermost = out.outermost_loop
+    if outermost < 0:
+        out.outermost_loop = len(out.lines)
     if isinstance(op, flow.For):
         entering = out.edge([op.start, *op.initial])
         leaving.append(out.edge(op.initial))
@@ -118,14 +121,14 @@ def loop(out: Writer, op: flow.Loop) -> None:
     outer, out.loop = out.loop, op
     number = out.loop_count = out.loop_count + 1
     out.ops(op.body)
-    out.loop = outer
+    out.loop, out.outermost_loop = outer, outermost
     _choose_effort(out, op, innermost=out.loop_count == number and not any(each in out.runs for each in op.body))
     leaving.append(out.edge(op.following))
     go_on, following = out[op.go_on], leaving[-1][1]
     if isinstance(op, flow.For):
         index = out.let(f"add i64 {out[op.index]}, {op.step}")
         if not _wants_strength_reduction(op):
-            index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
+            index = out.opaque(index)
         more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]
@@ -168,7 +171,24 @@ def _wants_strength_reduction(loop: flow.For) -> bool:
 
 @row(checks.Check)
 def check(out: Writer, op: checks.Check) -> None:
+    source = op.ok.op
+    if op.error == checks.OVERFLOW and type(source) is ints.Or:
+        # Both arms of a choice have run, so an overflow may be in the arm not taken. Only an overflow need ask.
+        fits, skipped = sorted(source.operands, key=_is_choice)
+        if _is_choice(skipped) and not _is_choice(fits):
+            passed, doubtful = out.fresh("b"), out.fresh("b")
+            out.do(f"br i1 {out[fits]}, label %{passed}, label %{doubtful}, {LIKELY}")
+            out.start(doubtful)
+            out.do('call void asm sideeffect "", ""()')  # It keeps the two tests apart.
+            out.raise_unless(out[skipped], op, op.error, op.message, op.details)
+            out.do(f"br label %{passed}")
+            out.start(passed)
+            return
     out.raise_unless(out[op.ok], op, op.error, op.message, op.details)
+
+
+def _is_choice(condition: Value) -> bool:
+    return any(type(user) is core.Select for user in condition.users)
 
 
 @row(checks.Guard)

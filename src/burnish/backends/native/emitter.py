@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from burnish.backends.native import arithmetic, control, foreign, layouts, masks, memory
+from burnish.backends.native import arithmetic, control, division, foreign, layouts, masks, memory
 from burnish.backends.native.failures import Site
 from burnish.backends.native.outlining import Outline, inputs_of, results_of
 from burnish.backends.native.pieces import HASTY, Source
@@ -22,7 +22,15 @@ from burnish.dialects.host import HostCall
 from burnish.ir import Block, FunctionDefinition, Module, Op, Value
 from burnish.passes import PassContext, free_values
 
-__all__ = ["MAIN", "Emitted", "arithmetic", "emit", "foreign", "masks"]  # Importing these modules registers their rows.
+__all__ = [
+    "MAIN",
+    "Emitted",
+    "arithmetic",
+    "division",
+    "emit",
+    "foreign",
+    "masks",
+]  # Importing these modules registers their rows.
 
 MAIN = "burnish_main"
 
@@ -48,7 +56,7 @@ class Emitted(NamedTuple):
 
 
 def emit(module: Module, context: PassContext) -> Emitted:
-    unit, main = Unit(module, context), module.main
+    unit, main = Unit(module, context, module.main), module.main
     out = Writer(unit, MAIN, memory.plan_slots(main.blocks))
     word_count = len(main.parameters)
 
@@ -71,7 +79,8 @@ def emit(module: Module, context: PassContext) -> Emitted:
     written = 0
     while written < len(unit.callees):
         (name, pure), symbol = list(unit.callees.items())[written]
-        (_write_pure if pure else _write_callee)(unit, module.functions[name], symbol)
+        unit.function, unit.intervals = module.functions[name], None
+        (_write_pure if pure else _write_callee)(unit, unit.function, symbol)
         written += 1
     return Emitted(unit.source(MAIN), unit.imports, unit.sites, unit.host_calls, word_count, _cell_count(out))
 
@@ -254,6 +263,7 @@ def _write_run(out: Writer, run: list[Op]) -> None:
         out.propagate(status)
     out.names.update({value: inner[value] for value in results})
     out.names.update({value: _load(out, "%shared", out.places[value], value) for value in stored})
+    out.defined(run)
 
 
 @row(mem.Split, mem.Attempt)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import os
 import struct
+import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 import llvmlite
 
@@ -22,6 +25,7 @@ TIDYING = ("sroa", "simplify_cfg", "jump_threading")
 _SIZE = struct.Struct("<Q")
 # NumPy knows these before LLVM has been loaded.
 _FEATURES = {name for name, has in import_module("numpy._core._multiarray_umath").__cpu_features__.items() if has}
+_GLIBC_CACHE_SIZES = {"first_cache": 188, "second_cache": 191}  # Python has no names for these.
 _SAMPLE = """
 define void @sample(ptr %data, i64 %count) {
 start:
@@ -73,6 +77,17 @@ def is_x86() -> bool:
     return "SSE2" in _features()
 
 
+@cache
+def _sizes() -> dict[str, Any]:
+    """The hints of a `Target` that this system gives at no cost."""
+    sizes = {"cores": os.cpu_count() or 1}
+    if sys.platform == "linux":
+        for name, number in _GLIBC_CACHE_SIZES.items():
+            with suppress(OSError, ValueError):
+                sizes[name] = os.sysconf(number)
+    return {name: size for name, size in sizes.items() if size > 0}
+
+
 def host_target() -> Target:
     """What this CPU offers."""
     features = _features()
@@ -85,6 +100,8 @@ def host_target() -> Target:
         numpy=True,
         resumes=True,
         vector_registers=32 if masks or not x86 else 16,
+        masks=masks,
+        **_sizes(),
     )
 
 
@@ -100,7 +117,7 @@ def pretending(other: Processor, features: Collection[str]) -> Iterator[None]:
 
 def identity() -> str:
     """Code that one process has made can be loaded by any other that gives the same."""
-    return " ".join((llvmlite.__version__, *processor()))
+    return " ".join((llvmlite.__version__, *processor(), repr(host_target())))
 
 
 def warm_up() -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED, Site
@@ -18,8 +19,11 @@ from burnish.dialects.floats import rounded
 from burnish.dialects.heap import handle
 from burnish.dialects.host import HostCall
 from burnish.dialects.mem import ptr
-from burnish.ir import Block, FloatType, IntType, InvalidIR, Module, Op, Type, Value, VectorType, i1
+from burnish.ir import Block, FloatType, FunctionDefinition, IntType, InvalidIR, Module, Op, Type, Value, VectorType, i1
 from burnish.passes.manager import PassContext
+
+if TYPE_CHECKING:
+    from burnish.passes.intervals import Intervals
 
 # A row writes an op's instructions. It gives the text of the op's one result, or else binds the results itself.
 Row = Callable[["Writer", Any], str | None]
@@ -78,6 +82,8 @@ class Unit:
 
     module: Module
     context: PassContext
+    function: FunctionDefinition  # The one being written.
+    intervals: Intervals | None = None  # Its own, if they have been needed.
     pieces: list[Piece] = field(default_factory=list)
     declarations: dict[str, str] = field(default_factory=dict)
     imports: set[str] = field(default_factory=set)  # The support functions that it calls.
@@ -131,6 +137,8 @@ class Writer:
         self.runs: dict[Op, list[Op]] = {}  # Those that become functions of their own, each under its first op.
         self.on_run: Callable[[Writer, list[Op]], None] = lambda out, run: None
         self.loop: Op | None = None  # The innermost one around what is being written.
+        self.outermost_loop = -1  # The line before which the outermost one starts.
+        self.reciprocals: dict[Value, str] = {}
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
         self.guards = ""  # Whether those so far have passed, until that is tested.
         self.point: Point | None = None  # The latest one that is sure to have run.
@@ -183,6 +191,9 @@ class Writer:
             op = op.next
         self.point = point
 
+    def defined(self, ops: Sequence[Op]) -> None:
+        self._ends.update(dict.fromkeys(ops, len(self.lines)))
+
     def entered(self) -> None:
         """The values from outside the function are defined by now."""
         self._ends[None] = len(self.lines)
@@ -194,16 +205,24 @@ class Writer:
         self._shared_bytes += -(-size // 64) * layouts.WORD
         return self.places[value]
 
+    @contextmanager
+    def where_defined(self, value: Value) -> Iterator[None]:
+        """Meanwhile, instructions go just after the definition of a value. They may not branch."""
+        end = self._ends.get(value.op or value.block)
+        lines, self.lines = self.lines, self._late.setdefault(self._ends[None] if end is None else end, [])
+        yield
+        self.lines = lines
+
+    def is_fixed(self, value: Value) -> bool:
+        """Whether it is defined outside all of the loops of this function that are being written."""
+        return self._ends.get(value.op or value.block, 0) <= self.outermost_loop
+
     def share(self, value: Value) -> int:
         """Its place in `%shared`. It is stored just once, where it is defined, and then needs no register."""
         if value not in self.places:
-            end, address = self._ends.get(value.op or value.block), self.fresh()
-            self._late.setdefault(self._ends[None] if end is None else end, []).extend(
-                (
-                    f"{address} = getelementptr i8, ptr %shared, i64 {self.place_for(value)}",
-                    f"store {self.typed(value)}, ptr {address}, align 8",
-                )
-            )
+            with self.where_defined(value):
+                address = self.word("%shared", self.place_for(value) // layouts.WORD)
+                self.do(f"store {self.typed(value)}, ptr {address}, align 8")
         return self.places[value]
 
     def op(self, op: Op) -> None:
@@ -270,6 +289,10 @@ class Writer:
         suffix = f"v{kind.lanes}{kind.element}" if isinstance(kind, VectorType) else repr(kind)
         arguments = [(spell(kind), value) for value in values] + [("i1", "false")] * flag
         return self.call(f"llvm.{name}.{suffix}", spell(kind), *arguments)
+
+    def opaque(self, word: str) -> str:
+        """The same `i64`, about which LLVM knows nothing. It costs no instruction."""
+        return self.let(f'call i64 asm "", "=r,0"(i64 {word}) nounwind willreturn memory(none)')
 
     def word(self, base: str, index: int) -> str:
         return self.let(f"getelementptr i64, ptr {base}, i64 {index}") if index else base
