@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from burnish.backends.native.writer import Writer, literal, row, spell
-from burnish.dialects import casts, core, floats, flow, ints, vectors
-from burnish.ir import Op, Type, i1, i64
+from burnish.backends.native import machine
+from burnish.backends.native.writer import WITHOUT_EFFECT, Writer, literal, row, spell
+from burnish.dialects import casts, core, floats, ints, vectors
+from burnish.ir import Op, Type, i1, i32, i64
 
 INSTRUCTIONS: dict[type[Op], str] = {
     ints.Add: "add",
@@ -46,6 +47,8 @@ CASTS: dict[type[Op], str] = {
     casts.Bitcast: "bitcast",
 }
 
+_X86_CONDITIONS = {"smin": "g", "smax": "l", "umin": "a", "umax": "b"}
+
 
 @row(core.Const)
 def constant(out: Writer, op: core.Const) -> str:
@@ -83,14 +86,20 @@ def signedness(op: ints.IntBinary | ints.Compare) -> str:
 @row(ints.Min, ints.Max, ints.UnsignedMin, ints.UnsignedMax)
 def extreme(out: Writer, op: ints.IntBinary) -> str:
     name = signedness(op) + ("min" if isinstance(op, ints.Min) else "max")
-    operands = [out[op.lhs], out[op.rhs]]
-    if op.rhs.constant is not None and op.result.type is i64 and _feeds_recurrence(op):
-        operands[1] = out.opaque(operands[1])  # LLVM would apply a constant last, which lengthens the recurrence.
-    return out.intrinsic(name, op.result.type, *operands)
+    if op.result.type in (i32, i64) and machine.is_x86() and _is_choice_in_loop(out, op):
+        # LLVM would guess the outcome with a branch, and apply a constant last, which lengthens a recurrence.
+        move = f"cmp $2, $0\\0Acmov{_X86_CONDITIONS[name]} $2, $0"
+        operands = f"{out.typed(op.lhs)}, {out.typed(op.rhs)}"
+        return out.let(f'call {op.result.type} asm "{move}", "=r,0,r,~{{flags}}"({operands}) {WITHOUT_EFFECT}')
+    return out.intrinsic(name, op.result.type, out[op.lhs], out[op.rhs])
 
 
-def _feeds_recurrence(op: Op) -> bool:
-    return isinstance(op.parent_op, flow.Loop) and any(type(user) is type(op) for user in op.result.users)
+def _is_choice_in_loop(out: Writer, op: Op) -> bool:
+    """Whether it picks among data in an innermost loop. A running extreme seldom changes, so a guess suits that."""
+    if out.loop is None or not out.is_innermost(out.loop):
+        return False
+    running = [value for value in op.operands if value.block is out.loop.body]
+    return op.result not in out.loop.following or not running
 
 
 @row(ints.BitLength)

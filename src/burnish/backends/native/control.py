@@ -128,7 +128,7 @@ def loop(out: Writer, op: flow.Loop) -> None:
     if isinstance(op, flow.For):
         index = out.let(f"add i64 {out[op.index]}, {op.step}")
         if not _wants_strength_reduction(op):
-            index = out.opaque(index)
+            index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
         more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]

@@ -9,8 +9,8 @@ from __future__ import annotations
 from functools import partial
 
 from burnish.backends.native.arithmetic import Integers, no_lane, signedness
-from burnish.backends.native.writer import Writer, literal, row, spell
-from burnish.dialects import casts, checks, flow, ints, mem
+from burnish.backends.native.writer import WITHOUT_EFFECT, Writer, literal, row, spell
+from burnish.dialects import casts, checks, ints
 from burnish.dialects.checks import INT64
 from burnish.ir import Value, VectorType, f32, f64, i16, i32, i64, i128
 from burnish.ir.interfaces import Interval
@@ -28,8 +28,7 @@ class _Divider(Integers):
         """Unsigned, by a divisor that is not 0."""
         if self.kind is not i128:
             return self("urem" if remainder else "udiv", a, b)
-        pure = "nounwind willreturn memory(none)"
-        quotient = self.out.call("divide_wide", "i128", ("i128", a), ("i128", b), attributes=pure)
+        quotient = self.out.call("divide_wide", "i128", ("i128", a), ("i128", b), attributes=WITHOUT_EFFECT)
         return self("sub", a, self("mul", quotient, b)) if remainder else quotient
 
     def floor_by_positive(self, a: str, b: str, remainder: bool) -> str:
@@ -173,7 +172,7 @@ def _is_product(value: Value) -> bool:
 def _bounds(out: Writer, op: ints.Division) -> tuple[Interval, Interval]:
     """Finding them takes a pass over the function, which only the division of an innermost loop repays."""
     if out.unit.intervals is None:
-        if not out.loop or any(isinstance(each, flow.Loop | mem.Split) for each in out.loop.body.walk()):
+        if not out.loop or not out.is_innermost(out.loop):
             return INT64, INT64
         from burnish.passes.intervals import Intervals
 

@@ -16,9 +16,10 @@ from burnish.declaring import dataclass, field
 from burnish.dialects.checks import OVERFLOW, Point
 from burnish.dialects.core import MAX_CALL_DEPTH
 from burnish.dialects.floats import rounded
+from burnish.dialects.flow import Loop
 from burnish.dialects.heap import handle
 from burnish.dialects.host import HostCall
-from burnish.dialects.mem import ptr
+from burnish.dialects.mem import Split, ptr
 from burnish.ir import Block, FloatType, FunctionDefinition, IntType, InvalidIR, Module, Op, Type, Value, VectorType, i1
 from burnish.passes.manager import PassContext
 
@@ -33,6 +34,7 @@ ROWS: dict[type[Op], Row] = {}
 Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the values that it brings.
 
 LIKELY = "!prof !0"
+WITHOUT_EFFECT = "nounwind willreturn memory(none)"
 LOOP_SIZE = 15  # What a loop costs LLVM beyond its instructions, in lines.
 _FIXED_METADATA = (
     '!{!"branch_weights", i32 2000, i32 1}',
@@ -136,7 +138,7 @@ class Writer:
         self.on_return: Callable[[list[Value]], None] = lambda values: None
         self.runs: dict[Op, list[Op]] = {}  # Those that become functions of their own, each under its first op.
         self.on_run: Callable[[Writer, list[Op]], None] = lambda out, run: None
-        self.loop: Op | None = None  # The innermost one around what is being written.
+        self.loop: Loop | None = None  # The innermost one around what is being written.
         self.outermost_loop = -1  # The line before which the outermost one starts.
         self.reciprocals: dict[Value, str] = {}
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
@@ -148,6 +150,7 @@ class Writer:
         self._shared_bytes = 0
         self._ends: dict[Op | Block | None, int] = {}  # The line before which each op's or block's values are defined.
         self._late: dict[int, list[str]] = {}  # What is to go before a line.
+        self._innermost: dict[Op, bool] = {}
         self._count = 0
 
     def fresh(self, prefix: str = "%v") -> str:
@@ -290,9 +293,11 @@ class Writer:
         arguments = [(spell(kind), value) for value in values] + [("i1", "false")] * flag
         return self.call(f"llvm.{name}.{suffix}", spell(kind), *arguments)
 
-    def opaque(self, word: str) -> str:
-        """The same `i64`, about which LLVM knows nothing. It costs no instruction."""
-        return self.let(f'call i64 asm "", "=r,0"(i64 {word}) nounwind willreturn memory(none)')
+    def is_innermost(self, loop: Op) -> bool:
+        if loop not in self._innermost:
+            inner = (isinstance(op, Loop | Split) for op in loop.regions[0].walk())
+            self._innermost[loop] = not any(inner)
+        return self._innermost[loop]
 
     def word(self, base: str, index: int) -> str:
         return self.let(f"getelementptr i64, ptr {base}, i64 {index}") if index else base
