@@ -19,7 +19,7 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
     """`left @ right` as a new buffer in C order, for real matrices or for stacks of them that have one shape.
 
     The terms of each sum may be taken in any order and fused, as in a `dot` reduction. `symmetric` promises that
-    `right` is the transpose of `left`. `narrow` only guides the kernel: a row of the result is likely to fit one vector.
+    `right` is the transpose of `left`. `narrow` only guides the kernel: a row of the result fits one vector.
     """
 
     left = operand(BufferType)

@@ -19,10 +19,9 @@ from burnish.loops.products.tiles import Matrix, Variety
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index, Kind
 
-DEPTH, BLOCK_ROW_BYTES = 256, 2048  # A packed block, which has to fit the second cache with room to spare.
+DEPTH = 256  # The terms of one pass. A packed block has so many rows, and takes half of the second cache.
 # With few rows on the left, packing does not pay. The right matrix is then read in this many streams of this length.
 FEW_ROWS, STREAMS, STREAM_BYTES = 16, 16, 8192
-NEAR_BYTES = 32768  # Nor does it pay if the rows of a pass fit the first cache as they are.
 MIN_BAND = 128  # The rows of a task, which packs blocks for itself.
 TASK_CYCLES, FEW_TASKS, LARGE_TASK_CYCLES, MOST_TASKS = 8_000, 8, 2_000_000, 256
 # A result that is too small to share out is added up from parts, each over some of the terms.
@@ -81,9 +80,10 @@ class Kernel(Passes):
     def _cut_up(self) -> tuple[()]:
         rows, terms, columns, stack = self.rows, self.terms, self.columns, self.stack
         panels, tiles = self.ceildiv(columns, self.width), self.ceildiv(rows, self.height)
-        step = self.stride(self.operands[1], 2)
+        # Nor does packing pay if the rows of a pass fit the first cache as they are.
+        step, target = self.stride(self.operands[1], 2), self.context.target
         span = self.mul(self.maximum(step, self.sub(0, step)), self.minimum(terms, DEPTH))
-        is_wide, has_gaps = self.compare("gt", span, NEAR_BYTES), self.compare("ne", self._column_step(1), self.size)
+        is_wide, has_gaps = self.compare("gt", span, target.first_cache), self.compare("ne", self._column_step(1), self.size)
         self.packs = self.either(has_gaps, self.both(is_wide, self.compare("gt", rows, FEW_ROWS)))
         streams = self.both(is_wide, self.negate(self.packs))
 
@@ -102,7 +102,8 @@ class Kernel(Passes):
         depth = self._shares(part_terms, passes)
 
         panel_bytes = self.width * self.size
-        fewest = self._shares(panels, self.select(streams, STREAM_BYTES // panel_bytes, BLOCK_ROW_BYTES // panel_bytes))
+        most_panels = (max(size // panel_bytes, 1) for size in (STREAM_BYTES, target.second_cache // 2 // DEPTH))
+        fewest = self._shares(panels, self.select(streams, *most_panels))
         band_tiles = self._shares(tiles, self._clamp(self._shares(wanted, fewest), 1, self.floordiv(rows, MIN_BAND)))
         down = self._shares(tiles, band_tiles)
         block_panels = self._shares(panels, self._clamp(self._shares(wanted, down), fewest, panels))
