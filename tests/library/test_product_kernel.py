@@ -44,12 +44,15 @@ def entries(function, example, machine):
     with patch.multiple("burnish.loops.products.kernel", **SMALL_BLOCKS):
         program = compile_call(function, example, (), context)
     assert "block-products" in context.trace.optimizer
-    variants = (backend.Variant(program.module, program.signature, context, function, None) for backend in (native, tape))
+    variants = (
+        backend.Variant(program.module, program.signature, context, function, None) for backend in (native, tape)
+    )
     return [variant.entry(None) for variant in variants]
 
 
 @pytest.mark.parametrize(
-    ("machine", "dtype"), [("avx512", "f8"), ("avx512", "i2"), ("avx2", "f4"), ("few registers", "i8"), ("scalar", "f8")]
+    ("machine", "dtype"),
+    [("avx512", "f8"), ("avx512", "i2"), ("avx2", "f4"), ("few registers", "i8"), ("scalar", "f8")],
 )
 def test_every_edge_and_layout(machine, dtype):
     compiled, checked = entries(views, (numbers(20, 21, dtype=dtype), numbers(21, 22, dtype=dtype)), machine)

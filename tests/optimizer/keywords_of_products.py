@@ -17,7 +17,5 @@ def matvec(a):
 
 EXAMPLES = {
     "block-products": Example((product, GRID), (matvec, GRID), lambda report: len(ops(report, "fused", Product))),
-    "blas": Example(
-        (product, GRID + 0j), (product, GRID), lambda report: len(ops(report, "lowered", host.HostCall))
-    ),
+    "blas": Example((product, GRID + 0j), (product, GRID), lambda report: len(ops(report, "lowered", host.HostCall))),
 }

@@ -83,7 +83,10 @@ class Kernel(Passes):
         # Nor does packing pay if the rows of a pass fit the first cache as they are.
         step, target = self.stride(self.operands[1], 2), self.context.target
         span = self.mul(self.maximum(step, self.sub(0, step)), self.minimum(terms, DEPTH))
-        is_wide, has_gaps = self.compare("gt", span, target.first_cache), self.compare("ne", self._column_step(1), self.size)
+        is_wide, has_gaps = (
+            self.compare("gt", span, target.first_cache),
+            self.compare("ne", self._column_step(1), self.size),
+        )
         self.packs = self.either(has_gaps, self.both(is_wide, self.compare("gt", rows, FEW_ROWS)))
         streams = self.both(is_wide, self.negate(self.packs))
 
