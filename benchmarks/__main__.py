@@ -25,6 +25,7 @@ def main(
     load: Annotated[
         Path | None, typer.Option(help="Start from saved results, and run only --tools.", exists=True, dir_okay=False)
     ] = None,
+    chart: Annotated[Path | None, typer.Option(help="Draw the large inputs in this image.", dir_okay=False)] = None,
     timeout: Annotated[float, typer.Option(help="Seconds allowed for one program under one tool.")] = 180.0,
 ) -> None:
     """Run the benchmark programs under burnish and its peers, check the answers, and compare the costs."""
@@ -41,10 +42,14 @@ def main(
             results.save(found.values(), save)
 
     shown = [result for result in found.values() if result.program in names and result.size in sizes]
-    console = Console() if sys.stdout.isatty() else Console(width=120)
+    console = Console() if sys.stdout.isatty() else Console(width=150)
     if load and chosen:
         console.print(f"Measured now: {', '.join(chosen)}. The other figures come from {load}.", markup=False)
     report.show(shown, console)
+    if chart:
+        from benchmarks.chart import draw
+
+        draw(shown, chart)
     if any(result.problem for result in shown if result.tool == BURNISH):
         raise typer.Exit(1)
 

@@ -16,6 +16,7 @@ from burnish.bench.program import Size, Style
 from burnish.bench.timing import format_seconds
 
 MEBIBYTE = 2**20
+RIVAL, RIVALS = "numpy|numba", ("numpy", "numba", "numba-parallel")  # A column for the fastest of these.
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Metric:
     title: str
     read: Callable[[Result], float | None]
     format: Callable[[float], str]
-    average: Callable[[list[float]], float] = geometric_mean
+    averages: tuple[Callable[[list[float]], float], ...] = (geometric_mean,)
 
 
 def _peak_bytes(result: Result) -> float | None:
@@ -33,7 +34,7 @@ def _peak_bytes(result: Result) -> float | None:
 
 RUN_TIME = Metric("Run time", lambda result: result.seconds, format_seconds)
 PEAK_MEMORY = Metric("Peak memory", _peak_bytes, lambda size: f"{size / MEBIBYTE:.1f} MiB")
-COMPILE_TIME = Metric("Compile time", lambda result: result.compile_seconds, format_seconds, median)
+COMPILE_TIME = Metric("Compile time", lambda result: result.compile_seconds, format_seconds, (geometric_mean, median))
 
 
 def show(results: Sequence[Result], console: Console) -> None:
@@ -51,12 +52,21 @@ def show(results: Sequence[Result], console: Console) -> None:
         console.print(f"{tool} on {', '.join(programs)}: {problem[:200]}", markup=False, highlight=False)
 
 
-def _show_table(title: str, metric: Metric, results: Sequence[Result], console: Console) -> None:
+def figures_of(metric: Metric, results: Sequence[Result]) -> dict[tuple[str, str], float]:
+    """By program and tool."""
     figures = {(r.program, r.tool): value for r in results if (value := metric.read(r))}
+    if metric is RUN_TIME and set(RIVALS) <= {r.tool for r in results}:
+        for name in {name for name, tool in figures if tool in RIVALS}:
+            figures[name, RIVAL] = min(figures[name, tool] for tool in RIVALS if (name, tool) in figures)
+    return figures
+
+
+def _show_table(title: str, metric: Metric, results: Sequence[Result], console: Console) -> None:
+    figures = figures_of(metric, results)
     if not figures:
         return
     adapted = {(r.program, r.tool) for r in results if r.adapted}
-    tools = [tool for tool in TOOLS if any(key[1] == tool for key in figures)]
+    tools = [tool for tool in (*TOOLS, RIVAL) if any(key[1] == tool for key in figures)]
     programs = [name for name in PROGRAMS if any(r.program == name for r in results)]
     ratios = {
         (name, tool): value / figures[name, BURNISH]
@@ -72,9 +82,9 @@ def _show_table(title: str, metric: Metric, results: Sequence[Result], console: 
 
     def add_average(label: str, names: list[str]) -> None:
         columns = [[ratios[name, tool] for name in names if (name, tool) in ratios] for tool in tools]
-        if any(columns):
-            cells = [f"{metric.average(column):.2f}x ({len(column)})" if column else "" for column in columns]
-            table.add_row(f"{metric.average.__name__.replace('_', ' ')}, {label}", *cells, style="bold")
+        for average in metric.averages if any(columns) else ():
+            cells = [f"{average(column):.2f}x ({len(column)})" if column else "" for column in columns]
+            table.add_row(f"{average.__name__.replace('_', ' ')}, {label}", *cells, style="bold")
 
     table = Table("Program", title=title, box=box.SIMPLE_HEAD)
     for tool in tools:

@@ -3,7 +3,6 @@
 Run as `python -m benchmarks.worker PROGRAM TOOL OUTPUT SIZE...`; `run` does that and collects the results.
 """
 
-import os
 import re
 import subprocess
 import sys
@@ -25,10 +24,8 @@ def run(program: str, tool: str, sizes: Sequence[Size], timeout: float) -> list[
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "results.json")
         command = [sys.executable, "-m", "benchmarks.worker", program, tool, str(output), *sizes]
-        # An empty cache, so that the first call really compiles.
-        environment = os.environ | {"BURNISH_CACHE_DIR": scratch}
         try:
-            done = subprocess.run(command, cwd=cache.ROOT, env=environment, capture_output=True, timeout=timeout)
+            done = subprocess.run(command, cwd=cache.ROOT, capture_output=True, timeout=timeout)
         except subprocess.TimeoutExpired:
             problem = f"took over {timeout:g} s"
         else:

@@ -8,9 +8,11 @@ from burnish.bench.check import Answer
 from burnish.bench.program import Arguments, Kernel, Program, copied
 
 BURNISH = "burnish"
+ONE_THREAD = "one-thread"
 PLAIN = "numpy"
 TOOLS = {
     BURNISH: "with_burnish:build",
+    ONE_THREAD: "with_burnish:build_one_thread",
     PLAIN: "with_numpy:build",
     "numba": "with_numba:build_serial",
     "numba-parallel": "with_numba:build_parallel",
