@@ -8,7 +8,7 @@ import pytest
 from elementary.ulp import FLOATS, error_in_ulps, target, true_value, worst_error
 from mpmath import mp, mpf
 
-from burnish.library.elementary import BINARY, NAMES, implementation, logarithm, quadrant
+from burnish.library.elementary import BINARY, NAMES, implementation, trigonometric
 from burnish.library.intrinsics import mul_add
 
 POINTS = 500
@@ -123,8 +123,7 @@ def test_lgamma_has_small_absolute_error_among_its_negative_zeros(fused):
 
 
 def test_common_arguments_stay_on_the_hot_path(bits, fused, monkeypatch):
-    monkeypatch.delattr(logarithm, "_decompose_unusual")
-    monkeypatch.delattr(quadrant, "_reduce_huge")
+    monkeypatch.delattr(trigonometric, "reduce_huge")
     assert call("log", bits, 0) == -np.inf
     assert call("pow", bits, 0, 2) == 0
     assert call("pow", bits, -2, 3) == -8

@@ -47,7 +47,7 @@ def divide_complex(a: Number, b: Number) -> Number:
     return make_complex(real / divisor, imaginary / divisor)
 
 
-@formula("exp", "c")
+@formula("exp", "c", branches=True)
 def exp_complex(z: Number) -> Number:
     x, y = z.real, z.imag
     if (abs(x) <= 80) & (abs(y) < np.inf):
@@ -68,7 +68,7 @@ def _exp_far_out(x: Number, y: Number) -> tuple[Number, Number]:
     return half * np.cos(y) * half, half * np.sin(y) * half
 
 
-@formula("log", "c")
+@formula("log", "c", branches=True)
 def log_complex(z: Number) -> Number:
     large, small = np.maximum(abs(z.real), abs(z.imag)), np.minimum(abs(z.real), abs(z.imag))
     size = abs(z)
@@ -85,7 +85,7 @@ def log_complex(z: Number) -> Number:
 def sqrt_complex(z: Number) -> Number:
     x, y = z.real, z.imag
     large = np.maximum(abs(x), abs(y))
-    scale = select(large > 2.0**100, type(x)(0.25), select(large < 2.0**-100, type(x)(2.0**60), 1))
+    scale = select(large > 2.0**100, x.dtype.type(0.25), select(large < 2.0**-100, x.dtype.type(2.0**60), 1))
     root = np.sqrt((abs(x) * scale + np.hypot(x * scale, y * scale)) * 0.5) / np.sqrt(scale)
     other = select(root == 0, root, abs(y) / (root + root))
     real, imaginary = select(x < 0, other, root), select(x < 0, root, other)
@@ -93,7 +93,7 @@ def sqrt_complex(z: Number) -> Number:
     return make_complex(select(infinite, np.inf, real), np.copysign(select(infinite, y, imaginary), y))
 
 
-@formula("power float_power", "c")
+@formula("power float_power", "c", branches=True)
 def power_complex(base: Number, exponent: Number) -> Number:
     one = type(base)(1)
     if exponent == 0:
@@ -148,7 +148,7 @@ def _hyperbolic_far_out(x: Number, y: Number) -> tuple[Number, Number]:
     return half * 0.5 * np.cos(y) * half, half * 0.5 * np.sin(y) * half
 
 
-@formula("sinh", "c")
+@formula("sinh", "c", branches=True)
 def sinh_complex(z: Number) -> Number:
     x, y = z.real, z.imag
     if (abs(x) <= 80) & (abs(y) < np.inf):
@@ -157,7 +157,7 @@ def sinh_complex(z: Number) -> Number:
     return make_complex(select(x == 0, x, select((x < 0) & np.isfinite(y), -real, real)), imaginary)
 
 
-@formula("cosh", "c")
+@formula("cosh", "c", branches=True)
 def cosh_complex(z: Number) -> Number:
     x, y = z.real, z.imag
     if (abs(x) <= 80) & (abs(y) < np.inf):
@@ -166,7 +166,7 @@ def cosh_complex(z: Number) -> Number:
     return make_complex(real, select(x == 0, 0, select(x < 0, -imaginary, imaginary)))
 
 
-@formula("tanh", "c")
+@formula("tanh", "c", branches=True)
 def tanh_complex(z: Number) -> Number:
     """Kahan's formula, which does not cancel near the poles."""
     x, y = z.real, z.imag

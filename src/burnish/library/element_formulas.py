@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.intrinsics import from_bits, select, to_bits
+from burnish.library.intrinsics import from_bits, select, straight, to_bits
 
 Number = Any
 
 FORMULAS: dict[str, dict[str, Any]] = {}
 
 
-def formula(names: str, kinds: str) -> Callable[[Any], Any]:
-    """Register the ufuncs with these names, for dtypes of these kinds."""
+def formula(names: str, kinds: str, branches: bool = False) -> Callable[[Any], Any]:
+    """Register the ufuncs with these names, for dtypes of these kinds. Unless it branches, it is `straight`."""
 
     def register(function: Any) -> Any:
         for name in names.split():
             FORMULAS.setdefault(name, {})[kinds] = function
-        return function
+        return function if branches else straight(function)
 
     return register
 
@@ -36,13 +36,13 @@ def absolute_int(x: Number) -> Number:
 
 @formula("invert", "iu")
 def invert(x: Number) -> Number:
-    return x ^ (type(x)(0) - 1)
+    return x ^ ~x.dtype.type(0)
 
 
 @formula("sign", "iuf")
 def sign(x: Number) -> Number:
-    one = type(x)(1)
-    return select(x > 0, one, select(x < 0, 0 - one, select(x == 0, 0, x)))
+    below = x if x.dtype.kind == "u" else select(x < 0, -1, select(x == 0, 0, x))
+    return select(x > 0, 1, below)
 
 
 @formula("fmod", "i")
@@ -51,7 +51,7 @@ def fmod_int(a: Number, b: Number) -> Number:
     return select((remainder != 0) & ((a < 0) != (b < 0)), remainder - b, remainder)
 
 
-@formula("power", "iu")
+@formula("power", "iu", branches=True)
 def power_int(base: Number, exponent: Number) -> Number:
     result = type(base)(1)
     while exponent > 0:
@@ -61,7 +61,7 @@ def power_int(base: Number, exponent: Number) -> Number:
     return result
 
 
-@formula("gcd", "iu")
+@formula("gcd", "iu", branches=True)
 def gcd(a: Number, b: Number) -> Number:
     x, y = np.uint64(abs(a + np.int64(0)) if a.dtype.kind == "i" else a), np.uint64(b)
     y = select(b < 0, 0 - y, y)
@@ -72,7 +72,7 @@ def gcd(a: Number, b: Number) -> Number:
 
 @formula("lcm", "iu")
 def lcm(a: Number, b: Number) -> Number:
-    return abs(a) // gcd(a, b) * abs(b)
+    return abs(a) // np.gcd(a, b) * abs(b)
 
 
 @formula("minimum", "fc")
@@ -112,7 +112,7 @@ def isfinite(x: Number) -> Number:
 
 @formula("signbit", "f")
 def signbit(x: Number) -> Number:
-    return np.copysign(type(x)(1), x) < 0
+    return np.copysign(x.dtype.type(1), x) < 0
 
 
 @formula("reciprocal", "fc")
@@ -122,24 +122,24 @@ def reciprocal(x: Number) -> Number:
 
 @formula("deg2rad radians", "f")
 def radians(x: Number) -> Number:
-    return x * (type(x)(math.pi) / 180)
+    return x * (x.dtype.type(math.pi) / 180)
 
 
 @formula("rad2deg degrees", "f")
 def degrees(x: Number) -> Number:
-    return x * (180 / type(x)(math.pi))
+    return x * (180 / x.dtype.type(math.pi))
 
 
 @formula("heaviside", "f")
 def heaviside(x: Number, at_zero: Number) -> Number:
-    return select(x != x, x, select(x == 0, at_zero, select(x < 0, type(x)(0), 1)))
+    return select(x != x, x, select(x == 0, at_zero, select(x < 0, x.dtype.type(0), 1)))
 
 
 @formula("nextafter", "f")
 def nextafter(x: Number, toward: Number) -> Number:
     bits = to_bits(x)
     moved = from_bits(select((toward > x) == (x > 0), bits + 1, bits - 1))
-    moved = select(x == 0, np.copysign(from_bits(type(bits)(1)), toward), moved)
+    moved = select(x == 0, np.copysign(from_bits(bits.dtype.type(1)), toward), moved)
     return select((x != x) | (toward != toward), x + toward, select(x == toward, toward, moved))
 
 
@@ -182,25 +182,25 @@ def modf(x: Number) -> tuple[Number, Number]:
 
 @formula("spacing", "f")
 def spacing(x: Number) -> Number:
-    return select(np.isinf(x), np.nan, nextafter(x, select(x < 0, -np.inf, type(x)(np.inf))) - x)
+    return select(np.isinf(x), np.nan, nextafter(x, select(x < 0, -np.inf, x.dtype.type(np.inf))) - x)
 
 
 @formula("frexp", "f")
 def frexp(x: Number) -> tuple[Number, Number]:
-    wide = np.float64(x)
+    wide = x.astype(np.float64)
     tiny = abs(wide) < 2.0**-1022
     bits = to_bits(select(tiny, wide * 2.0**64, wide))
     exponent = ((bits >> 52) & 0x7FF).astype(np.int32) - select(tiny, np.int32(1086), 1022)
     fraction = from_bits((bits & ~np.uint64(0x7FF << 52)) | (1022 << 52))
     ordinary = (x != 0) & np.isfinite(x)
-    return select(ordinary, type(x)(fraction), x), select(ordinary, exponent, 0)
+    return select(ordinary, fraction.astype(x.dtype), x), select(ordinary, exponent, 0)
 
 
 @formula("ldexp", "f")
 def ldexp(x: Number, exponent: Number) -> Number:
     """The first of the two products is exact, so a subnormal result is rounded once."""
-    fraction, own = frexp(np.float64(x))
-    total = np.minimum(np.maximum(np.minimum(np.int64(exponent), 4096), -4096) + own, 1100)
+    fraction, own = frexp(x.astype(np.float64))
+    total = np.minimum(np.maximum(np.minimum(exponent.astype(np.int64), 4096), -4096) + own, 1100)
     total = np.maximum(total, -1100)
     half = total >> 1
-    return type(x)(fraction * from_bits((half + 1023) << 52) * from_bits((total - half + 1023) << 52))
+    return (fraction * from_bits((half + 1023) << 52) * from_bits((total - half + 1023) << 52)).astype(x.dtype)

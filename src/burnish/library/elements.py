@@ -5,6 +5,7 @@ Whatever is one machine op, or nearly, is built here. The rest is Python, in `el
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -16,7 +17,18 @@ from burnish.library import intrinsics
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero, number
 from burnish.specialize.registry import primitive
-from burnish.specialize.values import BOOL, INT, Abstract, DType, Scalar, element_type, real_dtype, typed_buffer
+from burnish.specialize.values import (
+    BOOL,
+    FLOAT,
+    INT,
+    Abstract,
+    Constant,
+    DType,
+    Scalar,
+    element_type,
+    real_dtype,
+    typed_buffer,
+)
 
 # For each ufunc, the op for each kind of dtype: bool, signed, unsigned, float. None leaves the item as it is.
 _OPS: dict[str, dict[str, type[Op] | None]] = {
@@ -85,7 +97,7 @@ def element(cx: Specializer, name: str, *items: Scalar) -> Any:
         size = element(cx, "absolute", first)
         return cast(cx, Scalar(first.dtype, (cx.apply(ints.Popcount, size.value),)), np.dtype(np.uint8))
     formula = _formula(name, kind) or cx.refuse(f"`numpy.{name}` of {first.dtype} cannot be compiled")
-    return cx.call_function(formula, items, {})
+    return cx.call(Constant(formula), items)
 
 
 def _formula(name: str, kind: str) -> Any:
@@ -163,6 +175,27 @@ def select(cx: Specializer, condition: Scalar, if_true: Abstract, if_false: Abst
         for item in (if_true, if_false)
     ]
     return choose(cx, cx.truth(condition), *_promoted(cx, *items))
+
+
+@primitive(intrinsics.when)
+def when(cx: Specializer, condition: Scalar, rare: Callable[[], Abstract], usual: Scalar) -> Abstract:
+    return cx.branch(cx.truth(condition), rare, lambda: usual)
+
+
+@primitive(intrinsics.patched)
+def patched(
+    cx: Specializer, unusual: Scalar, usual: Scalar, name: Constant, slow: Constant, *items: Scalar
+) -> Abstract:
+    if cx.context.target.numpy:
+        from burnish.dialects.host_math import Patched
+
+        arguments = [cast(cx, item, usual.dtype).value for item in items]
+        return Scalar(usual.dtype, (cx.make(Patched(name.value, unusual.value, usual.value, arguments)),))
+
+    def slowly() -> Abstract:
+        return cast(cx, cx.result_of(slow.value, *[cast(cx, item, FLOAT) for item in items]), usual.dtype)
+
+    return cx.branch(unusual.value, slowly, lambda: usual)
 
 
 def reinterpreted(cx: Specializer, item: Scalar, dtype: DType) -> Scalar:

@@ -6,16 +6,19 @@ it gives each primitive one machine operation.
 
 import math
 from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from burnish.specialize.registry import OUT_OF_LINE
+from burnish.specialize.registry import OUT_OF_LINE, primitive
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 FUSED = True  # What `has_fma` answers uncompiled. Tests set it to run library code as either kind of target would.
+TRACER: ContextVar[Callable[..., Any] | None] = ContextVar("tracer", default=None)  # Builds the IR of a primitive.
 
 
 def out_of_line(function: Function) -> Function:
@@ -24,11 +27,59 @@ def out_of_line(function: Function) -> Function:
     return function
 
 
+def straight(function: Function) -> Function:
+    """Have a function of numbers traced, which is much quicker than compiling it. It must not branch on them.
+
+    So it converts with `x.astype(np.float64)`, not `np.float64(x)`, and chooses with `select`, `when` or `patched`.
+    """
+
+    def build(cx: Any, *arguments: Any) -> Any:
+        from burnish.library.tracing import trace
+
+        return trace(cx, function, arguments)
+
+    primitive(function)(build)
+    return function
+
+
+def _traceable(meaning: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(meaning)
+    def intrinsic(*arguments: Any) -> Any:
+        tracer = TRACER.get()
+        return tracer(intrinsic, *arguments) if tracer else meaning(*arguments)
+
+    return intrinsic
+
+
+class Arm:
+    """Straight code that runs only if it is needed."""
+
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self.compute = compute
+
+
+@_traceable
+def when(condition: Any, rare: Arm, usual: Any) -> Any:
+    """A branch in a straight function. Vectors skip a long arm unless some lane takes it."""
+    return rare.compute() if condition else usual
+
+
+@_traceable
+def patched(unusual: Any, usual: Any, name: str, slow: Callable[..., Any], *arguments: Any) -> Any:
+    """`usual`, unless the arguments are so unusual that they go one at a time to `slow`, as float64s.
+
+    Inside a Python process the C library's function of this name stands in for `slow`, which saves compiling that.
+    """
+    return usual.dtype.type(slow(*map(np.float64, arguments))) if unusual else usual
+
+
+@_traceable
 def has_fma() -> bool:
     """Whether `mul_add` rounds once on this target. A compile-time constant."""
     return FUSED
 
 
+@_traceable
 def mul_add(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c` in the operands' promoted float type, rounded once if `has_fma()` and twice otherwise."""
     kind = np.result_type(a, b, c).type
@@ -51,16 +102,19 @@ def mul_add(a: Any, b: Any, c: Any) -> Any:
         return kind(math.inf if top > 0 else -math.inf)
 
 
+@_traceable
 def select(condition: Any, if_true: Any, if_false: Any) -> Any:
     """A choice with no branch. Both values are computed, and promoted to one NumPy type."""
     return np.result_type(if_true, if_false).type(if_true if condition else if_false)
 
 
+@_traceable
 def to_bits(x: Any) -> Any:
     """The bits of a float64 as a uint64, or of a float32 as a uint32."""
     return x.view(f"u{x.itemsize}")
 
 
+@_traceable
 def from_bits(bits: Any) -> Any:
     """The float64 or float32 with the bits of a 64-bit or 32-bit integer."""
     return bits.view(f"f{bits.itemsize}")
@@ -72,6 +126,7 @@ def lookup(table: tuple[Any, ...], index: Any) -> Any:
     return np.float64(entry) if isinstance(entry, float) else np.uint64(entry)
 
 
+@_traceable
 def make_complex(real: Any, imaginary: Any) -> Any:
     """The NumPy complex number with these parts, in their promoted precision."""
     return np.result_type(real, imaginary, np.complex64).type(complex(real, imaginary))

@@ -13,6 +13,8 @@ from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.values import BOOL, INT, Array, DType, Scalar
 
+_MULTIPLIED_OUT = {halves / 2 for halves in range(-64, 65)} - {0, -1}
+
 
 def require_no_negative_power(
     cx: Specializer,
@@ -54,6 +56,12 @@ def power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> A
         return base
     if known == 3 and base.dtype.kind != "c":  # Two roundings are within the 2 ULP that a power may be off by.
         return element(cx, "multiply", element(cx, "multiply", base, base), base)
+    if known == 4 and base.dtype.kind != "c":  # Off by at most 1.92 ULP.
+        return element(cx, "square", element(cx, "square", base))
+    if base.dtype.kind == "f" and known in _MULTIPLIED_OUT and not (shortcuts and known == 0.5):
+        from burnish.library.elementary.fixed_powers import fixed_power
+
+        return cx.result_of(fixed_power, base, float(known))
     special = {2: "square", 0.5: "sqrt", -1: "reciprocal"} if shortcuts and base.dtype.kind in "fc" else {}
     if known is not None or not special:
         if known in special:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from burnish.backends.native import arithmetic, control, division, foreign, layouts, masks, memory
+from burnish.backends.native import arithmetic, control, division, foreign, host_math, layouts, masks, memory
 from burnish.backends.native.failures import Site
 from burnish.backends.native.outlining import Outline, inputs_of, results_of
 from burnish.backends.native.pieces import HASTY, Source
@@ -29,6 +29,7 @@ __all__ = [
     "division",
     "emit",
     "foreign",
+    "host_math",
     "masks",
 ]  # Importing these modules registers their rows.
 

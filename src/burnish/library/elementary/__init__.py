@@ -3,18 +3,18 @@
 Each takes and returns NumPy scalars of one float type, never raises, and gives C99's special values. Results are within
 2 ULP, with or without a fused multiply-add; docs/accuracy.md has the measurements and the one exception.
 
-Hot paths have no branch but a test that leads to an `out_of_line` function, no table, and nothing that AVX2 lacks.
+All but the gamma functions are `straight`. Hot paths have no table, and nothing that AVX2 lacks.
 They depend on each operation rounding as written, so they must never be reassociated or contracted.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from burnish.library.intrinsics import has_fma
+from burnish.library.intrinsics import has_fma, straight
 
 _FAMILIES = {
     "exponential": ("exp", "exp2", "expm1"),
@@ -42,6 +42,11 @@ def implementation(name: str, bits: int) -> Callable[..., Any]:
     """The function called `name` for float64 (`bits=64`) or float32 (`bits=32`)."""
     if name not in NAMES or bits not in (32, 64):
         raise ValueError(f"the math library has no {name!r} for {bits}-bit floats")
+    function = _choose(name, bits)
+    return function if _FAMILY_OF[name] == "gamma_function" else straight(function)
+
+
+def _choose(name: str, bits: int) -> Callable[..., Any]:
     functions: dict[str, Callable[..., Any]] = vars(import_module(f"{__name__}.{_FAMILY_OF[name]}"))
     if bits == 64:
         return functions[name]
@@ -53,19 +58,17 @@ def implementation(name: str, bits: int) -> Callable[..., Any]:
 
 def _through_float64(function: Callable[..., Any], binary: bool) -> Callable[..., Any]:
     def of_one(x: Any) -> Any:
-        return np.float32(function(np.float64(x)))
+        return function(x.astype(np.float64)).astype(np.float32)
 
     def of_two(x: Any, y: Any) -> Any:
-        return np.float32(function(np.float64(x), np.float64(y)))
+        return function(x.astype(np.float64), y.astype(np.float64)).astype(np.float32)
 
     return of_two if binary else of_one
 
 
 def _by_target(fused: Callable[..., Any], plain: Callable[..., Any]) -> Callable[..., Any]:
-    def of_one(x: Any) -> Any:
-        return fused(x) if has_fma() else plain(x)
+    @wraps(fused)
+    def either(*arguments: Any) -> Any:
+        return fused(*arguments) if has_fma() else plain(*arguments)
 
-    def of_two(x: Any, y: Any) -> Any:
-        return fused(x, y) if has_fma() else plain(x, y)
-
-    return of_two if fused.__name__ in BINARY else of_one
+    return either

@@ -76,10 +76,13 @@ def exp_of_pair(high: Real, low: Real) -> Real:
 
 def exp_unscaled(high: Real, low: Real) -> tuple[Real, Real, Real]:
     """exp(high + low) for a tiny `low`, as a head and a tail that sum to about 1, and an exponent for `scale`."""
-    high = _clamp(high)
+    return exp_unscaled_in_range(_clamp(high), low)
+
+
+def exp_unscaled_in_range(high: Real, low: Real) -> tuple[Real, Real, Real]:
     biased = mul_add(high, LOG2_E, _TWO_BIASES)
-    r_high, r_low = reduce_by_ln2(high, biased - _TWO_BIASES)
-    r_low = r_low + low
+    k = biased - _TWO_BIASES
+    r_high, r_low = mul_add(k, -LN2_PARTS[0], high), mul_add(k, -LN2_PARTS[1], low)
     r = r_high + r_low
     head, error = ordered_sum(1.0, r_high)
     return head, mul_add(r * r, polynomial(r, EXP), r_low + error), biased
@@ -93,6 +96,11 @@ def reduce_by_ln2(x: Real, k: Real) -> Pair:
 def scale(x: Real, biased: Real) -> Real:
     """x * 2**k for a float64, where `biased` is k + _TWO_BIASES."""
     return _scale(x, biased, 52)
+
+
+def scale_in_range(x: Real, biased: Real) -> Real:
+    """As `scale`, where the result is a normal float64."""
+    return from_bits(to_bits(x) + ((to_bits(biased) - 2046) << 52))
 
 
 def _scale(x: Real, biased: Real, fraction_bits: int) -> Real:

@@ -27,7 +27,6 @@ from burnish.library.elementary.coefficients import (
 from burnish.library.elementary.exponential import reduce_by_ln2
 from burnish.library.elementary.logarithm import (
     decompose_normal,
-    decompose_normal_float32,
     log_of_parts,
     log_of_parts_float32,
 )
@@ -107,7 +106,7 @@ def atanh(x: Real) -> Real:
     u = top * top * inverse
     excess = residual(top, u, bottom) + mul_add(-u, bottom_low, top_low)
     inside = 0.5 * _log_plus(u, excess * (bottom * inverse))
-    magnitude = select(a < 1.0, inside, select(a == 1.0, type(x)(np.inf), np.nan))
+    magnitude = select(a < 1.0, inside, select(a == 1.0, x.dtype.type(np.inf), np.nan))
     return select(a < _LINEAR_BELOW, x, np.copysign(magnitude, x))
 
 
@@ -131,15 +130,14 @@ def _advance(value: Real, slope: Real, r_high: Real, r_low: Real) -> Real:
 def _log_of_root_sum(a: Real, u: Real, correction: Real) -> Real:
     """log(u) + correction, for u = a + sqrt(a*a +- 1). Neither is read when `a` is large, as they may overflow."""
     moderate = a < _SQUARE_SWAMPS_ONE[a.itemsize == 4]
-    found = _log_plus(select(moderate, u, a), select(moderate, correction, 0.0), select(moderate, type(a)(0), 1.0))
+    found = _log_plus(select(moderate, u, a), select(moderate, correction, 0.0), select(moderate, a.dtype.type(0), 1.0))
     return select(a < np.inf, found, a)
 
 
 def _log_plus(u: Real, correction: Real, doublings: Real = None) -> Real:
     """log(u * 2**doublings) + correction, for a normal float of either width."""
-    is_single = u.itemsize == 4
-    f, k = decompose_normal_float32(u) if is_single else decompose_normal(u)
+    f, k = decompose_normal(u)
     k = k if doublings is None else k + doublings
-    if is_single:
+    if u.itemsize == 4:
         return log_of_parts_float32(f, k, mul_add(k, LN2_PARTS32[1], correction))
     return log_of_parts(f, k, mul_add(k, LN2_PARTS[1], correction))

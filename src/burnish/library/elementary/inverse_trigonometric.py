@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from burnish.library.elementary.arithmetic import Pair, Real, ordered_sum, polynomial
+from burnish.library.elementary.arithmetic import Real, ordered_sum, polynomial
 from burnish.library.elementary.coefficients import ASIN, ATAN, QUARTER_PI_PARTS
-from burnish.library.intrinsics import mul_add, out_of_line, select
+from burnish.library.intrinsics import mul_add, out_of_line, patched, select
 
 Terms = tuple[float, ...]  # float32 has constants of its own.
 
 
 def asin(x: Real, terms: Terms = ASIN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
     near_zero, t, z = _fold_sine(abs(x))
-    return np.copysign(_angle(select(near_zero, 0.0, type(x)(2)), t, z, terms, quarter), x)
+    return np.copysign(_angle(select(near_zero, 0.0, x.dtype.type(2)), t, z, terms, quarter), x)
 
 
 def acos(x: Real, terms: Terms = ASIN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
@@ -21,16 +21,17 @@ def acos(x: Real, terms: Terms = ASIN, quarter: Terms = QUARTER_PI_PARTS) -> Rea
 
 
 def atan(x: Real, terms: Terms = ATAN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
-    eighths, top, bottom = _fold_slope(abs(x), type(x)(1))
+    eighths, top, bottom = _fold_slope(abs(x), x.dtype.type(1))
     t = top / bottom
     return np.copysign(_angle(eighths, t, t * t, terms, quarter), x)
 
 
 def atan2(y: Real, x: Real, terms: Terms = ATAN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
-    rise, run = abs(y), abs(x)
-    if rise + run == np.inf:
-        rise, run = _shrink(rise, run)
-    eighths, top, bottom = _fold_slope(rise, run)
+    return patched(abs(y) + abs(x) == np.inf, _direction(y, x, terms, quarter), "atan2", _atan2_of_huge, y, x)
+
+
+def _direction(y: Real, x: Real, terms: Terms = ATAN, quarter: Terms = QUARTER_PI_PARTS) -> Real:
+    eighths, top, bottom = _fold_slope(abs(y), abs(x))
     sign = np.copysign(1.0, x)
     t = sign * top / select(bottom == 0.0, 1.0, bottom)
     return np.copysign(_angle(mul_add(sign, eighths - 2.0, 2.0), t, t * t, terms, quarter), y)
@@ -56,15 +57,15 @@ def _fold_slope(rise: Real, run: Real) -> tuple[Real, Real, Real]:
     """
     flat = rise + rise <= run
     steep = rise > run + run
-    eighths = select(flat, 0.0, select(steep, 2.0, type(rise)(1)))
+    eighths = select(flat, 0.0, select(steep, 2.0, rise.dtype.type(1)))
     top = select(steep, 0.0, rise) - select(flat, 0.0, run)
     bottom = select(flat, 0.0, rise) + select(steep, 0.0, run)
     return eighths, top, bottom
 
 
 @out_of_line
-def _shrink(rise: Real, run: Real) -> Pair:
-    """A vector of the same direction whose components have a finite sum."""
-    if (rise == np.inf) | (run == np.inf):
-        return type(rise)(rise == np.inf), type(run)(run == np.inf)
-    return rise * 0.5, run * 0.5
+def _atan2_of_huge(y: Real, x: Real) -> Real:
+    """By a vector of the same direction whose components have a finite sum."""
+    is_infinite = np.isinf(x) | np.isinf(y)
+    rise = select(is_infinite, np.copysign(np.float64(np.isinf(y)), y), 0.5 * y)
+    return _direction(rise, select(is_infinite, np.copysign(np.float64(np.isinf(x)), x), 0.5 * x))

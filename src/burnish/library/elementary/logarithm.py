@@ -1,13 +1,12 @@
 """Logarithms: write x as 2**k (1 + f) with 1 + f between sqrt(1/2) and sqrt(2).
 
 For float64, log(1 + f) = 2 atanh(s) with s = f / (2 + f), which needs a third of the terms for one division.
-Special values travel in k, which is -inf for zero, inf for infinity and NaN outside the domain, so the cold path only
-has to split its argument.
+Special values travel in k, which is -inf for zero, inf for infinity and NaN outside the domain, so none is slow.
 """
 
 import numpy as np
 
-from burnish.library.elementary.arithmetic import Pair, Real, exact_product, ordered_sum, polynomial
+from burnish.library.elementary.arithmetic import Pair, Real, exact_product, ordered_sum, polynomial, residual
 from burnish.library.elementary.coefficients import (
     LN2_PARTS,
     LN2_PARTS32,
@@ -19,17 +18,14 @@ from burnish.library.elementary.coefficients import (
     LOG_PAIR,
     TWO_THIRDS_PARTS,
 )
-from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
+from burnish.library.intrinsics import from_bits, mul_add, select, to_bits
 
-_SMALLEST_NORMAL_BITS, _NORMAL_COUNT = 2**52, 2046 * 2**52  # The positive normal floats have consecutive bits.
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SQRT_HALF_TO_ONE = 0x3FF0000000000000 - _SQRT_HALF_BITS
 _FRACTION_MASK = 2**52 - 1
 _TWO_52_BITS = 0x4330000000000000
 _TWO_52_AND_BIAS = 2.0**52 + 1023.0
-_SUBNORMAL_LIFT = 2.0**54
 
-_SMALLEST_NORMAL_BITS32, _NORMAL_COUNT32 = 2**23, 254 * 2**23
 _SQRT_HALF_BITS32 = 0x3F3504F3
 _FRACTION_MASK32 = 2**23 - 1
 
@@ -40,7 +36,7 @@ def log(x: Real) -> Real:
 
 
 def log_float32(x: Real) -> Real:
-    f, k = decompose_float32(x)
+    f, k = decompose(x)
     return log_of_parts_float32(f, k, k * LN2_PARTS32[1])
 
 
@@ -77,8 +73,7 @@ def log_as_pair(f: Real, k: Real) -> Pair:
     """log(1 + f) + k log(2) to about 63 bits, for a finite k."""
     inverse = 1.0 / (2.0 + f)
     s = f * inverse
-    product, product_low = exact_product(s, f)
-    s_low = ((mul_add(s, -2.0, f) - product) - product_low) * inverse
+    s_low = residual(mul_add(s, -2.0, f), s, f) * inverse
 
     # The cubic term is up to 1% of the result, so it too needs more than 53 bits.
     z, z_low = exact_product(s, s)
@@ -94,46 +89,27 @@ def log_as_pair(f: Real, k: Real) -> Pair:
 
 
 def decompose(x: Real) -> Pair:
-    """(f, k) for any float64."""
-    if (to_bits(x) - _SMALLEST_NORMAL_BITS >= _NORMAL_COUNT) & (x != 0.0):
-        return _decompose_unusual(x)
-    f, k = decompose_normal(x)
-    return f, select(x == 0.0, -np.inf, k)
+    """(f, k) for any float64 or float32."""
+    f, k = decompose_positive(x)
+    special = select(x == 0.0, -np.inf, select(x < 0.0, np.nan, x))
+    return f, select((x > 0.0) & (x < np.inf), k, special)
+
+
+def decompose_positive(x: Real) -> Pair:
+    """(f, k) for a positive, finite float. For any other they are finite, and mean nothing."""
+    is_subnormal = x < 2.0 ** (-126 if x.itemsize == 4 else -1022)
+    f, k = decompose_normal(select(is_subnormal, x * 2.0**54, x))
+    return f, select(is_subnormal, k - 54.0, k)
 
 
 def decompose_normal(x: Real) -> Pair:
-    """(f, k) for a positive, normal float64."""
+    """(f, k) for a positive, normal float."""
+    if x.itemsize == 4:
+        bits = to_bits(x).astype(np.int32) - _SQRT_HALF_BITS32
+        return from_bits((bits & _FRACTION_MASK32) + _SQRT_HALF_BITS32) - 1.0, (bits >> 23).astype(np.float32)
     bits = to_bits(x) + _SQRT_HALF_TO_ONE
     k = from_bits((bits >> 52) | _TWO_52_BITS) - _TWO_52_AND_BIAS
     return from_bits((bits & _FRACTION_MASK) + _SQRT_HALF_BITS) - 1.0, k
-
-
-@out_of_line
-def _decompose_unusual(x: Real) -> Pair:
-    if x == np.inf:
-        return np.float64(0.0), x
-    if x > 0.0:
-        f, k = decompose_normal(x * _SUBNORMAL_LIFT)
-        return f, k - 54.0
-    return np.float64(0.0), np.float64(np.nan)
-
-
-def decompose_float32(x: Real) -> Pair:
-    if (to_bits(x) - _SMALLEST_NORMAL_BITS32 >= _NORMAL_COUNT32) & (x != 0.0):
-        return _decompose_unusual_float32(x)
-    f, k = decompose_normal_float32(x)
-    return f, select(x == 0.0, -np.inf, k)
-
-
-def decompose_normal_float32(x: Real) -> Pair:
-    bits = np.int32(to_bits(x)) - _SQRT_HALF_BITS32
-    return from_bits((bits & _FRACTION_MASK32) + _SQRT_HALF_BITS32) - 1.0, np.float32(bits >> 23)
-
-
-@out_of_line
-def _decompose_unusual_float32(x: Real) -> Pair:
-    f, k = _decompose_unusual(np.float64(x))
-    return np.float32(f), np.float32(k)
 
 
 def _shortfall(f: Real) -> Pair:

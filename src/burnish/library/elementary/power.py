@@ -13,9 +13,9 @@ from burnish.library.elementary.arithmetic import (
     residual,
 )
 from burnish.library.elementary.coefficients import POW_EXP32, POW_LOG32
-from burnish.library.elementary.exponential import exp_of_pair
-from burnish.library.elementary.logarithm import decompose, decompose_float32, log_as_pair
-from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
+from burnish.library.elementary.exponential import exp_unscaled_in_range, scale, scale_in_range
+from burnish.library.elementary.logarithm import decompose_normal, decompose_positive, log_as_pair
+from burnish.library.intrinsics import Arm, from_bits, has_fma, mul_add, out_of_line, patched, select, to_bits, when
 
 _SATURATING_EXPONENT = 2.0**70  # Takes every base but 1 to zero or infinity.
 
@@ -30,37 +30,49 @@ _INVERSE_CBRT_OFFSET = ROUNDER + (4.0 / 3.0 * 1023.0 - 0.066) * 2.0**20  # The 0
 
 
 def pow(x: Real, y: Real) -> Real:
-    f, k = decompose(abs(x))
-    log_high, log_low = log_as_pair(f, k)
-    clamped = at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)
-    high, low = exact_product(clamped, log_high)
-    magnitude = exp_of_pair(select(abs(k) < np.inf, high, y * k), mul_add(clamped, log_low, low))
-    return _signed_power(x, y, magnitude)
+    size = abs(x)
+    log_high, log_low = log_as_pair(*decompose_positive(size))
+    safe = y if has_fma() else _clamped(y)
+    high, low = exact_product(safe, log_high)
+    head, tail, biased = exp_unscaled_in_range(high, mul_add(safe, log_low, low))
+    fraction = head + tail
+
+    def in_general() -> Real:
+        logarithm = select(_is_positive(size), high, y * select(size == 0.0, -np.inf, size))
+        beyond = select(logarithm > 0.0, np.inf, select(logarithm < 0.0, 0.0, logarithm))
+        return _signed_power(x, y, select(abs(logarithm) < 750.0, scale(fraction, biased), beyond))
+
+    return when(~(_is_positive(x) & (abs(high) < 707.0)), Arm(in_general), scale_in_range(fraction, biased))
 
 
 def pow_float32(x: Real, y: Real) -> Real:
-    """Short polynomials in float64 have the extra bits."""
-    f, k = decompose_float32(abs(x))
-    s = np.float64(f) / (2.0 + np.float64(f))
-    size = mul_add(s, horner(s * s, POW_LOG32), np.float64(k))
-    exponent = np.float64(at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)) * size
-    exponent = at_least(at_most(exponent, 200.0), -200.0)
+    """Short polynomials in float64 have the extra bits. No float32 is subnormal there."""
+    size = abs(x)
+    f, k = decompose_normal(size.astype(np.float64))
+    s = f / (2.0 + f)
+    exponent = y.astype(np.float64) * mul_add(s, horner(s * s, POW_LOG32), k)
     biased = exponent + (ROUNDER + 1023.0)
     r = exponent - (biased - (ROUNDER + 1023.0))
-    return _signed_power(x, y, np.float32(mul_add(r, horner(r, POW_EXP32), 1.0) * from_bits(to_bits(biased) << 52)))
+    usual = (mul_add(r, horner(r, POW_EXP32), 1.0) * from_bits(to_bits(biased) << 52)).astype(np.float32)
+
+    def in_general() -> Real:
+        logarithm = select(_is_positive(size), exponent.astype(np.float32), y * select(size == 0.0, -np.inf, size))
+        beyond = select(logarithm > 0.0, np.inf, select(logarithm < 0.0, 0.0, logarithm))
+        return _signed_power(x, y, select(abs(logarithm) < 1000.0, usual, beyond))
+
+    return when(~(_is_positive(x) & (abs(exponent) < 1000.0)), Arm(in_general), usual)
 
 
 def hypot(x: Real, y: Real) -> Real:
     total = _sum_of_squares(x, y)
-    if ~(((total > _SAFE_SQUARES[0]) & (total < _SAFE_SQUARES[1])) | ((x == 0.0) & (y == 0.0))):
-        return _hypot_rescaled(x, y)
-    return np.sqrt(total)
+    is_safe = ((total > _SAFE_SQUARES[0]) & (total < _SAFE_SQUARES[1])) | ((x == 0.0) & (y == 0.0))
+    return patched(~is_safe, np.sqrt(total), "hypot", _hypot_rescaled, x, y)
 
 
 def hypot_float32(x: Real, y: Real) -> Real:
     """The squares are exact in float64, and cannot overflow."""
-    a, b = np.float64(x), np.float64(y)
-    return select((abs(x) == np.inf) | (abs(y) == np.inf), np.inf, np.float32(np.sqrt(mul_add(a, a, b * b))))
+    a, b = x.astype(np.float64), y.astype(np.float64)
+    return select((abs(x) == np.inf) | (abs(y) == np.inf), np.inf, np.sqrt(mul_add(a, a, b * b)).astype(np.float32))
 
 
 def cbrt(x: Real) -> Real:
@@ -81,14 +93,20 @@ def cbrt(x: Real) -> Real:
     return select((size > 0.0) & (size < np.inf), np.copysign(root, x), x)
 
 
+def _is_positive(x: Real) -> Real:
+    return (x > 0.0) & (x < np.inf)
+
+
+def _clamped(y: Real) -> Real:
+    return at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)
+
+
 def _signed_power(x: Real, y: Real, magnitude: Real) -> Real:
     """x**y, given exp(y log|x|)."""
-    if (x > 0.0) & (x < np.inf) & (y == y):
-        return magnitude
     odd = abs(mul_add(np.rint(0.5 * y), -2.0, y)) == 1.0
     undefined = (x < 0.0) & (x > -np.inf) & (np.rint(y) != y)
     result = select(undefined, np.nan, select(odd, np.copysign(magnitude, x), magnitude))
-    return select((y == 0.0) | (x == 1.0), 1.0, result)
+    return select((y == 0.0) | (x == 1.0) | ((x == -1.0) & (abs(y) == np.inf)), 1.0, result)
 
 
 def _sum_of_squares(x: Real, y: Real) -> Real:

@@ -17,7 +17,7 @@ from burnish.library.elementary.coefficients import (
 from burnish.library.intrinsics import has_fma, lookup, mul_add, out_of_line, to_bits
 
 _FUSED_LIMIT = 2.0**32
-_SHORT_PARTS_LIMIT = 2.0**20
+SHORT_PARTS_LIMIT = 2.0**20
 _LIMIT32 = 2.0**17
 
 _IMPLICIT_BIT = 2**52
@@ -28,33 +28,26 @@ _TWO_TO_MINUS_105 = 2.0**-105
 _TWO_TO_MINUS_126 = 2.0**-126
 
 
+def is_huge(x: Real) -> Real:
+    """Whether it is too large for `reduce_angle`."""
+    return abs(x) > (_LIMIT32 if x.itemsize == 4 else _FUSED_LIMIT if has_fma() else SHORT_PARTS_LIMIT)
+
+
 def reduce_angle(x: Real) -> tuple[Real, Bits]:
-    """(r, k) for a float64. The sign of a zero is kept."""
-    if abs(x) > (_FUSED_LIMIT if has_fma() else _SHORT_PARTS_LIMIT):
-        r, _, quadrant = _reduce_huge(x)
-        return r, quadrant
-    rounded = mul_add(x, TWO_OVER_PI, ROUNDER)
-    k = rounded - ROUNDER
+    """(r, k) for a float of either width. The sign of a zero is kept."""
+    is_single = x.itemsize == 4
+    rounder = ROUNDER32 if is_single else ROUNDER
+    rounded = mul_add(x, TWO_OVER_PI, rounder)
+    k = rounded - rounder
     if has_fma():
-        return _subtract(x, k, HALF_PI_PARTS), to_bits(rounded)
-    return _subtract(x, k, HALF_PI_SHORT_PARTS), to_bits(rounded)
-
-
-def reduce_angle_float32(x: Real) -> tuple[Real, Bits]:
-    if abs(x) > _LIMIT32:
-        return _reduce_huge_float32(x)
-    rounded = mul_add(x, TWO_OVER_PI, ROUNDER32)
-    k = rounded - ROUNDER32
-    if has_fma():
-        return _subtract(x, k, HALF_PI_PARTS32), to_bits(rounded)
+        return _subtract(x, k, HALF_PI_PARTS32 if is_single else HALF_PI_PARTS), to_bits(rounded)
     # Exact float32 products would leave only 7 bits for each part.
-    return np.float32(_subtract(np.float64(x), np.float64(k), HALF_PI_SHORT_PARTS[:3])), to_bits(rounded)
+    parts = HALF_PI_SHORT_PARTS[:3] if is_single else HALF_PI_SHORT_PARTS
+    return _subtract(x.astype(np.float64), k.astype(np.float64), parts).astype(x.dtype), to_bits(rounded)
 
 
 def reduce_angle_to_pair(x: Real) -> tuple[Real, Real, Bits]:
-    """(r, the rounding error of r, k) for a float64."""
-    if abs(x) > _SHORT_PARTS_LIMIT:
-        return _reduce_huge(x)
+    """(r, the rounding error of r, k) for a float64 up to `SHORT_PARTS_LIMIT`."""
     rounded = mul_add(x, TWO_OVER_PI, ROUNDER)
     k = rounded - ROUNDER
     high, low = ordered_sum(_subtract(x, k, HALF_PI_SHORT_PARTS[:2]), k * -HALF_PI_SHORT_PARTS[2])
@@ -69,7 +62,8 @@ def _subtract(x: Real, k: Real, parts: tuple[float, ...]) -> Real:
 
 
 @out_of_line
-def _reduce_huge(x: Real) -> tuple[Real, Real, Bits]:
+def reduce_huge(x: Real) -> tuple[Real, Real, Bits]:
+    """As `reduce_angle_to_pair`, for a magnitude of 1 or more."""
     if abs(x) == np.inf:
         return np.float64(np.nan), np.float64(np.nan), np.uint64(0)
     high, low = _quarter_turns(to_bits(abs(x)))
@@ -86,12 +80,6 @@ def _reduce_huge(x: Real) -> tuple[Real, Real, Bits]:
     if x < 0.0:
         return -r, -r_low, 4 - quadrant
     return r, r_low, quadrant
-
-
-@out_of_line
-def _reduce_huge_float32(x: Real) -> tuple[Real, Bits]:
-    r, _, quadrant = _reduce_huge(np.float64(x))
-    return np.float32(r), np.uint32(quadrant)
 
 
 def _quarter_turns(bits: Bits) -> tuple[Bits, Bits]:

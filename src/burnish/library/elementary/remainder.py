@@ -3,7 +3,7 @@
 import numpy as np
 
 from burnish.library.elementary.arithmetic import Real, residual
-from burnish.library.intrinsics import out_of_line, select
+from burnish.library.intrinsics import out_of_line, patched, select
 
 _LARGEST_QUOTIENT = 2.0**52
 _SAFE_DIVISORS = (2.0**-900, 2.0**900)
@@ -12,10 +12,10 @@ _SAFE_DIVISORS = (2.0**-900, 2.0**900)
 def fmod(x: Real, y: Real) -> Real:
     a, b = abs(x), abs(y)
     quotient = np.trunc(a / b)
-    if ~((quotient < _LARGEST_QUOTIENT) & (b > _SAFE_DIVISORS[0]) & (b < _SAFE_DIVISORS[1])):
-        return _long_division(x, y)
     rest = residual(a, quotient, b)
-    return np.copysign(select(rest < 0.0, rest + b, rest), x)  # The division may have rounded up to an integer.
+    usual = np.copysign(select(rest < 0.0, rest + b, rest), x)  # The division may have rounded up to an integer.
+    is_safe = (quotient < _LARGEST_QUOTIENT) & (b > _SAFE_DIVISORS[0]) & (b < _SAFE_DIVISORS[1])
+    return patched(~is_safe, usual, "fmod", _long_division, x, y)
 
 
 @out_of_line

@@ -35,13 +35,13 @@ from burnish.library.elementary.coefficients import (
     TAN32,
     TWO_OVER_PI,
 )
-from burnish.library.elementary.logarithm import decompose_float32, log_of_parts_float32
-from burnish.library.elementary.trigonometric import tan as tan_float64
-from burnish.library.intrinsics import from_bits, mul_add, out_of_line, select, to_bits
+from burnish.library.elementary.logarithm import decompose, log_of_parts_float32
+from burnish.library.elementary.quadrant import is_huge
+from burnish.library.elementary.trigonometric import tan_of_huge
+from burnish.library.intrinsics import from_bits, mul_add, patched, select, to_bits
 
 _LINEAR_BELOW = 2.0**-13  # The odd functions round to x.
 _NEGLIGIBLE = 2.0**-25
-_MODERATE_ANGLE = 2.0**17
 _ONE_BITS, _ONE_64TH_BITS = 0x3F800000, 0x3C800000
 _INVERSE_CBRT_OFFSET = (4.0 / 3.0 * 127.0 - 0.066) * 2.0**23
 
@@ -58,26 +58,24 @@ def expm1(x: Real) -> Real:
 
 
 def log2(x: Real) -> Real:
-    f, k = decompose_float32(x)
+    f, k = decompose(x)
     return k + mul_add(f, LOG2_E_PARTS32[0], _scaled_tail(f, LOG2_E_PARTS32))
 
 
 def log10(x: Real) -> Real:
-    f, k = decompose_float32(x)
+    f, k = decompose(x)
     tail = mul_add(k, LOG10_2_PARTS32[1], _scaled_tail(f, LOG10_E_PARTS32))
     return mul_add(k, LOG10_2_PARTS32[0], mul_add(f, LOG10_E_PARTS32[0], tail))
 
 
 def log1p(x: Real) -> Real:
     u, lost = ordered_sum(1.0, x)
-    f, k = decompose_float32(u)
+    f, k = decompose(u)
     correction = select(abs(k) < np.inf, lost / u, 0.0)
     return select(x == 0.0, x, log_of_parts_float32(f, k, mul_add(k, LN2_PARTS32[1], correction)))
 
 
 def tan(x: Real) -> Real:
-    if abs(x) > _MODERATE_ANGLE:
-        return _tan_of_huge(x)
     rounded = mul_add(x, TWO_OVER_PI, ROUNDER32)
     k = rounded - ROUNDER32
     exact = mul_add(k, -HALF_PI_PARTS32[0], x)
@@ -88,7 +86,8 @@ def tan(x: Real) -> Real:
     t, t_low = ordered_sum(r, mul_add(r * z, polynomial(z, TAN32), mul_add(r_low, z, r_low)))
     inverse = -1.0 / t
     flipped = mul_add(mul_add(inverse, t_low, mul_add(inverse, t, 1.0)), inverse, inverse)
-    return select(x == 0.0, x, select((to_bits(rounded) & 1) == 0, t, flipped))
+    usual = select(x == 0.0, x, select((to_bits(rounded) & 1) == 0, t, flipped))
+    return patched(is_huge(x), usual, "tan", tan_of_huge, x)
 
 
 def asin(x: Real) -> Real:
@@ -122,21 +121,18 @@ asinh, acosh, atanh = hyperbolic.asinh, hyperbolic.acosh, hyperbolic.atanh  # Th
 def cbrt(x: Real) -> Real:
     size = abs(x)
     small = size < 1.0
-    a = size * select(small, type(x)(2.0**48), 2.0**-48)
-    guess = from_bits(mul_add(np.float32(np.int32(to_bits(a))), -1.0 / 3.0, _INVERSE_CBRT_OFFSET).astype(np.int32))
+    a = size * select(small, x.dtype.type(2.0**48), 2.0**-48)
+    guess = from_bits(
+        mul_add(to_bits(a).astype(np.int32).astype(np.float32), -1.0 / 3.0, _INVERSE_CBRT_OFFSET).astype(np.int32)
+    )
     e = mul_add(-a * guess, guess * guess, 1.0)
     inverse = mul_add(guess * e, horner(e, (1.0 / 3.0, 2.0 / 9.0, 14.0 / 81.0)), guess)
     inverse_square = inverse * inverse
     root = a * inverse_square
     square, square_low = exact_product(root, root)
     excess = mul_add(-square_low, root, residual(a, square, root))
-    root = mul_add(excess, inverse_square * (1.0 / 3.0), root) * select(small, type(x)(2.0**-16), 2.0**16)
+    root = mul_add(excess, inverse_square * (1.0 / 3.0), root) * select(small, x.dtype.type(2.0**-16), 2.0**16)
     return select((size > 0.0) & (size < np.inf), np.copysign(root, x), x)
-
-
-@out_of_line
-def _tan_of_huge(x: Real) -> Real:
-    return np.float32(tan_float64(np.float64(x)))
 
 
 def _reduce_by_ln2(x: Real, k: Real) -> Pair:
