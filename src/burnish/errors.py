@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
-import unicodedata
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,6 +52,8 @@ def errstate_raises() -> bool:
 
 def excerpt(place: Location) -> list[str]:
     """The source line, with carets under the span."""
+    import linecache
+
     text = linecache.getline(place.file, place.line).rstrip()
     if not text:
         return []
@@ -76,6 +76,8 @@ def _spaced(text: str) -> str:
 
 def _width(text: str) -> int:
     """The terminal columns that a piece of a line takes."""
+    import unicodedata
+
     return sum(
         0 if unicodedata.combining(letter) else 2 if unicodedata.east_asian_width(letter) in "WF" else 1
         for letter in (_spaced(text) if "\t" in text else text)

@@ -81,7 +81,7 @@ def test_the_cache_reuses_blocks_and_is_bounded():
     arrays += [function(core.CACHED_FROM // 8) for _ in range(2 * core.CACHE_BLOCKS)]
     while arrays:
         arrays.pop()
-        sizes, address = [], core._shared.cache
+        sizes, address = [], core.shared.cache
         while address:
             block = layouts.Block.from_address(address)
             sizes, address = [*sizes, block.capacity], block.older

@@ -54,7 +54,7 @@ def _examine_loops(program: Program, findings: Findings) -> None:
             if any(isinstance(value.type, VectorType) and value.type.lanes == op.step for value in values):
                 findings.lanes.setdefault(op.location, op.step)
         elif isinstance(op, mem.Split):
-            from burnish.backends.native.support.pool import SHARED_FROM  # Only now, since it loads LLVM.
+            from burnish.backends.native.support.core import SHARED_FROM  # Only now, since it loads LLVM.
 
             work = sizes.of(op.work)
             (findings.idle_threads if work is not None and work < SHARED_FROM else busy).add(op.location)

@@ -13,7 +13,7 @@ from burnish.backends.c import adoption, compiler
 from burnish.backends.c.emitter import detail_count, emit
 from burnish.backends.c.text import call
 from burnish.backends.c.unit import Unit
-from burnish.backends.native.support.pool import thread_count
+from burnish.backends.cores import thread_count
 from burnish.backends.standalone import collector, expand, slots
 from burnish.backends.standalone.code import WORD
 from burnish.backends.standalone.expansion import CLOSE, alignment_for

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED
+from burnish.backends.native.pacing import pace
 from burnish.backends.native.pieces import THOROUGH
 from burnish.backends.native.writer import LIKELY, Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
@@ -106,14 +107,17 @@ def loop(out: Writer, op: flow.Loop) -> None:
     outermost = out.outermost_loop
     if outermost < 0:
         out.outermost_loop = len(out.lines)
+    pacing, counter = pace(out, op), ""
     if isinstance(op, flow.For):
         entering = out.edge([op.start, *op.initial])
         leaving.append(out.edge(op.initial))
         # A longer step could carry the counter past the largest integer, so it is tested before the step is added.
         limit = out.intrinsic("ssub.sat", i64, out[op.stop], str(op.step)) if op.step > 1 else out[op.stop]
+        limit = pacing.enter(out, limit)
         out.do(f"br i1 {out.let(f'icmp slt i64 {out[op.start]}, {out[op.stop]}')}, label %{head}, label %{end}")
     else:
         entering = out.edge(op.initial)
+        pacing.enter(out, "")
         out.do(f"br label %{head}")
     out.start(head)
     out.bind_fresh(op.body.arguments)
@@ -123,17 +127,19 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.ops(op.body)
     out.loop, out.outermost_loop = outer, outermost
     _choose_effort(out, op, innermost=out.loop_count == number and not any(each in out.runs for each in op.body))
-    leaving.append(out.edge(op.following))
-    go_on, following = out[op.go_on], leaving[-1][1]
+    go_on, following = out[op.go_on], out.edge(op.following)[1]
     if isinstance(op, flow.For):
         index = out.let(f"add i64 {out[op.index]}, {op.step}")
         if not _wants_strength_reduction(op):
             index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
-        more = out.let(f"icmp slt i64 {out[op.index] if op.step > 1 else index}, {limit}")
+        counter = out[op.index] if op.step > 1 else index
+        more = out.let(f"icmp slt i64 {counter}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]
-    out.do(f"br i1 {go_on}, label %{head}, label %{end}, !llvm.loop {out.unit.aligned_loop()}")
-    out.lines[place] = out.phis(op.body.arguments, [entering, (out.label, following)])
+    pacing.close(out, go_on, counter, head, end)
+    leaving.append(out.edge(op.following))
+    repeats = [(label, following) for label in pacing.repeaters]
+    out.lines[place] = f"{out.phis(op.body.arguments, [entering, *repeats])}\n{pacing.phi}"
     out.start(end)
     out.bind_fresh(op.results)
     out.do(out.phis(op.results, leaving))

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from burnish.backends.native import arithmetic, control, division, foreign, host_math, layouts, masks, memory
+from burnish.backends.cores import thread_count
+from burnish.backends.native import arithmetic, control, division, foreign, host_math, layouts, masks, memory, polling
 from burnish.backends.native.failures import Site
 from burnish.backends.native.outlining import Outline, inputs_of, results_of
 from burnish.backends.native.pieces import HASTY, Source
-from burnish.backends.native.support import pool
 from burnish.backends.native.writer import Unit, Writer, aggregate, phi, row, spell
 from burnish.declaring import NamedTuple
 from burnish.dialects import core, flow, mem, vectors
@@ -47,7 +47,7 @@ class Emitted(NamedTuple):
     def compile(self) -> bytes:
         """The code, for `machine.load`."""
         try:
-            threads = pool.thread_count()
+            threads = thread_count()
         except ValueError:  # The pool reports a bad setting, if it is ever needed.
             threads = 1
         return self.source.compile(threads)
@@ -70,6 +70,7 @@ def emit(module: Module, context: PassContext) -> Emitted:
     out.on_return = on_return
     _clear_cells(out)
     out.load_words("%words", main.parameters)
+    polling.begin(out)
     if any(type(op) is core.Call for op in main.walk()):
         out.depth = _calls_allowed(out)
     if len(main.blocks) == 1 and _outline(out, main.entry, is_main=True):
@@ -161,6 +162,7 @@ def _load_record(out: Writer, record: str, values: Sequence[Value]) -> None:
 
 def _write_pure(unit: Unit, function: FunctionDefinition, symbol: str) -> None:
     out = Writer(unit, symbol, {})
+    out.is_pure = True
     parameters = _parameters(out, function.parameters)
     out.on_return = lambda values: out.do(f"ret {_pack(out, values)}")
     control.write_blocks(out, function.body)
@@ -196,6 +198,7 @@ def pure_call(out: Writer, op: core.PureCall) -> None:
 
 @row(core.Call)
 def call(out: Writer, op: core.Call) -> None:
+    polling.before_call(out, op)
     depth = out.let(f"sub i64 {out.depth}, 1")
     shallow = out.let(f"icmp sgt i64 {depth}, 0")
     if (out.unit.context.target.recursion_limit or 0) > core.MAX_CALL_DEPTH:
@@ -280,8 +283,10 @@ def split(out: Writer, op: mem.Split) -> None:
     _finish(body, ["ptr noalias %call", "ptr noalias %outer", *bounds])
 
     job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", "%shared")
-    status = out.call("split", "i64", *job, ("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain))
+    size, stopped = (("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain)), polling.site(out, op)
+    status = out.call("split", "i64", *job, *size, ("i64", stopped))
     if isinstance(op, mem.Attempt):
+        out.leave_unless(out.let(f"icmp ne i64 {status}, {stopped}"), status)
         out.names[op.result] = out.let(f"icmp eq i64 {status}, {layouts.OK}")
     else:
         out.propagate(status)

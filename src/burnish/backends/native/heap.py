@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from burnish.backends.native import layouts
+from burnish.backends.native.polling import charge
 from burnish.backends.native.writer import Writer, row, spell
 from burnish.dialects import heap
 from burnish.ir import Value, i1
@@ -36,6 +37,7 @@ def store(out: Writer, op: heap.Store) -> None:
 @row(heap.Copy)
 def copy(out: Writer, op: heap.Copy) -> None:
     target, source = _address(out, op.target, op.target_word), _address(out, op.source, op.source_word)
+    charge(out, out[op.count])
     size = out.let(f"mul i64 {out[op.count]}, {layouts.WORD}")
     out.call("llvm.memmove.p0.p0.i64", "void", ("ptr", target), ("ptr", source), ("i64", size), ("i1", "false"))
 
@@ -62,7 +64,7 @@ def own(out: Writer, op: heap.Own) -> None:
 def share(out: Writer, op: heap.Share) -> None:
     cells = out.slots[op.slot]
     slot = ("ptr", out.word("%cells", cells.start)), ("i64", len(cells))
-    out.call("heap_share", "void", *slot, ("ptr", out[op.owner]), *pointers(out, op.keep))
+    out.call("heap_share", "void", CALL, *slot, ("ptr", out[op.owner]), *pointers(out, op.keep))
 
 
 @row(heap.Hold)

@@ -1,22 +1,29 @@
 """The structures that Python and native code both read. Every offset that native code uses comes from here.
 
 The first group mirrors the headers of CPython (64-bit, with a GIL) and NumPy 2, as far as the last field that is used.
+`support.checking` makes sure of those.
 """
 
 from __future__ import annotations
 
-from ctypes import Structure, c_char, c_char_p, c_int, c_int16, c_int32, c_int64, c_uint8, c_void_p
+from ctypes import Structure, c_char, c_char_p, c_int, c_int16, c_int32, c_int64, c_uint8, c_ulong, c_void_p
 from typing import Any
 
 WORD = 8
 SPARE_LISTS = 24
+COSTS = 64
 MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
 OK, MISSED, RAISED = 0, -1, -2
 
+FUEL = 1 << 19  # The ops between two polls. See `polling`.
+
 EQUAL = 2  # Py_EQ
 C_CONTIGUOUS, F_CONTIGUOUS, OWNDATA, WRITEABLE = 0x1, 0x2, 0x4, 0x400
+
+# Where a PyFunctionObject keeps these attributes. Reading them there is several times quicker than asking for them.
+FUNCTION_FIELDS = {"__code__": 48, "__defaults__": 56, "__kwdefaults__": 64}
 
 # How a container leaves: as a copy, as the object that it is one with, or as that object brought up to date.
 COPIED, SHARED, CHANGED = range(3)
@@ -40,6 +47,7 @@ Array = _structure(
     "Array", **_HEAD, data=c_void_p, rank=c_int, extents=c_void_p, strides=c_void_p, base=c_void_p, dtype=c_void_p,
     flags=c_int, weak_references=c_void_p, buffer_info=c_void_p, mem_handler=c_void_p,
 )  # fmt: skip
+DType = _structure("DType", **_HEAD, scalar_type=c_void_p, kind=c_char)
 MethodDefinition = _structure("MethodDefinition", name=c_char_p, function=c_void_p, flags=c_int, doc=c_void_p)
 MemoryHandler = _structure(
     "MemoryHandler", name=c_char * 127, version=c_uint8, context=c_void_p,
@@ -80,13 +88,17 @@ Shared = _structure(
     "Shared",
     split=c_void_p,  # Shares work out, or first starts the pool.
     pool=c_void_p,
-    resting=c_int64,  # Tells idle workers not to spin.
-    _gap=_GAP,
+    main_thread=c_ulong,  # The one that runs signal handlers.
     harmless_errstate=c_void_p,
+    stack_floors=c_void_p,  # A `Py_tss_t`.
+    _gap=_GAP,
+    resting=c_int64,  # Tells idle workers not to spin, since NumPy may want their cores.
+    _second_gap=_GAP,
     allocations=c_int64,
     frees=c_int64,
     cache=c_void_p,  # The most recently freed large block.
     cache_lock=c_int64,
+    costs=c_int64 * (2 * COSTS),  # Bodies whose work is unknown beforehand, each with what an item took last time.
 )
 
 # One `boundary.Input`. `find` and `match` are functions of matching.ll, and each reads the fields that it needs.
@@ -97,8 +109,8 @@ Input = _structure(
     children=c_void_p, read=c_void_p, family=c_int64, pointers=c_int64,
 )  # fmt: skip
 
-# What an input found: a borrowed object and, for an array, the addresses that it spans.
-Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64, call=c_void_p)
+# What an input found: a borrowed object and, for an array, the addresses that it spans. See `pin_inputs` for `lock`.
+Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64, call=c_void_p, lock=c_void_p)
 
 # One `boundary.Form`. `box` is a function of boxing.ll, and `word` is where the form's values start.
 Form = _structure(
@@ -122,7 +134,7 @@ Variant = _structure(
     cell_count=c_int64,
     main=c_void_p,
     result=c_void_p,
-    kept=c_void_p,  # The form of what must be held, or copied, for the length of the call. It may be null.
+    kept=c_void_p,  # The form of the copies that are put back if the call starts again. It may be null.
     host_calls=c_void_p,
     on_failure=c_void_p,
     function=c_void_p,
@@ -132,8 +144,22 @@ Variant = _structure(
 # One call in progress. A failing check leaves the values for its message in `details`.
 Call = _structure(
     "Call",
+    fuel=c_int64,
+    thread_state=c_void_p,  # CPython's, while the GIL is let go.
+    stopped=c_int64,  # Whether a poll has failed.
+    burnt=c_int64,  # The fuel that was spent before the last poll.
+    stack_floor=c_void_p,  # The lowest that the stack may be at a call. It is set if the code makes any.
+    pool=c_void_p,  # If this is only one thread's part in a job of that pool. Then it ends with the next two.
+    whole=c_void_p,  # The call that the job belongs to, on that call's own thread.
+    begin=c_int64,  # Of the chunk that is being run.
     variant=c_void_p,
     found=c_void_p,
+    kept=c_void_p,
+    takes_turns=c_int64,  # Whether it needs the GIL between any two polls.
+    pinned=c_int64,  # Whether it holds its inputs. The next three mean nothing until it does.
+    released_at=c_int64,  # These are times in nanoseconds. This one is 0 until the GIL has been let go.
+    hold_until=c_int64,
+    signals_at=c_int64,
     close_heap=c_void_p,  # Null until the heap is used, and the fields up to `details` mean nothing until then.
     allowance=c_int64,  # The bytes that may be asked for before the next collection.
     objects=c_void_p,  # The newest.
@@ -144,14 +170,19 @@ Call = _structure(
     details=c_int64 * MAX_DETAILS,
 )
 
-# One for each thread. The chunks from `next` to `end` are those of its share that nobody has claimed.
+# A range of a `thread.split`. A `piece` is how much of it may run between two polls, or 0 for all of it.
+Job = _structure("Job", body=c_void_p, captured=c_void_p, begin=c_int64, count=c_int64, piece=c_int64, grain=c_int64)
+
+# One for each thread of the pool. Its first cache line is all that a thread reads to run a chunk of this one's share.
 Worker = _structure(
-    "Worker", next=c_int64, end=c_int64, asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64, _gap=_GAP
-)
+    "Worker", tickets=c_int64, job=Job, each=c_int16, team=c_int16, work=c_int32, _gap=c_char * 64,
+    asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64,
+    benched_until=c_int64, bench=c_int64, passed_over_at=c_int64, thread=c_ulong, shunned=c_int64,
+    _second_gap=c_char * 56,
+)  # fmt: skip
 
 Pool = _structure(
-    "Pool", busy=c_int64, threads=c_int64, _gap=_GAP,
-    state=c_int64, _second_gap=_GAP,
-    body=c_void_p, captured=c_void_p, count=c_int64, grain=c_int64, chunks=c_int64, team=c_int64, workers=c_void_p,
-    failed_at=c_int64, status=c_int64, call=c_void_p, failure_lock=c_int64,
+    "Pool", busy=c_int64, _gap=_GAP,
+    size=c_int64, threads=c_int64, workers=c_void_p, retired=c_int64, alive=c_int64,
+    failed_at=c_int64, status=c_int64, failure_lock=c_int64, details=c_int64 * MAX_DETAILS,
 )  # fmt: skip

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from burnish.backends.native import layouts
-from burnish.backends.native.heap import pointers
+from burnish.backends.native.heap import CALL, pointers
 from burnish.backends.native.writer import Writer, literal, row, spell
 from burnish.dialects import heap, mem
 from burnish.dialects.host import HostCall
@@ -34,7 +34,7 @@ def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
 
 def release(out: Writer, cells: range) -> None:
     if cells:
-        out.call("release", "void", ("ptr", out.word("%cells", cells.start)), ("i64", len(cells)))
+        out.call("release", "void", CALL, ("ptr", out.word("%cells", cells.start)), ("i64", len(cells)))
 
 
 @row(mem.Offset)
@@ -85,7 +85,7 @@ def data(out: Writer, op: mem.Data) -> str:
 def acquire(out: Writer, op: mem.Acquire) -> str:
     cells = out.word("%cells", out.slots[op.slot].start)
     request = ("i64", out[op.size]), ("i64", int(op.zeroed))
-    owner = out.call("acquire", "ptr", ("ptr", cells), *request, *pointers(out, op.keep))
+    owner = out.call("acquire", "ptr", CALL, ("ptr", cells), *request, *pointers(out, op.keep))
     ok = out.let(f"icmp ne ptr {owner}, null")
     out.raise_unless(ok, op, "MemoryError", "Unable to allocate {} bytes for an array", [op.size])
     return owner

@@ -93,6 +93,8 @@ class Unit:
     host_calls: list[HostCall] = field(default_factory=list)
     callees: dict[tuple[str, bool], str] = field(default_factory=dict)  # Symbols, by name and purity.
     last_vector_loop: Op | None = None
+    paces: dict[Op, Any] = field(default_factory=dict)  # See `pacing`.
+    draws: bool = False  # Whether it works on the state of a random generator.
     _zones: dict[int, str] = field(default_factory=dict)
     _tables: dict[str, str] = field(default_factory=dict)
 
@@ -126,6 +128,7 @@ class Writer:
         self.slots = slots  # The cells of each slot, which start at `%cells`.
         self.depth = depth  # How much deeper calls may nest.
         self.effort = PLAIN
+        self.is_pure = False
         self.loop_count = 0
         self.names: dict[Value, str] = {}
         self.allocas: list[str] = []

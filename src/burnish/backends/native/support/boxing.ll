@@ -60,8 +60,23 @@ define ptr @box_complex(ptr %form, ptr %own, ptr %words, ptr %found) {
   ret ptr %object
 }
 
+; An integer or a real float is a word after the object's head.
 define ptr @box_numpy(ptr %form, ptr %own, ptr %words, ptr %found) {
+start:
   %dtype = load ptr, ptr %form[Form.object]
+  %kind = load i8, ptr %dtype[DType.kind]
+  %is_word = icmp ugt i8 %kind, $COMPLEX_KIND
+  br i1 %is_word, label %make, label %ask
+make:
+  %type = load ptr, ptr %dtype[DType.scalar_type]
+  %scalar = call ptr @_PyObject_New(ptr %type)
+  %no_memory = icmp eq ptr %scalar, null
+  br i1 %no_memory, label %ask, label %fill
+fill:
+  %bits = load i64, ptr %own
+  store i64 %bits, ptr %scalar[Object.content]
+  ret ptr %scalar
+ask:
   %object = call ptr @PyArray_Scalar(ptr %own, ptr %dtype, ptr null)
   ret ptr %object
 }
@@ -230,7 +245,7 @@ define internal ptr @wrap(ptr %form, i64 %rank, ptr %extents, ptr %strides, ptr 
   ret ptr %array
 }
 
-; Make the array own its data, and free it through our handler.
+; Make the array own its data, and free it through our handler. Any other array that holds the block needs the GIL.
 define internal void @hold_block(ptr %array, ptr %block) {
   %holders = load i64, ptr %block[Block.holders]
   %more = add i64 %holders, 1

@@ -11,7 +11,7 @@ from burnish.backends.native.support import core, loader
 
 LEAST_ALLOWANCE = 256 << 10  # The bytes between collections while few are alive, which stay in cache.
 
-_CONSTANTS = {
+_CONSTANTS: dict[str, object] = {
     **{field.name: field.value for field in boundary.Header},
     "PRESENT": boundary.PRESENT,
     "DELETED": boundary.DELETED,
@@ -19,13 +19,14 @@ _CONSTANTS = {
     "SPARED_UNDER": layouts.SPARE_LISTS * layouts.WORD,
     "SPARE_LISTS_SIZE": layouts.SPARE_LISTS * layouts.WORD,
 }
+UNIT = loader.Unit(("heap", "importing", "exporting"), _CONSTANTS)
 
 
 @cache
 def functions() -> dict[str, int]:
     objects = {"list": list, "clear": methodcaller("clear")}
     data = {name: id(loader.immortal(each)) for name, each in objects.items()} | {"deleted_key": _deleted_key()}
-    return loader.load(["heap", "importing", "exporting"], _CONSTANTS, core.functions(), data)
+    return loader.load(UNIT, core.functions() | data)
 
 
 def _deleted_key() -> int:

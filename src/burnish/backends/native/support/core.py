@@ -1,22 +1,20 @@
-"""The support code that every compiled function needs: calls, matching, boxing and memory."""
+"""The support code that every compiled function needs: calls, matching, boxing, memory and polls."""
 
 from __future__ import annotations
 
 import ctypes
-import mmap
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
-from typing import NamedTuple
 
 import numpy as np
 
 from burnish.backends.native import layouts, machine
-from burnish.backends.native.support import loader, pool
+from burnish.backends.native.support import checking, loader
 from burnish.backends.native.support.loader import c_function, immortal
+from burnish.declaring import NamedTuple
 from burnish.errors import errstate_raises
 
 CACHE_BYTES = 256 << 20  # The most freed memory that is kept, so that the next call need not fault it in again.
@@ -24,6 +22,9 @@ CACHE_BLOCKS = 64
 CACHED_FROM = 128 << 10  # From here on, malloc may hand a freed block back to the system.
 HUGE_PAGE = 2 << 20
 LAZILY_ZEROED_FROM = 32 << 20
+WORK_PER_THREAD = 6000  # The fewest estimated cycles that are worth another thread.
+SHARED_FROM = 2 * WORK_PER_THREAD
+MICROSECOND, MILLISECOND = 10**3, 10**6
 
 _CONSTANTS = {
     "CACHE_BYTES": CACHE_BYTES,
@@ -33,12 +34,24 @@ _CONSTANTS = {
     "LAZILY_ZEROED_FROM": LAZILY_ZEROED_FROM,
     "STAGGER": 4096 + 256,
     "MAPPING_SLACK": HUGE_PAGE + ctypes.sizeof(layouts.Block),
-    "PROTECTION": mmap.PROT_READ | mmap.PROT_WRITE,
-    "MAPPING_FLAGS": mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS,
-    "ADVICE": getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL),
-    "SHARED_FROM": pool.SHARED_FROM,
     "KEEP_ORDER": 2,  # NPY_KEEPORDER
+    "COMPLEX_KIND": ord("c"),  # Only "b" comes before it, and "f", "i" and "u" after.
+    "WORK_PER_THREAD": WORK_PER_THREAD,
+    "SHARED_FROM": SHARED_FROM,
+    "OPS_PER_CYCLE": 4,
+    "PIECE_WORK": 1 << 21,  # The estimated cycles of a split between two polls.
+    "MOST_WORK": 1 << 60,
+    "CYCLES_PER_NANOSECOND": 4,
+    "PROBED_UNDER": 1 << 24,  # Unknown work that is sure to be more than this is shared out at once.
+    "HOST_CALL_OPS": layouts.FUEL // 256,
+    "SIGNAL_PERIOD": 25 * MILLISECOND,  # How often the main thread takes the GIL back to look for signals.
+    "LEAST_ABSENCE": 10 * MICROSECOND,
+    "LONGEST_HOLD": 10 * MILLISECOND,  # Twice CPython's switch interval.
+    "PINNED": 1,
+    "LOCKED": 2,
 }
+UNIT = loader.Unit(("system", "calls", "matching", "boxing", "memory", "hosts", "polls", "splits"), _CONSTANTS)
+WIDE_DIVISION = loader.Unit(("wide",), {}, optimize=True)
 _NUMPY_API = {
     "PyArray_Scalar": 60,
     "PyArray_NewCopy": 85,
@@ -47,8 +60,7 @@ _NUMPY_API = {
     "PyArray_SetBaseObject": 282,
 }
 
-_multiarray = import_module("numpy._core._multiarray_umath")
-_shared = immortal(layouts.Shared())
+shared = immortal(layouts.Shared())
 
 
 class AllocationCounts(NamedTuple):
@@ -57,12 +69,16 @@ class AllocationCounts(NamedTuple):
 
 
 def allocation_counts() -> AllocationCounts:
-    return AllocationCounts(_shared.allocations, _shared.allocations - _shared.frees)
+    return AllocationCounts(shared.allocations, shared.allocations - shared.frees)
 
 
 @cache
 def functions() -> dict[str, int]:
-    """The address of each support function. They are compiled on the first call."""
+    """The address of each support function. They are compiled on the first call.
+
+    It raises UnsupportedError if this CPython or NumPy is not as they need it to be.
+    """
+    checking.require_known_layouts()
     handler = immortal(layouts.MemoryHandler(name=b"burnish", version=1))
     new_capsule = c_function("PyCapsule_New", ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
     objects = {
@@ -70,18 +86,22 @@ def functions() -> dict[str, int]:
         "true": True,
         "empty_tuple": (),
         "ndarray": np.ndarray,
-        "errstate": _multiarray._extobj_contextvar,
+        "errstate": checking.multiarray._extobj_contextvar,
         "mem_handler": new_capsule(ctypes.addressof(handler), immortal(b"mem_handler"), None),
         "judge_errstate": _judge_errstate,
         "start_pool": _start_pool,
+        "take_turn": _take_turn,
+        "measure_stack": _measure_stack,
     }
-    data = {"shared": ctypes.addressof(_shared), **{name: id(immortal(each)) for name, each in objects.items()}}
-    addresses = loader.load(["calls", "matching", "boxing", "memory"], _CONSTANTS, _numpy_functions(), data)
+    table = checking.numpy_api()
+    imports = {name: table[index] for name, index in _NUMPY_API.items()}
+    imports |= {"shared": ctypes.addressof(shared), **{name: id(immortal(each)) for name, each in objects.items()}}
+    addresses = loader.load(UNIT, imports)
     for name in ("malloc", "calloc", "realloc", "free"):
         setattr(handler, name, addresses[f"handler_{name}"])
-    _shared.split = addresses["start_and_split"]
-    # A child process has none of the workers, so it starts its own.
-    os.register_at_fork(after_in_child=lambda: setattr(_shared, "split", addresses["start_and_split"]))
+    shared.split, shared.main_thread = addresses["start_and_split"], threading.main_thread().ident
+    shared.stack_floors = c_function("PyThread_tss_alloc", ctypes.c_void_p)()
+    c_function("PyThread_tss_create", ctypes.c_int, ctypes.c_void_p)(shared.stack_floors)
     return addresses
 
 
@@ -91,13 +111,18 @@ def warming_up() -> Iterator[None]:
     if functions.cache_info().currsize:
         yield
         return
-    machine.host_target()
-    worker = threading.Thread(target=functions, name="burnish start-up")
+    checking.require_known_layouts()
+    worker = threading.Thread(target=_warm_up, name="burnish start-up")
     worker.start()
     try:
         yield
     finally:
         worker.join()
+
+
+def _warm_up() -> None:
+    machine.warm_up()
+    functions()
 
 
 def address_of(name: str) -> int:
@@ -111,31 +136,39 @@ def address_of(name: str) -> int:
 
 @cache
 def _wide_division() -> dict[str, int]:
-    divide = 'call {i64, i64} asm "divq $4", "={ax},={dx},0,1,r,~{flags}"(i64 %low, i64 %carried, i64 %d)'
-    constants = {
-        "HAS_WIDE_DIVIDE": int(machine.is_x86()),
-        "WIDE_DIVIDE": divide if machine.is_x86() else "freeze {i64, i64} poison",
-    }
-    return loader.load(["wide"], constants, {}, {}, optimize=True)
-
-
-def _numpy_functions() -> dict[str, int]:
-    open_capsule = c_function(
-        "PyCapsule_GetPointer", ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
-    )
-    table = open_capsule(_multiarray._ARRAY_API, None)
-    return {name: table[index] for name, index in _NUMPY_API.items()}
+    return loader.load(WIDE_DIVISION, {})
 
 
 def _judge_errstate() -> bool:
     """Whether compiled code may run under the current `np.errstate`. If so, it will not ask about this one again."""
     if errstate_raises():
         return False
-    state = _multiarray._extobj_contextvar.get()
+    state = checking.multiarray._extobj_contextvar.get()
     # The reference stops another state from taking this one's address.
-    _shared.harmless_errstate, _shared.errstate_reference = id(state), state
+    shared.harmless_errstate, shared.errstate_reference = id(state), state
     return True
 
 
-def _start_pool() -> None:
-    _shared.split = pool.start(_shared, functions()["lock"]) or functions()["split_alone"]
+def _start_pool() -> int:
+    from burnish.backends.native.support import pool
+
+    return pool.start()
+
+
+def _measure_stack() -> int:
+    from burnish.backends.native.support.stacks import stack_floor
+
+    return stack_floor()
+
+
+def _take_turn() -> None:
+    """On entering any Python function, the interpreter hands the GIL to a thread that has waited long enough."""
+
+
+def _after_fork() -> None:
+    """The cache is whole after each store, so it does no harm that another thread had its lock."""
+    shared.cache_lock, shared.main_thread = 0, threading.get_ident()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -4,8 +4,13 @@
 
 declare ptr @box(ptr, ptr, ptr)
 declare ptr @find_owner(ptr, i64, ptr)
-declare void @release(ptr, i64)
-declare void @release_except(ptr, i64, ptr, i64)
+declare void @need_gil(ptr)
+declare void @release(ptr, ptr, i64)
+declare void @release_except(ptr, ptr, i64, ptr, i64)
+
+@clear = external global i8
+@deleted_key = external global i8
+@list = external global i8
 
 define internal void @open_heap(ptr %call) {
 start:
@@ -70,6 +75,9 @@ clear:
   call ptr @memset(ptr %used, i32 0, i64 %total)
   br label %fill
 clean:
+  %fuel = load i64, ptr %call[Call.fuel]
+  %less_fuel = sub i64 %fuel, %count
+  store i64 %less_fuel, ptr %call[Call.fuel]
   %zeroed = call ptr @calloc(i64 %total, i64 1)
   %no_pages = icmp eq ptr %zeroed, null
   br i1 %no_pages, label %none, label %fill
@@ -201,19 +209,19 @@ keep:
   store ptr %object, ptr %spares
   br label %next
 free:
-  call void @free_object(ptr %object)
+  call void @free_object(ptr %call, ptr %object)
   br label %next
 done:
   ret i64 %alive
 }
 
-define internal void @free_object(ptr %object) {
+define internal void @free_object(ptr %call, ptr %object) {
 start:
   %owner = load ptr, ptr %object[HeapObject.owner]
   %owns = icmp ne ptr %owner, null
   br i1 %owns, label %release, label %free
 release:
-  call void @release(ptr %object[HeapObject.owner], i64 1)
+  call void @release(ptr %call, ptr %object[HeapObject.owner], i64 1)
   br label %free
 free:
   call void @free(ptr %object)
@@ -261,12 +269,12 @@ free:
   %answer = phi ptr [%result, %start], [%result, %restore], [null, %drop]
   %seen = load ptr, ptr %call[Call.seen]
   call void @Py_DecRef(ptr %seen)
-  call void @free_chains(ptr %call[Call.objects], i64 1)
-  call void @free_chains(ptr %call[Call.spares], i64 $SPARE_LISTS)
+  call void @free_chains(ptr %call, ptr %call[Call.objects], i64 1)
+  call void @free_chains(ptr %call, ptr %call[Call.spares], i64 $SPARE_LISTS)
   ret ptr %answer
 }
 
-define internal void @free_chains(ptr %heads, i64 %count) {
+define internal void @free_chains(ptr %call, ptr %heads, i64 %count) {
 start:
   br label %next
 next:
@@ -283,20 +291,21 @@ link:
   br i1 %end, label %next, label %each
 each:
   %older = load ptr, ptr %object[HeapObject.older]
-  call void @free_object(ptr %object)
+  call void @free_object(ptr %call, ptr %object)
   br label %link
 done:
   ret void
 }
 
 ; Add a holder to an owner, and give how many it had.
-define internal i64 @retain(ptr %owner) {
+define internal i64 @retain(ptr %call, ptr %owner) {
 start:
   %address = ptrtoint ptr %owner to i64
   %is_object = trunc i64 %address to i1
   br i1 %is_object, label %object, label %internal
 object:
   %untagged = getelementptr i8, ptr %owner, i64 -1
+  call void @need_gil(ptr %call)
   %references = load i64, ptr %untagged[Object.references]
   call void @Py_IncRef(ptr %untagged)
   ret i64 %references
@@ -304,9 +313,7 @@ internal:
   %unowned = icmp eq ptr %owner, null
   br i1 %unowned, label %nothing, label %block
 block:
-  %holders = load i64, ptr %owner[Block.holders]
-  %more = add i64 %holders, 1
-  store i64 %more, ptr %owner[Block.holders]
+  %holders = atomicrmw add ptr %owner[Block.holders], i64 1 monotonic
   ret i64 %holders
 nothing:
   ret i64 0
@@ -315,7 +322,7 @@ nothing:
 ; `heap.own`. Memory that only a slot held so far counts towards the next collection.
 define void @heap_own(ptr %call, ptr %object, ptr %owner, i64 %size) {
   store ptr %owner, ptr %object[HeapObject.owner]
-  %holders = call i64 @retain(ptr %owner)
+  %holders = call i64 @retain(ptr %call, ptr %owner)
   %new = icmp eq i64 %holders, 1
   %charge = select i1 %new, i64 %size, i64 0
   %own_size = load i64, ptr %object[HeapObject.size]
@@ -328,14 +335,14 @@ define void @heap_own(ptr %call, ptr %object, ptr %owner, i64 %size) {
 }
 
 ; `heap.share`.
-define void @heap_share(ptr %cells, i64 %count, ptr %owner, ptr %keep, i64 %keep_count) {
+define void @heap_share(ptr %call, ptr %cells, i64 %count, ptr %owner, ptr %keep, i64 %keep_count) {
 start:
   %held = call ptr @find_owner(ptr %cells, i64 %count, ptr %owner)
   %new = icmp eq ptr %held, null
   br i1 %new, label %hold, label %done
 hold:
-  call i64 @retain(ptr %owner)
-  call void @release_except(ptr %cells, i64 %count, ptr %keep, i64 %keep_count)
+  call i64 @retain(ptr %call, ptr %owner)
+  call void @release_except(ptr %call, ptr %cells, i64 %count, ptr %keep, i64 %keep_count)
   %cell = call ptr @find_owner(ptr %cells, i64 %count, ptr null)
   store ptr %owner, ptr %cell
   br label %done

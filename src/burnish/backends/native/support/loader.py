@@ -1,28 +1,34 @@
 """Compiling and loading the `.ll` files of this folder.
 
 They are LLVM text with two additions. `$NAME` is a constant, or the size of a structure of `layouts`. An operand
-`%p[Structure.field]` is the address of that field, and `%p[i]` is the address `i` words on.
+`%p[Structure.field]` is the address of that field, and `%p[i]` is the address `i` words on. The text holds no address.
 """
 
 from __future__ import annotations
 
 import ctypes
 import itertools
+import os
 import re
+import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
 from burnish.backends.native import layouts, machine
+from burnish.declaring import NamedTuple
 
 T = TypeVar("T")
 
-_ADDRESS = re.compile(r"([%@]\w+)\[(?:(\w+)\.(\w+)|(%?\w+))\]")
-_EXPORT = re.compile(r"^define (?!internal)\S+ @(\w+)", re.MULTILINE)
-_COMMON = {
-    **{name: ctypes.sizeof(structure) for name, structure in layouts.STRUCTURES.items()},
-    **{name: value for name, value in vars(layouts).items() if type(value) is int},
-}
+NEVER = (1 << 63) - 1
+_SYSTEM_FILES = {"system": {"win32": "windows", "": "posix"}, "placement": {"linux": "steering", "": "no_steering"}}
+
+
+class Unit(NamedTuple):
+    """Files that are compiled together. `_SYSTEM_FILES` has the names that stand for one of several."""
+
+    files: tuple[str, ...]
+    constants: Mapping[str, object]
+    optimize: bool = False
 
 
 def immortal(thing: T) -> T:
@@ -36,34 +42,66 @@ def c_function(name: str, result: Any, *parameters: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
-def expand(text: str, constants: Mapping[str, object]) -> str:
-    values = {**_COMMON, **constants}
+def _platform_constants(x86: bool, windows: bool) -> dict[str, object]:
+    import mmap
+
+    divide = 'call {i64, i64} asm "divq $4", "={ax},={dx},0,1,r,~{flags}"(i64 %low, i64 %carried, i64 %d)'
+    old_clock = "%read = call i64 @_PyTime_GetMonotonicClock()\nstore i64 %read, ptr %time"
+    constants: dict[str, object] = {
+        "READ_CLOCK": "call i32 @PyTime_MonotonicRaw(ptr %time)" if sys.version_info >= (3, 13) else old_clock,
+        "LONG": "i32" if windows else "i64",
+        "PAUSE": "call void @llvm.x86.sse2.pause()" if x86 else "call void @llvm.aarch64.isb(i32 15)",
+        "HAS_WIDE_DIVIDE": int(x86),
+        "WIDE_DIVIDE": divide if x86 else "freeze {i64, i64} poison",
+    }
+    if not windows:
+        constants["PROTECTION"] = mmap.PROT_READ | mmap.PROT_WRITE
+        constants["MAPPING_FLAGS"] = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
+        constants["ADVICE"] = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
+    return constants
+
+
+def _read(name: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.ll"), encoding="ascii") as file:
+        return file.read()
+
+
+def text_of(unit: Unit, x86: bool, platform: str) -> str:
+    """Plain LLVM text, for a `sys.platform`."""
+    chosen = {name: files.get(platform, files[""]) for name, files in _SYSTEM_FILES.items()}
+    source = "".join(_read(chosen.get(name, name)) for name in ("imports", *unit.files))
+    values = {
+        **{name: ctypes.sizeof(structure) for name, structure in layouts.STRUCTURES.items()},
+        **{name: value for name, value in vars(layouts).items() if type(value) is int},
+        **_platform_constants(x86, platform == "win32"),
+        "NEVER": NEVER,
+        **unit.constants,
+    }
     lines: list[str] = []
     numbers = itertools.count()
 
     def address(match: re.Match[str]) -> str:
         base, structure, field, index = match.groups()
         name = f"%.{next(numbers)}"
-        unit, distance = ("i64", index) if index else ("i8", getattr(layouts.STRUCTURES[structure], field).offset)
-        lines.append(f"{name} = getelementptr {unit}, ptr {base}, i64 {distance}")
+        kind, distance = ("i64", index) if index else ("i8", getattr(layouts.STRUCTURES[structure], field).offset)
+        lines.append(f"{name} = getelementptr {kind}, ptr {base}, i64 {distance}")
         return name
 
-    for line in re.sub(r"\$(\w+)", lambda match: str(values[match[1]]), text).replace("(\n", "(").splitlines():
-        lines.append(_ADDRESS.sub(address, line) if "[" in line else line)
+    operand = re.compile(r"([%@]\w+)\[(?:(\w+)\.(\w+)|(%?\w+))\]")
+    for line in re.sub(r"\$(\w+)", lambda match: str(values[match[1]]), source).replace("(\n", "(").splitlines():
+        lines.append(operand.sub(address, line) if "[" in line else line)
     return "\n".join(lines)
 
 
-def load(
-    files: list[str],
-    constants: Mapping[str, object],
-    functions: Mapping[str, int],
-    data: Mapping[str, int],
-    optimize: bool = False,
-) -> dict[str, int]:
-    """The address of each function of these files that is not internal. `functions` and `data` are their imports."""
-    source = "".join(Path(__file__).with_name(f"{name}.ll").read_text() for name in ["imports", *files])
-    text = "".join(f"@{name} = external global i8\n" for name in data) + expand(source, constants)
-    code = machine.compile_optimized(text, ()) if optimize else machine.compile_quickly(text)
-    exports = _EXPORT.findall(source)
-    library = immortal(machine.load(code, {**functions, **data}, exports))
+def object_code(unit: Unit) -> tuple[bytes, tuple[str, ...]]:
+    """With the names of the functions that are not internal. It is the same in every process of one installation."""
+    text = text_of(unit, machine.is_x86(), sys.platform)
+    code = machine.compile_optimized(text, ()) if unit.optimize else machine.compile_quickly(text)
+    return code, tuple(re.findall(r"\ndefine (?!internal)\S+ @(\w+)", text))
+
+
+def load(unit: Unit, imports: Mapping[str, int]) -> dict[str, int]:
+    """The address of each function of the unit that is not internal."""
+    code, exports = object_code(unit)
+    library = immortal(machine.load(code, imports, exports))
     return {name: library[name] for name in exports}

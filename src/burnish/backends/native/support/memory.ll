@@ -1,20 +1,24 @@
 ; Blocks of memory, and the slots that hold them.
 ;
 ; An owner is null, a Block, or the address of a Python object plus one. A slot is a row of cells, and a cell holds one
-; reference to an owner. A block is shared only under the GIL, so its count of holders needs no atomics.
+; reference to an owner. A block gains a holder only through one that it has, so its last holder needs no atomics.
 
-define void @lock(ptr %flag) {
+; It gives up soon, since after a fork the thread that has the lock may not exist.
+define internal i1 @try_lock(ptr %flag) {
 start:
   br label %try
 try:
+  %tries = phi i64 [0, %start], [%more_tries, %wait]
   %was = atomicrmw xchg ptr %flag, i64 1 acquire
   %won = icmp eq i64 %was, 0
   br i1 %won, label %done, label %wait
 wait:
-  call i32 @sched_yield()
-  br label %try
+  call void @yield_core()
+  %more_tries = add i64 %tries, 1
+  %patient = icmp slt i64 %tries, 100
+  br i1 %patient, label %try, label %done
 done:
-  ret void
+  ret i1 %won
 }
 
 ; Whether pages that the system zeroes when they are first touched beat clearing old ones.
@@ -24,8 +28,21 @@ define internal i1 @wants_fresh_pages(i64 %size, i64 %zeroed) {
   ret i1 %fresh
 }
 
-; A block with one holder, or null.
+; A block with one holder, or null. What the cache keeps is never the reason for a failure.
 define internal ptr @allocate(i64 %size, i64 %zeroed) {
+start:
+  %block = call ptr @try_to_allocate(i64 %size, i64 %zeroed)
+  %failed = icmp eq ptr %block, null
+  br i1 %failed, label %retry, label %done
+done:
+  ret ptr %block
+retry:
+  call i1 @cache(ptr null, i64 0)
+  %second = call ptr @try_to_allocate(i64 %size, i64 %zeroed)
+  ret ptr %second
+}
+
+define internal ptr @try_to_allocate(i64 %size, i64 %zeroed) {
 start:
   %small = icmp ult i64 %size, $CACHED_FROM
   br i1 %small, label %heap, label %large
@@ -101,12 +118,10 @@ start:
   %shift = mul i64 %colour, $STAGGER
   %shifted = add i64 %size, %shift
   %length = add i64 %shifted, $MAPPING_SLACK
-  %origin = call ptr @mmap(ptr null, i64 %length, i32 $PROTECTION, i32 $MAPPING_FLAGS, i32 -1, i64 0)
-  %address = ptrtoint ptr %origin to i64
-  %failed = icmp eq i64 %address, -1
+  %origin = call ptr @map_pages(i64 %length)
+  %failed = icmp eq ptr %origin, null
   br i1 %failed, label %none, label %place
 place:
-  call i32 @madvise(ptr %origin, i64 %length, i32 $ADVICE)
   %mask = sub i64 $HUGE_PAGE, 1
   %block = call ptr @place_block(ptr %origin, i64 %mask, i64 %shift, i64 %size, i64 %length)
   ret ptr %block
@@ -119,8 +134,10 @@ define internal ptr @take_cached(i64 %size) {
 start:
   %allowed = lshr i64 %size, 2
   %head = getelementptr i8, ptr @shared[Shared.cache], i64 0
-  call void @lock(ptr @shared[Shared.cache_lock])
-  br label %next
+  %locked = call i1 @try_lock(ptr @shared[Shared.cache_lock])
+  br i1 %locked, label %next, label %busy
+busy:
+  ret ptr null
 next:
   %link = phi ptr [%head, %start], [%older_link, %test]
   %block = load ptr, ptr %link
@@ -141,18 +158,25 @@ done:
   ret ptr %block
 }
 
-; Put a block first in the cache, and free those that no longer fit behind it.
-define internal void @cache(ptr %new) {
+; Put a block first in the cache, if one is given, and free those that do not fit in `room`. It fails if that is busy.
+define internal i1 @cache(ptr %new, i64 %room) {
 start:
   %head = getelementptr i8, ptr @shared[Shared.cache], i64 0
-  call void @lock(ptr @shared[Shared.cache_lock])
+  %locked = call i1 @try_lock(ptr @shared[Shared.cache_lock])
+  br i1 %locked, label %open, label %busy
+busy:
+  ret i1 false
+open:
+  %given = icmp ne ptr %new, null
+  br i1 %given, label %add, label %next
+add:
   %first = load ptr, ptr %head
   store ptr %first, ptr %new[Block.older]
   store ptr %new, ptr %head
   br label %next
 next:
-  %link = phi ptr [%head, %start], [%older_link, %test], [%link, %evict]
-  %before = phi i64 [0, %start], [%total, %test], [%before, %evict]
+  %link = phi ptr [%head, %open], [%head, %add], [%older_link, %test], [%link, %evict]
+  %before = phi i64 [0, %open], [0, %add], [%total, %test], [%before, %evict]
   %block = load ptr, ptr %link
   %end = icmp eq ptr %block, null
   br i1 %end, label %done, label %test
@@ -161,7 +185,7 @@ test:
   %capacity = load i64, ptr %block[Block.capacity]
   %charge = call i64 @llvm.smax.i64(i64 %capacity, i64 $LEAST_CHARGE)
   %total = add i64 %before, %charge
-  %fits = icmp ule i64 %total, $CACHE_BYTES
+  %fits = icmp ule i64 %total, %room
   br i1 %fits, label %next, label %evict
 evict:
   %older = load ptr, ptr %older_link
@@ -170,7 +194,7 @@ evict:
   br label %next
 done:
   store atomic i64 0, ptr @shared[Shared.cache_lock] release, align 8
-  ret void
+  ret i1 true
 }
 
 define internal void @give_back(ptr %block) {
@@ -183,16 +207,18 @@ heap:
   call void @free(ptr %origin)
   ret void
 unmap:
-  call i32 @munmap(ptr %origin, i64 %length)
+  call void @unmap_pages(ptr %origin, i64 %length)
   ret void
 }
 
 define internal void @drop_block(ptr %block) {
 start:
-  %holders = load i64, ptr %block[Block.holders]
-  %left = sub i64 %holders, 1
-  store i64 %left, ptr %block[Block.holders]
-  %last = icmp eq i64 %left, 0
+  %holders = load atomic i64, ptr %block[Block.holders] acquire, align 8
+  %only = icmp eq i64 %holders, 1
+  br i1 %only, label %dead, label %shared
+shared:
+  %before = atomicrmw sub ptr %block[Block.holders], i64 1 acq_rel
+  %last = icmp eq i64 %before, 1
   br i1 %last, label %dead, label %done
 dead:
   atomicrmw add ptr @shared[Shared.frees], i64 1 monotonic
@@ -203,14 +229,14 @@ free:
   call void @give_back(ptr %block)
   ret void
 keep:
-  call void @cache(ptr %block)
-  ret void
+  %cached = call i1 @cache(ptr %block, i64 $CACHE_BYTES)
+  br i1 %cached, label %done, label %free
 done:
   ret void
 }
 
 ; Empty some cells.
-define void @release(ptr %cells, i64 %count) {
+define void @release(ptr %call, ptr %cells, i64 %count) {
 start:
   br label %next
 next:
@@ -229,6 +255,7 @@ full:
   br i1 %is_object, label %object, label %block
 object:
   %untagged = getelementptr i8, ptr %owner, i64 -1
+  call void @need_gil(ptr %call)
   call void @Py_DecRef(ptr %untagged)
   br label %next
 block:
@@ -259,8 +286,13 @@ absent:
 }
 
 ; `mem.acquire`. The slot has more cells than there are owners to keep. Null means that there is no memory.
-define ptr @acquire(ptr %cells, i64 %size, i64 %zeroed, ptr %keep, i64 %keep_count) {
+define ptr @acquire(ptr %call, ptr %cells, i64 %size, i64 %zeroed, ptr %keep, i64 %keep_count) {
 start:
+  %words = lshr i64 %size, 3
+  %cleared = mul i64 %words, %zeroed
+  %fuel = load i64, ptr %call[Call.fuel]
+  %less_fuel = sub i64 %fuel, %cleared
+  store i64 %less_fuel, ptr %call[Call.fuel]
   br label %next
 next:
   %cell = phi ptr [%cells, %start], [%following, %full]
@@ -277,7 +309,7 @@ inspect:
   %is_object = trunc i64 %address to i1
   br i1 %is_object, label %drop, label %measure
 measure:
-  %holders = load i64, ptr %owner[Block.holders]
+  %holders = load atomic i64, ptr %owner[Block.holders] acquire, align 8
   %capacity = load i64, ptr %owner[Block.capacity]
   %shared = icmp ne i64 %holders, 1
   %short = icmp ult i64 %capacity, %size
@@ -289,7 +321,7 @@ reuse:
   call void @prepare(ptr %owner, i64 %size, i64 %zeroed)
   ret ptr %owner
 drop:
-  call void @release(ptr %cell, i64 1)
+  call void @release(ptr %call, ptr %cell, i64 1)
   br label %replace
 replace:
   %block = call ptr @allocate(i64 %size, i64 %zeroed)

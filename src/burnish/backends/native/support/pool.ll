@@ -1,203 +1,163 @@
-; The thread pool.
+; The thread pool: how a job is dealt out and run. waiting.ll has what threads do in between.
 ;
-; A job is cut into chunks, and each member of its team has a contiguous share of them. A member claims its own chunks
-; one by one, and then those of the others, so the caller never waits for a worker that has not started.
+; A job is cut into chunks, and each member of its team has a contiguous share of them, the same one each time. A member
+; claims its own chunks one by one, and then those of the others, so the caller never waits for a worker that has not
+; started. The caller is member 0.
 ;
-; `Pool.state` counts jobs from bit 32, has the bit OPEN set while a job may be joined, and counts below that the
-; workers who have joined. The job's fields change only while it is closed and nobody is in it.
+; `Worker.tickets` counts the claims on a share from bit 0, its chunks from bit 24 and the finished ones from bit 48.
+; Whoever wins a claim may read the share's job, since that cannot end before the chunk has.
 
-declare void @lock(ptr)
+@shared = external global i8
 
-define i64 @share_out(ptr %call, ptr %body, ptr %captured, i64 %count, i64 %work, i64 %grain) {
+declare i64 @now()
+declare i1 @poll(ptr)
+declare i64 @run_range(ptr, ptr, i64, i64)
+declare i64 @split_alone(ptr, ptr, i64)
+declare void @yield_core()
+
+define i64 @share_out(ptr %call, ptr %job, i64 %work) {
 start:
+  %part = alloca [$Call x i8], align 8
   %pool = load ptr, ptr @shared[Shared.pool]
   %was_busy = atomicrmw xchg ptr %pool[Pool.busy], i64 1 acquire
   %free = icmp eq i64 %was_busy, 0
   br i1 %free, label %plan, label %alone
-alone:
-  %own_status = call i64 %body(ptr %call, ptr %captured, i64 0, i64 %count)
-  ret i64 %own_status
 plan:
   %threads = load i64, ptr %pool[Pool.threads]
   %workers = load ptr, ptr %pool[Pool.workers]
+  %count = load i64, ptr %job[Job.count]
+  %grain = load i64, ptr %job[Job.grain]
   %last = sub i64 %count, 1
   %last_grain = udiv i64 %last, %grain
   %grains = add i64 %last_grain, 1
   %affordable = udiv i64 %work, $WORK_PER_THREAD
   %useful = call i64 @llvm.smin.i64(i64 %affordable, i64 %grains)
   %team = call i64 @llvm.smin.i64(i64 %useful, i64 %threads)
-  %by_work = udiv i64 %affordable, %team
-  %enough = call i64 @llvm.smax.i64(i64 %by_work, i64 $FEWEST_CHUNKS)
+  %by_work = udiv i64 %work, $WORK_PER_CHUNK
+  %wanted = call i64 @llvm.smin.i64(i64 %by_work, i64 %grains)
+  %last_member = sub i64 %team, 1
+  %rounded_up = add i64 %wanted, %last_member
+  %for_each = udiv i64 %rounded_up, %team
+  %enough = call i64 @llvm.smax.i64(i64 %for_each, i64 1)
   %each = call i64 @llvm.smin.i64(i64 %enough, i64 $MOST_CHUNKS)
-  %chunks = mul i64 %each, %team
-  store ptr %body, ptr %pool[Pool.body]
-  store ptr %captured, ptr %pool[Pool.captured]
-  store i64 %count, ptr %pool[Pool.count]
-  store i64 %grain, ptr %pool[Pool.grain]
-  store i64 %chunks, ptr %pool[Pool.chunks]
-  store i64 %team, ptr %pool[Pool.team]
-  store i64 %count, ptr %pool[Pool.failed_at]
-  store i64 $OK, ptr %pool[Pool.status]
-  store ptr %call, ptr %pool[Pool.call]
+  %narrow_each = trunc i64 %each to i16
+  %narrow_team = trunc i64 %team to i16
+  %told = call i64 @llvm.smin.i64(i64 %work, i64 $MOST_TOLD)
+  %narrow_work = trunc i64 %told to i32
+  %tickets = shl i64 %each, 24
   br label %deal
 deal:
   %dealt = phi i64 [0, %plan], [%next_dealt, %deal]
   %member = getelementptr [$Worker x i8], ptr %workers, i64 %dealt
-  %first = mul i64 %dealt, %each
-  %end = add i64 %first, %each
-  store i64 %first, ptr %member[Worker.next]
-  store i64 %end, ptr %member[Worker.end]
+  call ptr @memcpy(ptr %member[Worker.job], ptr %job, i64 $Job)
+  store i16 %narrow_each, ptr %member[Worker.each]
+  store i16 %narrow_team, ptr %member[Worker.team]
+  store i32 %narrow_work, ptr %member[Worker.work]
+  store atomic i64 %tickets, ptr %member[Worker.tickets] release, align 8
   %next_dealt = add i64 %dealt, 1
   %more_shares = icmp slt i64 %next_dealt, %team
-  br i1 %more_shares, label %deal, label %dealt_all
-dealt_all:
-  %resting = load atomic i64, ptr @shared[Shared.resting] monotonic, align 8
-  %rested = icmp ne i64 %resting, 0
-  br i1 %rested, label %rouse, label %open
-rouse:
-  store atomic i64 0, ptr @shared[Shared.resting] monotonic, align 8
-  br label %open
-open:
-  atomicrmw add ptr %pool[Pool.state], i64 $OPEN_NEXT_JOB seq_cst
-  br label %wake
-wake:
-  %woken = phi i64 [1, %open], [%next_woken, %wake]
-  %sleeper = getelementptr [$Worker x i8], ptr %workers, i64 %woken
-  call void @wake(ptr %sleeper)
-  %next_woken = add i64 %woken, 1
-  %more_sleepers = icmp slt i64 %next_woken, %team
-  br i1 %more_sleepers, label %wake, label %take_part
+  br i1 %more_shares, label %deal, label %take_part
 take_part:
-  call void @work(ptr %pool, i64 0)
-  atomicrmw sub ptr %pool[Pool.state], i64 $OPEN seq_cst
+  fence seq_cst
+  call void @open_part(ptr %part, ptr %pool, ptr %call)
+  call void @take_part(ptr %part, ptr %workers, i64 0, i64 %team, i64 %work)
   br label %wait
 wait:
-  %spins = phi i64 [0, %take_part], [%next_spins, %pause], [%next_spins, %yield]
-  %state = load atomic i64, ptr %pool[Pool.state] acquire, align 8
-  %joined = and i64 %state, $JOINED
-  %finished = icmp eq i64 %joined, 0
-  br i1 %finished, label %done, label %pause
-pause:
-  $PAUSE
-  %next_spins = add i64 %spins, 1
-  %patient = icmp slt i64 %spins, $SPINS
-  br i1 %patient, label %wait, label %yield
-yield:
-  call i32 @sched_yield()
-  br label %wait
-done:
-  %status = load i64, ptr %pool[Pool.status]
+  %awaited = phi i64 [0, %take_part], [%awaited, %rest], [%next_awaited, %finished]
+  %share = getelementptr [$Worker x i8], ptr %workers, i64 %awaited
+  %seen = load atomic i64, ptr %share[Worker.tickets] acquire, align 8
+  %done = lshr i64 %seen, 48
+  %all_done = icmp eq i64 %done, %each
+  br i1 %all_done, label %finished, label %rest
+rest:
+  %own_pool = call i1 @await_share(ptr %part, ptr %workers, ptr %share, i64 %seen)
+  br i1 %own_pool, label %wait, label %forked
+finished:
+  %next_awaited = add i64 %awaited, 1
+  %more_members = icmp slt i64 %next_awaited, %team
+  br i1 %more_members, label %wait, label %judge
+judge:
+  %failed_at = load i64, ptr %pool[Pool.failed_at]
+  %ok = icmp eq i64 %failed_at, $NEVER
+  br i1 %ok, label %leave, label %failed
+leave:
+  %status = phi i64 [$OK, %judge], [%failure, %failed]
   store atomic i64 0, ptr %pool[Pool.busy] release, align 8
   ret i64 %status
+failed:
+  %failure = load i64, ptr %pool[Pool.status]
+  call ptr @memcpy(ptr %call[Call.details], ptr %pool[Pool.details], i64 $DETAIL_BYTES)
+  store atomic i64 $NEVER, ptr %pool[Pool.failed_at] monotonic, align 8
+  br label %leave
+alone:
+  %own_status = call i64 @split_alone(ptr %call, ptr %job, i64 %work)
+  ret i64 %own_status
+forked:
+  ret i64 $RAISED
 }
 
-; Whoever clears `asleep` rings the alarm, so it rings once for each sleep.
-define internal void @wake(ptr %worker) {
-start:
-  %seen = load atomic i64, ptr %worker[Worker.asleep] seq_cst, align 8
-  %awake = icmp eq i64 %seen, 0
-  br i1 %awake, label %done, label %claim
-claim:
-  %was = atomicrmw xchg ptr %worker[Worker.asleep], i64 0 seq_cst
-  %beaten = icmp eq i64 %was, 0
-  br i1 %beaten, label %done, label %ring
-ring:
-  %alarm = load ptr, ptr %worker[Worker.alarm]
-  call void @PyThread_release_lock(ptr %alarm)
-  br label %done
-done:
+; Make the `Call` under which one thread runs chunks.
+define internal void @open_part(ptr %part, ptr %pool, ptr %whole) {
+  store i64 $FUEL, ptr %part[Call.fuel]
+  store i64 0, ptr %part[Call.burnt]
+  store ptr null, ptr %part[Call.thread_state]
+  store ptr null, ptr %part[Call.stack_floor]
+  store ptr %pool, ptr %part[Call.pool]
+  store ptr %whole, ptr %part[Call.whole]
   ret void
 }
 
-; The life of a worker thread.
-define void @serve(ptr %worker) {
-start:
-  %pool = load ptr, ptr %worker[Worker.pool]
-  %number = load i64, ptr %worker[Worker.number]
-  %alarm = load ptr, ptr %worker[Worker.alarm]
-  br label %watch
-watch:
-  %seen = phi i64 [0, %start], [%seen, %idle], [%seen, %block], [%job, %leave]
-  %spins = phi i64 [0, %start], [%next_spins, %idle], [0, %block], [%spent, %leave]
-  %state = load atomic i64, ptr %pool[Pool.state] monotonic, align 8
-  %job = lshr i64 %state, 32
-  %news = icmp ne i64 %job, %seen
-  br i1 %news, label %join, label %idle
-idle:
-  $PAUSE
-  %next_spins = add i64 %spins, 1
-  %resting = load atomic i64, ptr @shared[Shared.resting] monotonic, align 8
-  %wanted = icmp eq i64 %resting, 0
-  %patient = icmp slt i64 %spins, $SPINS
-  %go_on = and i1 %wanted, %patient
-  br i1 %go_on, label %watch, label %sleep
-sleep:
-  store atomic i64 1, ptr %worker[Worker.asleep] seq_cst, align 8
-  %last_state = load atomic i64, ptr %pool[Pool.state] seq_cst, align 8
-  %last_job = lshr i64 %last_state, 32
-  %missed_one = icmp ne i64 %last_job, %seen
-  br i1 %missed_one, label %rouse, label %block
-rouse:
-  call void @wake(ptr %worker)
-  br label %block
-block:
-  call i32 @PyThread_acquire_lock(ptr %alarm, i32 1)
-  br label %watch
-join:
-  %before = atomicrmw add ptr %pool[Pool.state], i64 1 acquire
-  %open_bit = and i64 %before, $OPEN
-  %open = icmp ne i64 %open_bit, 0
-  br i1 %open, label %joined, label %leave
-joined:
-  %team = load i64, ptr %pool[Pool.team]
-  %member = icmp slt i64 %number, %team
-  br i1 %member, label %take_part, label %leave
-take_part:
-  call void @work(ptr %pool, i64 %number)
-  br label %leave
-leave:
-  %spent = phi i64 [0, %join], [%spins, %joined], [0, %take_part]
-  atomicrmw sub ptr %pool[Pool.state], i64 1 release
-  br label %watch
+define internal i1 @has_chunks(i64 %tickets) {
+  %claims = and i64 %tickets, u0xffffff
+  %shifted = lshr i64 %tickets, 24
+  %chunks = and i64 %shifted, u0xffffff
+  %any = icmp ult i64 %claims, %chunks
+  ret i1 %any
 }
 
-; Run chunks until there are none to claim.
-define internal void @work(ptr %pool, i64 %number) {
+; Run chunks until there are none to claim. Each member wakes two more, so that no one has to wake them all.
+define internal void @take_part(ptr %part, ptr %workers, i64 %number, i64 %team, i64 %work) {
 start:
-  %team = load i64, ptr %pool[Pool.team]
-  %workers = load ptr, ptr %pool[Pool.workers]
+  %twice = shl i64 %number, 1
+  %first_child = add i64 %twice, 1
+  %second_child = add i64 %twice, 2
+  call void @summon(ptr %workers, i64 %first_child, i64 %team, i64 %work)
+  call void @summon(ptr %workers, i64 %second_child, i64 %team, i64 %work)
   br label %visit
 visit:
   %owner = phi i64 [%number, %start], [%neighbour, %move_on]
+  %visited = phi i64 [1, %start], [%more_visited, %move_on]
   %share = getelementptr [$Worker x i8], ptr %workers, i64 %owner
-  %end = load i64, ptr %share[Worker.end]
+  %seen = load atomic i64, ptr %share[Worker.tickets] monotonic, align 8
   br label %peek
 peek:
-  %next = load atomic i64, ptr %share[Worker.next] monotonic, align 8
-  %any = icmp slt i64 %next, %end
+  %tickets = phi i64 [%seen, %visit], [%after, %run]
+  %any = call i1 @has_chunks(i64 %tickets)
   br i1 %any, label %claim, label %move_on
 claim:
-  %chunk = atomicrmw add ptr %share[Worker.next], i64 1 monotonic
-  %won = icmp slt i64 %chunk, %end
+  %ticket = atomicrmw add ptr %share[Worker.tickets], i64 1 acquire
+  %won = call i1 @has_chunks(i64 %ticket)
   br i1 %won, label %run, label %move_on
 run:
-  call void @run_chunk(ptr %pool, i64 %chunk)
+  %chunk = and i64 %ticket, u0xffffff
+  call void @run_chunk(ptr %part, ptr %share, i64 %owner, i64 %chunk)
+  %after = atomicrmw add ptr %share[Worker.tickets], i64 u0x1000000000000 seq_cst
   br label %peek
 move_on:
   %following = add i64 %owner, 1
-  %wraps = icmp eq i64 %following, %team
+  %wraps = icmp sge i64 %following, %team
   %neighbour = select i1 %wraps, i64 0, i64 %following
-  %round_done = icmp eq i64 %neighbour, %number
+  %more_visited = add i64 %visited, 1
+  %round_done = icmp sge i64 %visited, %team
   br i1 %round_done, label %done, label %visit
 done:
   ret void
 }
 
 ; Where a chunk begins: grains * chunk / chunks whole grains in, worked out so that it cannot overflow.
-define internal i64 @boundary(ptr %pool, i64 %chunk) {
-  %count = load i64, ptr %pool[Pool.count]
-  %grain = load i64, ptr %pool[Pool.grain]
-  %chunks = load i64, ptr %pool[Pool.chunks]
+define internal i64 @boundary(ptr %job, i64 %chunk, i64 %chunks) {
+  %count = load i64, ptr %job[Job.count]
+  %grain = load i64, ptr %job[Job.grain]
   %last = sub i64 %count, 1
   %last_grain = udiv i64 %last, %grain
   %grains = add i64 %last_grain, 1
@@ -211,41 +171,54 @@ define internal i64 @boundary(ptr %pool, i64 %chunk) {
   %position = mul i64 %before, %grain
   %past = icmp ugt i64 %position, %count
   %clipped = select i1 %past, i64 %count, i64 %position
-  ret i64 %clipped
+  %begin = load i64, ptr %job[Job.begin]
+  %placed = add i64 %begin, %clipped
+  ret i64 %placed
 }
 
-; A chunk past one that has failed is skipped, and the failure that begins lowest is the one reported.
-define internal void @run_chunk(ptr %pool, i64 %chunk) {
+; A chunk past one that has failed is skipped or stopped, and the failure that begins lowest is the one reported.
+define internal void @run_chunk(ptr %part, ptr %share, i64 %owner, i64 %within_share) {
 start:
-  %call = alloca [$Call x i8], align 8
+  %pool = load ptr, ptr %part[Call.pool]
+  %narrow_each = load i16, ptr %share[Worker.each]
+  %narrow_team = load i16, ptr %share[Worker.team]
+  %each = zext i16 %narrow_each to i64
+  %team = zext i16 %narrow_team to i64
+  %chunks = mul i64 %each, %team
+  %first = mul i64 %each, %owner
+  %chunk = add i64 %first, %within_share
   %following = add i64 %chunk, 1
-  %begin = call i64 @boundary(ptr %pool, i64 %chunk)
-  %end = call i64 @boundary(ptr %pool, i64 %following)
+  %begin = call i64 @boundary(ptr %share[Worker.job], i64 %chunk, i64 %chunks)
+  %end = call i64 @boundary(ptr %share[Worker.job], i64 %following, i64 %chunks)
   %failed_at = load atomic i64, ptr %pool[Pool.failed_at] monotonic, align 8
   %any = icmp slt i64 %begin, %end
   %matters = icmp slt i64 %begin, %failed_at
   %needed = and i1 %any, %matters
   br i1 %needed, label %run, label %done
 run:
-  %body = load ptr, ptr %pool[Pool.body]
-  %captured = load ptr, ptr %pool[Pool.captured]
-  %status = call i64 %body(ptr %call, ptr %captured, i64 %begin, i64 %end)
+  store i64 %begin, ptr %part[Call.begin]
+  store i64 0, ptr %part[Call.stopped]
+  %status = call i64 @run_range(ptr %part, ptr %share[Worker.job], i64 %begin, i64 %end)
   %ok = icmp eq i64 %status, $OK
-  br i1 %ok, label %done, label %failed
-failed:
-  call void @lock(ptr %pool[Pool.failure_lock])
-  %lowest = load i64, ptr %pool[Pool.failed_at]
+  br i1 %ok, label %done, label %lock
+done:
+  ret void
+lock:
+  %taken = atomicrmw xchg ptr %pool[Pool.failure_lock], i64 1 acquire
+  %locked = icmp eq i64 %taken, 0
+  br i1 %locked, label %compare, label %wait
+wait:
+  call void @yield_core()
+  br label %lock
+compare:
+  %lowest = atomicrmw min ptr %pool[Pool.failed_at], i64 %begin monotonic
   %lower = icmp slt i64 %begin, %lowest
   br i1 %lower, label %record, label %unlock
 record:
-  store atomic i64 %begin, ptr %pool[Pool.failed_at] monotonic, align 8
   store i64 %status, ptr %pool[Pool.status]
-  %outer = load ptr, ptr %pool[Pool.call]
-  call ptr @memcpy(ptr %outer[Call.details], ptr %call[Call.details], i64 $DETAIL_BYTES)
+  call ptr @memcpy(ptr %pool[Pool.details], ptr %part[Call.details], i64 $DETAIL_BYTES)
   br label %unlock
 unlock:
   store atomic i64 0, ptr %pool[Pool.failure_lock] release, align 8
-  br label %done
-done:
   ret void
 }

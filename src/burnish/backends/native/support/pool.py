@@ -1,70 +1,123 @@
-"""Starting the worker threads. What they do is in pool.ll."""
+"""Starting and ending the worker threads. What they do is in pool.ll and waiting.ll."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import threading
+import time
 from functools import cache
 from typing import Any
 
-from burnish.backends.native import layouts, machine
-from burnish.backends.native.support import loader
+from burnish.backends.cores import thread_count
+from burnish.backends.native import layouts
+from burnish.backends.native.support import core, loader
+from burnish.backends.native.support.core import MICROSECOND, MILLISECOND, shared
 from burnish.backends.native.support.loader import c_function, immortal
 
-WORK_PER_THREAD = 6000  # The fewest estimated cycles that are worth another thread.
-SHARED_FROM = 2 * WORK_PER_THREAD
-SPINS = 4000  # About 0.1 ms, after which an idle worker sleeps.
-
-_OPEN = 1 << 31
 _CONSTANTS = {
-    "WORK_PER_THREAD": WORK_PER_THREAD,
-    "SPINS": SPINS,
-    "FEWEST_CHUNKS": 2,  # For each thread.
-    "MOST_CHUNKS": 32,
-    "JOINED": _OPEN - 1,
-    "OPEN": _OPEN,
-    "OPEN_NEXT_JOB": (1 << 32) + _OPEN,
+    # Work, in estimated cycles.
+    "WORK_PER_THREAD": core.WORK_PER_THREAD,
+    "WORK_PER_CHUNK": 12_000,
+    "WAKES_FROM": 200_000,
+    "UNBENCHES_FROM": 4_000_000,
+    "MOST_TOLD": (1 << 31) - 1,
+    "MOST_CHUNKS": 32,  # For each thread.
+    "WORKER_SPIN": 10 * MICROSECOND,
+    "WORKER_YIELD": 200 * MICROSECOND,
+    "CALLER_SPIN": 50 * MICROSECOND,
+    "CALLER_NAP": 5 * MILLISECOND // MICROSECOND,
+    "CROWDED_FROM": 100 * MICROSECOND,
+    "CROWDED_AGAIN": 10 * MILLISECOND,
+    "SHORTEST_BENCH": 250 * MICROSECOND,
+    "LONGEST_BENCH": 64 * MILLISECOND,
     "DETAIL_BYTES": layouts.MAX_DETAILS * layouts.WORD,
 }
+UNIT = loader.Unit(("pool", "waiting", "placement"), _CONSTANTS)
+CACHE_LINES = 128  # In bytes: a pair of them, since some CPUs fetch both.
 
-
-def thread_count() -> int:
-    """How many threads share work, counting the caller."""
-    setting = os.environ.get("BURNISH_NUM_THREADS", "").strip()
-    if not setting:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not setting.isdecimal() or int(setting) < 1:
-        raise ValueError(f"BURNISH_NUM_THREADS must be a positive integer, not {setting!r}")
-    return int(setting)
+_starting = threading.RLock()
+_spare: dict[int, Any] = {}  # A pool whose workers have left, by its size.
 
 
 @cache
-def _functions(shared: int, lock: int) -> dict[str, int]:
-    pause = f'call void asm sideeffect "{"pause" if machine.is_x86() else "isb"}", ""()'
-    return loader.load(["pool"], {**_CONSTANTS, "PAUSE": pause}, {"lock": lock}, {"shared": shared})
+def _functions() -> dict[str, int]:
+    error = RuntimeError("a process that is forked during a parallel loop cannot finish that loop")
+    data = {"shared": ctypes.addressof(shared), "forked_error": id(immortal(error))}
+    return loader.load(UNIT, core.functions() | data)
 
 
-def start(shared: Any, lock: int) -> int | None:
-    """Start a pool, and give the address of the function that shares work out. None means that there are no workers.
+def start() -> int:
+    """The address of the function that is to run a split. The caller works alone while another starts the pool."""
+    if not _starting.acquire(blocking=False):
+        return core.functions()["split_alone"]
+    try:
+        if shared.split == core.functions()["start_and_split"]:
+            wanted = thread_count()
+            has_workers = wanted > 1 and _start_workers(wanted)
+            shared.split = _functions()["share_out"] if has_workers else core.functions()["split_alone"]
+        return int(shared.split)
+    finally:
+        _starting.release()
 
-    The threads never enter the interpreter, so it can exit without them.
-    """
-    wanted = thread_count()
-    if wanted == 1:
-        return None
-    functions = _functions(ctypes.addressof(shared), lock)
+
+def _workers_of(pool: Any) -> Any:
+    return (layouts.Worker * pool.size).from_address(pool.workers)
+
+
+def _new_pool(size: int) -> Any:
     new_lock = c_function("PyThread_allocate_lock", ctypes.c_void_p)
     take_lock = c_function("PyThread_acquire_lock", ctypes.c_int, ctypes.c_void_p, ctypes.c_int)
-    new_thread = c_function("PyThread_start_new_thread", ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
-    workers = immortal((layouts.Worker * wanted)())
-    pool = immortal(layouts.Pool(threads=1, workers=ctypes.addressof(workers)))
-    for worker in workers[1:]:
-        worker.pool, worker.number, worker.alarm = ctypes.addressof(pool), pool.threads, new_lock()
+    room = ctypes.addressof(immortal(ctypes.create_string_buffer(size * ctypes.sizeof(layouts.Worker) + CACHE_LINES)))
+    pool = immortal(layouts.Pool(size=size, workers=room + -room % CACHE_LINES, failed_at=loader.NEVER))
+    for number, worker in enumerate(_workers_of(pool)):
+        worker.pool, worker.number, worker.alarm = ctypes.addressof(pool), number, new_lock()
         take_lock(worker.alarm, 1)
-        if new_thread(functions["serve"], ctypes.addressof(worker)) == -1:
+    return pool
+
+
+def _start_workers(wanted: int) -> bool:
+    """The threads never enter the interpreter, so it can exit without them."""
+    serve = _functions()["serve"]
+    new_thread = c_function("PyThread_start_new_thread", ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
+    pool = _spare.pop(wanted, None) or _new_pool(wanted)
+    pool.retired, pool.threads, _workers_of(pool)[0].shunned = 0, 1, -1
+    for worker in _workers_of(pool)[1:]:
+        worker.asleep = 1  # So that its first job decides where it runs.
+        worker.thread = thread = new_thread(serve, ctypes.addressof(worker))
+        if thread == -1:
             break
         pool.threads += 1
-    if pool.threads == 1:
-        return None
-    shared.pool = ctypes.addressof(pool)
-    return functions["share_out"]
+    pool.alive = pool.threads - 1
+    if pool.alive:
+        shared.pool, pool.busy = ctypes.addressof(pool), 0
+    return bool(pool.alive)
+
+
+def _before_fork() -> None:
+    """Idle workers leave, since CPython warns of a fork in a process that has threads. The next job starts new ones."""
+    _starting.acquire()
+    if not shared.pool or shared.split != _functions()["share_out"]:
+        return
+    pool, prototype = layouts.Pool.from_address(shared.pool), ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+    if not prototype(_functions()["retire"])(shared.pool):
+        return
+    shared.split = core.functions()["start_and_split"]
+    while pool.alive:
+        for worker in _workers_of(pool):
+            prototype(_functions()["wake"])(ctypes.addressof(worker))
+        time.sleep(1e-4)
+    _spare[pool.size] = pool
+    time.sleep(1e-4)  # For the last of them to be gone from the system's count.
+
+
+def _in_child() -> None:
+    """A job that was running is left behind, with a pool that stays busy."""
+    if shared.pool and not layouts.Pool.from_address(shared.pool).retired:
+        shared.pool = ctypes.addressof(immortal(layouts.Pool(busy=1)))
+    shared.split = core.functions()["start_and_split"]
+    _starting.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_starting.release, after_in_child=_in_child)

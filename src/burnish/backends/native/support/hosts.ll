@@ -1,0 +1,102 @@
+; Calls from compiled code to Python.
+
+; `host.call`. The results replace the arguments in `words`. It gives 0 with an exception set, or 1.
+define i64 @host_call(ptr %call, i64 %number, ptr %words, ptr %cells, i64 %cell_count, ptr %keep, i64 %keep_count) {
+start:
+  %returned = alloca ptr
+  %fuel = load i64, ptr %call[Call.fuel]
+  %less_fuel = sub i64 %fuel, $HOST_CALL_OPS
+  store i64 %less_fuel, ptr %call[Call.fuel]
+  call void @need_gil(ptr %call)
+  call void @pin_inputs(ptr %call)
+  %variant = load ptr, ptr %call[Call.variant]
+  %inputs = load ptr, ptr %call[Call.found]
+  %table = load ptr, ptr %variant[Variant.host_calls]
+  %site = getelementptr [$HostCall x i8], ptr %table, i64 %number
+  %gives = load ptr, ptr %site[HostCall.gives]
+  %count = load i64, ptr %site[HostCall.gives_count]
+  %found = alloca [$Found x i8], i64 %count, align 8
+  %takes = load ptr, ptr %site[HostCall.takes]
+  %arguments = call ptr @box(ptr %takes, ptr %words, ptr %inputs)
+  %no_arguments = icmp eq ptr %arguments, null
+  br i1 %no_arguments, label %failed, label %invoke
+invoke:
+  %callee = load ptr, ptr %site[HostCall.callee]
+  store atomic i64 1, ptr @shared[Shared.resting] monotonic, align 8
+  %first = call ptr @PyObject_Call(ptr %callee, ptr %arguments, ptr null)
+  store atomic i64 0, ptr @shared[Shared.resting] monotonic, align 8
+  call void @Py_DecRef(ptr %arguments)
+  br label %check
+check:
+  %result = phi ptr [%first, %invoke], [%conformed, %conform]
+  %raised = icmp eq ptr %result, null
+  br i1 %raised, label %failed, label %unpack
+unpack:
+  store ptr %result, ptr %returned
+  %matched = call i1 @match_inputs(ptr %call, ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
+  br i1 %matched, label %done, label %conform
+conform:
+  %converter = load ptr, ptr %site[HostCall.conform]
+  %conformed = call ptr @PyObject_CallOneArg(ptr %converter, ptr %result)
+  call void @Py_DecRef(ptr %result)
+  br label %check
+done:
+  call void @release_except(ptr %call, ptr %cells, i64 %cell_count, ptr %keep, i64 %keep_count)
+  call void @hold_arrays(ptr %gives, ptr %found, i64 %count, ptr %cells, i64 %cell_count)
+  call void @Py_DecRef(ptr %result)
+  %signalled = call i32 @PyErr_CheckSignals()
+  %calm = icmp eq i32 %signalled, 0
+  %answer = zext i1 %calm to i64
+  ret i64 %answer
+failed:
+  ret i64 0
+}
+
+define void @release_except(ptr %call, ptr %cells, i64 %count, ptr %keep, i64 %keep_count) {
+start:
+  br label %next
+next:
+  %i = phi i64 [0, %start], [%following, %look]
+  %more = icmp slt i64 %i, %count
+  br i1 %more, label %look, label %done
+look:
+  %following = add i64 %i, 1
+  %owner = load ptr, ptr %cells[%i]
+  %kept = call ptr @find_owner(ptr %keep, i64 %keep_count, ptr %owner)
+  %spare = icmp eq ptr %kept, null
+  %one_or_none = zext i1 %spare to i64
+  call void @release(ptr %call, ptr %cells[%i], i64 %one_or_none)
+  br label %next
+done:
+  ret void
+}
+
+; Give each array that was found an empty cell. No owner may take two, or keeping it could fill the slot.
+define internal void @hold_arrays(ptr %inputs, ptr %found, i64 %count, ptr %cells, i64 %cell_count) {
+start:
+  br label %next
+next:
+  %i = phi i64 [0, %start], [%following, %look], [%following, %search], [%following, %hold]
+  %more = icmp slt i64 %i, %count
+  br i1 %more, label %look, label %done
+look:
+  %following = add i64 %i, 1
+  %input = getelementptr [$Input x i8], ptr %inputs, i64 %i
+  %type = load ptr, ptr %input[Input.type]
+  %is_array = icmp eq ptr %type, @ndarray
+  br i1 %is_array, label %search, label %next
+search:
+  %record = getelementptr [$Found x i8], ptr %found, i64 %i
+  %array = load ptr, ptr %record[Found.object]
+  %owner = getelementptr i8, ptr %array, i64 1
+  %held = call ptr @find_owner(ptr %cells, i64 %cell_count, ptr %owner)
+  %new = icmp eq ptr %held, null
+  br i1 %new, label %hold, label %next
+hold:
+  %cell = call ptr @find_owner(ptr %cells, i64 %cell_count, ptr null)
+  store ptr %owner, ptr %cell
+  call void @Py_IncRef(ptr %array)
+  br label %next
+done:
+  ret void
+}
