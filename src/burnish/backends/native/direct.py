@@ -116,16 +116,17 @@ class Direct:
 
     def _new_machine(self, processor: Processor, level: int) -> tuple[_Pointer, str]:
         """A target machine, and the lines with which a module for it starts."""
-        llvm, names = self._llvm, [each.encode() for each in processor]
+        llvm, (triple, *models) = self._llvm, processor.jit_settings()
+        names = [each.encode() for each in (triple, processor.name, processor.features)]
         if processor.triple != self.host.triple:
             for part in ("TargetInfos", "Targets", "TargetMCs", "AsmPrinters"):
                 getattr(llvm, f"InitializeAll{part}")()
         target = self._checked(llvm.GetTargetFromTriple, names[0])
-        machine = llvm.CreateTargetMachine(target, *names, level, b"pic", b"small", 0, 0, b"")
+        machine = llvm.CreateTargetMachine(target, *names, level, *map(str.encode, models), 0, 0, b"")
         data = llvm.CreateTargetMachineData(machine)
         layout = self._text(llvm.CopyStringRepOfTargetData, data)
         llvm.DisposeTargetData(data)
-        return machine, f'target triple = "{processor.triple}"\ntarget datalayout = "{layout}"\n'
+        return machine, f'target triple = "{triple}"\ntarget datalayout = "{layout}"\n'
 
     def compile(self, job: Job) -> bytes:
         llvm, idle = self._llvm, self._idle.setdefault((job.processor, job.level), [])

@@ -7,7 +7,8 @@ compile side by side. So the loops of a large function leave it, and what stays 
 from __future__ import annotations
 
 from burnish.declaring import NamedTuple
-from burnish.dialects import checks, flow, mem
+from burnish.dialects import checks, core, flow, mem
+from burnish.dialects.host import HostCall
 from burnish.ir import Block, Op, Value
 
 HASTY_FROM = 70  # The ops outside main's loops from which compiling them hastily repays another module.
@@ -32,7 +33,7 @@ class Outline:
         self.hasty = False
         self._weights: dict[Op, _Weight] = {}
         self._splits = False
-        self._on_stack: set[Value] = set()
+        self._in_registers: set[Value] = set()
         size, looped, _ = self._weigh(body)
         # Without a loop, a call is over so soon that hasty code would show.
         once = is_main and size - looped >= HASTY_FROM and (looped > 0 or self._splits)
@@ -43,7 +44,7 @@ class Outline:
 
     def _weigh(self, block: Block) -> _Weight:
         size = looped = 0
-        pinned, on_stack = False, self._on_stack
+        pinned = False
         for op in block:
             kind = type(op)
             if isinstance(op, mem.Split):
@@ -56,11 +57,9 @@ class Outline:
                 weight = _Weight(total, in_loops, any(each.pinned for each in inner))
             elif kind is checks.Point or kind is checks.Guard or kind is mem.Stack:
                 if kind is mem.Stack and op.attrs[0] <= IN_REGISTERS:
-                    on_stack.add(op.result)
+                    self._in_registers.update(_addresses_if_private(op.result))
                 weight = _Weight(1, 0, kind is not mem.Stack)
             else:
-                if kind is mem.Offset and op.operands[0] in on_stack:
-                    on_stack.add(op.result)
                 size += 1
                 continue
             self._weights[op] = weight
@@ -108,7 +107,22 @@ class Outline:
         if stacks and any(value.type is mem.ptr for value in results_of(run)):
             return False
         inside = set(ops)
-        return not any(user in inside for value in self._on_stack if value.op not in inside for user in value.users)
+        return not any(user in inside for value in self._in_registers if value.op not in inside for user in value.users)
+
+
+def _addresses_if_private(start: Value) -> list[Value]:
+    """The addresses into an array of the stack. There are none if another function sees one, so it stays in memory."""
+    addresses = [start]
+    for address in addresses:  # It grows on the way.
+        for user in address.users:
+            outer = user.parent_op
+            while outer is not None and not isinstance(outer, mem.Split):
+                outer = outer.parent_op
+            if isinstance(user, core.Call | HostCall) or (outer is not None and not outer.defines(start)):
+                return []
+            if type(user) is mem.Offset:
+                addresses.append(user.result)
+    return addresses
 
 
 def results_of(run: list[Op]) -> list[Value]:

@@ -46,12 +46,12 @@ class Source(NamedTuple):
 
     def compile(self, threads: int) -> bytes:
         threads = min(threads, MOST_THREADS) if machine.toolchain().concurrent else 1
-        return machine.compile_jobs(self._jobs(threads), threads)
+        return machine.compile_jobs(self.jobs(threads), threads)
 
     def assembly(self) -> str:
-        return "\n".join(machine.toolchain().compile(job._replace(for_people=True)).decode() for job in self._jobs(1))
+        return "\n".join(machine.toolchain().compile(job._replace(for_people=True)).decode() for job in self.jobs(1))
 
-    def _jobs(self, threads: int) -> list[Job]:
+    def jobs(self, threads: int) -> list[Job]:
         groups = _grouped(self.pieces, threads)
         home = {piece.symbol: group for group in groups for piece in group}
         shared = {used for piece in self.pieces for used in piece.uses if home.get(used) is not home[piece.symbol]}

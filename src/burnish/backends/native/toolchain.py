@@ -13,6 +13,13 @@ class Processor(NamedTuple):
     name: str
     features: str = ""  # As in "+avx2,-fma".
 
+    def jit_settings(self) -> tuple[str, str, str]:
+        """The triple, the relocation model and the code model of code that is linked in memory.
+
+        On Windows that is ELF, which needs no image base. There it has no table of addresses, so all are absolute.
+        """
+        return (f"{self.triple}-elf", "static", "large") if "windows" in self.triple else (self.triple, "pic", "small")
+
 
 class Job(NamedTuple):
     """One module to compile."""

@@ -16,8 +16,8 @@ def _machine(processor: Processor, level: int) -> Any:
     if processor.triple != llvm.get_process_triple():
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
-    target = llvm.Target.from_triple(processor.triple)
-    return target.create_target_machine(processor.name, processor.features, level, reloc="pic", codemodel="small")
+    triple, *models = processor.jit_settings()
+    return llvm.Target.from_triple(triple).create_target_machine(processor.name, processor.features, level, *models)
 
 
 def _run(run: tuple[str, ...] | int, function: Any, machine: Any) -> None:
@@ -45,14 +45,15 @@ class Wrapped:
 
     def compile(self, job: Job) -> bytes:
         machine = _machine(job.processor, job.level)
-        header = f'target triple = "{job.processor.triple}"\ntarget datalayout = "{machine.target_data}"\n'
-        module = llvm.parse_assembly(header + job.text, llvm.create_context())
-        if job.verify:
-            module.verify()
-        for name, runs in job.passes.items():
-            for run in runs:
-                _run(run, module.get_function(name), machine)
-        return str(machine.emit_assembly(module)).encode() if job.for_people else bytes(machine.emit_object(module))
+        header = f'target triple = "{machine.triple}"\ntarget datalayout = "{machine.target_data}"\n'
+        # The collector might end the context before the module that is in it.
+        with llvm.create_context() as context, llvm.parse_assembly(header + job.text, context) as module:
+            if job.verify:
+                module.verify()
+            for name, runs in job.passes.items():
+                for run in runs:
+                    _run(run, module.get_function(name), machine)
+            return bytes(machine.emit_assembly(module).encode() if job.for_people else machine.emit_object(module))
 
     def link(self, name: str, objects: Sequence[bytes], imports: Mapping[str, int], exports: Sequence[str]) -> Any:
         library = llvm.JITLibraryBuilder()
