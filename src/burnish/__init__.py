@@ -1,12 +1,35 @@
 """An optimizing compiler for ordinary Python and NumPy. The compiler itself is imported when it is first needed."""
 
-from burnish import testing
+import time
+
+_IMPORTED_AT = time.time_ns()  # What a process runs of a file that is edited after this, the cache cannot tell.
+
+# ruff: noqa: E402
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from burnish.errors import FallbackWarning, UnsupportedError
 from burnish.export import export
 from burnish.markers import prange
-from burnish.report import Report, explain
 from burnish.runtime.dispatcher import jit
-from burnish.runtime.from_numba import njit, vectorize
+
+if TYPE_CHECKING:
+    from burnish import testing
+    from burnish.report import Report, explain
+    from burnish.runtime.from_numba import njit, vectorize
+else:
+    _HOMES = {"Report": "report", "explain": "report", "njit": "runtime.from_numba", "vectorize": "runtime.from_numba"}
+
+    def __getattr__(name):
+        if name == "testing":
+            return import_module("burnish.testing")
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"burnish.{_HOMES[name]}"), name))
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "FallbackWarning",

@@ -30,17 +30,25 @@ its items are in order. A set's table is CPython's, and its marks are the hash a
 from __future__ import annotations
 
 import builtins
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from enum import IntEnum
 from types import CellType
-from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
+from typing import TYPE_CHECKING, Any, dataclass_transform
 
 import numpy as np
+
+from burnish.declaring import NamedTuple, dataclass, field
 
 if TYPE_CHECKING:
     from burnish.ir import Location
 
 Form = tuple[Any, ...]
+
+# As in the dialects, which code that comes from the cache runs without.
+DENSE, ROWS, STRIDED = "dense", "rows", "strided"
+OVERFLOW = "int-overflow"
+
+SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
 
 
 class Header(IntEnum):
@@ -69,6 +77,21 @@ class Entry(NamedTuple):
 
     namespace: dict[str, Any]
     key: str
+
+
+class Supplied(dict[str, Any]):
+    """A namespace of the compiler's own, through which one object gets into compiled code as an input.
+
+    An object that means nothing to another process, such as an address, comes with the function that gives it.
+    """
+
+    def __init__(self, value: Any, make: Callable[[], Any] | None = None) -> None:
+        super().__init__(value=value)
+        self.make = make
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self, "value")
 
 
 class Cell(NamedTuple):
@@ -211,11 +234,11 @@ class ArrayOf(_Expected):
     def describe(array: np.ndarray[Any, Any]) -> ArrayOf:
         flags, axes = array.flags, tuple(range(array.ndim))
         if flags.c_contiguous or flags.f_contiguous:
-            return ArrayOf(array.dtype, axes if flags.c_contiguous else axes[::-1], "dense", flags.writeable)
+            return ArrayOf(array.dtype, axes if flags.c_contiguous else axes[::-1], DENSE, flags.writeable)
         strides = array.strides
         broadcast = any(stride == 0 and extent > 1 for stride, extent in zip(strides, array.shape))
         order = axes if broadcast else tuple(sorted(axes, key=lambda axis: -abs(strides[axis])))
-        packing = "rows" if strides[order[-1]] == array.itemsize else "strided"
+        packing = ROWS if strides[order[-1]] == array.itemsize else STRIDED
         return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast)
 
 
@@ -243,6 +266,15 @@ class Signature:
     written_before_overflow: list[int] = field(default_factory=list)
     # Where the function does what cannot be taken back, such as drawing a random number, before one may overflow.
     unrepeatable: Location | None = None
+    # The rest is taken to hold for as long as the process lasts, and so matters only to the cache.
+    settled: dict[tuple[str, str], Any] = field(default_factory=dict)  # By a module's name and an attribute's.
+    is_salted: bool = False  # Whether the hashes of some strings are compiled in.
+    is_widened: bool = False  # Whether it assumes less than it might, because of the function's earlier variants.
+    is_portable: bool = True  # False if the user's own code has had a hand in compiling it.
+
+
+def host_object(objects: Mapping[str, Any], name: str) -> Any:
+    return objects[name] if name in objects else getattr(builtins, name)
 
 
 def number_type(form: Form) -> Any:

@@ -1,5 +1,6 @@
 """`jit` and `explain`, over a stand-in for the compiler that gives back the last argument."""
 
+import functools
 import inspect
 import pickle
 import subprocess
@@ -157,6 +158,6 @@ def test_importing_loads_no_compiler():
 def test_an_entry_outlives_its_replacement(compilations):
     function = burnish.jit(original)
     function(2)
-    entry = weakref.ref(function.func)
+    entry = weakref.ref(functools.partial.func.__get__(function))
     function(1.5)  # The old entry is on the stack while the new one takes its place.
-    assert function.func is not entry() is not None
+    assert functools.partial.func.__get__(function) is not entry() is not None

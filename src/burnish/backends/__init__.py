@@ -27,6 +27,10 @@ class Variant(Protocol):
     def entry(self, previous: Callable[..., Any]) -> Callable[..., Any]:
         """A function that runs the calls that match, and passes the others on to `previous`."""
 
+
+class Compiled(Variant, Protocol):
+    """One that this process has made."""
+
     def assembly(self) -> str:
         """The code, for people."""
 
@@ -34,7 +38,7 @@ class Variant(Protocol):
 class Backend(Protocol):
     """A backend is a module with these names."""
 
-    Variant: Callable[..., Variant]
+    Variant: Callable[..., Compiled]
 
     def target(self) -> Target:
         """What the shared passes may assume."""

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import linecache
 import sys
 from collections.abc import Mapping, Sequence
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from burnish.dialects.checks import OVERFLOW, TOO_WIDE
+from burnish.boundary import OVERFLOW, host_object
 from burnish.errors import UnsupportedError
-from burnish.ir import Location
 
-
-def host_object(objects: Mapping[str, Any], name: str) -> Any:
-    return objects[name] if name in objects else getattr(builtins, name)
+if TYPE_CHECKING:
+    from burnish.ir import Location
 
 
 def exception_for(
@@ -24,6 +21,8 @@ def exception_for(
 ) -> BaseException:
     """The exception of a failed `check`."""
     if error == OVERFLOW:
+        from burnish.dialects.checks import TOO_WIDE
+
         reason, hint = message or TOO_WIDE, "use a NumPy integer if it should wrap, or a float if it may round"
         return UnsupportedError(reason, location, hint if reason == TOO_WIDE else None)
     kind: type[BaseException] = host_object(objects, error)

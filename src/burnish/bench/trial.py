@@ -36,7 +36,7 @@ class Trial:
 
     def compiled(self) -> Measurement:
         """It raises UnsupportedError if the function is refused, since there is then nothing to time."""
-        compiled = Dispatcher(self._function, self._options)
+        compiled = Dispatcher(self._function, self._options._replace(cache=False))
         measured = self._measure(compiled, compiles=True)
         self.fallbacks = compiled.fallbacks
         if not compiled.signatures:

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from burnish.cli.bench import bench
+from burnish.cli.cache import cache
 from burnish.cli.explain import SETTINGS, explain
 from burnish.cli.export import export
 from burnish.cli.opt import opt
@@ -15,6 +16,7 @@ app.command(context_settings=SETTINGS)(bench)
 app.command(context_settings=SETTINGS)(explain)
 app.command(context_settings=SETTINGS)(export)
 app.command()(opt)
+app.command()(cache)
 
 
 @app.callback()

@@ -109,7 +109,7 @@ def _compare(program: Program, size: Size) -> Comparison | str:
     arguments = program.arguments(size)
     plain = measure(program.kernel, arguments, compiles=False)
     try:
-        compiled = measure(burnish.jit(program.kernel, strict=True), arguments)
+        compiled = measure(burnish.jit(program.kernel, strict=True, cache=False), arguments)
     except burnish.UnsupportedError as error:
         return f"not compiled: {error}"
     if problem := difference(plain.answer, compiled.answer):

@@ -14,10 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from burnish.backends.failures import host_object
 from burnish.backends.standalone import Item
 from burnish.backends.standalone.code import Code
-from burnish.boundary import Form, number_type
+from burnish.boundary import Form, host_object, number_type
 from burnish.dialects import casts, mem, system
 from burnish.dialects.checks import OVERFLOW
 from burnish.export.parameters import Array, types_of

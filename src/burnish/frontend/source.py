@@ -13,6 +13,7 @@ from operator import itemgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from burnish import sources
 from burnish.declaring import NamedTuple
 from burnish.errors import UnsupportedError
 from burnish.ir import Location
@@ -41,33 +42,20 @@ def find_source(function: FunctionType) -> Source:
 
 
 def _checked_source(function: FunctionType, code: CodeType, file: str) -> Source:
-    linecache.checkcache(file)
-    lines = linecache.getlines(file, function.__globals__)
     place = Location(file, code.co_firstlineno, 1, function=code.co_name)
     if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         raise UnsupportedError(
             "an async function cannot be compiled", place, "compile the plain functions that it calls"
         )
-    if lines and (node := _matching_alone(function, lines)):
-        return Source(node, file, lines)
-    for candidate in [lines] if lines else _timed_cells(function):
-        if node := _matching_node(function, "".join(candidate)):
-            return Source(node, file, candidate)
+    lines: list[str] = []
+    for lines in sources.candidates(function):
+        if node := _matching_alone(function, lines) or _matching_node(function, "".join(lines)):
+            return Source(node, file, lines)
     if not lines:
         raise UnsupportedError(f"`{code.co_name}` has no source to compile", place, "define it in a file or a cell")
     raise UnsupportedError(
         f"the source of `{code.co_name}` no longer matches the code that was loaded", place, "reload its module"
     )
-
-
-def _timed_cells(function: FunctionType) -> Iterator[list[str]]:
-    """IPython keeps no lines for a cell under `%%time`, but has the cell in its history."""
-    call = "get_ipython().run_cell_magic"
-    for entry in (
-        reversed(function.__globals__.get("_ih", ())) if function.__code__.co_filename == "<timed exec>" else ()
-    ):
-        if entry.startswith(f"{call}('time',"):
-            yield ast.literal_eval(entry.removeprefix(call))[2].splitlines(keepends=True)
 
 
 def _matching_alone(function: FunctionType, lines: list[str]) -> FunctionNode | None:

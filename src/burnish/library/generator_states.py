@@ -10,12 +10,12 @@ import ctypes
 import platform
 import random
 import struct
-from functools import cache
-from importlib import import_module
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
+from burnish import addresses
 from burnish.dialects import host, ints
 from burnish.ir import Value, i64
 from burnish.specialize import Specializer, handles
@@ -25,9 +25,6 @@ from burnish.specialize.values import NONE, Abstract, Constant, Scalar, element_
 WORD = 8
 HEADER = object.__basicsize__
 BITGEN_SIZE = 5 * WORD  # Of NumPy's `bitgen_t`: the state and four functions.
-
-# NumPy's `binomial_t`, in which it keeps what it has worked out for the latest parameters. The GIL guards it.
-_binomial_cache = ctypes.create_string_buffer(1024)
 
 
 class Unreachable(Exception):
@@ -81,15 +78,6 @@ def fields(kind: type) -> dict[str, int]:
     return found
 
 
-@cache
-def _function(name: str) -> int:
-    """NumPy's library also finds the C math functions that it is linked to."""
-    library = ctypes.CDLL(import_module("numpy.random._generator").__file__)
-    if not hasattr(library, name):
-        raise Unreachable
-    return ctypes.cast(getattr(library, name), ctypes.c_void_p).value or 0
-
-
 def _field(cx: Specializer, generator: Abstract, name: str) -> Value:
     return cx.apply(ints.Add, handles.address_of(generator), cx.constant(fields(generator.python_type)[name]))
 
@@ -124,14 +112,16 @@ def poke(cx: Specializer, address: Scalar, number: Scalar) -> Abstract:
 @intrinsic
 def c_call(cx: Specializer, name: Constant, kind: Constant, *arguments: Scalar) -> Abstract:
     """Call a C function that gives a NumPy number of this type."""
-    address, dtype = handles.fixed(cx, _function(name.value)), np.dtype(kind.value)
+    if not (find := partial(addresses.random_function, name.value))():
+        raise Unreachable
+    address, dtype = handles.fixed(cx, find(), find), np.dtype(kind.value)
     call = host.Native(address.value, [each.value for each in arguments], type=element_type(dtype))
     return Scalar(dtype, (cx.insert(call).result,))
 
 
 @intrinsic
 def binomial_cache(cx: Specializer) -> Abstract:
-    return python_int(handles.fixed(cx, ctypes.addressof(_binomial_cache)).value)
+    return python_int(handles.fixed(cx, addresses.binomial_cache(), addresses.binomial_cache).value)
 
 
 @intrinsic

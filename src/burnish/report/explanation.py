@@ -17,7 +17,7 @@ from burnish.runtime.options import Options, check_backend
 from burnish.trace import BackendOptimizationTrace
 
 if TYPE_CHECKING:
-    from burnish.backends import Variant
+    from burnish.backends import Compiled
     from burnish.ir import Location, Module
     from burnish.pipeline import Program
     from burnish.report.memory import MemoryUse
@@ -39,7 +39,7 @@ class Report:
         kwargs: dict[str, Any],
         options: Options,
         trace: BackendOptimizationTrace,
-        compiled: tuple[Program, Variant] | None,
+        compiled: tuple[Program, Compiled] | None,
     ) -> None:
         from burnish.report.calls import describe_call
         from burnish.report.findings import examine

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from burnish.pipeline import Program
 
 LOCK = threading.RLock()  # One compilation at a time.
-os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 
 
 def compile_variant(
@@ -36,7 +37,7 @@ def compile_variant(
     on_overflow: Callable[[UnsupportedError, str], None] | None = None,
     keep_stages: bool = False,
     on_errstate: Callable[[], None] | None = None,
-) -> tuple[Program, backends.Variant]:
+) -> tuple[Program, backends.Compiled]:
     """It raises UnsupportedError for a refusal, and TypeError if the function does not take these arguments."""
     if not isinstance(function, FunctionType):
         raise UnsupportedError(f"only a Python function can be compiled, and this is a {type(function).__name__}")
@@ -53,7 +54,7 @@ def compile_variant(
             reason = "this cannot be undone, and a Python int may overflow after it where the call could not be resumed"
             advice = "use NumPy integers, or `strict=True` to have an overflow raise"
             raise UnsupportedError(reason, program.signature.unrepeatable, advice)
-        again = partial(_run_again, function, printing.is_used_by(program.signature.objects), on_errstate)
+        again = in_cpython(function, program.signature, on_errstate)
         started = perf_counter()
         variant = backend.Variant(program.module, program.signature, context, again, on_overflow)
         program.seconds["emit"] = perf_counter() - started
@@ -70,6 +71,13 @@ def _without_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+def in_cpython(
+    function: Callable[..., Any], signature: Signature, on_errstate: Callable[[], None] | None
+) -> Callable[..., Any]:
+    """What a variant calls when it has to leave a call to CPython."""
+    return partial(_run_again, function, printing.is_used_by(signature.objects), on_errstate)
 
 
 def _run_again(

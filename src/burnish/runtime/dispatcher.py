@@ -11,27 +11,38 @@ import functools
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
-from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any, Self, overload
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from types import CodeType, FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 import numpy as np
 
 from burnish.errors import FallbackWarning, UnsupportedError, errstate_raises
-from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, internal_error, place_of
+from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, in_cpython, internal_error, place_of
 from burnish.runtime.options import Options, check_backend
+from burnish.runtime.stacks import with_room
 from burnish.trace import BackendOptimizationTrace, Fallback, check_keywords
 
 if TYPE_CHECKING:
     from burnish.backends import Variant
+    from burnish.backends.native.variant import Linked
+    from burnish.backends.overflow import OnOverflow
     from burnish.boundary import Signature
+    from burnish.runtime.caching import Entry, Search
+    from burnish.sources import Text
 
 MAX_VARIANTS = 64
-MAX_REFUSALS = 1024  # That are remembered.
+MAX_REFUSALS = 256  # After so many kinds of call have been refused, no new kind is tried.
+MAX_CLOSURES = 16  # After so many of one definition have been compiled, the numbers in their cells are variables.
+MANY_VARIANTS = 8  # From here on, only what was compiled among as many comes from the cache.
 
 _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 
 Function = Callable[..., Any]
+
+_REJECTED = object()
+_closure_counts: dict[CodeType, int] = {}
 
 # Each is told of every call that is compiled or refused, in the arguments that make a `Report`.
 watchers: list[Callable[..., None]] = []
@@ -42,88 +53,208 @@ class Dispatcher(functools.partial[Any]):
 
     __name__: str
     __qualname__: str
+    OWN_ATTRIBUTES = frozenset((
+        "py_func", "options", "signatures", "fallbacks", "cache_hits", "not_cached", "texts", "_variants", "_entries",
+        "_refused",
+    ))  # fmt: skip
 
     def __new__(cls, function: Function, options: Options) -> Self:
         return super().__new__(cls, function)
 
     def __init__(self, function: Function, options: Options) -> None:
         functools.update_wrapper(self, function)
+        self.start(function, options)
+
+    def start(self, function: Function, options: Options) -> None:
         self.py_func = function
         self.options = options
         self.signatures: list[Signature] = []  # One for each variant, oldest first.
         self.fallbacks: list[Fallback] = []  # Each cause that has sent a call to CPython.
+        self.cache_hits = 0  # How many of the variants came from the disk cache.
+        self.not_cached: list[str] = []  # What has kept others out of it.
+        self.texts: list[Text] = []  # The source that came with it from another process.
         self._variants: list[Variant] = []
-        self._retired: list[Function] = []
+        self._entries: list[Function] = []  # A call may still be inside an old one, and `partial` holds no reference.
         self._refused: set[object] = set()
-        if os.environ.get("BURNISH_DISABLE") != "1":
-            self._send_calls_to(self._miss)
+        is_disabled = os.environ.get("BURNISH_DISABLE") == "1"
+        self._send_calls_to(function if is_disabled else functools.partial(self._miss, 0))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
-    def __reduce__(self) -> str:
-        return self.__qualname__  # Pickled and copied by name, as a function is.
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        from burnish.runtime.pickling import reduce
+
+        return reduce(self, sys._getframe(1))
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __repr__(self) -> str:
         return f"<burnish.jit of {self.py_func!r}>"
 
+    @property
+    def func(self) -> Function:
+        """For libraries that look inside a `partial`, as Dask does to name a task and to tell it from others."""
+        return functools.wraps(self.py_func)(lambda *args, **kwargs: self(*args, **kwargs))
+
     def _send_calls_to(self, target: Function) -> None:
-        self._retired.append(self.func)  # A call may still be inside it, and `partial` holds no reference for that.
+        self._entries.append(target)
         self.__setstate__((target, (), {}, self.__dict__))  # type: ignore[attr-defined]
 
-    def _miss(self, /, *args: Any, **kwargs: Any) -> Any:
+    def _miss(self, tried: int, /, *args: Any, **kwargs: Any) -> Any:
+        """A call that none of the first `tried` variants has matched."""
         key = (tuple(kwargs), *map(_type_key, (*args, *kwargs.values())))
         if errstate_raises():
             self._tell_of_refusal(self._under_errstate(), args, kwargs)
             self._on_errstate([])
-        elif key not in self._refused and (compiled := self._compile(args, kwargs, key)):
-            return compiled(*args, **kwargs)
+        elif key not in self._refused and len(self._refused) <= MAX_REFUSALS:
+            search = self._search(args, kwargs)
+            for name, variant in self._stored(search) if search else ():
+                result = None
+                try:
+                    if (result := variant.entry(_reject)(*args, **kwargs)) is not _REJECTED:
+                        return result
+                finally:
+                    if search and result is not _REJECTED and self._install(variant, tried):
+                        self.cache_hits += 1
+                        search.store.touch(name)
+            if compiled := self._compile(args, kwargs, key, tried, search):
+                return compiled(*args, **kwargs)
         return self.py_func(*args, **kwargs)
 
-    def _compile(self, args: tuple[Any, ...], kwargs: dict[str, Any], key: object) -> Function | None:
+    def _search(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Search | None:
+        options = self.options
+        if not options.cache or options.backend != "native" or watchers or len(self._variants) >= MAX_VARIANTS:
+            return None
+        from burnish.cache.store import Store
+
+        if store := Store.in_use():
+            from burnish.runtime.caching import Search
+
+            with self._using_cache():
+                return Search(store, self.py_func, args, kwargs, options)
+        return None
+
+    @contextmanager
+    def _using_cache(self) -> Iterator[None]:
+        """Nothing that goes wrong with the cache may cost more than a miss."""
+        from burnish.cache.survey import Indescribable
+
+        try:
+            yield
+        except Exception as error:
+            reason = f"it depends on {error}" if isinstance(error, Indescribable) else repr(error)
+            self.not_cached = [*dict.fromkeys([*self.not_cached, reason])][-MAX_VARIANTS:]
+
+    def _stored(self, search: Search) -> Iterator[tuple[str, Variant]]:
+        """The cache's variants that may be for this call. Code that assumes less is for a function that needs it."""
+        from burnish.backends.native.variant import Linked
+
+        def link(entry: Entry) -> Variant:
+            on_overflow, on_errstate = self._listeners([])
+            again = in_cpython(self.py_func, entry.signature, on_errstate)
+            with LOCK:
+                return Linked(entry.image, entry.code, entry.sites, entry.signature, again, on_overflow)
+
+        count = len(self._variants)
+        for widened in [True] * bool(count or self._other_closures()) + [False] * (count < MANY_VARIANTS):
+            with self._using_cache():
+                for name, entry in search.found(widened):
+                    yield name, with_room(functools.partial(link, entry))
+
+    def _compile(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], key: object, tried: int, search: Search | None
+    ) -> Function | None:
         """The code for a call which no variant matched, or None if CPython is to run it."""
-        tried = self.func
-        with LOCK:
-            if self.func is not tried:  # Another thread has added a variant meanwhile.
-                return self.func
-            try:
-                return self._add_variant(args, kwargs)
-            except UnsupportedError as error:
-                if self.options.strict:
-                    self._tell_of_refusal(error, args, kwargs)
-                    raise error.with_traceback(None) from None
-                refusal = error
-            except Exception as error:
-                if isinstance(error, TypeError) and not accepts(self.py_func, args, kwargs):
-                    return None  # CPython raises its own error.
-                if self.options.strict:
-                    raise
-                refusal = internal_error(self.py_func, error)
-        if len(self._refused) >= MAX_REFUSALS:
-            self._refused.clear()
+        try:
+            return with_room(lambda: self._add_variant(args, kwargs, tried, search))
+        except UnsupportedError as error:
+            if self.options.strict:
+                self._tell_of_refusal(error, args, kwargs)
+                raise error.with_traceback(None) from None
+            refusal = error
+        except Exception as error:
+            if isinstance(error, TypeError) and not accepts(self.py_func, args, kwargs):
+                return None  # CPython raises its own error.
+            if self.options.strict:
+                raise
+            refusal = internal_error(self.py_func, error)
         self._refused.add(key)
         self._tell_of_refusal(refusal, args, kwargs)
         self._fall_back([], refusal)
         return None
 
-    def _add_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Function:
-        options = self.options
-        if len(self.signatures) >= MAX_VARIANTS:
-            reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
-            raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
-        trace = BackendOptimizationTrace(options.backend)
-        on_overflow = None if options.strict else functools.partial(self._fall_back, trace.fallbacks)
-        on_errstate = functools.partial(self._on_errstate, trace.fallbacks)
+    def _add_variant(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], tried: int, search: Search | None
+    ) -> Function:
+        with LOCK:
+            if len(self._variants) != tried:  # Another thread has added one meanwhile.
+                return self._entries[-1]
+            if tried >= MAX_VARIANTS:
+                reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
+                raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
+            variant = None
+            if search and (others := self._other_closures()):
+                with suppress(UnsupportedError):  # It may need one of those numbers at compile time.
+                    variant = self._new_variant(args, kwargs, [*self.signatures, others])
+            variant = variant or self._new_variant(args, kwargs, [*self.signatures])
+            self._install(variant, tried)
+            if search:
+                self._count_closure()
+                with self._using_cache():
+                    search.save(cast("Linked", variant), tried >= MANY_VARIANTS)
+            return variant.entry(self._rejected)
+
+    def _new_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any], earlier: list[Signature]) -> Variant:
+        trace = BackendOptimizationTrace(self.options.backend)
+        on_overflow, on_errstate = self._listeners(trace.fallbacks)
         program, variant = compile_variant(
-            self.py_func, args, kwargs, options, trace, tuple(self.signatures), on_overflow, bool(watchers), on_errstate
+            self.py_func, args, kwargs, self.options, trace, earlier, on_overflow, bool(watchers), on_errstate
         )
         for watch in watchers:
-            watch(self.py_func, args, kwargs, options, trace, (program, variant))
-        self.signatures.append(variant.signature)
-        self._variants.append(variant)
-        # A later variant often assumes less, and is slower for it, so the earlier ones are asked first.
-        self._send_calls_to(functools.reduce(lambda rest, each: each.entry(rest), self._variants[::-1], self._miss))
-        return variant.entry(self._rejected)
+            watch(self.py_func, args, kwargs, self.options, trace, (program, variant))
+        return variant
+
+    def _listeners(self, taken: list[Fallback]) -> tuple[OnOverflow | None, Callable[[], None]]:
+        """What a variant calls when an int overflows, and when it is called under `np.errstate`."""
+        on_overflow = None if self.options.strict else functools.partial(self._fall_back, taken)
+        return on_overflow, functools.partial(self._on_errstate, taken)
+
+    def _install(self, variant: Variant, tried: int) -> bool:
+        """It is left out if another thread has added a variant meanwhile, which may be the same."""
+        with LOCK:
+            if len(self._variants) != tried:
+                return False
+            variants, entry = [*self._variants, variant], functools.partial(self._miss, tried + 1)
+            # A later variant often assumes less, and is slower for it, so the earlier ones are asked first.
+            self._send_calls_to(functools.reduce(lambda rest, each: each.entry(rest), variants[::-1], entry))
+            self._variants, self.signatures = variants, [each.signature for each in variants]
+            return True
+
+    def _count_closure(self) -> None:
+        if type(self.py_func) is FunctionType and self.py_func.__closure__ and len(self._variants) == 1:
+            code = self.py_func.__code__
+            _closure_counts[code] = _closure_counts.pop(code, 0) + 1
+            for oldest in [*_closure_counts][:-MAX_REFUSALS]:
+                del _closure_counts[oldest]
+
+    def _other_closures(self) -> Signature | None:
+        """If a factory keeps making this function, a stand-in for an earlier variant, in which every cell differed."""
+        if type(self.py_func) is not FunctionType or _closure_counts.get(self.py_func.__code__, 0) < MAX_CLOSURES:
+            return None
+        from burnish.boundary import Cell, Input, Missing, Signature
+        from burnish.matching import find
+
+        cells = list(self.py_func.__closure__ or ())
+        for cell in cells:
+            held = find(Cell(cell), (), ())
+            inner = getattr(getattr(held, "py_func", held), "__closure__", None) or ()
+            cells += [each for each in inner if not any(each is seen for seen in cells)]
+        return Signature(0, (), [Input(Cell(cell), Missing()) for cell in cells])
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:
         """Reached by a bug, or if another thread has changed a global since it was compiled."""
@@ -156,6 +287,10 @@ class Dispatcher(functools.partial[Any]):
             self.fallbacks.append(fallback)
             if warn:
                 warnings.warn(str(error), FallbackWarning, stacklevel=_levels_to_user())
+
+
+def _reject(*args: Any, **kwargs: Any) -> object:
+    return _REJECTED
 
 
 def _inherit_vectorcall(kind: type) -> None:
@@ -208,13 +343,20 @@ def accepts(function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -
 
 @overload
 def jit(
-    function: Function, /, *, strict: bool = ..., backend: str = ..., fastmath: bool = ..., disable: Iterable[str] = ...
+    function: Function,
+    /,
+    *,
+    strict: bool = ...,
+    backend: str = ...,
+    fastmath: bool = ...,
+    disable: Iterable[str] = ...,
+    cache: bool = ...,
 ) -> Dispatcher: ...
 
 
 @overload
 def jit(
-    *, strict: bool = ..., backend: str = ..., fastmath: bool = ..., disable: Iterable[str] = ...
+    *, strict: bool = ..., backend: str = ..., fastmath: bool = ..., disable: Iterable[str] = ..., cache: bool = ...
 ) -> Callable[[Function], Dispatcher]: ...
 
 
@@ -226,13 +368,15 @@ def jit(
     backend: str = "native",
     fastmath: bool = False,
     disable: Iterable[str] = (),
+    cache: bool = True,
 ) -> Any:
     """Compile a function when it is first called, and again for each new kind of arguments.
 
     What cannot be compiled exactly runs in CPython with a `FallbackWarning`, or raises `UnsupportedError` if `strict`.
     `fastmath` lets float arithmetic be reassociated and contracted. `disable` names optimizations to leave out.
+    Compiled code is kept on disk for later processes, unless `cache` is false.
     """
-    options = Options(bool(strict), check_backend(backend), bool(fastmath), check_keywords(disable))
+    options = Options(bool(strict), check_backend(backend), bool(fastmath), check_keywords(disable), bool(cache))
 
     def decorate(function: Function) -> Dispatcher:
         return Dispatcher(python_function(function), options)

@@ -8,7 +8,7 @@ from typing import Any, overload
 from burnish.runtime.dispatcher import Dispatcher, Function, jit, python_function
 from burnish.vectorizing import broadcasting, parse_loop
 
-# These change no answer, and burnish decides each of them by itself.
+# These change no answer, and burnish decides each of them but `cache` by itself.
 IGNORED_OPTIONS = frozenset(
     (
         "boundscheck",
@@ -36,7 +36,7 @@ def _decorator(name: str, fastmath: bool | Collection[str], options: dict[str, A
         if not FASTMATH_FLAGS.issuperset(fastmath):
             raise ValueError(f"`fastmath` is True, False or a set of these: {', '.join(sorted(FASTMATH_FLAGS))}")
         fastmath = "fast" in fastmath or ("reassoc" in fastmath and "contract" in fastmath)
-    return jit(strict=True, fastmath=fastmath)
+    return jit(strict=True, fastmath=fastmath, cache=options.get("cache", True))
 
 
 def _is_signature(value: object) -> bool:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from burnish.backends import BACKENDS
+from burnish.declaring import NamedTuple
 
 
 class Options(NamedTuple):
@@ -12,6 +11,7 @@ class Options(NamedTuple):
     backend: str = "native"
     fastmath: bool = False
     disabled: frozenset[str] = frozenset()
+    cache: bool = True
 
 
 def check_backend(name: str) -> str:

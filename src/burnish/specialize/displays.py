@@ -100,8 +100,8 @@ def _folded(cx: Interpreter, op: py.Display, items: Sequence[Abstract]) -> Abstr
     for constant in constants:
         constants += constant.co_consts if isinstance(constant, CodeType) else ()
         if type(constant) is frozenset and sorted(map(repr, constant)) == wanted:
-            holder = cx.findings.literals.setdefault(id(constant), {"set": constant})
-            return cx.outside(boundary.Entry(holder, "set"), constant)
+            holder = cx.findings.literals.setdefault(id(constant), boundary.Supplied(constant))
+            return cx.outside(boundary.Entry(holder, "value"), constant)
     return None
 
 

@@ -6,7 +6,6 @@ object, so the memory plan decides how long that lives.
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from burnish import boundary
+from burnish.addresses import hold as hold
+from burnish.addresses import object_at as object_at
 from burnish.dialects import host
 from burnish.ir import Type, Value, i64
 from burnish.specialize import views
@@ -44,21 +45,6 @@ class Handle(StandIn):
         return object_at(items[0])
 
 
-class _Owner(bytearray):
-    value: Any
-
-
-def object_at(address: int) -> Any:
-    return ctypes.cast(address, ctypes.py_object).value
-
-
-def hold(value: Any) -> tuple[int, np.ndarray[Any, Any]]:
-    """The items of a handle."""
-    owner = _Owner(1)
-    owner.value = value
-    return id(value), np.frombuffer(owner, BYTE)
-
-
 @cache
 def handle_kind(kind: type) -> type[Handle]:
     return type(kind.__name__, (Handle,), {"stands_for": kind})
@@ -80,11 +66,11 @@ def observe(cx: Inputs, source: boundary.Source, value: Any) -> Record:
     return Record(handle_kind(kind), (python_int(cx.function.entry.add_argument(i64)),))
 
 
-def fixed(cx: Inputs, value: Any) -> Any:
-    """A handle for this very object, or an int that is an address. Neither goes into the code as a constant."""
+def fixed(cx: Inputs, value: Any, make: Callable[[], int] | None = None) -> Any:
+    """A handle for this very object, or an address that `make` gives. Neither goes into the code as a constant."""
     key = (fixed, value if type(value) is int else id(value))
     if cx.recall(key) is None:
-        cx.remember(key, cx.observe(boundary.Entry({"value": value}, "value"), value), cx.scopes[0])
+        cx.remember(key, cx.observe(boundary.Supplied(value, make).entry, value), cx.scopes[0])
     return cx.recall(key)
 
 

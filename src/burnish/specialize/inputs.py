@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
-from burnish.boundary import Form, Input, Signature
+from burnish.boundary import LARGE_ARRAY, SHORT_AXIS, Form, Input, Signature
 from burnish.dialects.checks import INT64
 from burnish.ir import FunctionDefinition, Location, Value
+from burnish.matching import MISSING
 from burnish.passes.manager import PassContext
 from burnish.specialize import handles, views
 from burnish.specialize.control import Control
@@ -43,7 +44,6 @@ from burnish.specialize.values import (
 
 MAX_SPECULATIVE_VARIANTS = 8  # For one list of argument types. Later ones assume nothing optional about sizes.
 MAX_TUPLE_LENGTH = 256
-SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
 
 # Their attributes are taken to stay as they are. Those of any other module are looked at on each call.
 STABLE_MODULES = ("numpy.", "math.", "cmath.", "operator.", "burnish.library.")
@@ -127,6 +127,7 @@ class Inputs(Control):
         mine = _types(self.signature.inputs)
         variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
         self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("guard-sizes")
+        self.signature.is_widened |= variants >= MAX_SPECULATIVE_VARIANTS
         for value, example in zip(values, arguments):
             if isinstance(value, Array) and self.speculate and example.ndim > 1 and example.size >= LARGE_ARRAY:
                 for extent in value.shape:
@@ -137,7 +138,9 @@ class Inputs(Control):
 
     def look_up(self, namespace: dict[str, Any], name: str) -> Abstract:
         """A global or a module's attribute, or `UNBOUND`."""
-        if f"{namespace.get('__name__')}.".startswith(STABLE_MODULES):
+        if f"{(module := namespace.get('__name__'))}.".startswith(STABLE_MODULES):
+            if not str(module).startswith("burnish."):
+                self.signature.settled[str(module), name] = namespace.get(name, MISSING)
             return self.lift(namespace[name]) if name in namespace else UNBOUND
         return self.outside(boundary.Entry(namespace, name), namespace.get(name, UNBOUND))
 
@@ -148,6 +151,7 @@ class Inputs(Control):
         builtin = getattr(builtins, name, None)
         # The compiler itself relies on the standard builtins. What a program adds or mocks is live.
         if name != "print" and getattr(builtin, "__module__", None) == "builtins" and callable(builtin):
+            self.signature.settled["builtins", name] = builtin
             return Constant(builtin)
         return self.look_up(vars(builtins), name)
 
@@ -161,7 +165,7 @@ class Inputs(Control):
         """What a source other than an argument holds. A global number is a constant, until it is seen to change."""
         key = _key(source)
         if key not in self._found:
-            changed = isinstance(source, boundary.Field) or any(
+            changed = any(
                 self.is_same_source(other.source, source)
                 and not (isinstance(other.expected, boundary.Same) and other.expected.value is value)
                 for signature in self.earlier
@@ -170,10 +174,13 @@ class Inputs(Control):
             if value is UNBOUND:
                 self.signature.inputs.append(Input(source, boundary.Missing()))
                 self._found[key] = UNBOUND
-            elif is_immutable(value) and not changed:
+            elif not is_immutable(value) or isinstance(source, boundary.Field):
+                self._found[key] = self.observe(source, value)
+            elif not changed:
                 self.expect_same(source, value)
                 self._found[key] = self.lift(value)
             else:
+                self.signature.is_widened |= is_number(value) or is_plain_tuple(value)
                 self._found[key] = self.observe(source, value)
         return self._found[key]
 

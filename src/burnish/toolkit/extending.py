@@ -38,6 +38,7 @@ def builds(target: Callable[..., Any], takes: Sequence[type], gives: type) -> Ca
 
     def implementation(body: Callable[..., Value]) -> Implementation:
         def primitive(cx: Any, *arguments: Abstract) -> Scalar:
+            cx.signature.is_portable = False
             scalars = [each for each in arguments if isinstance(each, Scalar)]
             fits = [np.can_cast(each.dtype, dtype) for each, dtype in zip(scalars, dtypes)]
             if not len(arguments) == sum(fits) == len(dtypes):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from burnish.declaring import NamedTuple
 
 if TYPE_CHECKING:
     from burnish.ir.location import Location

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from burnish.declaring import NamedTuple, dataclass, field
 from burnish.trace.reasons import Decline
 
 if TYPE_CHECKING:

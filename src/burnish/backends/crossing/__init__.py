@@ -4,7 +4,7 @@ A backend makes a `Crossing` for each call, and supplies only a `Store`: how it 
 are as in `burnish.ir.evaluation`.
 """
 
-from burnish.backends.crossing.calls import Crossing, conform
+from burnish.backends.crossing.calls import Crossing
 from burnish.backends.crossing.values import Array, Store
 
-__all__ = ["Array", "Crossing", "Store", "conform"]
+__all__ = ["Array", "Crossing", "Store"]

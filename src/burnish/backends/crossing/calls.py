@@ -10,10 +10,9 @@ import numpy as np
 
 from burnish import boundary
 from burnish.backends.crossing.containers import Containers
-from burnish.backends.crossing.values import MISSING, Store, meets, number_of, part_count, parts_of
-from burnish.backends.failures import host_object
-from burnish.boundary import ArrayOf, Form, Signature, number_type
-from burnish.dialects.buffers import DENSE
+from burnish.backends.crossing.values import Store, number_of, part_count, parts_of
+from burnish.boundary import ArrayOf, Form, Signature, host_object, number_type
+from burnish.matching import conform, find, meets
 
 
 class Crossing:
@@ -29,7 +28,7 @@ class Crossing:
             return None
         arguments, values, tracked = (*args, *kwargs.values()), list[Any](), set[int]()
         for source, expected in signature.inputs:
-            found.append(value := _find(source, arguments, found))
+            found.append(value := find(source, arguments, found))
             if not meets(value, expected):
                 return None
             match expected:
@@ -102,47 +101,3 @@ class Crossing:
             case ("tuple", _, *forms):
                 return [leaf for item, each in zip(forms, value) for leaf in self._unbox(item, each)]
         return []
-
-
-def _find(source: boundary.Source, arguments: Sequence[Any], found: Sequence[Any]) -> Any:
-    match source:
-        case boundary.Argument(position):
-            return arguments[position]
-        case boundary.Item(parent, position):
-            return found[parent][position]
-        case boundary.Value(parent, key):
-            return found[parent].get(key, MISSING)
-        case boundary.Field(parent, name):
-            return getattr(found[parent], name, MISSING)
-        case boundary.Entry(namespace, key):
-            return namespace.get(key, MISSING)
-        case boundary.Cell(cell):
-            try:
-                return cell.cell_contents
-            except ValueError:
-                return MISSING
-    return getattr(source.owner, source.name, MISSING)
-
-
-def conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) -> Any:
-    """The same values as a host call gave, in objects of exactly the form's types. A list becomes a tuple."""
-    match form:
-        case ("python" | "numpy", _):
-            kind = number_type(form)
-            if np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind):
-                return kind(result)
-        case ("array", dtype, rank, writeable):
-            array = result
-            if not meets(result, ArrayOf(np.dtype(dtype), (*range(rank),), DENSE, writeable)):
-                array = np.array(result, order="C")
-                array.flags.writeable = writeable
-            if array.dtype == np.dtype(dtype) and array.ndim == rank:
-                return array
-        case ("tuple", name, *items):
-            if isinstance(result, tuple | list) and len(result) == len(items):
-                kind = host_object(objects, name)
-                conformed = [conform(callee, item, objects, each) for item, each in zip(items, result)]
-                return tuple.__new__(kind if issubclass(kind, tuple) else tuple, conformed)
-        case _:
-            return result
-    raise RuntimeError(f"burnish expected {form} from `{callee}`, but it gave {result!r}")

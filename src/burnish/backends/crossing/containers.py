@@ -11,12 +11,12 @@ import numpy as np
 
 from burnish import boundary
 from burnish.backends.crossing import sets
-from burnish.backends.crossing.values import MISSING, Store, meets, number_of, part_count, parts_of
-from burnish.backends.failures import host_object
-from burnish.boundary import MARKS, PRESENT, ArrayOf, Form, Header, number_type
+from burnish.backends.crossing.values import Store, number_of, part_count, parts_of
+from burnish.boundary import MARKS, PRESENT, ArrayOf, Form, Header, host_object, number_type
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED
 from burnish.dialects.heap import from_word, to_word
 from burnish.ir import FloatType, IntType, Type, i1
+from burnish.matching import MISSING, meets
 
 Words = MutableSequence[Any]
 

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, MutableSequence, Sequence, Sized
-from itertools import pairwise
-from typing import Any, Protocol, cast
+from collections.abc import Iterator, MutableSequence, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
-from burnish import boundary
-from burnish.boundary import ArrayOf
-from burnish.dialects.buffers import DENSE, ROWS
-from burnish.dialects.checks import INT64
-
 Array = np.ndarray[Any, Any]
-MISSING = object()
 
 
 class Store(Protocol):
@@ -34,39 +27,6 @@ class Store(Protocol):
 
     def words(self, handle: Any) -> MutableSequence[Any]:
         """Those of a heap object. One that holds a number has its bits, as an `i64`."""
-
-
-def meets(value: Any, expected: boundary.Expectation) -> bool:
-    """Of a container on the heap, only the type is looked at."""
-    match expected:
-        case boundary.Missing():
-            return value is MISSING
-        case boundary.Same(wanted):
-            return value is wanted
-        case boundary.Equal(wanted):
-            return type(value) is type(wanted) and bool(value == wanted)
-        case boundary.Number(kind, _):
-            return type(value) is kind and (kind is not int or INT64[0] <= cast(int, value) <= INT64[1])
-        case boundary.TupleOf(kind, length):
-            return type(value) is kind and len(cast(Sized, value)) == length
-        case boundary.ListOf(length):
-            return type(value) is list and len(value) == length
-        case boundary.DictOf(keys):
-            return type(value) is dict and [*map(type, value)] == [*map(type, keys)] and tuple(value) == keys
-        case ArrayOf():
-            return type(value) is np.ndarray and _is_array_of(value, expected)
-    return type(value) is expected.type
-
-
-def _is_array_of(array: Array, expected: ArrayOf) -> bool:
-    if (array.dtype, array.ndim, array.flags.writeable) != (expected.dtype, len(expected.order), expected.writeable):
-        return False
-    found = ArrayOf.describe(array)
-    if DENSE in (found.packing, expected.packing) or found.broadcast or expected.broadcast:
-        return found == expected
-    strides = [array.strides[axis] for axis in expected.order]
-    in_order = all(abs(wider) >= abs(narrower) for wider, narrower in pairwise(strides))
-    return in_order and (strides[-1] == array.itemsize) == (expected.packing == ROWS)
 
 
 def parts_of(number: Any) -> list[Any]:

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from burnish import boundary
-from burnish.backends.failures import host_object
 from burnish.backends.native import layouts
-from burnish.boundary import Form, Header
-from burnish.dialects.buffers import DENSE, ROWS, STRIDED
+from burnish.boundary import DENSE, ROWS, STRIDED, Form, Header, host_object
 
 if TYPE_CHECKING:
     from burnish.backends.native.tables import Tables

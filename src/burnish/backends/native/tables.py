@@ -13,12 +13,10 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
-from burnish.backends.failures import host_object
 from burnish.backends.native import layouts
 from burnish.backends.native.support import core
-from burnish.boundary import Form
-from burnish.dialects.buffers import DENSE, ROWS
-from burnish.dialects.host import HostCall
+from burnish.boundary import DENSE, ROWS, Form, host_object
+from burnish.matching import conform
 
 # Where a PyFunctionObject keeps these attributes. Reading them there is several times quicker than asking for them.
 FUNCTION_FIELDS = {"__code__": 48, "__defaults__": 56, "__kwdefaults__": 64}
@@ -158,17 +156,15 @@ class Tables:
         early = [self.node("array_if_whole", **fields) for fields in reader.later_arrays]
         return self.tuple_node([*early, root], itemgetter(-1)) if early else root
 
-    def host_call(self, op: HostCall) -> Any:
-        from burnish.backends.crossing import conform
-
-        gives: list[boundary.Input] = []
-        _expect(op.gives, boundary.Argument(0), self.objects, gives)
+    def host_call(self, callee: str, takes: Form, gives: Form) -> Any:
+        results: list[boundary.Input] = []
+        _expect(gives, boundary.Argument(0), self.objects, results)
         return layouts.HostCall(
-            callee=self.object(host_object(self.objects, op.callee)),
-            takes=self.form(op.takes),
-            gives=self.inputs(gives),
-            gives_count=len(gives),
-            conform=self.object(partial(conform, op.callee, op.gives, self.objects)),
+            callee=self.object(host_object(self.objects, callee)),
+            takes=self.form(takes),
+            gives=self.inputs(results),
+            gives_count=len(results),
+            conform=self.object(partial(conform, callee, gives, self.objects)),
         )
 
 

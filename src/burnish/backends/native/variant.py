@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from burnish import boundary
 from burnish.backends.failures import exception_for, with_frames
 from burnish.backends.native import layouts, machine
-from burnish.backends.native.emitter import MAIN, emit
-from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.support import core
 from burnish.backends.native.support.loader import c_function, immortal
 from burnish.backends.native.tables import Tables
 from burnish.backends.overflow import Finisher, OnOverflow
-from burnish.dialects.checks import OVERFLOW
+from burnish.boundary import OVERFLOW, Form
+from burnish.declaring import NamedTuple
 from burnish.errors import UnsupportedError
-from burnish.ir import Module
-from burnish.passes.manager import PassContext
-from burnish.resuming.states import Resumption, Suspended
+
+if TYPE_CHECKING:
+    from burnish.backends.native.failures import Site
+    from burnish.ir import Module
+    from burnish.passes.manager import PassContext
 
 _METH_FASTCALL_KEYWORDS = 0x80 | 0x2
 _new_function = c_function("PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
 
 
-class Variant:
+class Code(NamedTuple):
+    """What the emitter and LLVM have made. It is plain data, and means the same to any process."""
+
+    main: str
+    imports: tuple[str, ...]  # The support functions that it calls.
+    host_calls: tuple[tuple[str, Form, Form], ...]  # The callee of each, what it takes and what it gives.
+    word_count: int
+    cell_count: int
+    calls_host: bool
+
+
+class Linked:
     """Machine code for the calls of `function` that match a signature.
 
     When a Python int overflows, `on_overflow` is told and the call goes on from a point, or starts again in
@@ -35,21 +47,19 @@ class Variant:
 
     def __init__(
         self,
-        module: Module,
+        image: bytes,
+        code: Code,
+        sites: Sequence[Site],
         signature: boundary.Signature,
-        context: PassContext,
         function: Callable[..., Any],
         on_overflow: OnOverflow | None = None,
     ) -> None:
-        self.signature = signature
+        self.image, self.code, self.sites, self.signature = image, code, sites, signature
         self._finisher = Finisher(function, on_overflow) if on_overflow else None
-        emitted = emit(module, context)
-        self.assembly, self._sites = emitted.assembly, emitted.sites
-        imports = {name: core.address_of(name) for name in emitted.imports}
-        self._library = machine.load(emitted.compile(), imports, [MAIN])
+        imports = {name: core.address_of(name) for name in code.imports}
+        self._library = machine.load(image, imports, [code.main])
         self._tables = tables = Tables(signature.objects)
         pairs = [pair for pair in signature.apart if pair[0] != pair[1]]
-        calls_host = any(type(signature.objects.get(op.callee)) is not Resumption for op in emitted.host_calls)
         self._table = layouts.Variant(
             positional=signature.positional,
             keywords=tables.object(tuple(signature.keywords)),
@@ -57,12 +67,12 @@ class Variant:
             input_count=len(signature.inputs),
             apart=tables.array(ctypes.c_int64, [number for pair in pairs for number in pair]),
             apart_count=len(pairs),
-            word_count=emitted.word_count,
-            cell_count=emitted.cell_count,
-            main=self._library[MAIN],
+            word_count=code.word_count,
+            cell_count=code.cell_count,
+            main=self._library[code.main],
             result=tables.form(signature.result),
-            kept=self._kept_form(calls_host or "split" in imports),
-            host_calls=tables.array(layouts.HostCall, [tables.host_call(op) for op in emitted.host_calls]),
+            kept=self._kept_form(code.calls_host or "split" in imports),
+            host_calls=tables.array(layouts.HostCall, [tables.host_call(*each) for each in code.host_calls]),
             on_failure=tables.object(self._on_failure),
             function=tables.object(function),
         )
@@ -92,19 +102,46 @@ class Variant:
 
     def _on_failure(self, status: int, details: int, raised: Any, kept: Any) -> BaseException | tuple[Any, bool]:
         """The exception to raise, or else the function that finishes the call and whether it goes on from a point."""
+        from burnish.backends.native.failures import OVERFLOWED
+
         error: BaseException = raised
         if status == layouts.RAISED:
             return error
-        site = self._sites[status % OVERFLOWED - 1]
+        site = self.sites[status % OVERFLOWED - 1]
         if site.error is not None:
             values = site.read_details(details)
             error = exception_for(site.error, site.message, values, site.location, self.signature.objects)
         if site.error != OVERFLOW or self._finisher is None:
             return with_frames(error, site.location)
+        from burnish.resuming.states import Suspended
+
         if raised is not None and not isinstance(raised, Suspended):  # There was no memory to hand the point over.
             return with_frames(raised, site.location)
         assert isinstance(error, UnsupportedError)
         return self._finisher.successor(error, raised, kept[0] if kept else ()), raised is not None
+
+
+class Variant(Linked):
+    """The same, compiled from a lowered module."""
+
+    def __init__(
+        self,
+        module: Module,
+        signature: boundary.Signature,
+        context: PassContext,
+        function: Callable[..., Any],
+        on_overflow: OnOverflow | None = None,
+    ) -> None:
+        from burnish.backends.native.emitter import MAIN, emit
+        from burnish.resuming.states import Resumption
+
+        emitted = emit(module, context)
+        self.assembly = emitted.assembly
+        host_calls = tuple((op.callee, op.takes, op.gives) for op in emitted.host_calls)
+        calls_host = any(type(signature.objects.get(op.callee)) is not Resumption for op in emitted.host_calls)
+        imports = tuple(sorted(emitted.imports))
+        code = Code(MAIN, imports, host_calls, emitted.word_count, emitted.cell_count, calls_host)
+        super().__init__(emitted.compile(), code, emitted.sites, signature, function, on_overflow)
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from string import Formatter
 from typing import Any, NamedTuple
 
-from burnish.backends.failures import host_object
+from burnish.boundary import host_object
 from burnish.dialects.checks import OVERFLOW, TOO_WIDE
 from burnish.ir import Location, Op, Type, Value
 

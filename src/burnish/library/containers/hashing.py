@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from burnish.boundary import PRESENT
 from burnish.library.containers.words import CAPACITY, identity, mark, or_cpython, read, remembered
 from burnish.library.intrinsics import lookup, to_bits
-from burnish.specialize import Specializer
+from burnish.specialize import Specializer, handles
 from burnish.specialize.inputs import is_immutable
 from burnish.specialize.registry import primitive
 from burnish.specialize.texts import Character
@@ -30,11 +31,15 @@ def hash_(cx: Specializer, value: Abstract, /) -> Abstract:
 def _hash_of(cx: Specializer, value: Abstract) -> Abstract:
     kind = value.python_type
     if isinstance(value, Constant) and is_immutable(value.value) and kind.__hash__ is not None:
-        return cx.lift(hash(value.value))
+        if kind is int or not cx.context.target.numpy:
+            return cx.lift(hash(value.value))
+        # It differs from one process to the next, so as a constant it would keep the code out of the cache.
+        return handles.fixed(cx, hash(value.value), partial(hash, value.value))  # type: ignore[no-any-return]
     if isinstance(value, Scalar):
         formula = {"f": _of_float, "c": _of_complex}.get(value.dtype.kind, _of_int)
         return cx.result_of(_of_unsigned if value.dtype == np.uint64 else formula, value)
     if isinstance(value, Record) and value.kind is Character:
+        cx.signature.is_salted = True
         return cx.result_of(_of_character, *value.items)
     if issubclass(kind, tuple) or kind is frozenset:
         return cx.result_of(_of_frozenset if kind is frozenset else _of_tuple, value)
