@@ -140,7 +140,8 @@ class Writer:
             try:
                 namespace = ["dict"]
                 for name, used in detaching.globals_used(function).items():
-                    is_heavy = type(used) is ModuleType and detaching.is_in_compiler(used.__name__)
+                    is_module = isinstance(used, ModuleType) or type(used).__module__ == "burnish.deferring"
+                    is_heavy = is_module and detaching.is_in_compiler(used.__name__)
                     namespace += name, self._part_of(used, function) if is_heavy else self(used)
             except Indescribable:
                 namespace = self._call(vars, import_module(module))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -64,11 +65,14 @@ def compile_variant(
 @contextmanager
 def _without_collection() -> Iterator[None]:
     """The IR is many small objects that refer to each other, which the collector would visit over and over."""
-    enabled = gc.isenabled()
+    enabled, is_first = gc.isenabled(), "burnish.pipeline" not in sys.modules
     gc.disable()
     try:
         yield
     finally:
+        if is_first and not gc.get_freeze_count():
+            gc.freeze()  # Most of what is new is the compiler's own modules. This makes it old without a visit,
+            gc.unfreeze()  # where the collector would otherwise walk it all twice.
         if enabled:
             gc.enable()
 
