@@ -45,7 +45,7 @@ ORDINARY = """
         global calls
         calls += 1
         print(f"{Body(a[1]).weight():.2f} for {a.shape}")
-        return Body(math.fabs(a[2])).mass
+        return Body(math.fabs(a[2]))
 
     def draws(a):
         np.random.seed(1), random.seed(1)

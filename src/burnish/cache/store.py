@@ -11,10 +11,10 @@ import os
 import re
 import stat
 import time
+from _blake2 import blake2b  # The one that `hashlib` gives, without the 3 ms that it takes to load OpenSSL.
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from hashlib import blake2b
 
 DEFAULT_MEGABYTES = 256
 LEAST_CHARGE = 4096  # What a file takes on disk, however short.

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from types import FunctionType, MemberDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar
-from weakref import WeakValueDictionary
 
 from burnish import boundary
+from burnish.addresses import one_instance
 from burnish.specialize.values import (
     NONE,
     Abstract,
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
 
 _ARGS = vars(BaseException)["args"]
-_owners: WeakValueDictionary[int, Any] = WeakValueDictionary()  # By the `id` of the dict, so that one stays one.
 
 
 class Object(MadeHere):
@@ -45,7 +44,7 @@ class Object(MadeHere):
         made = kind.__new__(kind)
         if cls.fields is None:
             made.__dict__ = items[0]
-            return _owners.setdefault(id(items[0]), made)
+            return one_instance(made)
         for name, value in zip(cls.fields, items):
             object.__setattr__(made, name, value)
         return made

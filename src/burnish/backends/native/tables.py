@@ -18,9 +18,6 @@ from burnish.backends.native.support import core
 from burnish.boundary import DENSE, ROWS, Form, host_object
 from burnish.matching import conform
 
-# Where a PyFunctionObject keeps these attributes. Reading them there is several times quicker than asking for them.
-FUNCTION_FIELDS = {"__code__": 48, "__defaults__": 56, "__kwdefaults__": 64}
-
 
 def _is_complex(form: Form) -> bool:
     return bool(form[1] == "complex" if form[0] == "python" else np.dtype(form[1]).kind == "c")
@@ -85,8 +82,8 @@ class Tables:
             case boundary.Cell(cell):
                 row.holder = self.object(cell) + layouts.Object.content.offset
                 return "field"
-            case boundary.Attribute(owner, name) if type(owner) is FunctionType and name in FUNCTION_FIELDS:
-                row.holder, row.key = self.object(owner) + FUNCTION_FIELDS[name], id(None)
+            case boundary.Attribute(owner, name) if type(owner) is FunctionType and name in layouts.FUNCTION_FIELDS:
+                row.holder, row.key = self.object(owner) + layouts.FUNCTION_FIELDS[name], id(None)
                 return "field"
         row.holder, row.key = self.object(source.owner), self.object(sys.intern(source.name))
         return "attribute"

@@ -35,7 +35,6 @@ class Code(NamedTuple):
     host_calls: tuple[tuple[str, Form, Form], ...]  # The callee of each, what it takes and what it gives.
     word_count: int
     cell_count: int
-    calls_host: bool
 
 
 class Linked:
@@ -71,7 +70,7 @@ class Linked:
             cell_count=code.cell_count,
             main=self._library[code.main],
             result=tables.form(signature.result),
-            kept=self._kept_form(code.calls_host or "split" in imports),
+            kept=self._kept_form(),
             host_calls=tables.array(layouts.HostCall, [tables.host_call(*each) for each in code.host_calls]),
             on_failure=tables.object(self._on_failure),
             function=tables.object(function),
@@ -84,21 +83,11 @@ class Linked:
         entry: Callable[..., Any] = _new_function(_method_definition(), table, None)
         return entry
 
-    def _kept_form(self, calls_host: bool) -> int | None:
-        """A tuple: first the pairs of an input and its copy, then the inputs that only need a reference."""
-        tables, inputs = self._tables, self.signature.inputs
-        saved = self.signature.written_before_overflow if self._finisher else []
-        # While Python code runs, a global may be rebound. Only arguments are held by the caller.
-        held = [
-            number
-            for number, (source, expected) in enumerate(inputs if calls_host else ())
-            if not isinstance(source, boundary.Argument | boundary.Item)
-            and not isinstance(expected, boundary.Same | boundary.Missing)
-        ]
-        if not saved and not held:
-            return None
+    def _kept_form(self) -> int | None:
+        """A tuple of pairs, each of an input and its copy."""
+        tables, saved = self._tables, self.signature.written_before_overflow if self._finisher else []
         pairs = [tables.tuple_node([tables.node(each, count=n) for each in ("input", "copy_of_input")]) for n in saved]
-        return tables.tuple_node([tables.tuple_node(pairs), *[tables.node("input", count=number) for number in held]])
+        return tables.tuple_node(pairs) if pairs else None
 
     def _on_failure(self, status: int, details: int, raised: Any, kept: Any) -> BaseException | tuple[Any, bool]:
         """The exception to raise, or else the function that finishes the call and whether it goes on from a point."""
@@ -118,7 +107,7 @@ class Linked:
         if raised is not None and not isinstance(raised, Suspended):  # There was no memory to hand the point over.
             return with_frames(raised, site.location)
         assert isinstance(error, UnsupportedError)
-        return self._finisher.successor(error, raised, kept[0] if kept else ()), raised is not None
+        return self._finisher.successor(error, raised, kept or ()), raised is not None
 
 
 class Variant(Linked):
@@ -133,14 +122,12 @@ class Variant(Linked):
         on_overflow: OnOverflow | None = None,
     ) -> None:
         from burnish.backends.native.emitter import MAIN, emit
-        from burnish.resuming.states import Resumption
 
         emitted = emit(module, context)
         self.assembly = emitted.assembly
         host_calls = tuple((op.callee, op.takes, op.gives) for op in emitted.host_calls)
-        calls_host = any(type(signature.objects.get(op.callee)) is not Resumption for op in emitted.host_calls)
         imports = tuple(sorted(emitted.imports))
-        code = Code(MAIN, imports, host_calls, emitted.word_count, emitted.cell_count, calls_host)
+        code = Code(MAIN, imports, host_calls, emitted.word_count, emitted.cell_count)
         super().__init__(emitted.compile(), code, emitted.sites, signature, function, on_overflow)
 
 

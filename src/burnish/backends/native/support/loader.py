@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from burnish.backends.native import layouts, machine
+from burnish.cache import remembered
 from burnish.declaring import NamedTuple
 
 T = TypeVar("T")
@@ -95,9 +96,14 @@ def text_of(unit: Unit, x86: bool, platform: str) -> str:
 
 def object_code(unit: Unit) -> tuple[bytes, tuple[str, ...]]:
     """With the names of the functions that are not internal. It is the same in every process of one installation."""
-    text = text_of(unit, machine.is_x86(), sys.platform)
-    code = machine.compile_optimized(text, ()) if unit.optimize else machine.compile_quickly(text)
-    return code, tuple(re.findall(r"\ndefine (?!internal)\S+ @(\w+)", text))
+
+    def make() -> bytes:
+        text = text_of(unit, machine.is_x86(), sys.platform)
+        code = machine.compile_optimized(text, ()) if unit.optimize else machine.compile_quickly(text)
+        return " ".join(re.findall(r"\ndefine (?!internal)\S+ @(\w+)", text)).encode() + b"\n" + code
+
+    exports, _, code = remembered((unit, machine.identity()), make).partition(b"\n")
+    return code, tuple(exports.decode().split())
 
 
 def load(unit: Unit, imports: Mapping[str, int]) -> dict[str, int]:
