@@ -13,7 +13,7 @@ import pytest
 from native.building import FLOAT, INT, MISS, NONE, VECTOR, Kernel, number_form
 
 from burnish.backends.native import layouts
-from burnish.backends.native.tables import FUNCTION_FIELDS
+from burnish.backends.native.layouts import FUNCTION_FIELDS
 from burnish.boundary import (
     ArrayOf,
     Attribute,
