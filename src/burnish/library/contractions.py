@@ -16,7 +16,7 @@ from burnish.library.blocks import axis_tuple, known, unsupported
 from burnish.library.coercion import as_array, as_dtype, refuse_to_drop_imaginary
 from burnish.library.elements import element
 from burnish.library.host_calls import delegate
-from burnish.library.reductions import as_out, into
+from burnish.library.reductions import as_out, into, reduction
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
@@ -162,7 +162,7 @@ def einsum(
 
     if box == output:
         return into(cx, nests.new_map(cx, shape, order, kind, item) if box else item(()), target)
-    total = nests.new_reduction(cx, "or" if kind.kind == "b" else "dot", shape, len(output), order, kind, item)
+    total = reduction(cx, "or" if kind.kind == "b" else "dot", shape, len(output), order, kind, item)
     return into(cx, total, target)
 
 

@@ -21,7 +21,7 @@ from burnish.library.blocks import delivered, flat, known, unsupported
 from burnish.library.coercion import as_array, as_dtype
 from burnish.library.elements import element
 from burnish.library.host_calls import Expected, call_numpy
-from burnish.library.reductions import as_out, into
+from burnish.library.reductions import MANY_ROWS, as_out, into, reduction
 from burnish.library.ufuncs import Options, resolve
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
@@ -30,7 +30,6 @@ from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_n
 
 SMALL_SIDE, SMALL_COMPLEX_SIDE = 8, 10  # Up to here, a call costs more than it gains.
 SMALL_MATRIX = 16  # Items on the right. However tall the left is, they stay in registers.
-MANY_ROWS = 64  # In all. From here it pays to compile for the very size of a small matrix.
 # By the bytes of a vector, the least side from which BLAS is as quick as the kernel. With short vectors it may have
 # matrix instructions to use.
 BLAS_SIDES = {16: 32, 32: 512, 64: 1024}
@@ -54,7 +53,7 @@ def _compiled(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype
     inner = [axes[axis] for axis in views.memory_order(cx, leader) if axes[axis] not in batch]
     order = (*(axis for axis in range(kept + 1) if axis not in inner), *inner)
     kind = "or" if dtype.kind == "b" else "dot"
-    return nests.new_reduction(cx, kind, [*shape, a.shape[-1]], kept, order, dtype, item, nests.c_order(kept))
+    return reduction(cx, kind, [*shape, a.shape[-1]], kept, order, dtype, item, nests.c_order(kept))
 
 
 def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from burnish.ir import Value
 from burnish.library import assignment, nests
 from burnish.library.attributes import methods
 from burnish.library.coercion import as_array, as_axes, as_dtype, as_item, refuse_to_drop_imaginary, supported
@@ -17,6 +18,7 @@ from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, intrinsic, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, is_tuple
 
+MANY_ROWS = 64  # From here it pays to cut them into parts, and to share a pass over them with other statements.
 NO = Constant(False)
 ABSENT = ...  # An `initial` that was not given. None is something else: it forbids the use of the identity.
 
@@ -74,6 +76,23 @@ def into(cx: Specializer, result: Abstract, out: Array | None) -> Abstract:
     return out
 
 
+def reduction(
+    cx: Specializer,
+    kind: str,
+    box: Sequence[Value],
+    kept: int,
+    order: nests.Order,
+    dtype: DType,
+    item: Callable[[nests.Indices], Scalar],
+    result_order: nests.Order | None = None,
+) -> Array | Scalar:
+    """`nests.new_reduction`. One across the rows of a matrix is compiled either for few of them or for many."""
+    rows = next((axis for axis in order if not views.is_one(cx, box[axis])), 0)
+    if order and order[-1] < kept <= rows and not cx.ensures(cx.affine(box[rows]) - MANY_ROWS):
+        cx.ensures(-cx.affine(box[rows]) + MANY_ROWS - 1)
+    return nests.new_reduction(cx, kind, box, kept, order, dtype, item, result_order)
+
+
 def _kind(ufunc: np.ufunc, dtype: DType) -> str | None:
     return next((kind for kinds, kind in _KINDS.get(ufunc.__name__, {}).items() if dtype.kind in kinds), None)
 
@@ -108,7 +127,7 @@ def _reduce_afresh(
 
     order = (*stubs, *(place[axis] for axis in memory))
     result_order = tuple(kept.index(axis) for axis in memory if axis in kept)
-    result = nests.new_reduction(cx, kind, box, len(kept), order, dtype, item, result_order)
+    result = reduction(cx, kind, box, len(kept), order, dtype, item, result_order)
     if isinstance(result, Scalar) and keep and array.rank:
         return nests.new_map(cx, [one] * array.rank, nests.c_order(array.rank), dtype, lambda _: result)
     return result
@@ -223,7 +242,7 @@ def _reducer(ufunc: np.ufunc | None, parameters: str) -> Callable[..., Abstract]
     """The reductions differ in which parameters they take, and in what order. With no ufunc, that comes first."""
     names = parameters.split()
 
-    def reduction(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
+    def called(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
         given = dict(zip(names, arguments))
         named = given | {"a" if key == "array" and not ufunc else key: value for key, value in keywords.items()}
         if len(named) < len(arguments) + len(keywords) or not {"a"} <= set(named) <= set(names):
@@ -234,7 +253,7 @@ def _reducer(ufunc: np.ufunc | None, parameters: str) -> Callable[..., Abstract]
             return _reduce(cx, ufunc, **named)
         return _reduce(cx, own_ufunc(cx, named.pop("ufunc")), **{"axis": cx.lift(0)} | named)
 
-    return reduction
+    return called
 
 
 _WITH_DTYPE, _WITHOUT_DTYPE = "a axis dtype out keepdims initial where", "a axis out keepdims initial where"
