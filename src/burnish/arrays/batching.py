@@ -159,7 +159,7 @@ class _Rewrite:
         self.element = batch.vector.type
 
     def run(self) -> None:
-        """The blocks are a `while`, which never goes to threads: they are few, and the kernel shares out its own work."""
+        """The blocks are a `while`, which never goes to threads: they are few, and the kernel has threads itself."""
         batch, build, loop = self.batch, self.build, self.batch.loop
         start, stop, height = loop.start, loop.stop, self._height()
         types = [i64, *(value.type for value in loop.results)]

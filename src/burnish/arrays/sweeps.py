@@ -42,6 +42,11 @@ def sweep_rows(function: FunctionDefinition, context: PassContext) -> set[Op]:
     return sweeper.made
 
 
+def _adds_rows(total: arrays.Reduce) -> bool:
+    """Whether it is a sum over one axis, which memory does not run along."""
+    return total.kind in ("sum", "dot") and total.order[-1] < total.kept == len(total.box) - 1
+
+
 def _used(op: Op) -> set[Op | None]:
     return {value.op for inner in op.walk() for value in inner.operands}
 
@@ -63,9 +68,8 @@ class _Sweeper:
         """How many a statement has, if it can be cut."""
         if not isinstance(op, arrays.Map | arrays.Each | arrays.Reduce) or (axis := self.axis(op)) is None:
             return None
-        if isinstance(op, arrays.Reduce) and self.is_total(op):
-            if op.kind not in ("sum", "dot") or not axis == op.kept == len(op.box) - 1 or op.order[-1] == axis:
-                return None
+        if isinstance(op, arrays.Reduce) and self.is_total(op) and not _adds_rows(op):
+            return None
         rows = self.accesses.prover.affine(op.box[axis])
         return rows if self.accesses.prover.proves(rows - 2 * MIN_PART_ROWS) else None
 
