@@ -82,7 +82,7 @@ def select(
     """What the keys select, and the check of the index arrays. With `private`, no store can change those."""
     view, places = basic_view(cx, array, keys)
     indexed: dict[int, Array] = {}
-    unchecked: list[int] = []
+    given: list[int] = []  # The axes whose indices do not come from a mask.
     for key, axis in zip(keys, places):
         if not isinstance(key, Array):
             continue
@@ -92,9 +92,10 @@ def select(
             indexed.update(enumerate(nonzero(cx, key), axis))
         elif key.dtype.kind in "iu":
             indexed[axis] = nests.copy_of(cx, key) if private and not assignment.are_apart(cx, key, array) else key
-            unchecked.append(axis)
+            given.append(axis)
         else:
             cx.fail(IndexError, "arrays used as indices must be of integer (or boolean) type")
+    unchecked = [] if cx.unchecked else given
     picked = nests.broadcast_shapes(cx, [index.shape for index in indexed.values()], IndexError)
     spread = {axis: nests.broadcast_to(cx, index, picked) for axis, index in indexed.items()}
 
@@ -122,7 +123,7 @@ def select(
         for axis in unchecked:
             _require_in_range(cx, spread[axis], view.shape[axis], axis)
 
-    distinct = not unchecked and sum(isinstance(key, Array) for key in keys) == 1
+    distinct = not given and sum(isinstance(key, Array) for key in keys) == 1
     return Selection(shape, order, locate, view, distinct), check
 
 

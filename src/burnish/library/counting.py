@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.blocks import decided, either, flat, known, left_to_numpy, tabulate, unchecked
-from burnish.specialize.registry import MethodOf, implements
+from burnish.library.blocks import either, flat, known, left_to_numpy, tabulate, unchecked
+from burnish.library.scans import stretch
+from burnish.markers import prange
+from burnish.specialize import Specializer
+from burnish.specialize.registry import MethodOf, implements, intrinsic
+from burnish.specialize.values import Abstract
 
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
-SAMPLE = 32  # How many values are looked at to guess whether they rise.
-WALK = 8  # How many items a search steps over before it starts afresh.
+STRIP = 1024  # Items whose bins are estimated together, in vectors.
+FEW = 16  # A search of fewer items, or for fewer values, gains nothing from a guide.
+
+
+@intrinsic
+def _surely(cx: Specializer, condition: Abstract) -> Abstract:
+    """A constant, which is true only if the condition follows from the arguments."""
+    return cx.lift(bool(cx.decide(cx.truth(condition))))
 
 
 def _is_past(item: Any, value: Any, right: bool) -> Any:
@@ -20,38 +30,58 @@ def _is_past(item: Any, value: Any, right: bool) -> Any:
 
 
 def rank_in(items: Any, value: Any, right: bool) -> Any:
-    """How many of the sorted items come before the value or, with `right`, do not come after it.
+    """How many of the sorted items come before the value or, with `right`, do not come after it."""
+    return _rank_within(items, np.intp(0), len(items), value, right)
 
-    The steps are as many for any value, so no branch is mispredicted.
-    """
-    low, count = np.int64(0), len(items)
+
+def _rank_within(items: Any, low: Any, count: int, value: Any, right: bool) -> Any:
+    """The rank is known to be from `low` to `low + count`. The steps are as many for any value, so no branch misses."""
     if not count:
         return low
     while count > 1:
         half = count >> 1
-        low += half * _is_past(items[low + half - 1], value, right)
+        low = either(_is_past(items[low + half - 1], value, right), low + half, low)
         count -= half
     return low + _is_past(items[low], value, right)
 
 
-def ranks_in(items: Any, values: Any, right: bool) -> Any:
-    """`rank_in` for each of a vector of values. Where they rise, each search starts from the last answer."""
-    if decided(min(len(items), len(values)) < SAMPLE) or np.any(values[1:SAMPLE] < values[: SAMPLE - 1]):
-        return tabulate(len(values), np.intp, lambda i: rank_in(items, values[i], right))
-    return unchecked(_ranks_of_rising, items, values, right)
+def searcher(items: Any, values: Any, right: bool) -> Any:
+    """A function that gives `rank_in` for one of these values. Call it unchecked."""
+    if _surely(min(len(items), values.size) < FEW):
+        return lambda value: rank_in(items, value, right)
+    return unchecked(_guided_searcher, items, values, right)
 
 
-def _ranks_of_rising(items: Any, values: Any, right: bool) -> Any:
-    ranks, rank = np.empty(len(values), np.intp), np.int64(0)
-    for i in range(len(values)):
-        value = values[i]
-        limit = np.minimum(rank + WALK, len(items))
-        while rank < limit and _is_past(items[rank], value, right):
-            rank += 1
-        if (rank == limit and rank < len(items)) or (rank > 0 and not _is_past(items[rank - 1], value, right)):
-            rank = rank_in(items, value, right)
-        ranks[i] = rank
-    return ranks
+def _guided_searcher(items: Any, values: Any, right: bool) -> Any:
+    """Cut the range of the items into even buckets, and search only as many items as the fullest has.
+
+    A number's bucket never falls as the number rises, so the items in all other buckets are on the proper side of it.
+    The outermost items do not set the range, since they are often infinite.
+    """
+    count, kind = len(items), values.dtype
+    first, spread = np.float64(0), np.float64(0)
+    if FEW <= count <= 4 * values.size:
+        first = np.float64(items[1].astype(kind))
+        spread = np.float64(items[count - 2].astype(kind)) - first
+    last = either((spread > 1e-290) & (spread < np.inf), 2 * count, 0)
+    scale = last / spread
+
+    def bucket_of(number: Any) -> Any:
+        place = (np.float64(number) - first) * scale
+        return either(place < last, either(place > 0, place, np.float64(0)), np.float64(last)).astype(np.intp)
+
+    starts, widest = np.zeros(last + 1, np.intp), np.intp(0 if last else count)
+    for i in range(count if last else 0):
+        starts[bucket_of(items[i].astype(kind))] += 1
+    before = np.intp(0)
+    for bucket in range(last + 1):
+        size = starts[bucket]
+        starts[bucket], before, widest = before, before + size, np.maximum(widest, size)
+
+    def search(value: Any) -> Any:
+        return _rank_within(items, np.minimum(starts[bucket_of(value)], count - widest), int(widest), value, right)
+
+    return search
 
 
 @implements(np.searchsorted, MethodOf(np.ndarray, "searchsorted"))
@@ -65,7 +95,8 @@ def searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
     values = v.astype(kind, copy=False)
     if not v.ndim:
         return unchecked(rank_in, a, values[()], side == "right")
-    return ranks_in(a, flat(values), side == "right").reshape(v.shape)
+    search = searcher(a, values, side == "right")
+    return tabulate(v.shape, np.intp, lambda *i: search(values[i]))
 
 
 @implements(np.digitize)
@@ -129,35 +160,50 @@ def _outer_edges(a: Any, bounds: Any) -> tuple[Any, Any]:
     return first - margin, last + margin
 
 
-def _even_bin(x: Any, edges: Any, first: Any, last: Any) -> Any:
-    """An estimate, put right by the edges themselves. One past the last bin stands for outside."""
-    count = len(edges) - 1
-    if not (x >= first) & (x <= last):
-        return np.intp(count)
-    x = edges.dtype.type(x)
-    at = np.maximum(np.minimum(((x - first) / (last - first) * count).astype(np.intp), count - 1), 0)
-    if (x < edges[at]) & (at > 0):
-        return at - 1
-    return at + ((x >= edges[at + 1]) & (at != count - 1))
+def _even_bins(edges: Any, first: Any, last: Any) -> Any:
+    """Two functions for `_binned`. The nearest edge is estimated, and the item is on one side of it or the other."""
+    count, kind = len(edges) - 1, edges.dtype.type
+    bounds = np.empty(count + 2, kind)
+    bounds[: count + 1] = edges
+    bounds[0], bounds[count], bounds[count + 1] = -np.inf, np.inf, -np.inf
+    low, half_span = np.float64(edges[0]), 0.5 * np.float64(edges[count]) - 0.5 * np.float64(edges[0])
+    shrink = either(half_span < 1e-290, 2.0**200, 0.5)  # Keeps the scale and each difference finite.
+    origin, scale = low * shrink, count / (np.float64(edges[count]) * shrink - low * shrink)
+
+    def nearest_edge(x: Any) -> Any:
+        place = (np.float64(kind(x)) * shrink - origin) * scale + 0.5
+        return either((x >= first) & (x <= last), place, np.float64(count + 1))
+
+    return nearest_edge, lambda x, edge: edge - (kind(x) < bounds[edge])
 
 
 def _uneven_bins(a: Any, edges: Any) -> Any:
     kind, count = np.result_type(a, edges), len(edges) - 1
-    a, edges = a.astype(kind, copy=False), edges.astype(kind, copy=False)
-    at = ranks_in(edges, a, True) - 1 - (a == edges[count])
-    return np.where(at < 0, count, at)
+    edges = edges.astype(kind, copy=False)
+    search = searcher(edges, a.astype(kind, copy=False), True)
+
+    def bin_of(x: Any) -> Any:
+        at = search(kind.type(x)) - 1 - (kind.type(x) == edges[count])
+        return either(at < 0, np.intp(count), at)
+
+    return bin_of, lambda x, at: at
 
 
 def _total_dtype(weights: Any) -> Any:
     return np.intp if weights is None else np.float64 if weights.dtype.kind == "f" else weights.dtype
 
 
-def _binned(a: Any, weights: Any, count: int, bin_of: Any) -> Any:
+def _binned(a: Any, weights: Any, count: int, estimate: Any, settle: Any) -> Any:
+    """An item's bin is `settle(item, estimate(item))`. Those past the last stand for outside."""
     size = max(BLOCK, 16 * count)
     totals = np.zeros((-(-len(a) // size), count + 8), _total_dtype(weights))
-    for block in range(len(totals)):
-        for i in range(block * size, min(block * size + size, len(a))):
-            totals[block, bin_of(a[i])] += 1 if weights is None else weights[i]
+    for block in prange(len(totals)):
+        stop = min(block * size + size, len(a))
+        for start in range(block * size, stop, STRIP):
+            strip = stretch(a, 0, start, min(start + STRIP, stop))
+            estimates = tabulate(len(strip), np.intp, lambda i: estimate(strip[i]))  # noqa: B023
+            for i in range(len(strip)):
+                totals[block, settle(strip[i], estimates[i])] += 1 if weights is None else weights[start + i]
     return totals[:, :count].sum(axis=0)
 
 
@@ -178,7 +224,7 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
             raise ValueError("`bins` must increase monotonically, when an array")
         totals = np.zeros(0, _total_dtype(weights))
         if len(edges) > 1:
-            totals = unchecked(_binned, _uneven_bins(a, edges), weights, len(edges) - 1, lambda at: at)
+            totals = unchecked(_binned, a, weights, len(edges) - 1, *_uneven_bins(a, edges))
     else:
         count = operator.index(bins)
         if count < 1:
@@ -187,7 +233,7 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
         edges = np.linspace(first, last, count + 1, dtype=np.result_type(first, last, a))
         if np.any(edges[:-1] >= edges[1:]):
             raise ValueError("Too many bins for data range.")
-        totals = unchecked(_binned, a, weights, count, lambda x: _even_bin(x, edges, first, last))
+        totals = unchecked(_binned, a, weights, count, *unchecked(_even_bins, edges, first, last))
     if weights is not None:
         totals = totals.astype(weights.dtype, copy=False)
     if known(density):

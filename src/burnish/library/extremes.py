@@ -41,6 +41,19 @@ def _one_by_one(a: Any, count: int, beats: Any) -> int:
     return at
 
 
+def _among_complex(a: Any, beats: Any) -> int:
+    """A full comparison is slow, and the real part alone rules out nearly every item."""
+    best, at = a[0], 0
+    for position in range(len(a)):
+        item = a[position]
+        if not beats(best.real, item.real) & (item.imag == item.imag):
+            if item != item:
+                return position
+            if beats(item, best):
+                best, at = item, position
+    return at
+
+
 def _first_of(block: Any, best: Any) -> int:
     kind = np.int16 if block.itemsize <= 2 else np.int32  # About as wide as an item, so as to fill a vector alike.
     positions = np.arange(len(block)).astype(kind)
@@ -63,7 +76,7 @@ def _in_vector(a: Any, extreme: Any, beats: Any) -> int:
     if a.dtype.kind == "b":
         return _first_truth(a, extreme is np.max)
     if a.dtype.kind == "c":
-        return _one_by_one(a, len(a), beats)
+        return _among_complex(a, beats)
     if a.nbytes < SHORT_BYTES:
         return _one_by_one(a, min(len(a), SHORT_BYTES // a.itemsize - 1), beats)
     best, at, size = a[0], 0, BLOCK_BYTES // a.itemsize
@@ -78,7 +91,7 @@ def _by_rows(rows: Any, extreme: Any, beats: Any) -> Any:
     def search(*at: int) -> int:
         """A row may be a single block, so one pass is better, unless positions are much wider than the items."""
         row = rows[at]
-        return _one_by_one(row, len(row), beats) if row.itemsize >= 4 else _in_vector(row, extreme, beats)
+        return _one_by_one(row, len(row), beats) if 4 <= row.itemsize <= 8 else _in_vector(row, extreme, beats)
 
     return tabulate(rows.shape[:-1], np.intp, search)
 

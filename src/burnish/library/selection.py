@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from burnish.library import advanced_indexing, assignment, indexing, nests, ufuncs
 from burnish.library.attributes import methods
-from burnish.library.blocks import along, axis_index, delivered, flat, on_axis, tabulate, unsupported
+from burnish.library.blocks import along, axis_index, delivered, flat, known, on_axis, tabulate, unchecked, unsupported
 from burnish.library.coercion import (
     as_array,
     as_item,
@@ -135,15 +136,27 @@ def in_mode(indices: Any, count: int, mode: Any) -> Any:
 
 @implements(np.take, MethodOf(np.ndarray, "take"))
 def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
-    a = flat(a) if axis is None else np.atleast_1d(a)
-    at = 0 if axis is None else axis_index(axis, a.ndim)
+    a, at = _with_axis(a, axis)
     if isinstance(indices, np.ndarray) and indices.dtype.kind not in "biu":
         raise TypeError("the indices cannot be cast to integers")
     positions = in_mode(np.asarray(indices, np.intp), a.shape[at], mode)
-    if 0 in a.shape[:at]:  # NumPy then looks at no index.
-        return delivered(_nothing_taken(a, at, positions), out)
-    taken = a[along(at, np.asarray(positions))]
-    return delivered(np.ascontiguousarray(taken) if taken.ndim else taken, out)
+    return delivered(_taken(a, at, np.asarray(positions), None if known(mode) == "raise" else positions.size > 0), out)
+
+
+def _with_axis(a: Any, axis: Any) -> tuple[Any, int]:
+    a = flat(a) if axis is None else np.atleast_1d(a)
+    return a, 0 if axis is None else axis_index(axis, a.ndim)
+
+
+def _taken(a: Any, axis: int, positions: Any, needed: Any) -> Any:
+    """If the positions are known to be in range of an axis of `needed` items, they are not checked one by one."""
+    if 0 in a.shape[:axis]:  # NumPy then looks at no index.
+        return _nothing_taken(a, axis, positions)
+    key = along(axis, positions)
+    if needed is not None and a.shape[axis] < needed:
+        raise IndexError("an index is out of bounds")
+    taken = a[key] if needed is None else unchecked(operator.getitem, a, key)
+    return np.ascontiguousarray(taken) if taken.ndim else taken
 
 
 def _nothing_taken(a: Any, axis: int, positions: Any) -> Any:
@@ -172,7 +185,8 @@ def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
 def compress(condition: Any, a: Any, axis: Any = None, out: Any = None) -> Any:
     if np.ndim(condition) != 1:
         raise ValueError("condition must be a 1-d array")
-    return take(a, np.nonzero(condition)[0], axis, out)
+    positions = np.nonzero(condition)[0]
+    return delivered(_taken(*_with_axis(a, axis), positions, positions[-1] + 1 if len(positions) else np.intp(0)), out)
 
 
 @implements(MethodOf(np.ndarray, "compress"))
@@ -182,7 +196,7 @@ def compress_method(a: Any, condition: Any, axis: Any = None, out: Any = None) -
 
 @implements(np.extract)
 def extract(condition: Any, arr: Any) -> Any:
-    return take(arr, np.flatnonzero(condition))
+    return compress(np.ravel(condition), arr)
 
 
 @implements(np.choose, MethodOf(np.ndarray, "choose"))

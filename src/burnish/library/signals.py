@@ -9,7 +9,6 @@ from burnish.library.blocks import (
     axis_index,
     axis_tuple,
     decided,
-    flat,
     known,
     left_to_numpy,
     on_axis,
@@ -18,7 +17,7 @@ from burnish.library.blocks import (
     unsupported,
     whole,
 )
-from burnish.library.counting import rank_in, ranks_in
+from burnish.library.counting import rank_in, searcher
 from burnish.specialize.registry import implements
 
 SHORT_KERNEL = 64  # Up to here, vectors run across the results of a convolution and not along the kernel.
@@ -93,8 +92,12 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     low, high = fp[0] if left is None else np.float64(left), fp[-1] if right is None else np.float64(right)
     if not x.ndim:
         return unchecked(lambda: _interpolated(x[()], rank_in(xp, x[()], True), xp, fp, low, high))
-    ranks = ranks_in(xp, flat(x), True).reshape(x.shape)
-    return tabulate(x.shape, np.float64, lambda *i: _interpolated(x[i], ranks[i], xp, fp, low, high))
+    return _interpolate_each(x, xp, fp, low, high)
+
+
+def _interpolate_each(x: Any, xp: Any, fp: Any, low: Any, high: Any) -> Any:
+    search = searcher(xp, x, True)
+    return tabulate(x.shape, np.float64, lambda *i: _interpolated(x[i], search(x[i]), xp, fp, low, high))
 
 
 def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:

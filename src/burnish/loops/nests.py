@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from burnish.dialects import arrays, buffers, casts
+from burnish.dialects import arrays, buffers
 from burnish.dialects.buffers import BufferType
-from burnish.ir import FunctionDefinition, Op, Value, i64
-from burnish.loops.boxes import Axis, Totals
+from burnish.ir import FunctionDefinition, Op, Value
 from burnish.loops.reducing import Reducing
 from burnish.passes.manager import PassContext
 
@@ -24,7 +23,9 @@ class _Lowering(Reducing):
         zero = self.constant(0)
         self.bind(op.body.arguments, [zero] * len(op.box))
         if isinstance(op, arrays.Nonzero):
-            return self._nonzero(op)
+            from burnish.loops.compaction import list_true
+
+            return (list_true(self, op),)
         axes = self.axes(op)
         if isinstance(op, arrays.Each):
             self.loops(op, axes, (), lambda _: self.body(op))
@@ -43,19 +44,3 @@ class _Lowering(Reducing):
         result = self.insert(buffers.Alloc(shape, False, type=like.type)).result
         result.name = like.name
         return result
-
-    def _nonzero(self, nest: arrays.Nonzero) -> Sequence[Value]:
-        """Every index is stored, and the next one overwrites it unless it was wanted. So there is no branch to miss."""
-        box, count = self.mapped(nest.box), self.mapping[nest.operands[-1]]
-        rank = self.constant(len(box))
-        result = self._allocate(nest.result, [rank, self.add(count, 1)])
-
-        def note(carried: Totals) -> Totals:
-            wanted = self.body(nest)[0]
-            for axis, index in enumerate(self.mapped(nest.body.arguments)):
-                self.store(index, result, [self.constant(axis), carried[0]])
-            return [self.add(carried[0], self.cast(casts.ZeroExtend, wanted, i64))]
-
-        zero = self.constant(0)
-        self.loops(nest, [Axis(position, zero, extent) for position, extent in enumerate(box)], [zero], note, False)
-        return (result,)
