@@ -176,9 +176,10 @@ Job = _structure("Job", body=c_void_p, captured=c_void_p, begin=c_int64, count=c
 # One for each thread of the pool. Its first cache line is all that a thread reads to run a chunk of this one's share.
 Worker = _structure(
     "Worker", tickets=c_int64, job=Job, each=c_int16, team=c_int16, work=c_int32, _gap=c_char * 64,
-    asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64,
-    benched_until=c_int64, bench=c_int64, passed_over_at=c_int64, thread=c_ulong, shunned=c_int64,
-    _second_gap=c_char * 56,
+    asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64, thread=c_ulong,
+    shunned=c_int64,  # Of member 0: the core that the workers keep off.
+    benched_until=c_int64, called_at=c_int64, _second_gap=c_char * 64,
+    seen_at=c_int64, reviewed_at=c_int64, used=c_int64, debt=c_int64, bench=c_int64, _third_gap=c_char * 88,
 )  # fmt: skip
 
 Pool = _structure(

@@ -11,6 +11,7 @@ import itertools
 import os
 import re
 import sys
+import time
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -56,6 +57,7 @@ def _platform_constants(x86: bool, windows: bool) -> dict[str, object]:
         "WIDE_DIVIDE": divide if x86 else "freeze {i64, i64} poison",
     }
     if not windows:
+        constants["THREAD_CLOCK"] = time.CLOCK_THREAD_CPUTIME_ID
         constants["PROTECTION"] = mmap.PROT_READ | mmap.PROT_WRITE
         constants["MAPPING_FLAGS"] = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
         constants["ADVICE"] = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)

@@ -19,10 +19,6 @@ define i64 @share_out(ptr %call, ptr %job, i64 %work) {
 start:
   %part = alloca [$Call x i8], align 8
   %pool = load ptr, ptr @shared[Shared.pool]
-  %was_busy = atomicrmw xchg ptr %pool[Pool.busy], i64 1 acquire
-  %free = icmp eq i64 %was_busy, 0
-  br i1 %free, label %plan, label %alone
-plan:
   %threads = load i64, ptr %pool[Pool.threads]
   %workers = load ptr, ptr %pool[Pool.workers]
   %count = load i64, ptr %job[Job.count]
@@ -33,6 +29,16 @@ plan:
   %affordable = udiv i64 %work, $WORK_PER_THREAD
   %useful = call i64 @llvm.smin.i64(i64 %affordable, i64 %grains)
   %team = call i64 @llvm.smin.i64(i64 %useful, i64 %threads)
+  %first_comes = call i1 @will_come(ptr %workers, i64 1, i64 %team, i64 %work)
+  br i1 %first_comes, label %reserve, label %ask_another
+ask_another:
+  %second_comes = call i1 @will_come(ptr %workers, i64 2, i64 %team, i64 %work)
+  br i1 %second_comes, label %reserve, label %alone
+reserve:
+  %was_busy = atomicrmw xchg ptr %pool[Pool.busy], i64 1 acquire
+  %free = icmp eq i64 %was_busy, 0
+  br i1 %free, label %plan, label %alone
+plan:
   %by_work = udiv i64 %work, $WORK_PER_CHUNK
   %wanted = call i64 @llvm.smin.i64(i64 %by_work, i64 %grains)
   %last_member = sub i64 %team, 1
@@ -115,6 +121,22 @@ define internal i1 @has_chunks(i64 %tickets) {
   ret i1 %any
 }
 
+; Whether a share is being run and has one small chunk left. Moving that one's data would take longer than waiting.
+define internal i1 @is_nearly_done(i64 %tickets, i64 %team, i64 %work) {
+  %claims = and i64 %tickets, u0xffffff
+  %shifted = lshr i64 %tickets, 24
+  %each = and i64 %shifted, u0xffffff
+  %left = sub i64 %each, %claims
+  %begun = icmp ne i64 %claims, 0
+  %last = icmp eq i64 %left, 1
+  %chunks = mul i64 %each, %team
+  %whole_chunks = udiv i64 %work, $WORK_PER_CHUNK
+  %small = icmp sle i64 %whole_chunks, %chunks
+  %ending = and i1 %begun, %last
+  %answer = and i1 %ending, %small
+  ret i1 %answer
+}
+
 ; Run chunks until there are none to claim. Each member wakes two more, so that no one has to wake them all.
 define internal void @take_part(ptr %part, ptr %workers, i64 %number, i64 %team, i64 %work) {
 start:
@@ -129,9 +151,13 @@ visit:
   %visited = phi i64 [1, %start], [%more_visited, %move_on]
   %share = getelementptr [$Worker x i8], ptr %workers, i64 %owner
   %seen = load atomic i64, ptr %share[Worker.tickets] monotonic, align 8
-  br label %peek
+  %foreign = icmp ne i64 %owner, %number
+  br i1 %foreign, label %consider, label %peek
+consider:
+  %spared = call i1 @is_nearly_done(i64 %seen, i64 %team, i64 %work)
+  br i1 %spared, label %move_on, label %peek
 peek:
-  %tickets = phi i64 [%seen, %visit], [%after, %run]
+  %tickets = phi i64 [%seen, %visit], [%seen, %consider], [%after, %run]
   %any = call i1 @has_chunks(i64 %tickets)
   br i1 %any, label %claim, label %move_on
 claim:

@@ -20,20 +20,21 @@ _CONSTANTS = {
     "WORK_PER_THREAD": core.WORK_PER_THREAD,
     "WORK_PER_CHUNK": 12_000,
     "WAKES_FROM": 200_000,
-    "UNBENCHES_FROM": 4_000_000,
+    "UNBENCHES_FROM": 20_000_000,
     "MOST_TOLD": (1 << 31) - 1,
     "MOST_CHUNKS": 32,  # For each thread.
     "WORKER_SPIN": 10 * MICROSECOND,
     "WORKER_YIELD": 200 * MICROSECOND,
     "CALLER_SPIN": 50 * MICROSECOND,
     "CALLER_NAP": 5 * MILLISECOND // MICROSECOND,
-    "CROWDED_FROM": 100 * MICROSECOND,
-    "CROWDED_AGAIN": 10 * MILLISECOND,
-    "SHORTEST_BENCH": 250 * MICROSECOND,
-    "LONGEST_BENCH": 64 * MILLISECOND,
+    "LONG_ABSENCE": 700 * MICROSECOND,  # Under the time slice of a scheduler.
+    "WORST_ABSENCE": 3 * MILLISECOND,  # So that one alone is never too much.
+    "MOST_DEBT": 12 * MILLISECOND,
+    "SHORTEST_BENCH": 8 * MILLISECOND,
+    "LONGEST_BENCH": 256 * MILLISECOND,
     "DETAIL_BYTES": layouts.MAX_DETAILS * layouts.WORD,
 }
-UNIT = loader.Unit(("pool", "waiting", "placement"), _CONSTANTS)
+UNIT = loader.Unit(("pool", "waiting", "crowding", "placement"), _CONSTANTS)
 CACHE_LINES = 128  # In bytes: a pair of them, since some CPUs fetch both.
 
 _starting = threading.RLock()

@@ -1,5 +1,6 @@
 ; What the support code asks of Linux, macOS and their kin. windows.ll has the same functions.
 
+declare i32 @clock_gettime(i32, ptr)
 declare i32 @madvise(ptr, i64, i32)
 declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
 declare i32 @munmap(ptr, i64)
@@ -27,4 +28,15 @@ define internal void @unmap_pages(ptr %origin, i64 %length) {
 define void @yield_core() {
   call i32 @sched_yield()
   ret void
+}
+
+; The nanoseconds for which this thread has run.
+define i64 @thread_time() {
+  %time = alloca [2 x i64]
+  call i32 @clock_gettime(i32 $THREAD_CLOCK, ptr %time)
+  %seconds = load i64, ptr %time[0]
+  %rest = load i64, ptr %time[1]
+  %whole = mul i64 %seconds, 1000000000
+  %sum = add i64 %whole, %rest
+  ret i64 %sum
 }

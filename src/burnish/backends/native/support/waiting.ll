@@ -1,7 +1,4 @@
 ; How the threads of the pool wait: they spin, then offer their core to others, and then sleep.
-;
-; A worker whose offer is taken up for long knows that its core is wanted. It goes on the bench, where only long jobs
-; wake it, and for twice as long each time that this soon happens again.
 
 @forked_error = external global i8
 
@@ -17,32 +14,47 @@ start:
   call void @open_part(ptr %part, ptr %pool, ptr null)
   %alarm = load ptr, ptr %worker[Worker.alarm]
   call i32 @PyThread_acquire_lock_timed(ptr %alarm, i64 -1, i32 0)
+  br label %woken
+woken:
+  call void @note_waking(ptr %worker)
   br label %look
 look:
   %tickets = load atomic i64, ptr %worker[Worker.tickets] acquire, align 8
+  %narrow_estimate = load atomic i32, ptr %worker[Worker.work] monotonic, align 4
+  %estimate = zext i32 %narrow_estimate to i64
+  %seen_at = load i64, ptr %worker[Worker.seen_at]
+  %benched_until = load i64, ptr %worker[Worker.benched_until]
+  %playing = icmp sge i64 %seen_at, %benched_until
+  %long = icmp sge i64 %estimate, $UNBENCHES_FROM
+  %willing = or i1 %playing, %long
   %any = call i1 @has_chunks(i64 %tickets)
-  br i1 %any, label %work, label %idle
+  %takes_it = and i1 %any, %willing
+  br i1 %takes_it, label %work, label %idle
 work:
   %narrow_team = load atomic i16, ptr %worker[Worker.team] monotonic, align 2
   %team = zext i16 %narrow_team to i64
-  %narrow_estimate = load atomic i32, ptr %worker[Worker.work] monotonic, align 4
-  %estimate = zext i32 %narrow_estimate to i64
   call void @take_part(ptr %part, ptr %workers, i64 %number, i64 %team, i64 %estimate)
   call void @wake(ptr %workers)
+  call void @review(ptr %worker)
   br label %look
 idle:
   %retired = load atomic i64, ptr %pool[Pool.retired] seq_cst, align 8
   %in_service = icmp eq i64 %retired, 0
-  br i1 %in_service, label %spin, label %leave
+  br i1 %in_service, label %wait, label %leave
+wait:
+  br i1 %playing, label %spin, label %sleep
 spin:
   %quickly = call i1 @spin(ptr %worker, i64 %tickets, i64 $WORKER_SPIN)
   br i1 %quickly, label %look, label %offer
 offer:
   %soon = call i1 @offer_core(ptr %worker, i64 %tickets)
-  br i1 %soon, label %look, label %sleep
+  br i1 %soon, label %returned, label %sleep
+returned:
+  call void @review(ptr %worker)
+  br label %look
 sleep:
   call void @sleep(ptr %worker, ptr %worker, i64 %tickets, i64 -1)
-  br label %look
+  br label %woken
 leave:
   atomicrmw sub ptr %pool[Pool.alive], i64 1 release
   ret void
@@ -76,41 +88,24 @@ unchanged:
   ret i1 false
 }
 
-; Whether the worker's tickets change while it yields, and nobody else wants its core.
+; Whether the worker's tickets change while it yields.
 define internal i1 @offer_core(ptr %worker, i64 %seen) {
 start:
   %began = call i64 @now()
   br label %consider
 consider:
-  %before = phi i64 [%began, %start], [%now, %look]
+  %now = call i64 @now()
   %resting = load atomic i64, ptr @shared[Shared.resting] monotonic, align 8
   %wanted = icmp eq i64 %resting, 0
-  %waited = sub i64 %before, %began
+  %waited = sub i64 %now, %began
   %patient = icmp slt i64 %waited, $WORKER_YIELD
   %go_on = and i1 %wanted, %patient
   br i1 %go_on, label %offer, label %no
 offer:
   call void @yield_core()
-  %now = call i64 @now()
-  %away = sub i64 %now, %before
-  %crowded = icmp sgt i64 %away, $CROWDED_FROM
-  br i1 %crowded, label %bench, label %look
-look:
   %tickets = load atomic i64, ptr %worker[Worker.tickets] monotonic, align 8
   %same = icmp eq i64 %tickets, %seen
   br i1 %same, label %consider, label %yes
-bench:
-  %last_end = load i64, ptr %worker[Worker.benched_until]
-  %last_bench = load i64, ptr %worker[Worker.bench]
-  %since = sub i64 %before, %last_end
-  %again = icmp slt i64 %since, $CROWDED_AGAIN
-  %doubled = shl i64 %last_bench, 1
-  %longer = call i64 @llvm.smin.i64(i64 %doubled, i64 $LONGEST_BENCH)
-  %length = select i1 %again, i64 %longer, i64 $SHORTEST_BENCH
-  %until = add i64 %now, %length
-  store i64 %length, ptr %worker[Worker.bench]
-  store atomic i64 %until, ptr %worker[Worker.benched_until] monotonic, align 8
-  br label %no
 yes:
   ret i1 true
 no:
@@ -155,7 +150,40 @@ done:
   ret void
 }
 
-; Wake a member of a team if that pays. A short job is over before it gets up, so it does only if more will follow.
+; Whether a member of a team is to be woken. A short job is over before it gets up, so that pays only if more follow.
+define internal i1 @is_worth_waking(ptr %worker, i64 %work) {
+  %now = call i64 @now()
+  %benched_until = load atomic i64, ptr %worker[Worker.benched_until] monotonic, align 8
+  %last_time = load atomic i64, ptr %worker[Worker.called_at] monotonic, align 8
+  store atomic i64 %now, ptr %worker[Worker.called_at] monotonic, align 8
+  %since = sub i64 %now, %last_time
+  %frequent = icmp slt i64 %since, $WORKER_YIELD
+  %benched = icmp slt i64 %now, %benched_until
+  %usual_least = select i1 %frequent, i64 0, i64 $WAKES_FROM
+  %least = select i1 %benched, i64 $UNBENCHES_FROM, i64 %usual_least
+  %pays = icmp sge i64 %work, %least
+  ret i1 %pays
+}
+
+; Whether there is such a member, and it is awake or worth waking.
+define internal i1 @will_come(ptr %workers, i64 %number, i64 %team, i64 %work) {
+start:
+  %exists = icmp slt i64 %number, %team
+  br i1 %exists, label %look, label %no
+look:
+  %worker = getelementptr [$Worker x i8], ptr %workers, i64 %number
+  %asleep = load atomic i64, ptr %worker[Worker.asleep] monotonic, align 8
+  %awake = icmp eq i64 %asleep, 0
+  br i1 %awake, label %yes, label %consider
+yes:
+  ret i1 true
+consider:
+  %pays = call i1 @is_worth_waking(ptr %worker, i64 %work)
+  ret i1 %pays
+no:
+  ret i1 false
+}
+
 define internal void @summon(ptr %workers, i64 %number, i64 %team, i64 %work) {
 start:
   %exists = icmp slt i64 %number, %team
@@ -165,16 +193,10 @@ look:
   %asleep = load atomic i64, ptr %worker[Worker.asleep] seq_cst, align 8
   %awake = icmp eq i64 %asleep, 0
   br i1 %awake, label %done, label %consider
+done:
+  ret void
 consider:
-  %now = call i64 @now()
-  %benched_until = load atomic i64, ptr %worker[Worker.benched_until] monotonic, align 8
-  %last_time = atomicrmw xchg ptr %worker[Worker.passed_over_at], i64 %now monotonic
-  %since = sub i64 %now, %last_time
-  %frequent = icmp slt i64 %since, $WORKER_YIELD
-  %benched = icmp slt i64 %now, %benched_until
-  %usual_least = select i1 %frequent, i64 0, i64 $WAKES_FROM
-  %least = select i1 %benched, i64 $UNBENCHES_FROM, i64 %usual_least
-  %pays = icmp sge i64 %work, %least
+  %pays = call i1 @is_worth_waking(ptr %worker, i64 %work)
   br i1 %pays, label %wake, label %done
 wake:
   %by_caller = icmp sle i64 %number, 2
@@ -184,8 +206,6 @@ steer:
   br label %ring
 ring:
   call void @wake(ptr %worker)
-  br label %done
-done:
   ret void
 }
 

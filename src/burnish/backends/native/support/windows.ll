@@ -20,3 +20,9 @@ define void @yield_core() {
   call i32 @SwitchToThread()
   ret void
 }
+
+; Windows counts a thread's time too coarsely, so a worker is taken to have run all the while.
+define i64 @thread_time() {
+  %now = call i64 @now()
+  ret i64 %now
+}
