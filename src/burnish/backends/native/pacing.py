@@ -15,7 +15,7 @@ from burnish.backends.native import layouts
 from burnish.backends.native.polling import CALL_WEIGHT, charge, field, pay, poll_if_spent
 from burnish.backends.native.trips import most_trips
 from burnish.backends.native.writer import Writer
-from burnish.dialects import core, flow, heap, host, ints, mem
+from burnish.dialects import checks, core, flow, heap, host, ints, mem
 from burnish.ir import Block, Op, Value
 from burnish.ir.interfaces import Pure
 
@@ -28,6 +28,7 @@ FEW = 4  # Trips that do not make a loop of passes along arrays need a poll.
 LONGEST_STEP = 1 << 20  # Of a loop that runs in strips.
 
 _SPENDERS = (mem.Split, host.HostCall, mem.Acquire, heap.New, heap.Copy)  # They may spend fuel and not poll.
+_STEADY = (mem.Offset, ints.Add, ints.Sub, ints.Mul, checks.CheckedArithmetic)
 
 
 class Pace:
@@ -176,14 +177,16 @@ def _plan(loop: flow.Loop, paces: dict[Op, Pace], in_loop: bool, in_range: bool)
 
 
 def _walks_memory(loop: flow.For) -> bool:
-    """Whether each iteration touches a new address, a constant way on from the last."""
-    addresses = [user.result for user in loop.index.users if isinstance(user, mem.Offset) and user.scale]
-    for address in addresses:
-        for user in address.users:
-            if isinstance(user, mem.Offset):
-                addresses.append(user.result)
-            elif user.parent is loop.body:
+    """Whether each iteration touches a new address, a fixed way on from the last."""
+    moving = [loop.index]
+    for value in moving:
+        for user in value.users:
+            if user.parent is not loop.body:
+                continue
+            if isinstance(user, mem.Load | mem.Store | checks.WrapIndex) and user.operands[0] is value:
                 return True
+            if isinstance(user, _STEADY) and sum(map(loop.defines, user.operands)) == 1:
+                moving.append(user.result)
     return False
 
 

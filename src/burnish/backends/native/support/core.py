@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import numpy as np
 
+from burnish.backends.cores import start_elsewhere, thread_count
 from burnish.backends.native import layouts, machine
 from burnish.backends.native.support import checking, loader
 from burnish.backends.native.support.loader import c_function, immortal
@@ -24,6 +26,7 @@ HUGE_PAGE = 2 << 20
 LAZILY_ZEROED_FROM = 32 << 20
 WORK_PER_THREAD = 6000  # The fewest estimated cycles that are worth another thread.
 SHARED_FROM = 2 * WORK_PER_THREAD
+WARM_UP_SWITCH_SECONDS = 1e-4
 MICROSECOND, MILLISECOND = 10**3, 10**6
 
 _CONSTANTS = {
@@ -61,6 +64,7 @@ _NUMPY_API = {
 }
 
 shared = immortal(layouts.Shared())
+_helpers: list[threading.Thread] = []
 
 
 class AllocationCounts(NamedTuple):
@@ -112,17 +116,40 @@ def warming_up() -> Iterator[None]:
         yield
         return
     checking.require_known_layouts()
-    worker = threading.Thread(target=_warm_up, name="burnish start-up")
-    worker.start()
+    needed, ready, interval = threading.Event(), threading.Event(), sys.getswitchinterval()
+    helper = threading.Thread(target=_warm_up, args=(needed, ready), name="burnish start-up")
+    # After each of its calls into LLVM the helper waits for the GIL, which the compiler would keep for 5 ms.
+    sys.setswitchinterval(min(interval, WARM_UP_SWITCH_SECONDS))
     try:
+        finish_warming_up()
+        _helpers.append(helper)
+        start_elsewhere(helper)
         yield
     finally:
-        worker.join()
+        needed.set()
+        sys.setswitchinterval(interval + 1e-9)  # CPython rounds down to microseconds.
+        if helper.is_alive():
+            ready.wait()
 
 
-def _warm_up() -> None:
-    machine.warm_up()
-    functions()
+def _warm_up(needed: threading.Event, ready: threading.Event) -> None:
+    """If there is time to spare, it goes on to the pool's code. An error will come again when the caller asks."""
+    with suppress(Exception):
+        try:
+            machine.warm_up()
+            functions()
+        finally:
+            ready.set()
+        if not needed.is_set() and thread_count() > 1:
+            from burnish.backends.native.support import pool
+
+            pool.functions()
+
+
+def finish_warming_up() -> None:
+    for helper in _helpers:
+        if helper.is_alive():
+            helper.join()
 
 
 def address_of(name: str) -> int:
@@ -150,6 +177,7 @@ def _judge_errstate() -> bool:
 
 
 def _start_pool() -> int:
+    finish_warming_up()
     from burnish.backends.native.support import pool
 
     return pool.start()
@@ -171,4 +199,4 @@ def _after_fork() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(before=finish_warming_up, after_in_child=_after_fork)

@@ -42,7 +42,7 @@ _spare: dict[int, Any] = {}  # A pool whose workers have left, by its size.
 
 
 @cache
-def _functions() -> dict[str, int]:
+def functions() -> dict[str, int]:
     error = RuntimeError("a process that is forked during a parallel loop cannot finish that loop")
     data = {"shared": ctypes.addressof(shared), "forked_error": id(immortal(error))}
     return loader.load(UNIT, core.functions() | data)
@@ -56,7 +56,7 @@ def start() -> int:
         if shared.split == core.functions()["start_and_split"]:
             wanted = thread_count()
             has_workers = wanted > 1 and _start_workers(wanted)
-            shared.split = _functions()["share_out"] if has_workers else core.functions()["split_alone"]
+            shared.split = functions()["share_out"] if has_workers else core.functions()["split_alone"]
         return int(shared.split)
     finally:
         _starting.release()
@@ -79,7 +79,7 @@ def _new_pool(size: int) -> Any:
 
 def _start_workers(wanted: int) -> bool:
     """The threads never enter the interpreter, so it can exit without them."""
-    serve = _functions()["serve"]
+    serve = functions()["serve"]
     new_thread = c_function("PyThread_start_new_thread", ctypes.c_long, ctypes.c_void_p, ctypes.c_void_p)
     pool = _spare.pop(wanted, None) or _new_pool(wanted)
     pool.retired, pool.threads, _workers_of(pool)[0].shunned = 0, 1, -1
@@ -98,15 +98,15 @@ def _start_workers(wanted: int) -> bool:
 def _before_fork() -> None:
     """Idle workers leave, since CPython warns of a fork in a process that has threads. The next job starts new ones."""
     _starting.acquire()
-    if not shared.pool or shared.split != _functions()["share_out"]:
+    if not shared.pool or shared.split != functions()["share_out"]:
         return
     pool, prototype = layouts.Pool.from_address(shared.pool), ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-    if not prototype(_functions()["retire"])(shared.pool):
+    if not prototype(functions()["retire"])(shared.pool):
         return
     shared.split = core.functions()["start_and_split"]
     while pool.alive:
         for worker in _workers_of(pool):
-            prototype(_functions()["wake"])(ctypes.addressof(worker))
+            prototype(functions()["wake"])(ctypes.addressof(worker))
         time.sleep(1e-4)
     _spare[pool.size] = pool
     time.sleep(1e-4)  # For the last of them to be gone from the system's count.
