@@ -13,22 +13,21 @@ from __future__ import annotations
 
 from burnish.backends.native import layouts
 from burnish.backends.native.polling import CALL_WEIGHT, charge, field, pay, poll_if_spent
-from burnish.backends.native.trips import most_trips
+from burnish.backends.native.trips import cursor_of, is_known_beforehand, most_trips, walks_memory
 from burnish.backends.native.writer import Writer
-from burnish.dialects import checks, core, flow, heap, host, ints, mem
-from burnish.ir import Block, Op, Value
-from burnish.ir.interfaces import Pure
+from burnish.dialects import core, flow, heap, host, ints, mem
+from burnish.ir import Block, Op, Value, VectorType
 
 # In ops.
 SHORT = 1 << 14  # All of a loop that does not poll.
-LIGHT = 256  # An iteration that would be slowed by paying for itself.
+LIGHT = 32  # An iteration that would be slowed by paying for itself.
+LIGHT_IN_VECTORS = 256  # The call that polls keeps no vector in a register.
 LIGHT_ITEM = 48  # What a light pass does for each item.
 
 FEW = 4  # Trips that do not make a loop of passes along arrays need a poll.
 LONGEST_STEP = 1 << 20  # Of a loop that runs in strips.
 
 _SPENDERS = (mem.Split, host.HostCall, mem.Acquire, heap.New, heap.Copy)  # They may spend fuel and not poll.
-_STEADY = (mem.Offset, ints.Add, ints.Sub, ints.Mul, checks.CheckedArithmetic)
 
 
 class Pace:
@@ -97,6 +96,21 @@ class _PaysAfterwards(Pace):
         out.do(f"br label %{end}")
 
 
+class _CursorPaysAfterwards(Pace):
+    def __init__(self, loop: flow.Loop, weight: int, cursor: int) -> None:
+        super().__init__(loop, weight, weight, True)
+        self.cursor, self.unpolled = cursor, True
+
+    def close(self, out: Writer, go_on: str, counter: str, head: str, end: str) -> None:
+        after = out.fresh("b")
+        super().close(out, go_on, counter, head, after)
+        out.start(after)
+        moved = out.let(f"sub i64 {out[self.loop.carried[self.cursor]]}, {out[self.loop.initial[self.cursor]]}")
+        distance = out.call("llvm.abs.i64", "i64", ("i64", moved), ("i1", "false"))
+        charge(out, out.let(f"shl i64 {distance}, {self.weight.bit_length() - 1}"))
+        out.do(f"br label %{end}")
+
+
 class _InStrips(_PaysAfterwards):
     """A whole strip costs more fuel than there can be, so the one test after the loop also finds a strip's end."""
 
@@ -159,53 +173,27 @@ def _plan(loop: flow.Loop, paces: dict[Op, Pace], in_loop: bool, in_range: bool)
         return weight
 
     weight = weigh(loop.body)
+    step = loop.step if isinstance(loop, flow.For) else 1
+    light = LIGHT_IN_VECTORS if step > 1 or any(type(each.type) is VectorType for each in loop.carried) else LIGHT
+    may_be_pass = in_loop and not spends and weight <= LIGHT_ITEM * step
+    cursor = cursor_of(loop) if may_be_pass and isinstance(loop, flow.While) else None
     if (weight * trips <= SHORT or is_range) and not (unpolled and (is_range or trips > FEW)):
         found = Pace(loop, weight, int(weight * trips) + 1, spends)
         found.unpolled = unpolled
+    elif cursor is not None:
+        found = _CursorPaysAfterwards(loop, weight, cursor)
     elif not isinstance(loop, flow.For):
-        kind = Pace if _is_within_draw(loop) else _PaysEachTime if spends or weight > LIGHT else _FuelInRegister
+        kind = Pace if _is_within_draw(loop) else _PaysEachTime if spends or weight > light else _FuelInRegister
         found = kind(loop, weight, weight, True)
-    elif in_loop and not spends and weight <= LIGHT_ITEM * loop.step and _walks_memory(loop):
-        is_covered = in_range and _is_known_beforehand(loop)
+    elif may_be_pass and walks_memory(loop, loop.index, [loop.body]):
+        is_covered = in_range and is_known_beforehand(loop)
         found = Pace(loop, weight, weight) if is_covered else _PaysAfterwards(loop, weight, 1, True)
         found.unpolled = not is_covered
     else:
-        is_light = not spends and weight <= LIGHT and loop.step <= LONGEST_STEP
+        is_light = not spends and weight <= light and step <= LONGEST_STEP
         found = (_InStrips if is_light else _PaysEachTime)(loop, weight, 1, True)
     paces[loop] = found
     return found
-
-
-def _walks_memory(loop: flow.For) -> bool:
-    """Whether each iteration touches a new address, a fixed way on from the last."""
-    moving = [loop.index]
-    for value in moving:
-        for user in value.users:
-            if user.parent is not loop.body:
-                continue
-            if isinstance(user, mem.Load | mem.Store | checks.WrapIndex) and user.operands[0] is value:
-                return True
-            if isinstance(user, _STEADY) and sum(map(loop.defines, user.operands)) == 1:
-                moving.append(user.result)
-    return False
-
-
-def _is_known_beforehand(loop: flow.For) -> bool:
-    """Whether its bounds follow from counters and from what is known outside the split, so that the estimate has it."""
-    split = loop.parent_op
-    while split is not None and not isinstance(split, mem.Split):
-        split = split.parent_op
-    values, seen = [loop.start, loop.stop], set[Value]()
-    for value in values:
-        if value in seen or split is None or not split.defines(value):
-            continue
-        seen.add(value)
-        owner = value.block.parent_op if value.block else None
-        if isinstance(value.op, Pure):
-            values += value.op.operands
-        elif owner is not split and not (isinstance(owner, flow.For) and value is owner.index):
-            return False
-    return True
 
 
 def _is_within_draw(loop: Op) -> bool:

@@ -1,20 +1,24 @@
-"""A constant that a counted loop's trips cannot exceed, found from the arithmetic of its bounds.
+"""What bounds the trips of a lowered loop: a constant, a split's range or the size of memory.
 
-It sees through what the loop passes write: the ends of tiles, the remainders after whole vectors, and choices of these.
+The search for a constant sees through the ends of tiles, the remainders after whole vectors, and choices of these.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from math import inf
 
-from burnish.dialects import flow, ints, mem
+from burnish.dialects import checks, flow, ints, masked, mem
 from burnish.dialects.core import Select
-from burnish.ir import Value
+from burnish.ir import Block, Value, i64
+from burnish.ir.interfaces import Pure
 
 MOST_CASES = 24
 MOST_DEPTH = 12
 _BOUNDED = (Select, ints.Min, ints.Max, ints.And)
 _LINEAR = (ints.Add, ints.Sub, ints.Mul)
+_ACCESSES = (mem.Load, mem.Store, masked.Load, masked.Store, checks.WrapIndex)
+_STEADY = (mem.Offset, *_LINEAR, checks.CheckedArithmetic)
 
 Terms = dict[Value | None, int]  # The scale of each value in a sum. None stands for 1.
 
@@ -88,3 +92,72 @@ class _Search:
         if either_bounds != (first == inf):
             return first
         return next(cases) if either_bounds else max(first, next(cases))
+
+
+def walks_memory(loop: flow.Loop, counter: Value, blocks: Collection[Block]) -> bool:
+    """Whether these blocks of a loop touch an address that moves steadily with the counter. Memory then bounds it."""
+    moving = [counter]
+    for value in moving:
+        for user in value.users:
+            if user.parent not in blocks:
+                continue
+            if isinstance(user, _ACCESSES) and user.operands[0] is value:
+                return True
+            if isinstance(user, _STEADY) and sum(map(_varies_in(loop), user.operands)) == 1:
+                moving.append(user.result)
+    return False
+
+
+def _varies_in(loop: flow.Loop) -> Callable[[Value], bool]:
+    return lambda value: value.constant is None and loop.defines(value)
+
+
+def cursor_of(loop: flow.While) -> int | None:
+    """The number of a carried integer that walks memory by a constant step in each iteration that is not the last."""
+    test = loop.go_on.op
+    is_selector = isinstance(test, ints.Compare) and test.predicate == "eq" and test.rhs.constant is not None
+    selector, going_on = (test.operands[0], test.operands[1].constant) if test and is_selector else (loop.go_on, 1)
+
+    def advances(cursor: Value, selector: Value, following: Value, blocks: tuple[Block, ...]) -> bool:
+        """Through the one arm of each branch after which the loop may go on."""
+        op = following.op
+        if isinstance(op, flow.If):
+            arms = [(arm, _on_arm(selector, op, arm)) for arm in (op.if_true, op.if_false)]
+            match [(arm, chosen) for arm, chosen in arms if chosen.constant in (None, going_on)]:
+                case [(arm, chosen)]:
+                    return advances(cursor, chosen, _on_arm(following, op, arm), (*blocks, arm))
+        if not isinstance(op, ints.Add | ints.Sub | checks.CheckedAdd | checks.CheckedSub):
+            return False
+        return op.lhs is cursor and bool(op.rhs.constant) and walks_memory(loop, cursor, blocks)
+
+    for number, (cursor, following) in enumerate(zip(loop.carried, loop.following)):
+        if cursor.type is i64 and advances(cursor, selector, following, (loop.body,)):
+            return number
+    return None
+
+
+def _on_arm(value: Value, branch: flow.If, arm: Block) -> Value:
+    """What a value is if a branch has taken this arm."""
+    if value.op is branch:
+        return arm.terminator.operands[value.index]
+    if isinstance(value.op, Select) and value.op.operands[0] is branch.condition_value:
+        return value.op.operands[1 if arm is branch.if_true else 2]
+    return value
+
+
+def is_known_beforehand(loop: flow.For) -> bool:
+    """Whether its bounds follow from counters and from what is known outside the split, so that the estimate has it."""
+    split = loop.parent_op
+    while split is not None and not isinstance(split, mem.Split):
+        split = split.parent_op
+    values, seen = [loop.start, loop.stop], set[Value]()
+    for value in values:
+        if value in seen or split is None or not split.defines(value):
+            continue
+        seen.add(value)
+        owner = value.block.parent_op if value.block else None
+        if isinstance(value.op, Pure):
+            values += value.op.operands
+        elif owner is not split and not (isinstance(owner, flow.For) and value is owner.index):
+            return False
+    return True
