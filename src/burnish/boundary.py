@@ -219,7 +219,7 @@ class ContainerOf(_Expected):
 
 
 class ArrayOf(_Expected):
-    """An exact `ndarray` in native byte order of which `describe` says this. It fills one buffer parameter.
+    """An exact `ndarray` or `memmap` in native byte order of which `describe` says this. It fills one buffer parameter.
 
     Where strides tie, any order that sorts them matches.
     """
@@ -229,17 +229,24 @@ class ArrayOf(_Expected):
     packing: str  # As in `burnish.dialects.buffers.BufferType`.
     writeable: bool
     broadcast: bool = False  # Whether an axis of more than one item has stride 0. If so, `order` is C's.
+    is_mapped: bool = False
+
+    @property
+    def type(self) -> builtins.type:
+        return np.memmap if self.is_mapped else np.ndarray
 
     @staticmethod
     def describe(array: np.ndarray[Any, Any]) -> ArrayOf:
         flags, axes = array.flags, tuple(range(array.ndim))
+        is_mapped = type(array) is np.memmap
         if flags.c_contiguous or flags.f_contiguous:
-            return ArrayOf(array.dtype, axes if flags.c_contiguous else axes[::-1], DENSE, flags.writeable)
+            order = axes if flags.c_contiguous else axes[::-1]
+            return ArrayOf(array.dtype, order, DENSE, flags.writeable, False, is_mapped)
         strides = array.strides
         broadcast = any(stride == 0 and extent > 1 for stride, extent in zip(strides, array.shape))
         order = axes if broadcast else tuple(sorted(axes, key=lambda axis: -abs(strides[axis])))
         packing = ROWS if strides[order[-1]] == array.itemsize else STRIDED
-        return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast)
+        return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast, is_mapped)
 
 
 Expectation = Missing | Same | Equal | Number | Address | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | ArrayOf

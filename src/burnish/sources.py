@@ -28,7 +28,7 @@ def candidates(function: FunctionType) -> Iterator[list[str]]:
     linecache.checkcache(file)
     if lines := linecache.getlines(file, function.__globals__):
         yield lines
-    for reference in _carried.valuerefs():
+    for reference in reversed(_carried.valuerefs()):
         if (text := reference()) and text.file == file:
             yield text.lines
     yield from _timed_cells(function)

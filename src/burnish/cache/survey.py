@@ -181,7 +181,7 @@ class Survey:
 
     def _of_code(self, code: CodeType) -> object:
         """With its line table, since errors name lines and columns."""
-        file = self.files.setdefault(code.co_filename, len(self.files)), code.co_filename == "<string>"
+        file = self.files.setdefault(code.co_filename, len(self.files))
         names = code.co_qualname, code.co_name, code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
         counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags, code.co_firstlineno
         return file, names, counts, code.co_code.hex(), code.co_exceptiontable.hex(), code.co_linetable.hex()
@@ -190,14 +190,13 @@ class Survey:
         members = {name: each for name, each in sorted(vars(kind).items()) if name not in _INCIDENTAL}
         parts = [type(kind), *kind.__mro__[1:], gc.get_referents(vars(kind))[0]]
         parts += [each if _is_data(each) else _traits(each) for each in members.values()]
-        for name in ("__new__", "__init__"):  # Those of a namedtuple and a dataclass are not compiled, but read.
-            made = getattr(members.get(name), "__func__", members.get(name))
-            if type(made) is FunctionType and made.__code__.co_filename.startswith("<string>"):
-                by_name = sorted((made.__kwdefaults__ or {}).items())
-                defaults = made.__defaults__ if name == "__new__" else len(made.__defaults__ or ())
-                parts += made.__code__.co_varnames, made.__code__.co_argcount, defaults, tuple(dict(by_name))
+        # The constructors of a namedtuple and of a dataclass are not compiled, but read.
+        if issubclass(kind, tuple) and type(new := kind.__new__) is FunctionType:
+            parts += new, new.__defaults__, "_tuple_new" in new.__globals__
         if "__dataclass_fields__" in members:
             parts += repr(members["__dataclass_params__"]), *members["__dataclass_fields__"].values()
+            if type(initialize := members.get("__init__")) is FunctionType:
+                parts += len(initialize.__defaults__ or ()), tuple(initialize.__kwdefaults__ or ())
         if issubclass(kind, Enum):
             parts += kind.__members__.items()
         if type(kind).__module__ != "enum" and not _is_standard_class(type(kind)):

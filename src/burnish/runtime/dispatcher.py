@@ -314,8 +314,8 @@ def _levels_to_user() -> int:
 
 def _type_key(value: Any) -> object:
     """What is remembered of an argument when a call is refused."""
-    if type(value) is np.ndarray:
-        return value.dtype, value.ndim, value.flags.writeable
+    if type(value) in (np.ndarray, np.memmap):
+        return type(value), value.dtype, value.ndim, value.flags.writeable
     if isinstance(value, tuple):
         return type(value), *map(_type_key, value)
     if type(value) is FunctionType:

@@ -73,7 +73,7 @@ def _fill(compiled: Dispatcher, state: tuple[Any, ...]) -> None:
     function, options, attributes, texts = state
     compiled.start(function, options)
     vars(compiled).update(attributes)
-    compiled.texts = [sources.carry(*text) for text in texts]
+    compiled.texts = [sources.carry(code.co_filename, lines) for code, lines in texts]
 
 
 def _is_importable(value: Any, by_value: Any) -> bool:
@@ -82,8 +82,8 @@ def _is_importable(value: Any, by_value: Any) -> bool:
     return not is_sent and named(module, value.__qualname__) is value
 
 
-def _texts(function: Any, by_value: Any) -> Iterator[tuple[str, list[str]]]:
-    """The files of the functions that are sent with this one."""
+def _texts(function: Any, by_value: Any) -> Iterator[tuple[CodeType, list[str]]]:
+    """The files of the functions that are sent with this one. A code object names each, as it may be renamed."""
     found, seen, files = [function], {id(function)}, set()
     for value in found:
         parts: list[Any] = []
@@ -92,9 +92,9 @@ def _texts(function: Any, by_value: Any) -> Iterator[tuple[str, list[str]]]:
         if isinstance(value, FunctionType | type) and _is_importable(value, by_value):
             continue
         if isinstance(value, FunctionType):
-            if (file := value.__code__.co_filename) not in files:
-                files.add(file)
-                yield from ((file, lines) for lines in sources.candidates(value))
+            for lines in sources.candidates(value) if value.__code__.co_filename not in files else ():
+                yield value.__code__, lines
+            files.add(value.__code__.co_filename)
             parts += value.__defaults__, value.__kwdefaults__, *(value.__closure__ or ())
             parts += map(value.__globals__.get, _names_in(value.__code__))
         else:

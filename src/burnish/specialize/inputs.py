@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache, partial
 from types import ModuleType, SimpleNamespace, UnionType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from burnish.dialects.checks import INT64
 from burnish.ir import FunctionDefinition, Location, Value
 from burnish.matching import MISSING
 from burnish.passes.manager import PassContext
+from burnish.passes.simplifier import Index
 from burnish.specialize import handles, views
 from burnish.specialize.control import Control
 from burnish.specialize.families import Family, NeedsHeap, Site
@@ -106,6 +107,8 @@ class Inputs(Control):
         self.array_inputs: dict[Value, int] = {}  # The index of the input behind each buffer parameter.
         self.imports: dict[int, Container] = {}  # By the index of the input.
         self.tracked_inputs: list[tuple[Site, Any]] = []  # With the example of each.
+        self._mapped: list[int] = []  # The inputs that are a `np.memmap`.
+        self._asks_for_classes = False  # Whether the user's code could tell one from a plain array.
         self._family_numbers: dict[Family, int] = {}
         self._found: dict[tuple[Any, ...], Abstract] = {}
 
@@ -115,6 +118,8 @@ class Inputs(Control):
             return number(self, value)
         if is_plain_tuple(value):
             return Record(type(value), tuple(self.lift(item) for item in value))
+        if value is np.memmap:
+            self._keep_mapped_unseen(value)
         if isinstance(value, slice | range):
             return Record(type(value), tuple(self.lift(part) for part in (value.start, value.stop, value.step)))
         return Constant(value)
@@ -152,6 +157,8 @@ class Inputs(Control):
         # The compiler itself relies on the standard builtins. What a program adds or mocks is live.
         if name != "print" and getattr(builtin, "__module__", None) == "builtins" and callable(builtin):
             self.signature.settled["builtins", name] = builtin
+            if not str(namespace.get("__name__")).startswith("burnish."):
+                self._keep_mapped_unseen(builtin)
             return Constant(builtin)
         return self.look_up(vars(builtins), name)
 
@@ -187,7 +194,7 @@ class Inputs(Control):
     def observe(self, source: boundary.Source, value: Any) -> Abstract:
         """Add an input that expects the type of `value`, and give what the function sees."""
         inputs = self.signature.inputs
-        if type(value) is np.ndarray:
+        if type(value) is np.ndarray or (type(value) is np.memmap and self.context.target.numpy):
             return self._observe_array(source, value)
         if handles.is_generator(value):
             return handles.observe(self, source, value)
@@ -235,12 +242,27 @@ class Inputs(Control):
         buffer = self.function.entry.add_argument(typed_buffer(value.dtype, expected.order, expected.packing))
         self.array_inputs[buffer] = len(self.signature.inputs)
         self.signature.inputs.append(Input(source, expected))
+        if expected.is_mapped:
+            self._mapped.append(self.array_inputs[buffer])
+            self._keep_mapped_unseen()
         self.examples[buffer] = value
         array = views.array_over(self, buffer, value.dtype, True, expected.writeable)
         array.born = None
         for extent in array.shape:
             self.guard_small(extent)
         return array
+
+    def _keep_mapped_unseen(self, named: Any = None) -> None:
+        if named is np.memmap or named is type or named is hasattr or named is getattr or named is repr:
+            self._asks_for_classes = True
+        if self._mapped and self._asks_for_classes:
+            reason = "asking for an object's class or attributes cannot be compiled beside a `np.memmap`"
+            self.refuse(reason, "pass `np.asarray(...)` of it")
+
+    def fail(self, error: type[BaseException], message: str, *details: Index) -> NoReturn:
+        if error is AttributeError:  # What a plain array lacks, such as `flush`.
+            self._keep_mapped_unseen(getattr)
+        super().fail(error, message, *details)
 
     def sharing(self, family: Family) -> tuple[int, bool]:
         """For the form of a container that is one with a Python object: its family's number, and whether it changes."""
@@ -267,7 +289,10 @@ class Inputs(Control):
                 return ("again", arrays.index(value))
             arrays.append(value)
             leaves += views.as_buffer(self, value), value.whole
-            return ("array", value.dtype.str, value.rank, bool(value.writeable))
+            form = "array", value.dtype.str, value.rank, bool(value.writeable)
+            if self._mapped and results is not None:
+                return ("tuple", self.host(_mapped_view, "view"), form, *(("input", each) for each in self._mapped))
+            return form
         if isinstance(value, Union):
             leaves.append(value.tag)
             return ("choice", *(self.export(option, leaves, arrays, results) for option in value.options))
@@ -348,6 +373,17 @@ def _dict_of(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, Any]:
 
 def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     return function(*arguments)
+
+
+def _mapped_view(items: Sequence[Any]) -> Any:
+    """An array that leaves compiled code, and then the mapped inputs. A view of one of those is a `memmap` too."""
+    array, *inputs = items
+    for each in inputs if type(array) is np.ndarray else ():
+        if np.may_share_memory(array, each):
+            view = array.view(np.memmap)
+            view.__array_finalize__(each)
+            return view
+    return array
 
 
 def _advice(value: Any) -> str | None:

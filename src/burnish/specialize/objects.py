@@ -122,7 +122,7 @@ def _initialize_exception(self: Any, *arguments: Any) -> None:
 
 
 def _is_generated(function: FunctionType) -> bool:
-    return function.__code__.co_filename == "<string>"
+    return function.__code__.co_qualname.startswith("__create_fn__.")
 
 
 def _fields(
@@ -139,7 +139,7 @@ def _fields(
         cx.fail_like(error)
 
     def default(field: dataclasses.Field[Any]) -> Abstract:
-        if field.default_factory is not dataclasses.MISSING:
+        if callable(field.default_factory):  # `MISSING` is another object once it has been pickled.
             return cx.result_of(field.default_factory)
         return cx.outside(boundary.Attribute(field, "default"), field.default)
 

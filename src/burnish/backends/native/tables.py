@@ -123,7 +123,7 @@ class Tables:
                 row.type, row.size = self.object(kind), np.dtype(kind).itemsize
                 return ("complex", 2) if _is_complex(form) else (kind.__name__ if kind in (bool, int) else "real", 1)
         rank = len(expected.order)
-        row.type, row.expected = id(np.ndarray), self.object(expected.dtype)
+        row.type, row.expected = id(expected.type), self.object(expected.dtype)
         row.count, row.size = rank, expected.dtype.itemsize
         row.flags_mask = layouts.WRITEABLE | layouts.C_CONTIGUOUS | layouts.F_CONTIGUOUS
         row.flags = layouts.WRITEABLE * expected.writeable
