@@ -29,7 +29,7 @@ from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int, tuple_of, typed_buffer
 
 SMALL_SIDE, SMALL_COMPLEX_SIDE = 8, 10  # Up to here, a call costs more than it gains.
-SMALL_MATRIX = 16  # Items on the right. However tall the left is, they stay in registers.
+SMALL_MATRIX = 16  # Items on the right, or of the result. However long the other side is, they stay in registers.
 # By the bytes of a vector, the least side from which BLAS is as quick as the kernel. With short vectors it may have
 # matrix instructions to use.
 BLAS_SIDES = {16: 32, 32: 512, 64: 1024}
@@ -92,6 +92,8 @@ def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value], d
     count = math.prod(cx.example(cx.affine(extent)) or 0 for extent in (*stack, sides[0]))
     short = [cx.example(form) or 0 for form in (terms, columns)]
     if count >= MANY_ROWS and 0 < math.prod(short) <= SMALL_MATRIX and all(map(cx.same, sides[1:], short)):
+        return True
+    if math.prod(cx.interval(side)[1] for side in sides[::2]) <= SMALL_MATRIX and not stack:
         return True
     side = SMALL_COMPLEX_SIDE if dtype.kind == "c" else SMALL_SIDE
     return count < MANY_ROWS and cx.ensures(-rows + side, -terms + side, -columns + side)
