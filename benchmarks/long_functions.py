@@ -74,5 +74,21 @@ def lists(lines):
     return _module(["items = [a[i] for i in range(n)]", *body])
 
 
+def many_lists(lines):
+    form = "items{0} = []\nfor i in range(n):\n    items{0}.append(a[i] * {0})\nx += items{0}[-1]"
+    return _module([form.format(i) for i in range(lines // 4)])
+
+
+def temporaries(lines):
+    """Every array is alive until the end."""
+    names = [f"t{i}" for i in range(lines // 2)]
+    return _module([*(f"{t} = np.zeros(n + {i})" for i, t in enumerate(names)), *(f"x += {t}[n - 1]" for t in names)])
+
+
+def attempts(lines):
+    form = "try:\n    x += math.sqrt(x - {0}) + a[n + {0}]\nexcept ValueError:\n    x = 1.0"
+    return _module([form.format(i) for i in range(lines // 4)])
+
+
 SHAPES = [scalars, integers, elements, one_expression, array_statements, branches, early_returns, elif_chain]
-SHAPES += [loops, loop_body, loop_stores, calls, variables, lists]
+SHAPES += [loops, loop_body, loop_stores, calls, variables, lists, many_lists, temporaries, attempts]

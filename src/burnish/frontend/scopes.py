@@ -31,8 +31,9 @@ class Scope:
                         self.deleted.add(child.id)
                 continue
             if isinstance(child, Definition | ast.Lambda | Comprehension):
-                mentioned_inside.update(name.id for name in ast.walk(child) if isinstance(name, ast.Name))
+                mentioned_inside.update(_mentioned_in(child))
                 if isinstance(child, Comprehension):
+                    work.append(child.generators[0].iter)
                     bound |= dict.fromkeys(assigned_by(child))
                 if isinstance(child, Definition):
                     bound[child.name] = None
@@ -56,6 +57,20 @@ class Scope:
         self.own_cells = [name for name in own if name in mentioned_inside]
         self.locals = [name for name in own if name not in mentioned_inside]
         self.cells = (enclosing - declared_global).difference(self.locals).union(self.own_cells)
+
+
+def _mentioned_in(node: ast.AST) -> set[str]:
+    """At least the names that a nested function takes from outside. A comprehension's first iterable is not in it."""
+    if not isinstance(node, Comprehension):
+        return _names_in([node])
+    first = node.generators[0]
+    inside = _names_in([*(part for part in ast.iter_child_nodes(node) if part is not first), first.target, *first.ifs])
+    return inside - _names_in([clause.target for clause in node.generators], ast.Store)
+
+
+def _names_in(nodes: list[ast.AST], use: type = ast.expr_context) -> set[str]:
+    found = (each for node in nodes for each in ast.walk(node))
+    return {each.id for each in found if isinstance(each, ast.Name) and isinstance(each.ctx, use)}
 
 
 def assigned_by(comprehension: ast.expr) -> list[str]:

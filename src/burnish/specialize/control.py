@@ -320,7 +320,9 @@ class Control(Speculator):
                 old = moulds.get(cell)
                 start = joins.moulds_of(self, before[cell]) if old is None else old
                 moulds[cell] = joins.join(self, start, joins.moulds_of(self, self.state[cell]))
-                settled &= cell in unread or moulds[cell] == old
+                # Another object of the one constant that it held needs nothing carried.
+                is_constant = old is None and joins.is_constant(start) and moulds[cell] == start
+                settled &= cell in unread or moulds[cell] == old or is_constant
         put_on_heap(new_lists([self.state[cell] for cell in moulds if cell not in unread], self.state, before))
         if settled:
             for cell in new_lists([self.state[cell] for cell in moulds], self.state, before):

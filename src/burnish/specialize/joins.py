@@ -110,6 +110,10 @@ def is_plain(moulds: Moulds) -> bool:
     )
 
 
+def is_constant(moulds: Moulds) -> bool:
+    return len(moulds) == 1 and isinstance(moulds[0], Fixed) and isinstance(moulds[0].value, Constant)
+
+
 def within(moulds: Moulds) -> list[Mould]:
     """These moulds and those of their records' items, at any depth."""
     found = list(moulds)
