@@ -29,6 +29,7 @@ from burnish.passes.manager import PassBody
 from burnish.passes.scaffolding import is_scaffolding
 from burnish.resuming.placement import Placement
 from burnish.specialize import Specializer, specialize
+from burnish.specialize.families import Findings
 from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
 from burnish.target import Target
@@ -61,7 +62,7 @@ STAGES = {
     "specialized": _ARRAYS,
     "fused": _ARRAYS,
     "loops": (*_SCALAR, "buf", "loop"),
-    "optimized": (*_SCALAR, "buf", "vector", "thread"),
+    "optimized": (*_SCALAR, "buf", "masked", "vector", "thread"),
     "lowered": (*_SCALAR, "mem", "masked", "vector", "thread"),
 }
 _FOR_HELPERS = ("optimized", "lowered")  # The stages whose passes also run on the library's scalar functions.
@@ -224,8 +225,8 @@ def _compile(
             verify(stages[stage], STAGES[stage])
         started = perf_counter()
 
-    def specialized(kind: type[Specializer]) -> tuple[Specializer, Pipeline]:
-        specializer = specialize(function, arguments, keywords, context, library.find, earlier, record, kind)
+    def specialized(kind: type[Specializer], findings: Findings | None = None) -> tuple[Specializer, Pipeline]:
+        specializer = specialize(function, arguments, keywords, context, library.find, earlier, record, kind, findings)
         if observe:
             observe("specialized", "specialize", context.module)
         if dce(specializer.function, context) and observe:
@@ -240,7 +241,7 @@ def _compile(
         from burnish.resuming.points import Resumable
 
         _forget(context)
-        specializer, pipeline = specialized(Resumable)
+        specializer, pipeline = specialized(Resumable, specializer.findings)
         if (placement := Placement(specializer, context)).keep_points(placement.anchors()):
             dce(specializer.function, context)
     main, signature = specializer.function, specializer.signature

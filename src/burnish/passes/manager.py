@@ -30,6 +30,8 @@ class PassContext:
     overlapping: set[tuple[int, int]] | None = None
     # Tells, from the keyword, the op and `how`, a change that only tidies the compiler's own code: it is not traced.
     is_scaffolding: Callable[[str, Op, str], bool] | None = None
+    # The user's functions as untyped IR, each with what reading it has fired. They outlast an attempt to specialize.
+    prepared: dict[Any, tuple[Any, list[Fired]]] = field(default_factory=dict)
     changes: int = 0
     _analyses: dict[tuple[Any, Any], Any] = field(default_factory=dict)
     _declined: set[Decline] = field(default_factory=set)

@@ -6,12 +6,13 @@ with wider ones if others come out.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NoReturn
 
 from burnish.boundary import Signature
+from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow
 from burnish.errors import UnsupportedError
 from burnish.ir import Block, FunctionDefinition, Value, i1, i64
@@ -31,6 +32,13 @@ Arm = Callable[[], Abstract]
 
 class Diverges(Exception):
     """Control cannot get past the op that was being specialized."""
+
+
+class Guess(NamedTuple):
+    """More types for a cell that a loop carries. `holds` is asked once the body has been specialized with them."""
+
+    moulds: Moulds
+    holds: Callable[[], bool]
 
 
 class Control(Speculator):
@@ -255,6 +263,7 @@ class Control(Speculator):
         carried: dict[Cell, Moulds] | None = None,
         unread: Collection[Cell] = (),
         independent: bool = False,
+        guesses: Mapping[Cell, Guess] = {},
     ) -> None:
         """Count through `bounds`, or with none repeat, for as long as `body(index)` does not give false.
 
@@ -269,6 +278,8 @@ class Control(Speculator):
         moulds = {} if carried is None else carried
         for cell, expected in moulds.items():
             moulds[cell] = joins.join(self, joins.moulds_of(self, before[cell]), expected)
+        unguessed = dict(moulds)
+        moulds |= {cell: joins.join(self, moulds[cell], guess.moulds) for cell, guess in guesses.items()}
         for _ in range(MAX_ATTEMPTS):
             undo = self.checkpoint()
             with self.inside(Block([i64] if bounds else []), Kind.LOOP) as block:
@@ -276,8 +287,12 @@ class Control(Speculator):
                     self.counts(block.arguments[0], start, stop)
                 settled = self._attempt(block, body, bool(bounds), moulds, unread, before)
             self.location = location
-            if settled:
+            if not all(guess.holds() for guess in guesses.values()):
+                moulds.clear()
+                moulds |= unguessed
+            elif settled:
                 break
+            guesses = {}
             for cell, own in moulds.items():
                 moulds[cell] = joins.moulds_of(self, before[cell]) if cell in unread else joins.confined(self, own)
             undo()

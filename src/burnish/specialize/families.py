@@ -64,6 +64,9 @@ class Findings:
     assigned_outside: list[Entry | Cell] = field(default_factory=list)  # Globals and closure cells, likewise.
     literals: dict[int, dict[str, object]] = field(default_factory=dict)  # Holders of the frozensets in code, by `id`.
     steps: int = 0  # The untyped ops that every attempt so far has specialized.
+    restarts: int = 0
+    may_guess: bool = True
+    has_guessed: bool = False
     stale: bool = False  # Whether this attempt has built code for a layout that has since changed.
 
     def family(self, site: Site, part_count: int) -> Family:

@@ -14,9 +14,9 @@ from burnish.dialects import flow, ints, py
 from burnish.dialects.core import Const, Undefined
 from burnish.frontend import Routine, is_library
 from burnish.ir import Block, Location, Op, Value, i1
-from burnish.specialize import assigning, attributes, joins, layers, narrowing, resuming, storage
+from burnish.specialize import assigning, attributes, guessing, joins, layers, narrowing, resuming, storage
 from burnish.specialize.calls import Calls, keywords_in
-from burnish.specialize.control import Diverges
+from burnish.specialize.control import Diverges, Guess
 from burnish.specialize.families import Site
 from burnish.specialize.limits import MAX_STEPS, too_many_steps
 from burnish.specialize.protocols import MAX_COLLECTED
@@ -34,6 +34,7 @@ from burnish.specialize.values import (
     Constant,
     Consumer,
     Contents,
+    DType,
     Iterator,
     ParallelRange,
     Record,
@@ -43,6 +44,8 @@ from burnish.specialize.values import (
     tuple_of,
 )
 from burnish.trace import Reason
+
+RESTARTS_BEFORE_GUESSING = 2  # Of which containers need the heap. Each would otherwise cost a restart of its own.
 
 
 class Frame:
@@ -81,6 +84,7 @@ NO_FRAME = object.__new__(Frame)
 class Interpreter(Calls):
     frame: Frame
     assigned_outside: Sequence[tuple[assigning.Place, Cell]] = ()
+    is_helper = False  # Whether this is not the user's function, but library code that it calls.
     reach: Callable[[Op], None] | None = None  # It is told of each op of the current frame that is about to run.
 
     def run(
@@ -92,10 +96,10 @@ class Interpreter(Calls):
         consumer: Consumer | None = None,
     ) -> Abstract:
         outer, location = self.frame, self.location
-        if outer is NO_FRAME and not self.stack and self.findings.assigned_outside:
+        if outer is NO_FRAME and not (self.stack or self.is_helper) and self.findings.assigned_outside:
             assigning.make_variables(self)
         own = {name: self.new_variable(name) for name in routine.scope.own_cells}
-        caller = None if outer is NO_FRAME else location
+        caller = None if outer is NO_FRAME and not self.is_helper else location
         self.frame = Frame(routine, home, cells | own, caller, consumer, outer, self.scopes[-1].block)
         self.stack.append(routine)
         for parameter, value in () if self.frame.in_library else zip(routine.function.parameters, arguments):
@@ -240,6 +244,11 @@ class Interpreter(Calls):
         self.cases(target, lambda option: attributes.assign(self, option, op.attribute_name, value))
 
     def on_display(self, op: py.Display, *items: Abstract) -> Abstract:
+        findings = self.findings
+        is_late = findings.restarts >= RESTARTS_BEFORE_GUESSING and findings.may_guess and not self.frame.in_library
+        if is_late and op.kind in ("list", "dict") and guessing.grows_in_loop(op):
+            findings.on_heap.add(self.site(list if op.kind == "list" else dict))
+            findings.has_guessed = True
         if op.kind in ("dict", "set") or (op.starred and (op.kind == "list" or not self.frame.in_library)):
             from burnish.specialize import displays
 
@@ -389,7 +398,9 @@ class Interpreter(Calls):
                 for cell, argument, following in zip(cells, op.carried, op.following)
                 if not (type(self.state[cell]) is Array and _is_update_of(following, argument))
             }
-            self.loop(bounds, step, carried, unread, independent=bool(bounds) and type(operands[0]) is ParallelRange)
+            independent = bool(bounds) and type(operands[0]) is ParallelRange
+            unknown = {cell: at for at, cell in enumerate(cells) if carried.get(cell) == () and cell not in unread}
+            self.loop(bounds, step, carried, unread, independent, self._guesses(frame, op, unknown))
             frame.widened |= {
                 name: carried[cell]
                 for cell, name in zip(cells, op.carried)
@@ -408,6 +419,19 @@ class Interpreter(Calls):
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
+
+    def _guesses(self, frame: Frame, loop: flow.Loop, positions: dict[Cell, int]) -> dict[Cell, Guess]:
+        def holds(position: int, dtype: DType) -> bool:
+            if not (held := guessing.took_dtype(loop, position, dtype, frame.values)):
+                frame.widened.clear()  # The inner loops have seen the wrong type.
+            return held
+
+        guesses = {}
+        for cell, position in positions.items() if self.findings.may_guess and not frame.in_library else ():
+            if (dtype := guessing.accumulated_dtype(loop, position, frame.values)) is not None:
+                guesses[cell] = Guess((joins.ScalarMould(dtype, False),), partial(holds, position, dtype))
+                self.findings.has_guessed = True
+        return guesses
 
 
 _UPDATES = ("iadd", "isub", "imul", "itruediv", "ifloordiv", "imod", "ipow", "iand", "ior", "ixor")

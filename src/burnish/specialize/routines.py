@@ -26,12 +26,25 @@ _library: dict[tuple[str, CodeType], Routine] = {}
 def prepare(function: FunctionType, context: PassContext, observe: Observer | None = None) -> Routine:
     """The passes on the user's own functions go in their trace. `observe` sees each stage."""
     if not frontend.is_library(function):
-        limits.check_length(function.__code__, place_of(function))
-        return prepared(frontend.read(function), context, observe)
+        return _prepare_users(function, context, observe)
     key = function.__module__, function.__code__
     if key not in _library:
         _library[key] = prepared(frontend.read(function), PassContext(), None)
     return _library[key]
+
+
+def _prepare_users(function: FunctionType, context: PassContext, observe: Observer | None) -> Routine:
+    trace = context.trace
+    if function in context.prepared:
+        routine, fired = context.prepared[function]
+        trace.fired += fired
+        trace.optimizer.update(each.opt for each in fired)
+    else:
+        limits.check_length(function.__code__, place_of(function))
+        before = len(trace.fired)
+        routine = prepared(frontend.read(function), context, observe)
+        context.prepared[function] = routine, trace.fired[before:]
+    return routine  # type: ignore[no-any-return]
 
 
 def place_of(function: FunctionType) -> Location:

@@ -45,6 +45,7 @@ class Specializer(Interpreter):
         self.stack = []
         self.recursions = {}
         self.harmless_calls = set()
+        self.shared_calls: dict[str, tuple[FunctionType, Sequence[Abstract]]] = {}
         self.list_loops = []
         self.resized_under = set()
         self.frame = NO_FRAME
@@ -87,6 +88,17 @@ class Specializer(Interpreter):
             if resized.root is own.root if resized else own.root.changed:
                 self.findings.resized_meanwhile.add(site)
                 self.findings.stale = True
+        if self.shared_calls and not self.findings.stale:
+            from burnish.specialize import sharing
+
+            sharing.define_all(self)
+
+    def helper(self, name: str) -> Specializer:
+        """One for another function of this program, which is library code and has no example."""
+        made = Specializer(name, self.context, self.find)
+        made.findings, made.signature, made.shared_calls = self.findings, self.signature, self.shared_calls
+        made.speculate, made.is_helper = False, True
+        return made
 
     def _finished(self, results: Sequence[Value]) -> FunctionDefinition:
         self.function.result_types = [value.type for value in results]
@@ -113,10 +125,17 @@ def specialize(
     earlier: Sequence[Signature] = (),
     observe: routines.Observer | None = None,
     kind: type[Specializer] = Specializer,
+    findings: Findings | None = None,
 ) -> Specializer:
-    """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values."""
-    findings, trace, place = Findings(), context.trace, routines.place_of(function)
-    for _ in range(MAX_RESTARTS):
+    """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values.
+
+    `findings` may be those of an earlier specialization of the same call.
+    """
+    findings, trace, place = findings or Findings(), context.trace, routines.place_of(function)
+    findings.start_again()
+    findings.steps = 0
+    for restarts in range(MAX_RESTARTS):
+        findings.restarts = restarts
         specializer = kind(function.__name__, context, find, earlier)
         specializer.findings = findings
         context.module.add(specializer.function)
@@ -133,8 +152,9 @@ def specialize(
         except TooLarge as error:
             raise error.refusal() from None
         except UnsupportedError:
-            if not findings.stale:
+            if not (findings.stale or findings.has_guessed):
                 raise
+            findings = findings if findings.stale else Findings(steps=findings.steps, may_guess=False)
         findings.start_again()
         for record in (context.module.functions, trace.optimizer, trace.fired, trace.declines):
             record.clear()

@@ -34,6 +34,8 @@ from burnish.library.containers.words import (
     read,
     reserve,
     search_once,
+    shared,
+    shared_upkeep,
     sibling,
     size,
     slot,
@@ -139,6 +141,7 @@ def _home(own_mark: int, mask: int) -> int:
     return size(np.int64((bits ^ bits >> 32) * GOLDEN >> 32) & mask)  # type: ignore[no-any-return]
 
 
+@shared_upkeep
 def _reindex(mapping: Any) -> None:
     mask = (4 << (read(mapping, CAPACITY) >> 1).bit_length() % 60) - 1
     new_index(mapping, mask + 1)
@@ -175,9 +178,7 @@ def _set_item(mapping: Any, key: Any, value: Any) -> None:
     entry, at = search_once(_probe, mapping, key, wanted)
     if entry < 0:
         if read(mapping, FILL) == read(mapping, CAPACITY):
-            old = sibling(mapping)
-            exchange(old, mapping)
-            _fill_from(mapping, old, 2 * len(old) + 4)
+            _grow(mapping)
         else:
             put_slot(mapping, at, read(mapping, FILL) + 1)
         entry = read(mapping, FILL)
@@ -186,6 +187,13 @@ def _set_item(mapping: Any, key: Any, value: Any) -> None:
         write(mapping, FILL, entry + 1)
         write(mapping, LENGTH, len(mapping) + 1)
     put(mapping, entry, value, VALUE)
+
+
+@shared
+def _grow(mapping: Any) -> None:
+    old = sibling(mapping)
+    exchange(old, mapping)
+    _fill_from(mapping, old, 2 * len(old) + 4)
 
 
 def _fill_from(empty: Any, source: Any, capacity: int) -> None:

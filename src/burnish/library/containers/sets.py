@@ -33,6 +33,7 @@ from burnish.library.containers.words import (
     reserve,
     retyped,
     search_once,
+    shared,
     sibling,
     size,
     write,
@@ -81,6 +82,7 @@ def _find(items: Any, key: Any, code: int) -> int:
     return size(at) if found else -1
 
 
+@shared
 def _rebuild(items: Any, least: int) -> None:
     """Move to the smallest table with more slots than this, leaving the deleted items behind."""
     old = sibling(items)
@@ -147,6 +149,7 @@ def _make_room(items: Any, count: int) -> None:
         _rebuild(items, (len(items) + count) * 2)
 
 
+@shared
 def _merge_into_unused(items: Any, other: Any) -> None:
     """Both are sets, the first with no slot in use and room enough."""
     if _mask(items) == _mask(other) and read(other, FILL) == len(other):

@@ -11,7 +11,7 @@ from burnish.boundary import MARKS, Header
 from burnish.dialects import heap
 from burnish.ir import Value, i64
 from burnish.passes.simplifier import Kind
-from burnish.specialize import Specializer, joins, storage
+from burnish.specialize import Specializer, joins, sharing, storage
 from burnish.specialize.families import NeedsHeap
 from burnish.specialize.registry import intrinsic, intrinsic_on_unions
 from burnish.specialize.storage import Item
@@ -215,6 +215,24 @@ def put_slot(cx: Specializer, container: Abstract, index: Abstract, number: Abst
 
 
 # Sharing work.
+
+
+def shared(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile a helper once and call it. It takes containers and ints, and changes what the first container holds."""
+
+    def call(cx: Specializer, first: Abstract, *others: Abstract) -> Abstract:
+        return sharing.call(cx, function, [stored(cx, first, changing=True), *others])  # type: ignore[arg-type]
+
+    return intrinsic(call)
+
+
+def shared_upkeep(function: Callable[..., None]) -> Callable[..., None]:
+    """The same for one that no program can tell has run."""
+
+    def call(cx: Specializer, container: Abstract) -> Abstract:
+        return sharing.call(cx, function, [stored(cx, container)])  # type: ignore[arg-type]
+
+    return intrinsic(call)
 
 
 def identity(value: Abstract) -> Hashable:
