@@ -19,6 +19,7 @@ from burnish.specialize.registry import MethodOf, intrinsic, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, is_tuple
 
 MANY_ROWS = 64  # From here it pays to cut them into parts, and to share a pass over them with other statements.
+FEW_TERMS = 32  # Up to here, a reduction over all pairs of rows is better done with one side transposed.
 NO = Constant(False)
 ABSENT = ...  # An `initial` that was not given. None is something else: it forbids the use of the identity.
 
@@ -86,10 +87,12 @@ def reduction(
     item: Callable[[nests.Indices], Scalar],
     result_order: nests.Order | None = None,
 ) -> Array | Scalar:
-    """`nests.new_reduction`. One across the rows of a matrix is compiled either for few of them or for many."""
+    """`nests.new_reduction`, with guards on the extents by which later passes choose how to run it."""
     rows = next((axis for axis in order if not views.is_one(cx, box[axis])), 0)
     if order and order[-1] < kept <= rows and not cx.ensures(cx.affine(box[rows]) - MANY_ROWS):
         cx.ensures(-cx.affine(box[rows]) + MANY_ROWS - 1)
+    if sum(not views.is_one(cx, extent) for extent in box[:kept]) > 1 and order[-1] == kept == len(box) - 1:
+        cx.ensures(-cx.affine(box[-1]) + FEW_TERMS)
     return nests.new_reduction(cx, kind, box, kept, order, dtype, item, result_order)
 
 
