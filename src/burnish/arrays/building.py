@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from typing import Self
 
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import buffer_type
@@ -16,12 +17,12 @@ Index = Value | int
 
 class Indexer(Builder):
     @classmethod
-    def before_op(cls, op: Op, location: Location | None = None) -> Indexer:
+    def before_op(cls, op: Op, location: Location | None = None) -> Self:
         assert op.parent is not None
         return cls(op.parent, op, location or op.location)
 
     @classmethod
-    def after_op(cls, op: Op, location: Location | None = None) -> Indexer:
+    def after_op(cls, op: Op, location: Location | None = None) -> Self:
         assert op.parent is not None
         return cls(op.parent, op.next, location or op.location)
 
@@ -87,22 +88,22 @@ class Indexer(Builder):
             op.detach()
             self.insert(op)
 
-    def _inside(self, op: Op, region: int, block: Block, terminator: Op) -> Indexer:
+    def _inside(self, op: Op, region: int, block: Block, terminator: Op) -> Self:
         op.regions[region].append(block)
         terminator.location = self.location
         block.insert(terminator)
-        return Indexer(block, terminator, self.location)
+        return type(self)(block, terminator, self.location)
 
     def loop(
         self, start: Index, stop: Index, initial: Sequence[Value] = (), independent: bool = False
-    ) -> tuple[flow.For, Indexer]:
+    ) -> tuple[flow.For, Self]:
         """A loop that hands its carried values on unchanged, and a builder for its body."""
         types, always = [value.type for value in initial], self.constant(1, i1)
         loop = self.insert(flow.For(self.index(start), self.index(stop), initial, 1, independent, types=types))
         body = Block([i64, *types])
         return loop, self._inside(loop, 0, body, flow.Continue(always, body.arguments[1:]))
 
-    def branch(self, condition: Value) -> tuple[flow.If, Indexer, Indexer]:
+    def branch(self, condition: Value) -> tuple[flow.If, Self, Self]:
         branch = self.insert(flow.If(condition, types=[]))
         return (
             branch,
@@ -110,7 +111,7 @@ class Indexer(Builder):
             self._inside(branch, 1, Block(), flow.Yield(())),
         )
 
-    def nest(self, op: arrays.Nest) -> tuple[list[Value], Indexer]:
+    def nest(self, op: arrays.Nest) -> tuple[list[Value], Self]:
         """Insert a nest with an empty body. Gives its indices, and a builder for that body."""
         body = Block([i64] * len(op.box))
         return body.arguments, self._inside(self.insert(op), 0, body, flow.Yield(()))
@@ -127,6 +128,28 @@ class Indexer(Builder):
         for op in slice_of(values, block, mapping):
             self.insert(clone_op(op, mapping))
         return [mapping.get(value, value) for value in values]
+
+
+class Tuner(Indexer):
+    """For sizes that need no proofs. Its ops mean nothing to the prover, which would only search them in vain."""
+
+    def _apply(self, kind: type[ints.IntBinary], a: Index, b: Index) -> Value:
+        return super()._apply(_OPAQUE.get(kind, kind), a, b)
+
+    def least(self, a: Index, b: Index) -> Value:
+        """Of two that are not negative, as for `greatest` and division."""
+        return self._apply(ints.UnsignedMin, a, b)
+
+    def greatest(self, a: Index, b: Index) -> Value:
+        return self._apply(ints.UnsignedMax, a, b)
+
+
+_OPAQUE: dict[type[ints.IntBinary], type[ints.IntBinary]] = {
+    ints.ExactAdd: ints.Add,
+    ints.ExactSub: ints.Sub,
+    ints.ExactMul: ints.Mul,
+    ints.FloorDiv: ints.UnsignedDiv,
+}
 
 
 def slice_of(values: Iterable[Value], block: Block, given: Iterable[Value] = ()) -> list[Op]:

@@ -43,7 +43,7 @@ class _Group:
 
 class _Tiler:
     def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
-        self.context = context
+        self.function, self.context = function, context
         self.accesses = Accesses(function, context)
         self.prover = self.accesses.prover
         self._axes: dict[Op, list[int]] = {}
@@ -58,8 +58,7 @@ class _Tiler:
                 if needs_result or not isinstance(op, Pure | buffers.Alloc):
                     self._finish(group)
                     group = _Group()
-                for region in () if isinstance(op, arrays.Nest) else op.regions:
-                    self.visit(region.entry)
+                self._enter(op)
                 continue
             alike = (
                 not group.ops or any(isinstance(each, flow.For) for each in group.ops) or not isinstance(op, flow.For)
@@ -81,7 +80,19 @@ class _Tiler:
             self._rewrite(group, group.depth, SLAB_ITEMS)
         else:
             for loop in loops:
-                self.visit(loop.body)
+                self._enter(loop)
+
+    def _enter(self, op: Op) -> None:
+        if isinstance(op, arrays.Nest) or not any(isinstance(each, arrays.Nest) for each in op.walk()):
+            return
+        if isinstance(op, flow.For) and self.context.enabled("tile-time"):
+            from burnish.arrays.time_tiling import tile_time
+
+            if tile_time(op, self.accesses, self.context):
+                self.accesses = Accesses(self.function, self.context)
+                return
+        for region in op.regions:
+            self.visit(region.entry)
 
     def _nests_of(self, op: Op) -> list[arrays.Nest] | None:
         """The statements that an op consists of, if it is nothing else."""

@@ -46,12 +46,14 @@ class Accesses:
 
     def comparable(self, a: Access, b: Access) -> bool:
         """Whether they touch the same item exactly when their subscripts are equal."""
-        if unshaped(a.buffer) is not unshaped(b.buffer):
-            return False
-        roots = self.aliases.roots(a.buffer)
-        if buffers.buffer_type(a.buffer).packing != buffers.DENSE and any(map(self.aliases.is_unknown, roots)):
-            return False
-        return self._tangled.isdisjoint(roots)
+        return unshaped(a.buffer) is unshaped(b.buffer) and not self.is_tangled(a.buffer)
+
+    def is_tangled(self, buffer: Value) -> bool:
+        """Whether it may hold one item under two subscripts."""
+        roots = self.aliases.roots(buffer)
+        if buffers.buffer_type(buffer).packing != buffers.DENSE and any(map(self.aliases.is_unknown, roots)):
+            return True
+        return not self._tangled.isdisjoint(roots)
 
     def same_item(self, a: Access, b: Access) -> bool:
         return all(map(self._same_subscript, a.subscripts, b.subscripts))

@@ -1,0 +1,235 @@
+"""Run several steps of a time loop on one block of rows, while it is in cache, before going on to the next block.
+
+Method: split tiling (Krishnamoorthy and others, 2007). In a first phase each block does all that needs no other block,
+which is less with every step. In a second, the wedges that are left around the seams are filled in. The blocks of a
+phase are independent, so threads meet twice for many steps, and not once for each statement. Both phases are the same
+code, every item is computed once and in place, and results do not depend on the sizes that are chosen.
+"""
+
+from __future__ import annotations
+
+from burnish.arrays.building import Index, Tuner, carry, continue_with, shift_index
+from burnish.arrays.siblings import as_each
+from burnish.arrays.skewing import Skew, Statement, Untileable
+from burnish.declaring import NamedTuple
+from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects.buffers import MAX_EXTENT, Access, buffer_type
+from burnish.ir import Op, Value, clone_op
+from burnish.passes.accesses import Accesses, unshaped
+from burnish.passes.manager import PassContext
+
+MOST_STEPS = 64  # At once. More would save next to nothing.
+FEWEST_STEPS = 4  # With room for fewer, the next cache is used.
+LEAST_BLOCK = 8192  # Bytes. A smaller block is not worth a thread.
+CACHE_SHARE = 0.75  # What a block may fill.
+LINE = 16  # Items. Where a row is one item, blocks start at multiples of this.
+
+
+class _Cuts(NamedTuple):
+    rows: Value
+    blocks: Value
+    height: Value  # Of each block but the last, which has what is left.
+    tallest: Value
+    steps: Value  # At once.
+
+
+class _Range(NamedTuple):
+    """The rows of a block or a wedge. Each end moves by its direction times a statement's lag."""
+
+    low: Value
+    high: Value
+    low_direction: Value
+    high_direction: Value
+
+
+def tile_time(loop: flow.For, accesses: Accesses, context: PassContext) -> bool:
+    if not _is_time_loop(loop, accesses):
+        return False
+    try:
+        skew = Skew(loop, accesses)
+    except Untileable as why:
+        context.declined("tile-time", loop, *why.obstacle)
+        return False
+    context.fired("tile-time", loop, "ring" if skew.is_ring else "skewed" if skew.slope else "independent-rows")
+    _TimeTiler(skew, context).rewrite()
+    return True
+
+
+def _is_time_loop(loop: flow.For, accesses: Accesses) -> bool:
+    """Whether it comes back to large arrays again and again. A loop around it must not be what picks their rows."""
+    prover = accesses.prover
+    if (
+        loop.step != 1
+        or loop.go_on.constant != 1
+        or loop.independent
+        or prover.proves(prover.difference(loop.start, loop.stop) + 1)
+    ):
+        return False
+    if any(abs(bound) > MAX_EXTENT for each in (loop.start, loop.stop) for bound in prover.interval(each)):
+        return False
+    outermost: Op = loop
+    owner = loop.parent_op
+    while owner is not None:
+        outermost, owner = owner if isinstance(owner, flow.Loop) else outermost, owner.parent_op
+    ops = loop.body.walk()
+    nests = [op for op in ops if isinstance(op, arrays.Nest)]
+    if any(outermost.defines(extent) for nest in nests for extent in nest.box):
+        return False
+    if all(prover.interval(extent)[1] < 64 for nest in nests for extent in nest.box):
+        return False
+    comes_back = any(isinstance(value.type, buffers.BufferType) for value in loop.carried)
+    for store in (op for op in ops if isinstance(op, buffers.Store)):
+        atoms = [atom for each in store.subscripts for atom in prover.affine(each).terms]
+        if any(outermost.defines(atom) and not loop.defines(atom) for atom in atoms):
+            return False
+        comes_back |= loop.index not in atoms and not loop.defines(store.buffer)
+        loads = (op for op in ops if isinstance(op, buffers.Load) and op.buffer is store.buffer)
+        comes_back = comes_back or any(accesses.distance(store, load, loop, loop.index) for load in loads)
+    return comes_back
+
+
+class _TimeTiler:
+    def __init__(self, skew: Skew, context: PassContext) -> None:
+        self.skew, self.loop, self.target = skew, skew.loop, context.target
+        self.greatest_lag = max(each.lag for each in skew.statements)
+        self.has_wedges = bool(skew.slope or self.greatest_lag)
+
+    def rewrite(self) -> None:
+        loop, build = self.loop, Tuner.before_op(self.loop)
+        cuts = self._cut(build)
+        self._hoist_temporaries(build)
+        start, stop, phases = loop.start, loop.stop, 1 + self.has_wedges
+        chunks = build.ceildiv(build.maximum(build.sub(stop, start), 0), cuts.steps)
+        rounds, build = build.loop(0, build.mul(chunks, phases), loop.initial)
+        phase = build.value(ints.And(rounds.index, build.index(phases - 1)))
+        is_second = build.compare("gt", phase, 0)
+        first = build.add(start, build.mul(build.floordiv(rounds.index, phases), cuts.steps))
+        last = build.add(first, build.least(build.sub(stop, first), cuts.steps))
+        no_wedge = build.select(build.compare("gt", cuts.blocks, 1), 0, phase) if self.skew.is_ring else phase
+        (task,), inside = build.nest(arrays.Each([build.sub(cuts.blocks, no_wedge)], (0,)))
+        task = inside.add(task, no_wedge)
+
+        if loop.results:  # Every block works them out for itself, and once more for the next round.
+            ahead, stepper = build.loop(
+                first, build.select(is_second, last, first) if phases > 1 else last, rounds.carried
+            )
+            mapping = dict(zip(loop.body.arguments, ahead.body.arguments))
+            for own, following in zip(ahead.carried, stepper.copy_slice(loop.following, loop.body, mapping)):
+                continue_with(ahead, own, following)
+            for own, old, new, result in zip(rounds.carried, loop.results, ahead.results, rounds.results):
+                continue_with(rounds, own, new)
+                old.replace_uses(result)
+
+        rows = self._range(inside, cuts, task, is_second)
+        wraps = inside.both(is_second, inside.compare("eq", task, 0))
+        pieces = inside.select(wraps, 2, 1) if self.skew.is_ring and self.has_wedges else None
+        inside.take(loop)
+        for position, value in enumerate((first, last, *rounds.carried)):
+            loop.set_operand(position, value)
+        top = Tuner(loop.body, loop.body.first, loop.location)
+        rows = _moved(top, rows, top.mul(top.sub(loop.index, first), self.skew.slope))
+        by_lag = {lag: _moved(top, rows, lag) for lag in sorted({each.lag for each in self.skew.statements})}
+        for statement in self.skew.statements:
+            self._confine(statement, by_lag[statement.lag], cuts, pieces)
+
+    def _row_bytes(self, build: Tuner) -> Value:
+        """How much one step touches for each row."""
+        sizes: dict[Value, Value] = {}
+        for statement in self.skew.statements:
+            nest = statement.op
+            if isinstance(nest, arrays.Nest) and statement.axis is not None:
+                width = build.product(extent for axis, extent in enumerate(nest.box) if axis != statement.axis)
+                index = nest.body.arguments[statement.axis]
+                for access in (op for op in nest.body.walk() if isinstance(op, Access)):
+                    forms = map(self.skew.prover.affine, access.subscripts)
+                    if any(atom is index or (atom.op and nest.defines(atom)) for form in forms for atom in form.terms):
+                        sizes.setdefault(unshaped(access.buffer), width)
+                sizes.update(dict.fromkeys(nest.results, width))
+        total = build.index(0)
+        for buffer, width in sizes.items():
+            total = build.add(total, build.mul(width, buffer_type(buffer).item_size))
+        return build.greatest(total, 1)
+
+    def _cut(self, build: Tuner) -> _Cuts:
+        skew, cores = self.skew, self.target.cores if self.target.threads else 1
+        rows, size = build.maximum(build.index(skew.rows), 0), self._row_bytes(build)
+        spare = 2 * (self.greatest_lag + skew.margin) + 1  # A block of this height has room for one step.
+        wanted = spare + 2 * skew.slope * (FEWEST_STEPS - 1)
+        near, far = (int(cache * CACHE_SHARE) for cache in (self.target.first_cache, self.target.second_cache))
+        if self.has_wedges:
+            room = build.select(build.compare("le", size, near // (4 * wanted)), near, far)
+        fitting = build.greatest(build.floordiv(room if self.has_wedges else near, size), wanted)
+        shares = build.least(build.add(build.floordiv(build.mul(rows, size), LEAST_BLOCK), 1), cores)
+        blocks = build.mul(build.ceildiv(rows, build.mul(fitting, shares)), shares)
+        blocks = build.greatest(build.least(blocks, build.floordiv(rows, spare)), 1)
+        height = build.floordiv(rows, blocks)
+        if all(len(each.op.operands) == 1 for each in skew.statements if each.axis is not None):
+            height = build.greatest(build.value(ints.And(height, build.index(-LINE))), spare)
+        tallest = build.sub(rows, build.mul(height, build.sub(blocks, 1)))
+        steps = build.index(MOST_STEPS)
+        if skew.slope:
+            # With few blocks the wedges do not share out evenly, so they are kept narrow.
+            room = build.mul(build.sub(height, spare), build.least(blocks, 4 * cores))
+            fits = build.least(build.add(build.floordiv(room, 8 * cores * skew.slope), 1), MOST_STEPS)
+            steps = build.select(build.compare("gt", blocks, 1), fits, steps)
+        return _Cuts(rows, blocks, height, tallest, steps)
+
+    def _hoist_temporaries(self, build: Tuner) -> None:
+        """All blocks share each one. One that later steps read takes turns among several buffers."""
+        ages = dict(self.skew.temporaries)
+        for statement in self.skew.statements:
+            if isinstance(made := statement.op, arrays.Map):
+                statement.op = as_each(made)
+                assert statement.op.prev is not None
+                ages[statement.op.prev] = ages.pop(made)
+        for alloc, age in ages.items():
+            # If the loop does not run, an extent may be negative.
+            shape = {extent: build.maximum(extent, 0) for extent in alloc.operands}
+            ring = [build.value(clone_op(alloc, dict(shape))) for _ in range(age + 1)]
+            ring = [carry(self.loop, each) for each in ring] if age else ring
+            for own, following in zip(ring, [*ring[1:], ring[0]]) if age else ():
+                continue_with(self.loop, own, following)
+            alloc.replace_with([Tuner.before_op(alloc).value(buffers.Shaped(ring[0], alloc.operands))])
+
+    def _range(self, build: Tuner, cuts: _Cuts, task: Value, is_second: Value) -> _Range:
+        low = build.mul(task, cuts.height)
+        is_last = build.compare("eq", build.add(task, 1), cuts.blocks)
+        high = build.select(is_last, cuts.rows, build.add(low, cuts.height))
+        if self.skew.is_ring:
+            open_below = open_above = build.compare("eq", cuts.blocks, 1)
+        else:
+            open_below, open_above = build.compare("eq", task, 0), is_last
+        return _Range(
+            low,
+            build.select(is_second, low, high),
+            build.select(is_second, -1, build.select(open_below, 0, 1)),
+            build.select(is_second, 1, build.select(open_above, 0, -1)),
+        )
+
+    def _confine(self, statement: Statement, rows: _Range, cuts: _Cuts, pieces: Value | None) -> None:
+        """Have a statement do only those of its rows that are in the range."""
+        op = statement.op
+        build, low, high = Tuner.before_op(op), rows.low, rows.high
+        block = build.block
+        if pieces:  # The wedge at the start of a ring has its other half at the end.
+            laps, build = build.loop(0, pieces)
+            lap = build.mul(laps.index, cuts.rows)
+            low, high = build.add(low, lap), build.add(high, lap)
+        row = build.index(statement.row)
+        if isinstance(op, arrays.Nest) and statement.axis is not None:
+            count = op.box[statement.axis]
+            start = build.clamp(build.sub(low, row), 0, count)
+            stop = build.maximum(build.minimum(build.sub(high, row), count), start)
+            op.set_operand(statement.axis, build.minimum(build.value(ints.ExactSub(stop, start)), cuts.tallest))
+            shift_index(op, statement.axis, start)
+        else:
+            _, build, _ = build.branch(build.both(build.compare("le", low, row), build.compare("lt", row, high)))
+            if isinstance(op, buffers.Store):  # Its loads, too, are for the block that has its row.
+                for position, value in enumerate(build.copy_slice(op.operands, block, {})):
+                    op.set_operand(position, value)
+        build.take(op)
+
+
+def _moved(build: Tuner, rows: _Range, lag: Index) -> _Range:
+    low, high = build.mul(rows.low_direction, lag), build.mul(rows.high_direction, lag)
+    return rows._replace(low=build.add(rows.low, low), high=build.add(rows.high, high))
