@@ -13,8 +13,10 @@ from burnish.arrays.masks import over_mask
 from burnish.arrays.overwrites import rename_overwritten
 from burnish.arrays.siblings import merge_siblings
 from burnish.declaring import NamedTuple
-from burnish.dialects import arrays, buffers, flow
-from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op
+from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects.buffers import buffer_type
+from burnish.dialects.core import Select
+from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op, i1, i64
 from burnish.ir.interfaces import EffectKind, Pure, all_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext, function_pass
@@ -33,6 +35,13 @@ class Site(NamedTuple):
     path: list[Op]  # The ops around the loads, from the one in the producer's block inwards, and last the first load.
 
 
+class Hazard(NamedTuple):
+    source: Op  # A load in the producer.
+    store: buffers.Store
+    statement: arrays.Each
+    is_known: bool  # Whether their subscripts can be compared.
+
+
 @function_pass("fuse")
 def fuse(function: FunctionDefinition, context: PassContext) -> None:
     if not any(isinstance(op, arrays.Nest) for op in function.walk()):
@@ -48,7 +57,7 @@ def fuse(function: FunctionDefinition, context: PassContext) -> None:
 
 class _Fuser:
     def __init__(self, function: FunctionDefinition, context: PassContext, producers: Sequence[arrays.Nest]) -> None:
-        self.context = context
+        self.function, self.context = function, context
         self.accesses = Accesses(function, context)
         self._writes: dict[Op, list[Value | None]] = {}
         self.costs: dict[Op, int] = {}  # Of one item, with the producers that serve this op alone.
@@ -59,28 +68,34 @@ class _Fuser:
         if isinstance(op, buffers.Load):
             source = op.buffer.op
             private = source in self.costs and op.part == 0 and all(user.is_inside(owner) for user in op.buffer.users)
-            return self.costs[source] if private and source else 1
+            # One with fewer axes is broadcast, and will be kept unless it is cheap.
+            return self.costs[source] if private and source and self._rank(source) >= self._rank(owner) else 1
         if isinstance(op, Pure):
-            return 0 if op.name.startswith("index.") else op.cost
+            return 0 if _is_addressing(op) else op.cost
         return LOOP_COST if isinstance(op, flow.Loop | arrays.Nest) else 0
+
+    def _rank(self, nest: Op) -> int:
+        return sum(extent.constant != 1 for extent in nest.operands)
 
     def fuse_map(self, producer: arrays.Nest) -> None:
         users = list(producer.result.users)
         if not all(isinstance(user, buffers.Load) for user in users) or not (users or self.context.enabled("dce")):
             return
         sites = self._sites(producer, users)
-        obstacle = self._too_costly(producer, sites) or next(
-            filter(None, (self._overwritten(producer, site.path) for site in sites)), None
-        )
-        copies = [] if obstacle else [self._copy(producer, site.loads[0].subscripts, site.loads[0]) for site in sites]
-        for site, (ops, _) in zip(sites, copies):
-            obstacle = obstacle or self._hazard(producer, ops, site.path)
-        if obstacle:
-            for ops, _ in copies:
-                for op in reversed(ops):
+        if obstacle := self._too_costly(producer, sites):
+            return self.context.declined("fuse", producer, *obstacle)
+        obstacle = next(filter(None, (self._overwritten(producer, site.path) for site in sites)), None)
+        copies = [self._copy(producer, site.loads[0].subscripts, site.loads[0]) for site in sites]
+        hazards = [each for site, (copied, _) in zip(sites, copies) for each in self._hazards(copied, site.path)]
+        if obstacle or hazards:
+            obstacle = obstacle or self._describe(producer, hazards[0])
+            for copied, _ in copies:
+                for op in reversed(copied.values()):
                     op.erase()
-            self.context.declined("fuse", producer, *obstacle)
-            return
+            if hazards and self._resolve(producer, hazards):
+                self.accesses, self._writes = Accesses(self.function, self.context), {}
+                return self.fuse_map(producer)
+            return self.context.declined("fuse", producer, *obstacle)
         for site, (_, parts) in zip(sites, copies):
             for load in site.loads:
                 load.replace_with([parts[load.part]])
@@ -88,6 +103,22 @@ class _Fuser:
             consumer = next((op for op in sites[0].path if isinstance(op, arrays.Nest)), sites[0].path[-1])
             self.context.fired("fuse", producer, f"into-{consumer.name.partition('.')[2]}")
         producer.erase()
+
+    def _resolve(self, producer: arrays.Nest, hazards: Sequence[Hazard]) -> bool:
+        """Try to put what a producer reads out of the way of the statement that it is for."""
+        from burnish.arrays.lines import is_broadcast_line, save_lines
+
+        loads = list(dict.fromkeys(hazard.source for hazard in hazards))
+        if all(is_broadcast_line(load, producer, self.accesses.prover) for load in loads):
+            self.context.fired("fuse", producer, "saved-row")
+            save_lines(loads, producer, self.accesses.prover)
+            return True
+        statement = hazards[0].statement
+        if not (self.context.enabled("swap-buffers") and isinstance(statement.parent_op, flow.Loop)):
+            return False
+        from burnish.arrays.swapping import swap_buffers
+
+        return swap_buffers(statement, self.accesses, self.context)
 
     def _sites(self, producer: Op, loads: Sequence[Op]) -> list[Site]:
         groups: dict[tuple[object, ...], list[buffers.Load]] = {}
@@ -104,6 +135,8 @@ class _Fuser:
 
     def _too_costly(self, producer: arrays.Nest, sites: Sequence[Site]) -> Obstacle | None:
         cost = self.costs[producer]
+        if cost <= buffer_type(producer.result).parts and _only_moves_rows(producer, self.accesses.prover):
+            return None
         is_free = cost <= REPEAT_UNDER_BROADCAST and not any(
             isinstance(op, buffers.Load) for op in producer.body.walk()
         )
@@ -149,30 +182,36 @@ class _Fuser:
                     return Obstacle("input-overwritten", Reason(reason, producer, op, path[-1]))
         return None
 
-    def _hazard(self, producer: Op, copied: Sequence[Op], path: Sequence[Op]) -> Obstacle | None:
-        """Whether code that has been copied into a nest may read an item that the nest has already stored."""
+    def _hazards(self, copied: dict[Op, Op], path: Sequence[Op]) -> Iterator[Hazard]:
+        """Where code that has been copied into a nest may read an item that the nest has already stored."""
         accesses = self.accesses
         for nest in (op for op in path if isinstance(op, arrays.Each)):
-            loads = [load for op in copied for load in op.walk() if isinstance(load, buffers.Load)]
+            pairs = [pair for source, copy in copied.items() for pair in zip(source.walk(), copy.walk())]
             for store in (op for op in nest.body.walk() if isinstance(op, buffers.Store)):
-                for load in (load for load in loads if accesses.aliases.may_alias(load.buffer, store.buffer)):
-                    if not accesses.comparable(load, store):
-                        reason = "an input of {0} may share memory with {1.array}, which {1.line} writes"
-                        return Obstacle("may-overlap", Reason(reason, producer, store))
-                    if not (accesses.same_item(load, store) or accesses.always_apart(load, store, nest)):
-                        reason = "{1.line} overwrites items of {1.array} that {0.name} still has to read"
-                        advice = "write into a second array, and swap the two"
-                        return Obstacle("overlap", Reason(reason, producer, store, help=advice))
-        return None
+                for source, load in pairs:
+                    if isinstance(load, buffers.Load) and accesses.aliases.may_alias(load.buffer, store.buffer):
+                        is_known = accesses.comparable(load, store)
+                        if not (
+                            is_known and (accesses.same_item(load, store) or accesses.always_apart(load, store, nest))
+                        ):
+                            yield Hazard(source, store, nest, is_known)
 
-    def _copy(self, producer: arrays.Nest, indices: Sequence[Value], before: Op) -> tuple[list[Op], list[Value]]:
-        """Put the producer's body in front of an op. Gives the new ops, and what they yield."""
+    def _describe(self, producer: Op, hazard: Hazard) -> Obstacle:
+        if not hazard.is_known:
+            reason = "an input of {0} may share memory with {1.array}, which {1.line} writes"
+            return Obstacle("may-overlap", Reason(reason, producer, hazard.store))
+        reason = "{1.line} overwrites items of {1.array} that {0.name} still has to read"
+        advice = "write into a second array, and swap the two"
+        return Obstacle("overlap", Reason(reason, producer, hazard.store, help=advice))
+
+    def _copy(self, producer: arrays.Nest, indices: Sequence[Value], before: Op) -> tuple[dict[Op, Op], list[Value]]:
+        """Put the producer's body in front of an op. Gives the copy of each op, and what they yield."""
         mapping = dict(zip(producer.body.arguments, indices))
-        ops = [clone_op(op, mapping) for op in producer.body if op is not producer.body.last]
+        copied = {op: clone_op(op, mapping) for op in producer.body if op is not producer.body.last}
         assert before.parent is not None
-        for op in ops:
+        for op in copied.values():
             before.parent.insert(op, before)
-        return ops, [mapping.get(value, value) for value in producer.yielded]
+        return copied, [mapping.get(value, value) for value in producer.yielded]
 
     def fuse_nonzero(self, producer: arrays.Nonzero) -> None:
         """A loop over the items that a mask selects becomes one over all of them, with a test."""
@@ -202,6 +241,36 @@ class _Fuser:
         return lookups == set(index.users) and all(
             isinstance(op, buffers.Load) and op.subscripts[1] is index for op in lookups
         )
+
+
+def _is_addressing(op: Op, depth: int = 0) -> bool:
+    """Whether it works out a subscript, or tests one, from the indices alone."""
+    if op.name.startswith("index."):
+        return True
+    if depth > 6 or not isinstance(op, _PLACING) or op.operands[-1].type not in (i1, i64):
+        return False
+    return all(
+        each.op is None or each.op.parent is not op.parent or _is_addressing(each.op, depth + 1) for each in op.operands
+    )
+
+
+_PLACING = (ints.Compare, ints.And, ints.Min, ints.Max, Select)
+
+
+def _only_moves_rows(producer: arrays.Nest, prover: Prover) -> bool:
+    """Whether it is a copy or a broadcast, whose source is as quick to read as it would be itself."""
+    for op in producer.body:
+        if isinstance(op, buffers.Load) and producer.box:
+            layout, index = buffer_type(op.buffer), producer.body.arguments[producer.order[-1]]
+            forms = [prover.affine(op.subscripts[axis]) for axis in layout.order]
+            steps = [form.coefficient(index) for form in forms]
+            if any(atom.op and producer.defines(atom) for form in forms for atom in form.terms):
+                return False
+            if any(steps) and (any(steps[:-1]) or steps[-1] != 1 or layout.packing == buffers.STRIDED):
+                return False
+        elif not (op is producer.body.last or op.name.startswith("index.")):
+            return False
+    return True
 
 
 def _path(op: Op, block: Block | None) -> list[Op]:

@@ -6,9 +6,11 @@ statement stores and the next loads then stays in a register, and a temporary th
 
 from __future__ import annotations
 
-from burnish.dialects import arrays, buffers, flow
+from itertools import dropwhile, takewhile
+
+from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
-from burnish.ir import Block, Builder, Op, Rewriter, Value
+from burnish.ir import Block, Builder, Op, Rewriter, Value, i64
 from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.passes.manager import PassContext
@@ -31,6 +33,7 @@ def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> No
             if previous and _can_merge(previous, op, accesses):
                 context.fired("fuse", op, "sibling-statements")
                 previous = _merged(previous, op)
+                _merge_branches(previous.body, accesses)
             else:
                 previous = op
         elif not isinstance(op, Pure | buffers.Alloc):
@@ -103,6 +106,41 @@ def _merged(first: arrays.Nest, second: arrays.Nest) -> arrays.Nest:
     second.location = first.location
     first.erase()
     return second
+
+
+def _merge_branches(body: Block, accesses: Accesses) -> None:
+    """Statements that leave out the same border go under one test, where they can share what they compute."""
+    branches = [op for op in body if isinstance(op, flow.If)]
+    if len(branches) < 2 or not _same_test(branches[-2].condition_value, branches[-1].condition_value, accesses):
+        return
+    first, second = branches[-2:]
+    between = list(takewhile(lambda op: op is not second, dropwhile(lambda op: op is not first, body)))[1:]
+    stores = [op for op in between if isinstance(op, buffers.Store)]
+    others = [op for op in between if not isinstance(op, buffers.Store)]
+    if not all(isinstance(op, Pure) for op in others) or any(
+        user not in stores for each in first.results for user in each.users
+    ):
+        return
+    for access in (op for op in second.walk() if isinstance(op, Access)):
+        if any(accesses.aliases.may_alias(access.buffer, store.buffer) for store in stores):
+            return
+    for op in others:
+        op.detach()
+        body.insert(op, first)
+    for ours, theirs in zip(first.regions, second.regions):
+        end = ours.entry.terminator
+        for value in Rewriter(end).splice(theirs.entry, (), end):
+            end.insert_operand(len(end.operands), value)
+    second.replace_with([first.add_result(result.type) for result in second.results])
+
+
+def _same_test(a: Value, b: Value, accesses: Accesses) -> bool:
+    x, y = a.op, b.op
+    if isinstance(x, ints.And) and isinstance(y, ints.And):
+        return all(_same_test(*pair, accesses) for pair in zip(x.operands, y.operands))
+    if type(x) is ints.Compare and type(y) is ints.Compare and x.predicate == y.predicate:
+        return x.lhs.type is i64 and accesses.prover.difference(*x.operands) == accesses.prover.difference(*y.operands)
+    return a is b
 
 
 def as_each(nest: arrays.Nest) -> arrays.Nest:

@@ -30,8 +30,17 @@ Row = tuple[int, Affine]  # The axis of a buffer that follows a tiled index, and
 
 @function_pass("tile")
 def tile(function: FunctionDefinition, context: PassContext) -> None:
-    if any(isinstance(op, arrays.Nest) for op in function.walk()):
-        _Tiler(function, context).visit(function.entry)
+    totals = [op for op in function.walk() if isinstance(op, arrays.Reduce)]
+    if any(op.kind == "dot" and op.parent_op for op in totals) and context.enabled("block-products"):
+        from burnish.arrays.batching import batch_products
+
+        batch_products(function, context)
+    swept: set[Op] = set()
+    if any(op.kept < len(op.box) and op.order[-1] < op.kept for op in totals):
+        from burnish.arrays.sweeps import sweep_rows
+
+        swept = sweep_rows(function, context)
+    _Tiler(function, context, swept).visit(function.entry)
 
 
 @dataclass(eq=False, repr=False)
@@ -42,8 +51,8 @@ class _Group:
 
 
 class _Tiler:
-    def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
-        self.function, self.context = function, context
+    def __init__(self, function: FunctionDefinition, context: PassContext, done: set[Op]) -> None:
+        self.function, self.context, self.done = function, context, done
         self.accesses = Accesses(function, context)
         self.prover = self.accesses.prover
         self._axes: dict[Op, list[int]] = {}
@@ -83,7 +92,11 @@ class _Tiler:
                 self._enter(loop)
 
     def _enter(self, op: Op) -> None:
-        if isinstance(op, arrays.Nest) or not any(isinstance(each, arrays.Nest) for each in op.walk()):
+        if (
+            isinstance(op, arrays.Nest)
+            or op in self.done
+            or not any(isinstance(each, arrays.Nest) for each in op.walk())
+        ):
             return
         if isinstance(op, flow.For) and self.context.enabled("tile-time"):
             from burnish.arrays.time_tiling import tile_time
@@ -96,6 +109,8 @@ class _Tiler:
 
     def _nests_of(self, op: Op) -> list[arrays.Nest] | None:
         """The statements that an op consists of, if it is nothing else."""
+        if op in self.done:
+            return None
         if isinstance(op, arrays.Nest):
             keeps_rows = not isinstance(op, arrays.Nonzero) and all(isinstance(r.type, BufferType) for r in op.results)
             return [op] if keeps_rows and self.axes(op) else None

@@ -1,0 +1,84 @@
+"""Have a statement in a loop write a second array, which then takes the place of the first.
+
+A statement that reads the neighbours of what it overwrites needs a copy: the user's `old = u.copy()`, or NumPy's own
+temporary. With two arrays that are swapped in each step, what was there before stays readable and the copy can go.
+The statement also carries over the border that it leaves out. If the second array is the current one when the loop
+ends, it is copied back, once.
+"""
+
+from __future__ import annotations
+
+from burnish.arrays.building import Indexer, carry, continue_with, replace_operand
+from burnish.arrays.pieces import Piece, piece_of
+from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects.buffers import DENSE, Access, buffer_type
+from burnish.ir import Value, i1
+from burnish.ir.interfaces import EffectKind, own_effects
+from burnish.passes.accesses import Accesses
+from burnish.passes.manager import PassContext
+from burnish.trace import Obstacle, Reason
+
+FEWEST_ITEMS = 256  # Copying an array that is known to be smaller costs next to nothing.
+
+
+def swap_buffers(statement: arrays.Each, accesses: Accesses, context: PassContext) -> bool:
+    loop, prover = statement.parent_op, accesses.prover
+    piece = piece_of(statement, prover)
+    if not (isinstance(loop, flow.Loop) and piece) or (isinstance(loop, flow.For) and loop.independent):
+        return False
+    if loop.defines(piece.buffer) or buffer_type(piece.buffer).packing != DENSE or not piece.is_nearly_whole():
+        return False
+    size = 1
+    for extent in statement.box:
+        size *= prover.interval(extent)[1]
+    if size < FEWEST_ITEMS or any(loop.defines(atom) for extent in piece.shape for atom in extent.terms):
+        return False
+    if obstacle := _obstacle(loop, piece.buffer, accesses):
+        context.declined("swap-buffers", statement, *obstacle)
+        return False
+    context.fired("swap-buffers", statement, "in-place-of-copy")
+    _swap(loop, piece)
+    return True
+
+
+def _obstacle(loop: flow.Loop, buffer: Value, accesses: Accesses) -> Obstacle | None:
+    """Nobody may look at the first array, other than through this one value, until the loop has ended."""
+    is_visible = accesses.is_visible(buffer)
+    for op in loop.walk():
+        reached = [value for value in op.operands if isinstance(value.type, buffers.BufferType)]
+        is_plain = isinstance(op, Access | buffers.Extent) and reached[0] is buffer
+        if not is_plain and any(accesses.aliases.may_share_roots(value, buffer) for value in reached):
+            return Obstacle("other-name", Reason("{0} on {0.line} may reach the same memory in another way", op))
+        for kind, target in own_effects(op):
+            if (kind is EffectKind.RAISE and is_visible) or (kind is not EffectKind.RAISE and target is None):
+                return Obstacle("may-raise", Reason("{0} on {0.line} may end the loop, or look at any array", op))
+    return None
+
+
+def _swap(loop: flow.Loop, piece: Piece) -> None:
+    own, statement, layout = piece.buffer, piece.op, buffer_type(piece.buffer)
+    build = Indexer.before_op(loop, statement.location)
+    shape = [build.index(extent) for extent in piece.shape]
+    spare = build.value(buffers.Alloc(shape, False, type=layout))
+    current, other, is_swapped = carry(loop, own), carry(loop, spare), carry(loop, build.constant(0, i1))
+    top = Indexer(loop.body, loop.body.first, statement.location)
+    old, new = (top.value(buffers.Shaped(each, shape)) for each in (current, other))
+    continue_with(loop, current, other)
+    continue_with(loop, other, current)
+    continue_with(loop, is_swapped, top.value(ints.Xor(is_swapped, top.constant(1, i1))))
+
+    latest = old
+    for op in loop.body:
+        for inner in op.walk():
+            replace_operand(inner, own, latest)
+        latest = new if op is statement else latest
+    indices, body = Indexer.before_op(statement).nest(arrays.Each(shape, layout.order))
+    body.store_item(piece.over(body, indices, old), new, indices)
+
+    _, if_swapped, _ = Indexer.after_op(loop, statement.location).branch(loop.results[-1])
+    _copy(if_swapped, spare, own, shape)
+
+
+def _copy(build: Indexer, source: Value, target: Value, shape: list[Value]) -> None:
+    indices, body = build.nest(arrays.Each(shape, buffer_type(target).order))
+    body.store_item(body.load_item(source, indices), target, indices)
