@@ -33,7 +33,7 @@ def first_call(shape, lines, folder):
     importlib.invalidate_caches()
     compiled = burnish.jit(importlib.import_module(name).f, strict=True)
     arguments = np.ones(2 * lines + 16), np.ones(2 * lines + 16), 1.5, 8
-    with PeakMemory() as memory:
+    with (memory := PeakMemory()):
         start = process_time()
         compiled(*arguments)
         seconds = process_time() - start

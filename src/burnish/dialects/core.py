@@ -156,4 +156,5 @@ class LocalStore(Stores, Evaluates, HasEffects, Op, name="local.store"):
 
 
 materializers.constant = lambda value, type: Const.create((), (type,), (value,))
+materializers.select = Select
 materializers.undefined = lambda type: Undefined.create((), (type,))

@@ -87,6 +87,11 @@ class Statements(Patterns):
             self.evaluate(node.value)
 
     def run_Assign(self, node: ast.Assign) -> None:
+        names, items = _plain_items(node.targets[0]), _plain_items(node.value)
+        if names and len(names) == len(items) and len(node.targets) == 1:  # It needs no tuple.
+            for name, item in zip(names, [self.evaluate(each) for each in items]):
+                self.assign(name, item)
+            return
         value = self.evaluate(node.value)
         for target in node.targets:
             self.assign(target, value)
@@ -335,6 +340,11 @@ class Statements(Patterns):
         module = self.refuse(node, "a relative import") if node.level else self.value(py.Import(node.module))
         for alias in node.names:
             self.store(alias.asname or alias.name, self.value(py.GetAttribute(module, alias.name)))
+
+
+def _plain_items(node: ast.expr) -> Sequence[ast.expr]:
+    is_plain = isinstance(node, ast.Tuple) and not any(isinstance(item, ast.Starred) for item in node.elts)
+    return node.elts if is_plain else ()  # type: ignore[attr-defined]
 
 
 def _is_suppress(call: ast.Call) -> bool:

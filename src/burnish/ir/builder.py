@@ -18,6 +18,7 @@ class Materializers:
 
     constant: Callable[[Any, Type], Op]
     undefined: Callable[[Type], Op]
+    select: Callable[[Value, Value, Value], Op]
     jump: Callable[[Block, Sequence[Value]], Op]
 
     def __getattr__(self, name: str) -> Any:

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from burnish.ir import Block, Builder, FunctionDefinition, Op, Region, Value
+from burnish.ir import Block, Builder, FloatType, FunctionDefinition, IntType, Op, Region, Rewriter, Value
+from burnish.ir.builder import materializers
 from burnish.ir.fields import same_attribute
 from burnish.ir.interfaces import (
     Carries,
@@ -31,7 +32,7 @@ from burnish.passes.aliases import Aliases
 from burnish.passes.cfg import Dominators, LoopForest, reachable_predecessors
 from burnish.passes.congruence import redundant_merges
 from burnish.passes.manager import PassContext, function_pass
-from burnish.passes.merges import Merges
+from burnish.passes.merges import Merges, used_values
 
 MAX_TRACKED = 32  # Every write is compared with each of these.
 MAX_WRITTEN = 64  # A loop of blocks that writes to more pieces of memory is taken to write to all.
@@ -175,6 +176,17 @@ class _Numbering:
             versions.clear()
             versions.update(kept)
         self.merge(op.results, op)
+        if exclusive and self.folds and all(region.entry.first is region.entry.last for region in op.regions):
+            self.select(cast(Carries, op))
+
+    def select(self, branch: Carries) -> None:
+        """A branch whose arms have been emptied only chooses between numbers."""
+        test, channels = branch.condition(branch.regions[0]), branch.channels()
+        if test and channels and all(isinstance(each.type, (IntType, FloatType)) for each in branch.results):
+            build = Rewriter(branch)
+            choices = [used_values(channel.sources)[:: 1 if test[1] else -1] for channel in channels]
+            build.replace(branch, [build.value(materializers.select(test[0], *pair)) for pair in choices])
+            self.context.fired(self.keyword, branch, "empty-branch")
 
     def fold(self, op: Op, value: Any) -> None:
         if not isinstance(value, Value):
