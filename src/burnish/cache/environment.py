@@ -14,7 +14,7 @@ from burnish.cache.store import digest_of
 
 CLOCK_TICK = 10_000_000  # In nanoseconds. A file's time may be this far behind the clock.
 
-File = tuple[str, int, int, int]  # Its path, its size, and when it was last written and last changed in any way.
+Version = tuple[int, int, int]  # A file's size, and when it was last written and last changed in any way.
 
 
 @cache
@@ -23,32 +23,39 @@ def stamp() -> str | None:
 
     Its files are known by their sizes and times, since a checkout changes while its version stays the same.
     """
-    files = _files_at_first()
+    files = _files()
     since, until = burnish._IMPORTED_AT - CLOCK_TICK, time.time_ns() + CLOCK_TICK
-    if not files or any(since <= changed <= until for *_, changed in files):
+    if not files or any(since <= changed <= until for *_, changed in files.values()):
         return None
     python = sys.version, sys.implementation.name, getattr(sys, "abiflags", ""), sys.flags.optimize
-    return digest_of((files, python, np.__version__, np.version.git_revision))
+    return digest_of((sorted(files.items()), python, np.__version__, np.version.git_revision))
 
 
 def is_unedited() -> bool:
     """Whether `stamp` still holds. The compiler is imported piece by piece, so a later edit may have got into it."""
-    return _files() == _files_at_first()
+    files = _files()
+    modules = [module for name, module in [*sys.modules.items()] if name.partition(".")[0] == "burnish"]
+    read = [*(module.__file__ or "" for module in modules), *(path for path in files if path.endswith(".ll"))]
+    try:
+        return all(_version(os.stat(path)) == files.get(path) for path in read)
+    except OSError:
+        return False
 
 
-def _files() -> list[File]:
-    folders, found = [*burnish.__path__], []
+def _version(status: os.stat_result) -> Version:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@cache
+def _files() -> dict[str, Version]:
+    folders, found = [*burnish.__path__], {}
     try:
         for folder in folders:
             for entry in os.scandir(folder):
                 if entry.name.endswith((".py", ".pyc", ".ll")):
-                    status = entry.stat()
-                    found.append((entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+                    found[entry.path] = _version(entry.stat())
                 elif entry.name != "__pycache__" and entry.is_dir():
                     folders.append(entry.path)
     except OSError:
-        return []
-    return sorted(found)
-
-
-_files_at_first = cache(_files)
+        return {}
+    return found
