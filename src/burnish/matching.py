@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
 from itertools import pairwise
+from types import CellType
 from typing import Any, cast
 
 import numpy as np
@@ -56,6 +57,8 @@ def find(source: boundary.Source, arguments: Sequence[Any], found: Sequence[Any]
         case boundary.Value(parent, key):
             return found[parent].get(key, MISSING)
         case boundary.Field(parent, name):
+            if type(found[parent]) is CellType:
+                return find(boundary.Cell(found[parent]), arguments, found)
             return getattr(found[parent], name, MISSING)
         case boundary.Entry(namespace, key):
             return namespace.get(key, MISSING)

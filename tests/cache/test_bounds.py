@@ -1,6 +1,7 @@
 """Whatever a program keeps changing, compiling comes to an end. Many threads may ask for it at once."""
 
 import collections
+import functools
 import gc
 import threading
 import warnings
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import burnish
-from burnish.runtime import dispatcher
+from burnish.runtime import dispatcher, factories
 
 changing = None
 
@@ -21,8 +22,8 @@ def compiles(monkeypatch):
     """One item for each attempt. The limits are lowered."""
     attempts, compile_variant = [], dispatcher.compile_variant
     monkeypatch.setattr(dispatcher, "compile_variant", lambda *given: attempts.append(1) or compile_variant(*given))
-    for limit in ("MAX_VARIANTS", "MAX_REFUSALS", "MAX_CLOSURES"):
-        monkeypatch.setattr(dispatcher, limit, 4)
+    for module, limit in [(dispatcher, "MAX_VARIANTS"), (dispatcher, "MAX_REFUSALS"), (factories, "MAX_CLOSURES")]:
+        monkeypatch.setattr(module, limit, 4)
     return attempts
 
 
@@ -44,7 +45,93 @@ def test_endless_kinds_of_call_end_in_cpython(make, compiles):
     compiled = burnish.jit(lambda value: value)
     with pytest.warns(burnish.FallbackWarning, match="kinds of call") as caught:
         assert all(compiled(value) == value for value in map(make, range(100)))
-    assert (len(compiles), len(caught)) == (4, 1) and len(compiled._refused) <= 5
+    assert len(compiles) < 8 and len(compiled.signatures) == 4 and len(caught) == 1 and len(compiled._refused) <= 5
+
+
+class Model:
+    def __init__(self, k):
+        self.k = k
+
+    def apply(self, x):
+        return x * self.k
+
+
+def composed(f, g):
+    return lambda x: f(g(x))
+
+
+def weigh(f, x, weights):
+    return f(x) * weights[1]
+
+
+def total_of(f, n):
+    total = 0.0
+    for i in range(n):
+        total += f(i)
+    return total
+
+
+MAKERS = {
+    "lambda": lambda k: lambda x: x + 1,
+    "closure": lambda k: lambda x: x * k,
+    "default": lambda k: lambda x, j=1, k=k: x * k + j,
+    "decorated": lambda k: burnish.njit(lambda x: x - k),
+    "method": lambda k: Model(k).apply,
+    "partial": lambda k: functools.partial(weigh, lambda x: x / k, weights=np.full(2, k)),
+    "nested": lambda k: composed(Model(k).apply, composed(abs, lambda x: x - k)),
+}
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_function_that_is_new_in_each_call(name, compiles, folder):
+    for hits in (0, 2):
+        compiled = burnish.njit(total_of)
+        for k in range(1, 50):
+            f = MAKERS[name](k + 0.5)
+            assert compiled(f, 5) == total_of(getattr(f, "py_func", f), 5)
+        assert (len(compiles), compiled.cache_hits, compiled.not_cached) == (2, hits, [])
+
+
+def test_new_functions_keep_their_identity_and_their_cells():
+    def counter():
+        count = 0.0
+
+        def step(x):
+            nonlocal count
+            count += x
+            return count
+
+        return step, lambda: count
+
+    def factorial():
+        def inner(n):
+            return n * inner(n - 1) if n else 1
+
+        return inner
+
+    are_one, step_then_read = burnish.njit(lambda f, g: f is g), burnish.njit(lambda step, read: step(2.0) + read())
+    total = burnish.njit(total_of)
+    for k in range(3):
+        f, g = MAKERS["closure"](k), MAKERS["closure"](k)
+        assert (are_one(f, f), are_one(f, g)) == (True, False)
+        step, read = counter()
+        assert (step_then_read(step, read), read()) == (4, 2)
+        assert total(factorial(), 5) == 34
+
+
+def test_a_new_function_goes_on_after_an_overflow():
+    def fill(f, out):
+        value = 1
+        for i in range(len(out)):
+            out[i] += 1
+            value = f(value)
+        return value
+
+    compiled = burnish.jit(fill)
+    with pytest.warns(burnish.FallbackWarning, match="64 bits"):
+        for k in (2, 3, 5, 2**30):
+            assert compiled(MAKERS["closure"](k), out := np.zeros(4)) == k**4 and (out == 1).all()
+    assert len(compiled.signatures) == 2
 
 
 def test_endless_refusals_end(compiles):

@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -36,8 +36,6 @@ MAX_PLANS = 32  # That are tried for one key.
 
 _NOT_STORED = ("inputs", "objects", "settled")  # The fields of a signature that its plan stands for.
 _NO_BEARING = ("BURNISH_CACHE", "BURNISH_NUM_THREADS", "BURNISH_DISABLE")
-
-Link = Callable[[bytes, Code, Sequence["Site"], Signature], Linked]
 
 
 class Search:
@@ -66,8 +64,11 @@ class Search:
     def _name(self, prefix: str, walk: plans.Walk) -> str:
         return f"{prefix}-{digest_of((walk.digest(), machine.identity(), native.target()))}-"
 
-    def found(self, widened: bool) -> Iterator[tuple[str, Entry]]:
-        """The entries that were made for objects like this call's."""
+    def found(self, widened: bool, in_use: Container[str]) -> Iterator[tuple[str, Entry]]:
+        """The entries that were made for objects like this call's.
+
+        One that is `in_use` has turned the call away. Some object may be new each time, as the compiler must see.
+        """
         names = self.store.names(self._prefix(widened))
         by_plan = [(prefix, [*group]) for prefix, group in groupby(names, lambda name: name.rsplit("-", 2)[0])]
         for prefix, group in by_plan[:MAX_PLANS]:
@@ -78,11 +79,13 @@ class Search:
                 continue
             wanted = self._name(prefix, walk)
             for name in group:
-                if name.startswith(wanted) and (own := content if name == first else self.store.read(name)):
+                if name in in_use:
+                    self._taken.add(name)
+                elif name.startswith(wanted) and (own := content if name == first else self.store.read(name)):
                     yield name, Entry(own, walk, self.options)
                     self._taken.add(name)
 
-    def save(self, variant: Linked, widened: bool) -> None:
+    def save(self, variant: Linked, widened: bool) -> str:
         signature = variant.signature
         if not signature.is_portable:
             raise Indescribable("an implementation that builds its own IR")
@@ -95,7 +98,8 @@ class Search:
         free = (slot for slot in range(MAX_SLOTS) if f"{name}{slot}" not in self._taken)
         if not environment.is_unedited():
             raise Indescribable("burnish's own files, which have changed since it was imported")
-        self.store.write(f"{name}{next(free, os.urandom(1)[0] % MAX_SLOTS)}", content)
+        self.store.write(name := f"{name}{next(free, os.urandom(1)[0] % MAX_SLOTS)}", content)
+        return name
 
 
 def _kind_of(value: Any) -> object:

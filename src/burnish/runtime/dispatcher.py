@@ -12,13 +12,14 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from types import CodeType, FunctionType, MethodType
+from contextlib import contextmanager
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 import numpy as np
 
 from burnish.errors import FallbackWarning, UnsupportedError, errstate_raises
+from burnish.runtime import factories
 from burnish.runtime.compiling import LOCK, compile_variant, fallback_for, in_cpython, internal_error, place_of
 from burnish.runtime.options import Options, check_backend
 from burnish.runtime.stacks import with_room
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
 
 MAX_VARIANTS = 64
 MAX_REFUSALS = 256  # After so many kinds of call have been refused, no new kind is tried.
-MAX_CLOSURES = 16  # After so many of one definition have been compiled, the numbers in their cells are variables.
 MANY_VARIANTS = 8  # From here on, only what was compiled among as many comes from the cache.
 
 _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
@@ -42,7 +42,6 @@ _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 Function = Callable[..., Any]
 
 _REJECTED = object()
-_closure_counts: dict[CodeType, int] = {}
 
 # Each is told of every call that is compiled or refused, in the arguments that make a `Report`.
 watchers: list[Callable[..., None]] = []
@@ -55,7 +54,7 @@ class Dispatcher(functools.partial[Any]):
     __qualname__: str
     OWN_ATTRIBUTES = frozenset((
         "py_func", "options", "signatures", "fallbacks", "cache_hits", "not_cached", "texts", "_variants", "_entries",
-        "_refused",
+        "_names", "_refused",
     ))  # fmt: skip
 
     def __new__(cls, function: Function, options: Options) -> Self:
@@ -75,6 +74,7 @@ class Dispatcher(functools.partial[Any]):
         self.texts: list[Text] = []  # The source that came with it from another process.
         self._variants: list[Variant] = []
         self._entries: list[Function] = []  # A call may still be inside an old one, and `partial` holds no reference.
+        self._names: set[str] = set()  # Of their entries in the cache.
         self._refused: set[object] = set()
         is_disabled = os.environ.get("BURNISH_DISABLE") == "1"
         self._send_calls_to(function if is_disabled else functools.partial(self._miss, 0))
@@ -121,6 +121,7 @@ class Dispatcher(functools.partial[Any]):
                 finally:
                     if search and result is not _REJECTED and self._install(variant, tried):
                         self.cache_hits += 1
+                        self._names.add(name)
                         search.store.touch(name)
             if compiled := self._compile(args, kwargs, key, tried, search):
                 return compiled(*args, **kwargs)
@@ -161,9 +162,9 @@ class Dispatcher(functools.partial[Any]):
                 return Linked(entry.image, entry.code, entry.sites, entry.signature, again, on_overflow)
 
         count = len(self._variants)
-        for widened in [True] * bool(count or self._other_closures()) + [False] * (count < MANY_VARIANTS):
+        for widened in [True] * bool(count or factories.is_busy(self.py_func)) + [False] * (count < MANY_VARIANTS):
             with self._using_cache():
-                for name, entry in search.found(widened):
+                for name, entry in search.found(widened, self._names):
                     yield name, with_room(functools.partial(link, entry))
 
     def _compile(
@@ -197,16 +198,19 @@ class Dispatcher(functools.partial[Any]):
             if tried >= MAX_VARIANTS:
                 reason = f"this function has been compiled for {MAX_VARIANTS} kinds of call already"
                 raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
-            variant = None
-            if search and (others := self._other_closures()):
-                with suppress(UnsupportedError):  # It may need one of those numbers at compile time.
-                    variant = self._new_variant(args, kwargs, [*self.signatures, others])
-            variant = variant or self._new_variant(args, kwargs, [*self.signatures])
+            earlier = [*self.signatures, *(factories.earlier_closures(self.py_func) if search else ())]
+            try:
+                variant = self._new_variant(args, kwargs, earlier)
+            except UnsupportedError:
+                if not earlier:
+                    raise
+                variant = self._new_variant(args, kwargs, [])  # What has kept changing may be needed at compile time.
             self._install(variant, tried)
             if search:
-                self._count_closure()
+                if not tried:
+                    factories.count(self.py_func)
                 with self._using_cache():
-                    search.save(cast("Linked", variant), tried >= MANY_VARIANTS)
+                    self._names.add(search.save(cast("Linked", variant), tried >= MANY_VARIANTS))
             return variant.entry(self._rejected)
 
     def _new_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any], earlier: list[Signature]) -> Variant:
@@ -234,27 +238,6 @@ class Dispatcher(functools.partial[Any]):
             self._send_calls_to(functools.reduce(lambda rest, each: each.entry(rest), variants[::-1], entry))
             self._variants, self.signatures = variants, [each.signature for each in variants]
             return True
-
-    def _count_closure(self) -> None:
-        if type(self.py_func) is FunctionType and self.py_func.__closure__ and len(self._variants) == 1:
-            code = self.py_func.__code__
-            _closure_counts[code] = _closure_counts.pop(code, 0) + 1
-            for oldest in [*_closure_counts][:-MAX_REFUSALS]:
-                del _closure_counts[oldest]
-
-    def _other_closures(self) -> Signature | None:
-        """If a factory keeps making this function, a stand-in for an earlier variant, in which every cell differed."""
-        if type(self.py_func) is not FunctionType or _closure_counts.get(self.py_func.__code__, 0) < MAX_CLOSURES:
-            return None
-        from burnish.boundary import Cell, Input, Missing, Signature
-        from burnish.matching import find
-
-        cells = list(self.py_func.__closure__ or ())
-        for cell in cells:
-            held = find(Cell(cell), (), ())
-            inner = getattr(getattr(held, "py_func", held), "__closure__", None) or ()
-            cells += [each for each in inner if not any(each is seen for seen in cells)]
-        return Signature(0, (), [Input(Cell(cell), Missing()) for cell in cells])
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:
         """Reached by a bug, or if another thread has changed a global since it was compiled."""

@@ -6,8 +6,8 @@ import builtins
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache, partial
-from types import ModuleType, SimpleNamespace, UnionType
-from typing import Any, NoReturn
+from types import CodeType, ModuleType, SimpleNamespace, UnionType
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -42,6 +42,9 @@ from burnish.specialize.values import (
     part_count,
     typed_buffer,
 )
+
+if TYPE_CHECKING:
+    from burnish.frontend import Routine
 
 MAX_SPECULATIVE_VARIANTS = 8  # For one list of argument types. Later ones assume nothing optional about sizes.
 MAX_TUPLE_LENGTH = 256
@@ -107,6 +110,8 @@ class Inputs(Control):
         self.array_inputs: dict[Value, int] = {}  # The index of the input behind each buffer parameter.
         self.imports: dict[int, Container] = {}  # By the index of the input.
         self.tracked_inputs: list[tuple[Site, Any]] = []  # With the example of each.
+        self.passed_routines: dict[CodeType, Routine] = {}  # Of the functions that `callables` has taken apart.
+        self._is_taking_arguments = False
         self._mapped: list[int] = []  # The inputs that are a `np.memmap`.
         self._asks_for_classes = False  # Whether the user's code could tell one from a plain array.
         self._family_numbers: dict[Family, int] = {}
@@ -125,10 +130,11 @@ class Inputs(Control):
         return Constant(value)
 
     def take_arguments(self, arguments: Sequence[Any], places: Sequence[Location]) -> list[Abstract]:
-        values = []
+        values, self._is_taking_arguments = [], True
         for position, value in enumerate(arguments):
             self.location = places[position]
             values.append(self.observe(boundary.Argument(position), value))
+        self._is_taking_arguments = False
         mine = _types(self.signature.inputs)
         variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
         self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("guard-sizes")
@@ -222,6 +228,11 @@ class Inputs(Control):
             from burnish.specialize import outside
 
             return outside.observe(self, source, value)
+        if self._is_taking_arguments and self.earlier and callable(value):
+            from burnish.specialize import callables
+
+            if taken := callables.observe(self, source, value):
+                return taken
         is_passed = isinstance(source, boundary.Argument | boundary.Item | boundary.Value | boundary.Field)
         if is_passed and is_plain_class(type(value)):
             inputs.append(Input(source, boundary.InstanceOf(type(value))))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from burnish import boundary
@@ -37,12 +37,19 @@ class Code(NamedTuple):
     cell_count: int
 
 
+def _link(image: bytes, imports: tuple[str, ...], main: str) -> machine.Library:
+    return machine.load(image, {name: core.address_of(name) for name in imports}, [main])
+
+
 class Linked:
     """Machine code for the calls of `function` that match a signature.
 
     When a Python int overflows, `on_overflow` is told and the call goes on from a point, or starts again in
     `function`. With no `on_overflow`, it raises `UnsupportedError`.
     """
+
+    # A worker is sent the same function with each task, and LLVM keeps 10 kB of each link for good.
+    _link = staticmethod(lru_cache(maxsize=256)(_link))
 
     def __init__(
         self,
@@ -55,8 +62,7 @@ class Linked:
     ) -> None:
         self.image, self.code, self.sites, self.signature = image, code, sites, signature
         self._finisher = Finisher(function, on_overflow) if on_overflow else None
-        imports = {name: core.address_of(name) for name in code.imports}
-        self._library = machine.load(image, imports, [code.main])
+        self._library = self._link(image, code.imports, code.main)
         self._tables = tables = Tables(signature.objects)
         pairs = [pair for pair in signature.apart if pair[0] != pair[1]]
         self._table = layouts.Variant(
@@ -112,6 +118,8 @@ class Linked:
 
 class Variant(Linked):
     """The same, compiled from a lowered module."""
+
+    _link = staticmethod(_link)  # type: ignore[assignment]
 
     def __init__(
         self,
