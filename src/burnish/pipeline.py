@@ -127,6 +127,7 @@ class Pipeline:
                 Step("promote", _pass("loops.promotion.promote"), when=_has_counted_loops),
                 Step("contract", _pass("loops.contraction.contract"), when=lambda _: context.fastmath),
                 Step("dce", dce),
+                Step("privatize", _pass("loops.threads.privatize"), when=_has_counted_loops),
                 Step("distribute", _pass("loops.threads.distribute"), when=_has_counted_loops),
                 Step("dce", dce, after=("distribute",)),
             ),

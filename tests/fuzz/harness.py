@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from differential import assert_same, compare_outcomes, observe
-from fuzz import kernels, ordered, overflows, programs, puzzles
+from fuzz import kernels, ordered, overflows, products, programs, puzzles
 from fuzz.inputs import arguments, calls_for
 from fuzz.scales import scaled_down
 
@@ -32,6 +32,7 @@ GENERATORS = (
     puzzles.generate,
     overflows.generate,
     ordered.generate,
+    products.generate,
 )
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
 

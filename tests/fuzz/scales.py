@@ -4,6 +4,17 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 SMALL = {
+    "arrays.batching": {"SHORT": 2, "BLOCK_ITEMS": 64, "GOOD_ROWS": 5},
+    "arrays.sweeps": {"BAND": 2, "SLAB_ITEMS": 64, "MIN_PART_ROWS": 2, "MIN_PART_ITEMS": 16},
+    "library.reductions": {"MANY_ROWS": 4},
+    "loops.products.kernel": {
+        "DEPTH": 16,
+        "FEW_ROWS": 4,
+        "STREAMS": 3,
+        "MIN_BAND": 8,
+        "TASK_CYCLES": 20,
+        "PART_TERMS_PER_ROW": 1,
+    },
     "backends.native.outlining": {"HASTY_FROM": 0, "LARGE": 30, "LONGEST": 20, "SHORTEST": 0, "WIDEST_GAP": 5},
     "loops.distribution": {"STRIP_ITEMS": 12, "FEWEST_ROWS": 3, "FEWEST_TRIPS": 2, "ADVANTAGE": 0.01},
     "loops.splitting": {"MIN_THREADED_WORK": 20, "MAX_UNTHREADED": 2},

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from differential import check
 from optimizer.evidence import Example, allocations, explain, loops, ops
+from optimizer.test_threads import keeps_first_item, solves_rows
 
 import burnish
 from burnish.backends.native import host_target
-from burnish.dialects import arrays, buffers, cf, checks, floats, flow, host, mem
+from burnish.dialects import arrays, buffers, cf, checks, floats, flow, mem
 from burnish.dialects.core import Call, LocalLoad
 from burnish.ir import VectorType, parse_module
 from burnish.trace.keywords import KEYWORDS, OPTIMIZER
@@ -167,14 +168,6 @@ def two_scans(x):
     return np.cumsum(x + b[-1])[-1]
 
 
-def product(a):
-    return a @ a
-
-
-def matvec(a):
-    return a @ a[0]
-
-
 def count(stage, kind):
     return lambda report: len(ops(report, stage, kind))
 
@@ -265,6 +258,7 @@ EXAMPLES = {
     "tile": Example((normalized, GRID), (normalized_by_columns, GRID), in_loops("fused", arrays.Nest)),
     "peel": Example((periodic, X, X), (running_total, X), loops),
     "promote": Example((running_total, X), (two_back, X), fewer(loads_in_loops)),
+    "privatize": Example((solves_rows, GRID), (keeps_first_item, GRID), in_loops("loops", buffers.Alloc)),
     "distribute": Example((sums_rows, GRID), (running_total, X), count("optimized", mem.Split)),
     "contract": Example((chained, X), (doubled, X), count("lowered", floats.FusedMulAdd), {"fastmath": True}),
     "collapse": Example((doubled, GRID), (shifted_rows, GRID), fewer(loops)),
@@ -274,7 +268,6 @@ EXAMPLES = {
     "reuse-buffers": Example((two_scans, X), (doubled, X), fewer(slots)),
     "simd": Example((doubled, X), (running_total, X), packed_instructions),
     "threads": Example((doubled, X), (running_total, X), lambda report: report.assembly.count("split")),
-    "blas": Example((product, GRID), (matvec, GRID), count("lowered", host.HostCall)),
     "treeify": Example((chained, X), (constant,), matches(r"\.(mul|add)\n *(?! |local\.[st])"), WASM),
     "remat": Example((scales_twice, 1.0, 2.0), (constant,), matches(r"(?s)const 2\.5\b.*const 2\.5\b"), WASM),
     "localify": Example(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from differential import check
-from optimizer.evidence import explain, ops
+from optimizer.evidence import explain, line_of, ops
 
 import burnish
 from burnish.dialects import mem
@@ -141,3 +141,112 @@ def test_an_overflow_on_a_thread_goes_on_from_that_iteration():
     compiled = check(powers, (np.zeros(3000, int), bases, 60), strict=False)
     assert [each.target for each in compiled.fallbacks] == ["tape"]
     assert "threads" in burnish.explain(powers, np.zeros(3000, int), bases, 60).trace.lowering
+
+
+def threaded_lines(function, *arguments, **options):
+    check(function, arguments, **options)
+    fired = burnish.explain(burnish.jit(function, **{"strict": True, **options}), *arguments).trace.fired
+    return {line_of(function, each.location) for each in fired if each.opt == "parallelize"}
+
+
+def largest_step(grid):
+    largest, place = 0.0, (0, 0)
+    for i in range(1, len(grid)):
+        for j in range(grid.shape[1]):
+            if (step := abs(grid[i, j] - grid[i - 1, j])) > largest:
+                largest, place = step, (i, j)
+    return largest, place
+
+
+@pytest.mark.parametrize("items", [[0.0], [0.0, 1.0, 2.0], [0.0, 1.0, np.nan]])
+def test_the_first_of_equal_maxima_wins_on_threads(items):
+    assert threaded_lines(largest_step, RNG.choice(items, (300, 200))) == {2}
+
+
+def counts_primes(limit):
+    count = 0
+    for number in range(2, limit):
+        for divisor in range(2, number):
+            if number % divisor == 0:
+                break
+        else:
+            count += 1
+    return count
+
+
+def test_a_count_goes_past_a_break_unchanged():
+    assert threaded_lines(counts_primes, 1500) == {2}
+
+
+def sums_python_ints(grid):
+    total = 0
+    for row in grid:
+        for item in row:
+            total += int(item)
+    return total
+
+
+def test_a_sum_of_python_ints_is_shared_out_and_never_wraps():
+    assert threaded_lines(sums_python_ints, RNG.integers(-(2**40), 2**40, (300, 200))) == {2}
+    check(sums_python_ints, (np.full((300, 200), 2**48),), (np.full((300, 200), 2**60),), strict=False)
+
+
+def distances(out, points, skip):
+    for i in range(len(points)):
+        for j in range(i + 1 if skip else i, len(points)):
+            square = 0.0
+            for k in range(points.shape[1]):
+                gap = points[i, k] - points[j, k]
+                square += gap * gap
+            out[i, j] = out[j, i] = math.sqrt(square)
+
+
+def overwrites_mirror(out, x):
+    for i in range(len(x)):
+        for j in range(max(i - 1, 0), len(x)):
+            out[i, j] = out[j, i] = x[i] - x[j]
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_triangle_and_its_mirror_image_do_not_meet(skip):
+    assert threads_of(distances, np.ones((90, 90)), RNG.random((90, 9)), skip) == [mem.Split]
+    assert 1 not in threaded_lines(overwrites_mirror, np.ones((200, 200)), RNG.random(200))
+
+
+def solves_rows(rhs):
+    out, ratios = np.empty_like(rhs), np.empty(rhs.shape[1])
+    for i in range(len(rhs)):
+        ratios[0], out[i, 0] = 0.25, rhs[i, 0] / 4
+        for j in range(1, len(ratios)):
+            ratios[j] = 1 / (4 - ratios[j - 1])
+            out[i, j] = (rhs[i, j] - out[i, j - 1]) * ratios[j]
+        for j in range(len(ratios) - 2, -1, -1):
+            out[i, j] -= ratios[j] * out[i, j + 1]
+    return out
+
+
+def keeps_first_item(rhs):
+    out, kept = np.empty_like(rhs), np.zeros(rhs.shape[1])
+    for i in range(len(rhs)):
+        for j in range(1, len(kept)):
+            kept[j] = rhs[i, j]
+        for j in range(len(kept)):
+            out[i, j] = kept[j]
+        kept[0] = rhs[i, 0]
+    return out
+
+
+def returns_scratch(rhs):
+    out, kept = np.empty_like(rhs), np.zeros(rhs.shape[1])
+    for i in range(len(rhs)):
+        for j in range(len(kept)):
+            kept[j] = rhs[i, j]
+        for j in range(len(kept)):
+            out[i, j] = kept[len(kept) - 1 - j]
+    return out, kept
+
+
+def test_scratch_is_private_only_if_no_item_outlives_its_iteration():
+    grid = RNG.random((150, 120))
+    assert 2 in threaded_lines(solves_rows, grid)
+    assert 2 not in threaded_lines(keeps_first_item, grid) | threaded_lines(returns_scratch, grid)

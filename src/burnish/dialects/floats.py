@@ -11,10 +11,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from burnish.dialects.core import Select
 from burnish.dialects.ints import Comparison, SameType
 from burnish.ir import FloatType, InvalidIR, Value, attribute, operand, operands
 from burnish.ir.evaluation import Evaluator
-from burnish.ir.interfaces import Constants
+from burnish.ir.interfaces import Carries, Constants
 
 
 def rounded(number: float, kind: FloatType) -> float:
@@ -181,15 +182,26 @@ class Compare(Comparison, name="float.cmp"):
         return 0 if self.predicate == "lt" and constants[1] == 0 and _is_never_negative(self.lhs) else None
 
 
-def _is_never_negative(value: Value, depth: int = 8) -> bool:
+def _is_never_negative(value: Value) -> bool:
     """Whether it is NaN, a zero or more, as a sum of squares is. That spares `math.sqrt` its check."""
-    op = value.op
-    if value.constant is not None:
-        return bool(value.constant >= 0)
-    if isinstance(op, Abs) or (isinstance(op, Mul) and op.lhs is op.rhs):
-        return True
-    if isinstance(op, Elementary):
-        return op.function in ("exp", "exp2", "hypot", "cosh")
-    if depth and isinstance(op, Add | Mul | Sqrt):
-        return all(_is_never_negative(operand, depth - 1) for operand in op.operands)
-    return False
+    pending = [value]
+    for value in pending:
+        op = value.op
+        owner = value.block.parent_op if value.block else op
+        if isinstance(op, Abs) or (isinstance(op, Mul) and op.lhs is op.rhs):
+            continue
+        if isinstance(op, Elementary) and op.function in ("exp", "exp2", "hypot", "cosh"):
+            continue
+        if value.constant is not None and value.constant >= 0:
+            continue
+        if isinstance(owner, Carries):  # A total that comes up again is so by induction.
+            channels = (each for each in owner.channels() if value in each.targets)
+            sources = [source.operands[at] for each in channels for source, at in each.sources]
+        else:
+            sources = (
+                op.operands[1:] if isinstance(op, Select) else op.operands if isinstance(op, Add | Mul | Sqrt) else []
+            )
+        if not sources or len(pending) > 32:
+            return False
+        pending += [source for source in sources if source not in pending]
+    return True

@@ -13,7 +13,8 @@ from burnish.dialects.buffers import DENSE, BufferType
 from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.loops.division import Division
 from burnish.loops.lane_costs import choose_lanes
-from burnish.loops.threads import UNKNOWN_TRIPS, cost_of, mapped_form
+from burnish.loops.threads import UNKNOWN_TRIPS, cost_of, mapped_form, thread_obstacle
+from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
@@ -35,6 +36,7 @@ def distribute(function: FunctionDefinition, context: PassContext, candidates: S
         if (
             is_short
             or any(map(loop.is_inside, chosen))
+            or _is_in_threads(loop, accesses, context)
             or not (division := Division.of(loop, accesses, context.fastmath))
         ):
             continue
@@ -49,29 +51,39 @@ def distribute(function: FunctionDefinition, context: PassContext, candidates: S
     return bool(chosen)
 
 
+def _is_in_threads(op: Op, accesses: Accesses, context: PassContext) -> bool:
+    """Whether a loop around it will be shared out as it is."""
+    outer = op.parent_op
+    if isinstance(outer, flow.For) and None not in exact_totals(outer, context.fastmath):
+        obstacle = thread_obstacle(outer, accesses)
+        if obstacle is None or obstacle.code == "may-raise":
+            return True
+    return outer is not None and _is_in_threads(outer, accesses, context)
+
+
 def _pays(division: Division, context: PassContext) -> bool:
-    def costs(block: Block) -> tuple[float, float]:
+    def costs(block: Block, gain_of: Callable[[Op], float]) -> tuple[float, float]:
         """Of the free work, and of the work in order."""
-        free = ordered = 0.0
-        if isinstance(block.parent_op, flow.Loop) and not division.late.isdisjoint(block.arguments):
-            ordered += STEP_LATENCY
+        free, owner = 0.0, block.parent_op
+        ordered = STEP_LATENCY * (isinstance(owner, flow.Loop) and not division.late.isdisjoint(block.arguments)) + 0.0
         for op in block:
             own = cost_of(op) * (op is not block.last)
             free += own * (op not in division.ordered)
             ordered += own * (op in division.ordered or op in division.repeated)
             ordered += 2 * sum(value in division.handed for value in op.results)
-            for inner in (costs(region.entry) for region in op.regions):
+            for inner in (costs(region.entry, gain_of) for region in op.regions):
                 weight = UNKNOWN_TRIPS if isinstance(op, flow.Loop) else 0.5
                 free, ordered = free + weight * inner[0], ordered + weight * inner[1]
-        return free, ordered
+        return free / gain_of(owner) if owner else free, ordered
 
-    free, ordered = costs(division.loop.body)
-    if free < ADVANTAGE * ordered:
-        return False
-    # Vectors can take an ordered sum lane by lane, which leaves less to gain.
-    loops = [each for each in (division.loop, *division.widths) if isinstance(each, flow.For)]
-    plans = [choose_lanes(each, division.accesses, context) for each in loops] if context.target.vector_bytes else []
-    return free >= ADVANTAGE * ordered * max((plan.gain for plan in plans if not isinstance(plan, Obstacle)), default=1)
+    def with_vectors(op: Op) -> float:
+        """They can take an ordered sum lane by lane, which leaves less to gain."""
+        is_divided = (op is division.loop or op in division.widths) and context.target.vector_bytes
+        plan = choose_lanes(op, division.accesses, context) if is_divided and isinstance(op, flow.For) else None
+        return 1 if plan is None or isinstance(plan, Obstacle) else plan.gain
+
+    estimates = (costs(division.loop.body, gain_of) for gain_of in (lambda _: 1, with_vectors))  # The first is quick.
+    return all(free >= ADVANTAGE * ordered for free, ordered in estimates)
 
 
 class _Distributor(Rebuilder):

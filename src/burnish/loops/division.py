@@ -14,7 +14,8 @@ from burnish.dialects.core import PureCall, Select
 from burnish.ir import FloatType, IntType, Op, Value
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.dependence import meeting_accesses
-from burnish.loops.reductions import chain_of, origin_of, reduction_of
+from burnish.loops.reductions import chain_of, origin_of
+from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 
@@ -52,8 +53,8 @@ class Division:
         self = cls(loop, accesses)
         if loop.go_on.constant != 1 or any(type(op) is checks.Point or not isinstance(op, _MOVABLE) for op in self.ops):
             return None
-        for carried in loop.carried:
-            if not reduction_of(loop, carried, reassociate):
+        for carried, total in zip(loop.carried, exact_totals(loop, reassociate)):
+            if total is None:
                 self._spread(self._carry(loop, carried))
         self._order(op for pair in meeting_accesses(loop, accesses) for op in pair)
         while entangled := self._sharing_memory() or self._unshareable_loops():

@@ -69,7 +69,7 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
             inside = [operand in chain for operand in op.operands]
             kind = op.kind if isinstance(op, arrays.Accumulate) else _KINDS.get(type(op))
             kind = kind or (_REASSOCIATED.get(type(op)) if reassociate else None)
-            if isinstance(op, checks.CheckedAdd | checks.CheckedSub) and loop.independent:
+            if isinstance(op, checks.CheckedAdd | checks.CheckedSub) and not _may_be_handed_over(loop):
                 kind = "checked"
             fits = inside == [True, False] or (inside == [False, True] and _commutes(op))
             if isinstance(op, floats.FusedMulAdd) and reassociate:
@@ -79,6 +79,11 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
         is_flag = value.constant is not None and isinstance(value.type, IntType)
         kinds.add(Reduction("set", value.constant) if is_flag else None)
     return kinds.pop() if len(kinds) == 1 else None
+
+
+def _may_be_handed_over(loop: flow.For) -> bool:
+    """A call that goes on from a point needs the total there. Otherwise an overflow in any order starts it again."""
+    return not loop.independent and any(type(op) is checks.Point for op in loop.body.walk())
 
 
 def origin_of(value: Value) -> tuple[Op, list[Value]]:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from burnish.dialects import checks, flow, ints, mem
 from burnish.ir import Block, Op, Value, i1, i64
 from burnish.loops.obstacles import carried_obstacle
-from burnish.loops.reductions import Reduction, reduction_of
-from burnish.loops.threads import OPS_PER_CYCLE, cost_of, is_heavy, thread_obstacle, work_of
-from burnish.loops.totals import MOST_PARTS, in_parts
+from burnish.loops.threads import OPS_PER_CYCLE, cost_of, has_unknown_trips, is_heavy, thread_obstacle, work_of
+from burnish.loops.totals import MOST_PARTS, Totals, exact_totals, in_parts
 from burnish.passes.rebuilder import LoopBody
 from burnish.passes.simplifier import Kind
 
@@ -35,7 +34,7 @@ def threaded(
         return None
     if loop.independent and initial:
         return None  # A reduction that has been cut into parts already, as far as that pays.
-    reductions = [found for value in loop.carried if (found := reduction_of(loop, value, context.fastmath))]
+    reductions = [found for found in exact_totals(loop, context.fastmath) if found]
     is_bound = len(reductions) < len(initial)
     obstacle = carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, build.accesses)
     written = _undoable(build, loop) if obstacle and obstacle.code == "may-raise" else None
@@ -44,10 +43,13 @@ def threaded(
         return None
     each, count = work_of(build, loop, build.accesses), build.maximum(build.sub(stop, start), 0)
     work = _times(build, each, count)
-    if build.interval(work)[1] < MIN_THREADED_WORK or (initial and not is_heavy(loop) and build.sequential_depth):
+    is_guess = not written and has_unknown_trips(loop, build.accesses)
+    is_little = not is_guess and build.interval(work)[1] < MIN_THREADED_WORK
+    if is_little or (initial and not is_heavy(loop) and build.sequential_depth):
         return None
     context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
     if not written:
+        work = build.sub(-1, work) if is_guess else work
         return _share(build, mem.Split, loop, start, count, work, initial, reductions)
 
     def attempt(first: Value, last: Value, totals: Sequence[Value]) -> Sequence[Value]:
@@ -88,7 +90,7 @@ def _share(
     count: Value,
     work: Value,
     initial: Sequence[Value],
-    reductions: Sequence[Reduction],
+    reductions: Totals,
 ) -> Sequence[Value]:
     """The results of the split, then the loop's."""
     types = [i1] if kind is mem.Attempt else []
@@ -101,7 +103,8 @@ def _share(
     if not initial:
         return _split(build, kind.create((count, work), types, (grain,)), run).results
     grains = build.ceildiv(count, grain)
-    parts = build.maximum(build.minimum(build.minimum(build.floordiv(work, MIN_THREADED_WORK), grains), MOST_PARTS), 1)
+    affordable = build.select(build.compare("lt", work, 0), MOST_PARTS, build.floordiv(work, MIN_THREADED_WORK))
+    parts = build.maximum(build.minimum(build.minimum(affordable, grains), MOST_PARTS), 1)
     split = kind.create((parts, work), types, (1,))
 
     def for_each_part(part: LoopBody) -> None:

@@ -9,7 +9,7 @@ from burnish.ir.interfaces import Checks, Pure
 from burnish.loops import obstacles
 from burnish.loops.dependence import memory_dependence
 from burnish.loops.lane_costs import CALL_COST
-from burnish.loops.reductions import reduction_of
+from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
@@ -51,11 +51,37 @@ def is_heavy(loop: flow.For) -> bool:
     return any(isinstance(op, flow.Loop) for op in ops) or sum(map(cost_of, ops)) >= HEAVY_BODY
 
 
+def privatize(function: FunctionDefinition, context: PassContext) -> bool:
+    """Few functions have a scratch array, and the others do not load the pass."""
+    allocations = [op for op in function.walk() if type(op) is buffers.Alloc] if _may(context, "privatize") else []
+    scratch = [(op, loops) for op in allocations if (loops := _loops_around_loads(op))]
+    if not scratch:
+        return False
+    from burnish.loops import privatizing
+
+    return privatizing.privatize(function, context, scratch)
+
+
+def _loops_around_loads(alloc: Op) -> list[flow.For]:
+    """The plain loops after it, outermost first, in which it is written at the same places in each iteration."""
+    users = alloc.result.users
+    loads = [op for op in users if isinstance(op, buffers.Load)]
+    if not loads or not all(isinstance(op, buffers.Access | buffers.Extent) for op in users):
+        return []
+    loops, owner = [], loads[0].parent_op
+    while owner and not alloc.is_inside(owner):
+        if isinstance(owner, flow.For) and not owner.independent and all(op.is_inside(owner) for op in loads):
+            stores = [op for op in users if isinstance(op, buffers.Store) and op.is_inside(owner)]
+            if stores and not any(owner.index in op.subscripts for op in stores) and is_heavy(owner):
+                loops.append(owner)
+        owner = owner.parent_op
+    return loops[::-1]
+
+
 def distribute(function: FunctionDefinition, context: PassContext) -> bool:
     """Few functions have a loop to distribute, and the others do not load the pass."""
-    if not (context.target.threads and context.enabled("distribute") and context.enabled("parallelize")):
-        return False
-    loops = [op for op in function.walk() if isinstance(op, flow.For) and not op.independent and op.step == 1]
+    ops = function.walk() if _may(context, "distribute") else []
+    loops = [op for op in ops if isinstance(op, flow.For) and not op.independent and op.step == 1]
     candidates = [loop for loop in loops if _seems_ordered(loop, context.fastmath) and is_heavy(loop)]
     if not candidates:
         return False
@@ -64,14 +90,31 @@ def distribute(function: FunctionDefinition, context: PassContext) -> bool:
     return distribution.distribute(function, context, candidates)
 
 
+def _may(context: PassContext, keyword: str) -> bool:
+    return context.target.threads and context.enabled("parallelize") and context.enabled(keyword)
+
+
 def _seems_ordered(loop: flow.For, reassociate: bool) -> bool:
     """Whether it carries a number that is no free reduction, or stores to a place that it has looked up."""
     if any(isinstance(value.type, buffers.BufferType) for value in loop.carried):
         return False
     places = (each.op for op in loop.body.walk() if isinstance(op, buffers.Store) for each in op.subscripts)
-    return any(not reduction_of(loop, value, reassociate) for value in loop.carried) or any(
+    return None in exact_totals(loop, reassociate) or any(
         op and not op.name.startswith("index.") and op.is_inside(loop) for op in places
     )
+
+
+def has_unknown_trips(loop: flow.For, accesses: Accesses) -> bool:
+    """Whether `work_of` has to guess."""
+    inner = (op for op in loop.body.walk() if isinstance(op, flow.Loop))
+    difference = accesses.prover.difference
+    return any(
+        not (isinstance(op, flow.For) and _is_known(difference(op.stop, op.start), loop, accesses)) for op in inner
+    )
+
+
+def _is_known(count: Affine, loop: flow.For, accesses: Accesses) -> bool:
+    return bool(_typical(count, loop, accesses)) or all(type(atom.op) is ints.ExactMul for atom in count.terms)
 
 
 def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:

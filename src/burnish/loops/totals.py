@@ -67,6 +67,24 @@ def in_parts(
     return build.repeat(0, parts, initial, merge)
 
 
+def exact_totals(loop: flow.For, reassociate: bool) -> list[Reduction | Follower | None]:
+    """How to merge each carried value so that it ends as it would in order, where that can be done."""
+    found: dict[Value, Reduction | Follower | None] = {
+        value: reduction_of(loop, value, reassociate) for value in loop.carried
+    }
+    for value in loop.carried:
+        if not found[value] and (contest := _contest(loop, value)) and (follower := _follower(loop, contest)):
+            found |= dict.fromkeys((contest.best, *contest.followers), follower)
+    return list(found.values())
+
+
+def _follower(loop: flow.For, contest: _Contest) -> Follower | None:
+    """None if an item can win by a tie."""
+    first = contest.tests[0]
+    follower = Follower(loop.carried.index(contest.best), type(first), _order(first, contest.chain))
+    return follower if all(test.predicate[1] == "t" for test in contest.tests) else None
+
+
 def free_totals(loop: flow.For) -> Totals | None:
     """Mark the steps of a loop's reductions as free to reorder, if it carries nothing else."""
     compare_narrowly(loop)
@@ -77,10 +95,9 @@ def free_totals(loop: flow.For) -> Totals | None:
     contests = [contest for value in loop.carried if (contest := _contest(loop, value))]
     for contest in contests:
         first = contest.tests[0]
-        follower = Follower(loop.carried.index(contest.best), type(first), _order(first, contest.chain))
         if all(found[value] and found[value].kind == "set" for value in contest.followers):  # type: ignore[union-attr]
-            found[contest.best] = Reduction(_extreme_kind(first, follower.order))
-        elif all(test.predicate[1] == "t" for test in contest.tests):
+            found[contest.best] = Reduction(_extreme_kind(first, _order(first, contest.chain)))
+        elif follower := _follower(loop, contest):
             found |= dict.fromkeys((contest.best, *contest.followers), follower)
     totals = [kind for kind in found.values() if kind]
     if len(totals) < len(found):

@@ -132,7 +132,14 @@ class Accesses:
                 margin = width * -abs(scale)
                 if all(self._gap_exceeds(*pair, loop.defines, margin) for pair in ((rest_x, rest_y), (rest_y, rest_x))):
                     return True
-        return False
+        return self._mirrored(a, b, loop, index)
+
+    def _mirrored(self, a: Access, b: Access, loop: Op, index: Value) -> bool:
+        """Whether neither can meet the other in a later iteration, as with `d[i, j]` and `d[j, i]` for `j >= i`."""
+        counter = Affine({index: 1})
+        pairs = [(x - counter, y - counter) for x, y in self.subscript_pairs(a, b) if x != y]
+        sides = (pairs, [pair[::-1] for pair in pairs]) if len(pairs) > 1 else ([],)
+        return all(any(self._gap_exceeds(*pair, loop.defines, ZERO - 1) for pair in side) for side in sides)
 
     def _stretch(self, atom: Value, loop: Op, index: Value) -> Affine | None:
         """How far an atom moves from one iteration to the next, if it is the index or a multiple of it."""

@@ -30,6 +30,10 @@ def redundant_merges(siblings: Sequence[Value], merges: Merges) -> Iterator[tupl
         if len(others) == 1 and (len(uses) > 1 or uses[0][0].successors):  # Else it may be out of scope.
             yield merge, others.pop()
             continue
+        defined = [each for each in others if not (each.op and each.op.is_undefined)]
+        if len(defined) == 1 and (owner := merge.op) and not owner.defines(defined[0]):  # What a `break` hands on.
+            yield merge, defined[0]
+            continue
         similar = rivals.setdefault((merge.type, *[(type(source.op), source.constant) for source in sources]), [])
         for rival in similar[-MAX_RIVALS:]:
             if _congruent(rival, merge, merges):

@@ -49,6 +49,11 @@ KEYWORDS = {
     "contract": Keyword(
         OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add.", done="contracted"
     ),
+    "privatize": Keyword(
+        OPTIMIZER,
+        "Give each iteration its own copy of a scratch array, so that threads can share the loop.",
+        done="scratch made private",
+    ),
     "distribute": Keyword(
         OPTIMIZER,
         "Give the part of a loop that must run in order, such as a float sum, a loop of its own.",

@@ -69,6 +69,7 @@ SPLIT = """
     static int split(
         uint64_t *details, range_function *run, const void *shared, int64_t count, int64_t work, int64_t grain) {
     #ifdef _OPENMP
+        if (work < 0) work = -work; /* It is only a guess. */
         const int threads = work >= 20000 && count > grain && !omp_in_parallel() ? THREADS : 1;
         if (threads > 1) {
             const int64_t grains = (count - 1) / grain + 1, wanted = (int64_t)threads * (work >= 400000 ? 8 : 1);
