@@ -20,7 +20,7 @@ def tea_cipher(blocks: Ints, key: Ints) -> Ints:
 
 
 def inputs(rng: Generator, n: int) -> Arguments:
-    return rng.integers(0, 2**32, (n, 2), dtype=np.uint32), rng.integers(0, 2**32, 4, dtype=np.uint32)
+    return rng.integers(0, 2**32, (n, 2)), rng.integers(0, 2**32, 4)
 
 
 PROGRAM = Program(tea_cipher, inputs, "cryptography", Style.LOOP, small=64, large=50_000, parallel=("block",))

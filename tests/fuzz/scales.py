@@ -15,6 +15,7 @@ SMALL = {
         "TASK_CYCLES": 20,
         "PART_TERMS_PER_ROW": 1,
     },
+    "arrays.time_tiling": {"CACHE_SHARE": 0.0005, "LEAST_BLOCK": 8, "FEWEST_STEPS": 2, "LINE": 1},
     "backends.native.outlining": {"HASTY_FROM": 0, "LARGE": 30, "LONGEST": 20, "SHORTEST": 0, "WIDEST_GAP": 5},
     "loops.distribution": {"STRIP_ITEMS": 12, "FEWEST_ROWS": 3, "FEWEST_TRIPS": 2, "ADVANTAGE": 0.01},
     "loops.splitting": {"MIN_THREADED_WORK": 20, "MAX_UNTHREADED": 2},
