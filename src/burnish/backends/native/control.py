@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from burnish.backends.native import layouts
+from burnish.backends.native import exits, layouts
 from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.pacing import pace
 from burnish.backends.native.pieces import THOROUGH
 from burnish.backends.native.writer import LIKELY, Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.dialects.host import HostCall
-from burnish.ir import Region, Value, i64
+from burnish.ir import Block, Region, Value, i64
 from burnish.ir.interfaces import Branches, Pure
 from burnish.passes import reverse_postorder
 
@@ -84,6 +84,12 @@ def return_(out: Writer, op: core.Return) -> None:
     out.on_return(op.operands)
 
 
+def _write_body(out: Writer, block: Block) -> None:
+    out.ops(block)
+    if block in out.deciders and out.deciders[block] in out.names:
+        exits.decide(out, block, out.deciders[block])
+
+
 @row(flow.If)
 def if_(out: Writer, op: flow.If) -> None:
     first, second, join = out.fresh("b"), out.fresh("b"), out.fresh("b")
@@ -91,7 +97,7 @@ def if_(out: Writer, op: flow.If) -> None:
     edges = []
     for label, arm in ((first, op.if_true), (second, op.if_false)):
         out.start(label)
-        out.ops(arm)
+        _write_body(out, arm)
         edges.append(out.edge(arm.terminator.operands))
         out.do(f"br label %{join}")
     out.start(join)
@@ -124,7 +130,9 @@ def loop(out: Writer, op: flow.Loop) -> None:
     place = out.reserve()
     outer, out.loop = out.loop, op
     number = out.loop_count = out.loop_count + 1
-    out.ops(op.body)
+    if op.go_on.constant is None:
+        out.deciders.update(exits.deciders(op))
+    _write_body(out, op.body)
     out.loop, out.outermost_loop = outer, outermost
     _choose_effort(out, op, innermost=out.loop_count == number and not any(each in out.runs for each in op.body))
     go_on, following = out[op.go_on], out.edge(op.following)[1]
@@ -185,7 +193,7 @@ def check(out: Writer, op: checks.Check) -> None:
             passed, doubtful = out.fresh("b"), out.fresh("b")
             out.do(f"br i1 {out[fits]}, label %{passed}, label %{doubtful}, {LIKELY}")
             out.start(doubtful)
-            out.do('call void asm sideeffect "", ""()')  # It keeps the two tests apart.
+            out.keep_branch()
             out.raise_unless(out[skipped], op, op.error, op.message, op.details)
             out.do(f"br label %{passed}")
             out.start(passed)

@@ -143,6 +143,7 @@ class Writer:
         self.on_run: Callable[[Writer, list[Op]], None] = lambda out, run: None
         self.loop: Loop | None = None  # The innermost one around what is being written.
         self.outermost_loop = -1  # The line before which the outermost one starts.
+        self.deciders: dict[Block, Value] = {}  # See `exits`.
         self.reciprocals: dict[Value, str] = {}
         self.vectorized: set[Op | None] = set()  # The loops already recorded as having vector instructions.
         self.guards = ""  # Whether those so far have passed, until that is tested.
@@ -295,6 +296,10 @@ class Writer:
         suffix = f"v{kind.lanes}{kind.element}" if isinstance(kind, VectorType) else repr(kind)
         arguments = [(spell(kind), value) for value in values] + [("i1", "false")] * flag
         return self.call(f"llvm.{name}.{suffix}", spell(kind), *arguments)
+
+    def keep_branch(self) -> None:
+        """Stop LLVM from merging this block into the one before it. It costs no instruction."""
+        self.do('call void asm sideeffect "", ""() nounwind willreturn memory(inaccessiblemem: readwrite)')
 
     def is_innermost(self, loop: Op) -> bool:
         if loop not in self._innermost:
