@@ -14,6 +14,7 @@ from differential import check
 import burnish
 from burnish.backends.native import machine, target
 from burnish.backends.native.emitter import emit
+from burnish.backends.native.support import containers, core, loader, pool
 from burnish.backends.native.toolchain import Processor
 from burnish.bench.check import Answer, difference
 from burnish.bench.program import Size
@@ -54,7 +55,7 @@ def functions(x, singles):
     return scalar, np.exp(x), np.sin(x * 1e5), np.tanh(singles), np.abs(x) ** 1.7, singles @ singles
 
 
-def containers(n):
+def counting(n):
     counts = {}
     for i in range(n):
         counts[i * i % 17] = counts.get(i * i % 17, 0) + 1
@@ -66,7 +67,7 @@ def cases():
     a, b = rng.integers(-(2**22), 2**22, (2, 101)) | 1
     reals = rng.normal(0, 9, 101), rng.normal(0, 3, 101).astype(np.float32)
     small = rng.integers(1, 256, 101, dtype=np.uint8)
-    return {integers: (a, b, small, 2**61 - 1), roundings: reals, functions: reals, containers: (50,)}
+    return {integers: (a, b, small, 2**61 - 1), roundings: reals, functions: reals, counting: (50,)}
 
 
 @pytest.fixture(params=OLDER)
@@ -113,6 +114,14 @@ def test_kernels_compile_for(platform):
             context = PassContext(target=target())
             for job in emit(compile_call(function, arguments, (), context).module, context).source.jobs(2):
                 assert_compiles(job)
+
+
+@pytest.mark.parametrize("platform", FOREIGN)
+def test_the_support_code_compiles_for(platform):
+    system = {"macos": "darwin", "windows": "win32"}.get(platform.partition("-")[0], "linux")
+    with machine.pretending(*FOREIGN[platform]):
+        for unit in (core.UNIT, core.WIDE_DIVISION, pool.UNIT, containers.UNIT):
+            assert_compiles(machine.job(loader.text_of(unit, machine.is_x86(), system), 2 * unit.optimize, {}))
 
 
 def test_a_helper_that_llvm_calls_is_noticed():

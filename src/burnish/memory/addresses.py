@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from burnish.declaring import NamedTuple
-from burnish.dialects import buffers, casts, heap, host, masked, mem, vectors
+from burnish.dialects import buffers, casts, checks, flow, heap, host, masked, mem, vectors
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.dialects.core import Select, Undefined
 from burnish.dialects.mem import ptr
-from burnish.ir import FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
+from burnish.ir import Block, FunctionDefinition, Op, Type, Value, VectorType, i1, i8, i64
 from burnish.ir.interfaces import Pure
 from burnish.memory.plan import MemoryPlan, stack_bytes
 from burnish.memory.roots import list_roots
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
+from burnish.passes.monotone import direction
 from burnish.passes.rebuilder import Rebuilder
 
 PACKED = 1000  # The zone of packed buffers' words, which is past those of the containers.
@@ -39,6 +40,7 @@ class _Lowering(Rebuilder):
         self.plan = plan
         self.descriptors: dict[Value, Descriptor] = {}
         self.halves: dict[Op, Value] = {}  # One part of a vector of complex numbers, by the store of the other.
+        self.counters: set[Value] = set()  # The carried values that move one way.
 
     def types_for(self, old: Iterable[Value]) -> list[Type]:
         return [
@@ -97,6 +99,9 @@ class _Lowering(Rebuilder):
     def copy(self, op: Op) -> None:
         if isinstance(op, buffers.Access):
             self._access(op)
+        elif isinstance(op, checks.WrapIndex) and self._counter_is_in_range(op):
+            self.mapping[op.result] = self.mapping[op.index]
+            self.context.fired("ranges", op, "one-way-counter")
         elif isinstance(op, buffers.Extent | buffers.Stride):
             descriptor = self.descriptors[op.buffer]
             self.mapping[op.result] = (descriptor.shape if isinstance(op, buffers.Extent) else descriptor.strides)[
@@ -114,6 +119,21 @@ class _Lowering(Rebuilder):
             super().copy(op)
         for slot in self.plan.release_after.get(op, ()):
             self.insert(mem.Release(slot))
+
+    def inline(self, block: Block, arguments: Iterable[Value]) -> list[Value]:
+        loop, arguments = block.parent_op, list(arguments)
+        if isinstance(loop, flow.Loop) and loop.results and self.context.enabled("ranges"):
+            self.bind(block.arguments, arguments)
+            for position, (carried, first) in enumerate(zip(loop.carried, loop.initial)):
+                if sign := direction(loop, position):
+                    self.counters.add(self.mapping[carried])
+                    self.assume(self.difference(self.mapping[carried], self.mapping[first]) * sign)
+        return super().inline(block, arguments)
+
+    def _counter_is_in_range(self, op: checks.WrapIndex) -> bool:
+        """Its first value bounds it on one side, and the loop's own test often does on the other."""
+        index, extent = (self.affine(self.mapping[value]) for value in op.operands)
+        return not self.counters.isdisjoint(index.terms) and self.proves(index) and self.proves(extent - index - 1)
 
     def _buffer(self, op: Op) -> None:
         layout, null = buffer_type(op.result), self.constant(0, ptr)

@@ -118,7 +118,7 @@ def loop(out: Writer, op: flow.Loop) -> None:
         entering = out.edge([op.start, *op.initial])
         leaving.append(out.edge(op.initial))
         # A longer step could carry the counter past the largest integer, so it is tested before the step is added.
-        limit = out.intrinsic("ssub.sat", i64, out[op.stop], str(op.step)) if op.step > 1 else out[op.stop]
+        limit = _last_start(out, op) if op.step > 1 else out[op.stop]
         limit = pacing.enter(out, limit)
         out.do(f"br i1 {out.let(f'icmp slt i64 {out[op.start]}, {out[op.stop]}')}, label %{head}, label %{end}")
     else:
@@ -151,6 +151,14 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.start(end)
     out.bind_fresh(op.results)
     out.do(out.phis(op.results, leaving))
+
+
+def _last_start(out: Writer, loop: flow.For) -> str:
+    """`stop - step`. It is read only if the start is under the stop, so from a start of 0 or more it cannot wrap."""
+    known, block = loop.start.constant, loop.start.block
+    if (known is not None and known >= 0) or (block and isinstance(block.parent_op, mem.Split)):
+        return out.let(f"sub i64 {out[loop.stop]}, {loop.step}")
+    return out.intrinsic("ssub.sat", i64, out[loop.stop], str(loop.step))
 
 
 def _choose_effort(out: Writer, loop: flow.Loop, innermost: bool) -> None:

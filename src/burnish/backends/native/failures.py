@@ -11,7 +11,8 @@ from burnish.declaring import NamedTuple
 if TYPE_CHECKING:
     from burnish.ir import Location
 
-OVERFLOWED = 1 << 32  # It is added to the status of an overflow check, so that a caller can tell.
+# It is added to the status of an overflow check, so that a caller can tell. A longer constant would hold a register.
+OVERFLOWED = 1 << 30
 
 
 class Site(NamedTuple):
