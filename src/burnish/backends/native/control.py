@@ -144,13 +144,22 @@ def loop(out: Writer, op: flow.Loop) -> None:
         more = out.let(f"icmp slt i64 {counter}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")
         following = [index, *following]
+    bottom = len(out.lines)
     pacing.close(out, go_on, counter, head, end)
+    _align(out, bottom, head)
     leaving.append(out.edge(op.following))
     repeats = [(label, following) for label in pacing.repeaters]
     out.lines[place] = f"{out.phis(op.body.arguments, [entering, *repeats])}\n{pacing.phi}"
     out.start(end)
     out.bind_fresh(op.results)
     out.do(out.phis(op.results, leaving))
+
+
+def _align(out: Writer, bottom: int, head: str) -> None:
+    """A short loop across two cache lines may run at half the speed. LLVM aligns one only if all its back edges ask."""
+    for at, line in enumerate(out.lines[bottom:], bottom):
+        if line.startswith("br ") and f"label %{head}," in f"{line}," and "!llvm.loop" not in line:
+            out.lines[at] = f"{line}, !llvm.loop {out.unit.aligned_loop()}"
 
 
 def _last_start(out: Writer, loop: flow.For) -> str:

@@ -39,7 +39,7 @@ LOOP_SIZE = 15  # What a loop costs LLVM beyond its instructions, in lines.
 _FIXED_METADATA = (
     '!{!"branch_weights", i32 2000, i32 1}',
     '!{!"zones"}',
-    '!{!"llvm.loop.align", i32 32}',
+    '!{!"llvm.loop.align", i32 64}',
     "distinct !{!3, !2}",
 )
 _SYMBOL = re.compile(r"@([\w.]+)")
