@@ -4,57 +4,89 @@ from __future__ import annotations
 
 from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
-from burnish.dialects.core import PureCall
-from burnish.ir import Block, FloatType, Op, Value, i64
+from burnish.dialects.core import PureCall, Select
+from burnish.ir import Block, FloatType, Op, Value, i1, i64
 from burnish.ir.interfaces import Pure
 from burnish.loops import obstacles
 from burnish.loops.dependence import memory_dependence
-from burnish.loops.lanes import Plan, plan_lanes
+from burnish.loops.lanes import plan_lanes
+from burnish.loops.plans import Plan
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
+from burnish.target import Target
 from burnish.trace import Obstacle
 
 INNER_TRIPS = 16  # What an inner loop is taken to run for.
 DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 MIN_GAIN = 1.25
+MIN_SKIMMED_GAIN = 2  # Some vectors are run again as scalars.
 ADD_LATENCY = 3
 CALL_COST = 40
 DIVISION_COST = 12  # Of integers in a vector, which goes by way of floats.
 MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
+MAX_QUADRUPLED_OPS = 40
 MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
+MAX_VISITED_LANES = 64
 
 SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
 Cost = tuple[float, float]  # Of one scalar iteration, and of one in all lanes.
 
+_LATENCIES = {floats.Div: 14, floats.Sqrt: 18, floats.Elementary: 50, buffers.Load: 5, PureCall: CALL_COST}
 
-def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext) -> Plan | Obstacle:
-    def is_under(count: int) -> bool:
-        return accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + count - 1)
 
-    plan = SHORT if is_under(2) else plan_lanes(loop, accesses, context)
-    if isinstance(plan, Obstacle):
+def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_sketch: bool = True) -> Plan | Obstacle:
+    if _is_under(2, loop, accesses):
+        return SHORT
+    plan = Plan(loop, loop)
+    obstacle = plan_lanes(plan, accesses, context) or _weigh(plan, accesses, context)
+    if not obstacle:
         return plan
-    ops = loop.body.walk()
+    has_choice = loop.go_on.constant != 1 or any(isinstance(op, flow.If | Select) for op in loop.body)
+    if may_sketch and has_choice and obstacle is not SHORT and not (loop.independent and obstacle.code == "no-gain"):
+        from burnish.loops.sketches import is_worth_skimming, sketches_of
+
+        for sketch in sketches_of(plan):
+            if sketch.skims and not context.enabled("skim"):
+                break
+            if plan_lanes(sketch, accesses, context):
+                continue
+            is_wanted = not sketch.skims or is_worth_skimming(sketch, accesses, context.target.masks)
+            if is_wanted and not _weigh(sketch, accesses, context):
+                return sketch
+    return obstacle
+
+
+def _is_under(count: int, loop: flow.For, accesses: Accesses) -> bool:
+    return accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + count - 1)
+
+
+def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | None:
+    """Settle the plan's lanes, its gain and what becomes of the last iterations."""
+    loop, target, ops = plan.loop, context.target, plan.loop.body.walk()
     totals = [value for value, reduction in plan.reductions.items() if reduction.kind != "set"]
     totals += [contest.best for contest in plan.contests]
     data = [*totals, *(value for op in ops for value in _data_of(op, plan))]
     widest = max((max(value.type.scalar.bits, 8) for value in data), default=64)
-    plan.lanes = context.target.vector_bytes * 8 // widest
+    lanes = plan.lanes = target.vector_bytes * 8 // widest
 
-    scalar, vector = _block_cost(loop.body, plan)
-    chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
-    plan.gain = max(scalar, chain) * plan.lanes / max(vector, chain * plan.lanes * bool(plan.ordered), 1)
+    scalar, vector = _Costs(plan, target, 1).of_iteration(totals)
+    plan.gain = scalar * lanes / vector
     if plan.gain < MIN_GAIN and plan.ordered:
         return obstacles.carried_obstacle(loop, context.fastmath)
-    if plan.gain < MIN_GAIN:
-        return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op)])
-    if is_under(plan.lanes):
+    if plan.gain < (MIN_SKIMMED_GAIN if plan.skims else MIN_GAIN):
+        return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op, target)])
+    if _is_under(lanes, loop, accesses):
         return SHORT
-    if _waits_on_latency(plan, ops, bool(totals), widest) and not is_under(2 * plan.lanes):
-        plan.lanes *= 2
-    plan.may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not memory_dependence(loop, accesses)
-    return plan
+    registers = _registers(plan, ops, target, totals, widest)
+    while registers > 1 and _is_under(registers * lanes, loop, accesses):
+        registers //= 2
+    plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
+    plan.gain /= 2 if plan.skims else 1
+    plan.masks_tail = target.masks and _can_mask_tail(plan, ops, vector)
+    may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
+    plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
+    return None
 
 
 def _data_of(op: Op, plan: Plan) -> list[Value]:
@@ -65,62 +97,145 @@ def _data_of(op: Op, plan: Plan) -> list[Value]:
     return [value for value in op.results if value in plan.varying and (loaded or isinstance(value.type, FloatType))]
 
 
-def _waits_on_latency(plan: Plan, ops: list[Op], has_totals: bool, widest: int) -> bool:
-    """Whether two vectors at once would fill time that one leaves idle, at a size that is still quick to compile."""
-    if len(ops) > MAX_INTERLEAVED_OPS:
+def _can_mask_tail(plan: Plan, ops: list[Op], cost: float) -> bool:
+    loop = plan.loop
+    if plan.contests and plan.source.parent_op:  # A short loop is better off as scalars.
         return False
+    for value in plan.previous:  # Which lane is the last is known only at run time.
+        at = value.index - 1
+        if loop.following[at] in plan.varying and value not in plan.inputs and plan.source.results[at].users:
+            return False
+    piecemeal = [op for op in ops if isinstance(op, Access) and plan.is_piecemeal(op)]
+    if any(op not in plan.linear and not op.results for op in piecemeal):
+        return False
+    # Each lane's place has to be kept from running past the end, which only an inner loop makes up for.
+    return not piecemeal or cost > 6 * plan.lanes
+
+
+def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], widest: int) -> int:
+    """How many vectors at once would fill time that one leaves idle, at a size that is still quick to compile."""
+    loop, most = plan.loop, 4 if len(ops) <= MAX_QUADRUPLED_OPS and target.vector_registers > 16 else 2
+    if len(ops) > MAX_INTERLEAVED_OPS:
+        return 1
     if functions := sum(isinstance(op, floats.Elementary) for op in ops):
-        is_outermost = not isinstance(plan.loop.parent_op, flow.Loop)  # An inner loop may be too short for more lanes.
-        return functions <= (MAX_INTERLEAVED_FUNCTIONS if widest == 64 else is_outermost)
-    if not plan.loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops):
-        return True
-    moving = (op for op in ops if isinstance(op, Access) and plan.varying.intersection(op.subscripts))
-    return has_totals and all(op in plan.contiguous for op in moving)
+        is_outermost = not isinstance(loop.parent_op, flow.Loop)  # An inner loop may be too short for more lanes.
+        return 1 + (functions <= (MAX_INTERLEAVED_FUNCTIONS if widest == 64 else is_outermost))
+    if plan.visits:  # Leaving the loop over the lanes is a branch that is often guessed wrong.
+        return most
+    if not loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops):
+        best, least = 1, _Costs(plan, target, 1).of_iteration(totals)[1]
+        for registers in (2, 4)[: most // 2 if target.masks else 1]:
+            cost = _Costs(plan, target, registers).of_iteration(totals)[1] / registers
+            best, least = (registers, cost) if cost < 0.8 * least else (best, least)
+        return best
+    is_plain = not any(isinstance(op, Access) and plan.is_piecemeal(op) for op in ops)
+    return 1 + (is_plain and (bool(totals) or loop is not plan.source))
 
 
-def _block_cost(block: Block, plan: Plan) -> Cost:
-    costs = [_region_cost(op, plan) if op.regions else _op_cost(op, plan) for op in block]
-    return sum(cost[0] for cost in costs), sum(cost[1] for cost in costs)
+def recurrence(loop: flow.Loop) -> float:
+    """The cycles from one iteration's carried values to the next one's, however many others run beside it."""
+    ready = dict.fromkeys(loop.carried, 0.0)
+
+    def follow(block: Block) -> None:
+        for op in block:
+            sources = list(op.operands)
+            if isinstance(op, flow.If):
+                for region in op.regions:
+                    follow(region.entry)
+                    sources += region.entry.terminator.operands
+            if waits := [ready[value] for value in sources if value in ready]:
+                ready.update(dict.fromkeys(op.results, max(waits) + latency(op)))
+
+    follow(loop.body)
+    return max((ready.get(value, 0) for value in loop.following), default=0)
 
 
-def _region_cost(op: Op, plan: Plan) -> Cost:
-    arms = [_block_cost(region.entry, plan) for region in op.regions]
-    one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
-    if isinstance(op, flow.Loop):
-        chain = ADD_LATENCY * any(isinstance(value.type, FloatType) for value in op.results)
-        slowest = DIVERGENCE if op.go_on in plan.varying else 1
-        return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, chain) * slowest
-    if any(isinstance(each, PureCall) for each in op.walk()):
-        # What is called out of line is rare, even if the call costs less than the usual arm.
-        calls = [any(isinstance(each, PureCall) for each in region.entry) for region in op.regions]
-        return min(zip(calls, arms))[1]
-    if op.operands[0] in plan.varying:  # One iteration takes one arm, but may guess wrong unless both are short.
-        return one / 2 + 3 * (one > 4), all_lanes + 2
-    return one / 2, all_lanes / 2
+def latency(op: Op) -> float:
+    if isinstance(op, ints.Division):
+        return 3 * op.cost - 2
+    is_slow = isinstance(op, floats.FloatOp | floats.Compare | ints.Mul | checks.CheckedMul)
+    return _LATENCIES.get(type(op)) or (ADD_LATENCY if is_slow else 1)
 
 
-def _op_cost(op: Op, plan: Plan) -> Cost:
-    if isinstance(op, Access):
-        one = 0.5 if isinstance(op, buffers.Load) else 1.0
-        if not plan.varying.intersection(op.subscripts):
+class _Costs:
+    """With this many registers to each vector."""
+
+    def __init__(self, plan: Plan, target: Target, registers: int) -> None:
+        self.plan = plan
+        self.target = target
+        self.registers = registers
+
+    def of_iteration(self, totals: list[Value]) -> Cost:
+        plan = self.plan
+        scalar, vector = self._block(plan.loop.body)
+        chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
+        if plan.ordered:
+            share = (
+                0.5
+                if all(isinstance(plan.loop.following[value.index - 1].op, flow.If) for value in plan.ordered)
+                else 1
+            )
+            lanes = share * plan.lanes * self.registers
+            vector = max(vector + lanes * len(plan.ordered), lanes * chain)
+        return max(scalar + (plan.loop is not plan.source), chain), max(vector, 1)
+
+    def _block(self, block: Block) -> Cost:
+        costs = [self._region(op) if op.regions else self._op(op) for op in block]
+        return sum(cost[0] for cost in costs), sum(cost[1] for cost in costs)
+
+    def _region(self, op: Op) -> Cost:
+        arms = [self._block(region.entry) for region in op.regions]
+        one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
+        if isinstance(op, flow.Loop):
+            chain, diverges = recurrence(op), op.go_on in self.plan.varying or op in self.plan.uneven
+            slowest = DIVERGENCE if diverges else 1
+            return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, 1.5 * chain + 3 * diverges) * slowest
+        if any(isinstance(each, PureCall) for each in op.walk()):
+            # What is called out of line is rare, even if the call costs less than the usual arm.
+            calls = [any(isinstance(each, PureCall) for each in region.entry) for region in op.regions]
+            return min(zip(calls, arms))[1]
+        if (
+            op.operands[0] in self.plan.varying
+        ):  # One iteration takes one arm, but may guess wrong unless both are short.
+            return one / 2 + 3 * (one > 4), all_lanes + self.registers
+        return one / 2, all_lanes / 2
+
+    def _op(self, op: Op) -> Cost:
+        plan = self.plan
+        if op.name.startswith("index.") or not op.operands or isinstance(op, flow.Yield | flow.Continue):
+            return 0, 0
+        if isinstance(op, Access):
+            one = 0.5 if isinstance(op, buffers.Load) else 1.0
+        else:
+            one = (op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall) else 1) / 2
+        if plan.varying.isdisjoint(op.operands) or (op.results and op.results[0] in plan.steps):
             return one, one
+        return one, self.registers * (self._access(op, one) if isinstance(op, Access) else self._arithmetic(op, one))
+
+    def _access(self, op: Access, one: float) -> float:
+        plan = self.plan
         if op in plan.contiguous:
-            return one, one * buffer_type(op.buffer).parts
-        return one, plan.lanes * (one + (0.25 if op in plan.linear and op not in plan.unsafe else 0.75))
-    if op.name.startswith("index.") or not op.operands:
-        return 0, 0
-    one = (op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall) else 1) / 2
-    if isinstance(op, ints.Division) and op.cost > 1 and plan.varying.intersection(op.operands):
-        return one, DIVISION_COST
-    if _is_lane_by_lane(op) and plan.varying.intersection(op.operands):
-        return one, one * plan.lanes * 1.5
-    return one, one + 2.5 * isinstance(op, checks.CheckedArithmetic)
+            return one * buffer_type(op.buffer).parts + 2 * (op in plan.hopes)
+        if op in plan.woven:
+            stride, column = plan.woven[op]
+            return one * (stride if column is None and op.results else 1) + stride / 2
+        is_narrow = op.accessed_type.scalar.bits < 32
+        each = 0.25 if op in plan.linear and op not in plan.unsafe else 0.75
+        return plan.lanes * (one + each + 0.25 * is_narrow + 0.5 * (op.accessed_type is i1))
+
+    def _arithmetic(self, op: Op, one: float) -> float:
+        if isinstance(op, ints.Division) and op.cost > 1:
+            return DIVISION_COST
+        if _is_lane_by_lane(op, self.target):
+            return one * self.plan.lanes * 1.5
+        if isinstance(op, floats.Div | floats.Sqrt):  # The divider is only half as wide as the other units.
+            return 2 * one
+        return one + isinstance(op, checks.CheckedArithmetic)
 
 
-def _is_lane_by_lane(op: Op) -> bool:
-    """Whether common hardware has no vector instruction for it."""
+def _is_lane_by_lane(op: Op, target: Target) -> bool:
+    """Whether the hardware has no vector instruction for it. Those that have masks have most."""
     if isinstance(op, casts.IntToFloat | casts.UnsignedToFloat | casts.FloatToInt):
-        return i64 in (op.value.type, op.result.type)
-    return isinstance(op, PureCall | ints.BitCount) or (
-        type(op) is ints.Mul and op.result.type is i64 and op.rhs.constant is None
-    )
+        return i64 in (op.value.type, op.result.type) and not target.masks
+    is_product = type(op) is ints.Mul and op.result.type is i64 and op.rhs.constant is None
+    return isinstance(op, PureCall) or ((is_product or isinstance(op, ints.BitCount)) and not target.masks)

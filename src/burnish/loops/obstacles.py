@@ -14,7 +14,7 @@ from burnish.trace import Obstacle, Reason
 from burnish.trace.quotes import Carried, Role
 
 if TYPE_CHECKING:
-    from burnish.loops.lanes import Plan
+    from burnish.loops.plans import Plan
 
 PRANGE = "if no two iterations ever touch the same item, say so with `burnish.prange`"
 
@@ -159,9 +159,7 @@ def _moves(access: Access, loop: flow.For) -> bool:
 def no_gain(plan: Plan, scalar_only: list[Op]) -> Obstacle:
     """Lanes are legal, but would be no faster. `scalar_only` has the ops that hardware has no vector form of."""
     moving = [op for op in plan.loop.body.walk() if plan.varying.intersection(op.operands)]
-    for op in (op for op in moving if isinstance(op, Access) and op not in plan.contiguous):
-        if not plan.varying.intersection(op.subscripts):
-            continue
+    for op in (op for op in moving if isinstance(op, Access) and plan.is_piecemeal(op)):
         if op not in plan.linear:
             return Obstacle("no-gain", Reason("{0} picks scattered items, so vectors would be no faster, {0.line}", op))
         reason = "{0} steps across memory, not along it, so vectors would be no faster, {0.line}"
@@ -185,11 +183,6 @@ def _culprit(check: Op) -> Op:
             return found
         owner = owner.parent_op
     return check
-
-
-def check_in_branch(check: Op) -> Obstacle:
-    check = _culprit(check)
-    return Obstacle("check-in-branch", Reason(_what_fails(check) + ", inside a branch or an inner loop", check))
 
 
 def _what_fails(check: Op) -> str:

@@ -1,25 +1,23 @@
 """Choose, for each counted loop, whether threads and vector lanes run it, and rewrite it so.
 
-The outermost loop that is free goes to threads. Of the loops in a nest, the one that gains most is vectorized. The
-loop as it was stays behind it, for the last few iterations and for any from the first that fails a check.
+The outermost loop that is free goes to threads. Of the loops in a nest, the one that gains most is vectorized.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
 
-from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, vectors
+from burnish.dialects import arrays, checks, floats, flow
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
-from burnish.ir import FunctionDefinition, Op, Value, VectorType, i1, i16, i64
+from burnish.ir import FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Pure
-from burnish.loops.lane_costs import MAX_REMAINDER, SHORT, choose_lanes
-from burnish.loops.lanes import Plan
+from burnish.loops.lane_costs import SHORT, choose_lanes
 from burnish.loops.overflow import is_cautious, wrapped
-from burnish.loops.reductions import Reduction, accumulate, halves
+from burnish.loops.plans import Plan
+from burnish.loops.reductions import accumulate
 from burnish.loops.splitting import threaded
-from burnish.loops.widening import Widener
+from burnish.loops.vector_loops import run_in_vectors
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import LoopBody, Rebuilder
@@ -29,7 +27,6 @@ from burnish.trace import Obstacle
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
 
 MAX_SELECTED_COST = 8
-MIN_BLENDED_LANES = 32
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
 
@@ -94,121 +91,50 @@ class Scheduler(Rebuilder):
 
     def _plan(self, loop: flow.For) -> Plan | Obstacle:
         if loop not in self.plans:
-            self.plans[loop] = choose_lanes(loop, self.accesses, self.context)
+            self.plans[loop] = choose_lanes(loop, self.accesses, self.context, not self._rivals(loop))
         return self.plans[loop]
+
+    def _rivals(self, loop: flow.For) -> list[Plan]:
+        inner = (op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1)
+        return [plan for plan in map(self._plan, inner) if isinstance(plan, Plan)]
 
     def chosen_plan(self, loop: flow.For) -> Plan | None:
         if self.in_remainder or not (self.context.target.vector_bytes and self.context.enabled("vectorize")):
             return None
-        inner = [op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1]
         plan = self._plan(loop)
         if isinstance(plan, Obstacle):
-            if not inner and plan is not SHORT:  # Those are the ends that have been peeled off.
+            is_innermost = not any(isinstance(op, flow.For) and op.step == 1 for op in loop.body.walk())
+            if is_innermost and plan is not SHORT:  # Those are the ends that have been peeled off.
                 self.decline("vectorize", loop, plan)
             return None
-        # Settling a contest between lanes is slow, and an inner loop would do it again and again.
-        rivals = [rival.gain / (1 + len(rival.contests)) for rival in map(self._plan, inner) if isinstance(rival, Plan)]
-        return plan if plan.gain > OUTER_ADVANTAGE * max(rivals, default=0) else None
+        return plan if all(_beats(plan, rival) for rival in self._rivals(loop)) else None
 
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
-        outer = self.in_remainder
-        if plan := self.chosen_plan(loop):
-            self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
-            start, *initial = self._if_long_enough(plan, start, stop, initial)
-            self.in_remainder = True
-        self.sequential_depth += 1
+        plan = self.chosen_plan(loop)
         self.location = loop.location
-        results = self.repeat_while(
-            start, stop, initial, lambda index, carried: self.inline(loop.body, [index, *carried])
-        )
-        self.sequential_depth -= 1
-        self.in_remainder = outer
-        return results
+        if plan is None:
+            return self.repeat_while(start, stop, initial, self.as_scalars(loop, self.in_remainder))
+        self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
+        if plan.skims:
+            self.context.fired("skim", loop, "visit" if plan.visits else "pass-over")
+        return run_in_vectors(self, plan, start, stop, initial)
 
-    def _if_long_enough(self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
-        """Settling a contest between lanes would take longer than all of a short loop."""
+    def as_scalars(self, loop: flow.For, in_remainder: bool) -> LoopBody:
+        def body(index: Value, carried: list[Value]) -> Sequence[Value]:
+            outer, self.in_remainder = self.in_remainder, in_remainder
+            self.sequential_depth += 1
+            following = self.inline(loop.body, [index, *carried])
+            self.sequential_depth -= 1
+            self.in_remainder = outer
+            return following
 
-        def in_vectors() -> Sequence[Value]:
-            rest, totals = self._vector_loop(plan, start, stop, initial)
-            return rest, *totals
-
-        if not plan.contests or not self.sequential_depth + self.in_thread:
-            return in_vectors()
-        return self.choose(self.compare("ge", self.sub(stop, start), plan.lanes), in_vectors, lambda: (start, *initial))
-
-    def _vector_loop(
-        self, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
-    ) -> tuple[Value, list[Value]]:
-        """Do whole vectors. Gives the index that is left to do next, and the carried values there."""
-        lanes, carried = plan.lanes, plan.loop.carried
-        count = self.maximum(self.sub(stop, start), 0)
-        count = self.select(
-            self.both(*(self.compare("eq", self.mapping[each], 1) for each in plan.stretches)), count, 0
-        )
-        end = self.add(start, self.apply(ints.And, count, self.constant(-lanes)))
-        kinds = [plan.reductions.get(old) for old in carried]
-        starts = [kind.start(self, VectorType(new.type, lanes)) if kind else new for kind, new in zip(kinds, initial)]
-        starts = Widener(self, plan, plan.varying).like(carried, starts)
-        never = [self.constant(checks.INT64[0], VectorType(i64, lanes))] * len(plan.contests)
-
-        def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
-            self.assume(self.difference(stop, index) - lanes)
-            passed, *following = Widener(self, plan, plan.varying).iteration(index, totals[: len(starts) + len(never)])
-            return [passed, *following, *([self.select(passed, end, index)] if plan.may_fail else [])]
-
-        if plan.may_repeat:
-            return self._with_overlap(start, end, self.add(start, count), lanes, iteration, [])
-        if _can_blend_last_vector(plan):
-            end, results = self._with_overlap(start, end, self.add(start, count), lanes, iteration, [*starts, *never])
-        else:
-            results = self.repeat_while(start, end, [*starts, *never, *[end] * plan.may_fail], iteration, lanes)
-        totals = {
-            old: kind.combine(self, before, self._across_lanes(result, kind)) if kind else result
-            for old, kind, before, result in zip(carried, kinds, initial, results)
-        }
-        for contest, when in zip(plan.contests, results[len(carried) :]):
-            totals |= contest.winner(self, {member: totals[member] for member in contest.members}, when)
-        return results[-1] if plan.may_fail else end, list(totals.values())
-
-    def _with_overlap(
-        self, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody, totals: Sequence[Value]
-    ) -> tuple[Value, list[Value]]:
-        """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do.
-
-        A lane that has then seen an item for the second time goes back to the totals that it had.
-        """
-        long_enough = self.compare("gt", end, start)
-
-        def sweep(number: Value, before: Sequence[Value]) -> Sequence[Value]:
-            again = self.compare("gt", number, 0)
-            bounds = self.select(again, self.sub(stop, lanes), start), self.select(again, stop, end)
-            after = self.repeat_while(*bounds, before, iteration, lanes)
-            if not after:
-                return ()
-            repeated = self.cast(casts.Truncate, self.select(again, self.sub(end, bounds[0]), 0), i16)
-            numbers = self.make(vectors.Pack([self.constant(lane, i16) for lane in range(lanes)]))
-            fresh = self.compare("ge", numbers, self.make(vectors.Splat(repeated, type=numbers.type)))
-            return [self.select(fresh, new, old) for new, old in zip(after, before)]
-
-        twice = self.both(long_enough, self.compare("gt", self.sub(stop, end), MAX_REMAINDER if totals else 0))
-        return self.select(twice, stop, end), self.repeat(0, self.select(twice, 2, 1), totals, sweep)
-
-    def _across_lanes(self, vector: Value, kind: Reduction) -> Value:
-        if vector.type.scalar is i1 and kind.kind in ("or", "and"):
-            flip = self.negate if kind.kind == "and" else lambda mask: mask
-            return flip(self.make(vectors.AnyLane(flip(vector))))
-        if kind.kind == "checked":
-            lanes = [self.make(vectors.Extract(vector, lane)) for lane in range(vectors.lanes_of(vector))]
-            return reduce(partial(kind.combine, self), lanes)
-        while vectors.lanes_of(vector) > 1:
-            vector = kind.combine(self, *halves(self, vector))
-        return vector
+        return body
 
 
-def _can_blend_last_vector(plan: Plan) -> bool:
-    """Whether the loop only adds to totals that each lane keeps, in so many lanes that a scalar end would be slow."""
-    stores = any(isinstance(op, buffers.Store) for op in plan.loop.body.walk())
-    return plan.lanes >= MIN_BLENDED_LANES and not (stores or plan.may_fail or plan.ordered)
+def _beats(outer: Plan, inner: Plan) -> bool:
+    """An inner loop would bring its lanes together again and again, and settling a contest is the slowest way."""
+    merges = not outer.loop.independent and (inner.ordered or inner.reductions)
+    return outer.gain > (1 / OUTER_ADVANTAGE if merges else OUTER_ADVANTAGE) * inner.gain / (1 + len(inner.contests))
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

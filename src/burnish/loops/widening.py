@@ -7,24 +7,31 @@ results are blended. An inner loop that lanes leave at different times runs unti
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from copy import copy
+from functools import partial, reduce
 
-from burnish.dialects import arrays, buffers, checks, floats, flow, ints, vectors
-from burnish.dialects.buffers import DENSE, Access, BufferType
+from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, vectors
+from burnish.dialects.buffers import Access
 from burnish.dialects.core import PureCall
-from burnish.ir import Block, Op, Type, Value, VectorType, i1, i64
+from burnish.ir import Block, IntType, Op, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
-from burnish.loops.lanes import Plan, tests_floats, varying_values
+from burnish.loops.lane_memory import LaneMemory
+from burnish.loops.lane_values import is_vector
 from burnish.loops.overflow import wrapped
+from burnish.loops.plans import varying_values
 from burnish.loops.reductions import accumulate
-from burnish.passes.affine import Affine
 from burnish.passes.simplifier import Kind
 
-if TYPE_CHECKING:
-    from burnish.loops.schedule import Scheduler
-
 ALWAYS_RUN = 24  # An arm that costs no more than this is run without first asking whether any lane wants it.
+
+Arm = Callable[[], Sequence[Value]]
+
+_WRAPPING: dict[type[Op], type[Op]] = {
+    checks.CheckedAdd: ints.Add,
+    checks.CheckedSub: ints.Sub,
+    checks.CheckedMul: ints.Mul,
+    ints.ExactMul: ints.Mul,
+}
 
 
 def is_rare(arm: Block) -> bool:
@@ -32,98 +39,166 @@ def is_rare(arm: Block) -> bool:
     return any(isinstance(op, PureCall) for op in arm)
 
 
-class Widener:
-    def __init__(self, build: Scheduler, plan: Plan, varying: set[Value], mask: Value | None = None) -> None:
-        self.build = build
-        self.plan = plan
-        self.lanes = plan.lanes
-        self.varying = varying
-        self.mask = mask  # The lanes that are really here, or None for all.
-        self.failed = build.constant(0, i1)  # Whether some lane has failed a check in this iteration.
-        self.first = build.constant(0)  # The index of the first lane.
-
-    def wide(self, value: Value) -> Value:
-        if isinstance(value.type, VectorType):
-            return value
-        return self.build.make(vectors.Splat(value, type=VectorType(value.type, self.lanes)))
-
-    def like(self, models: Sequence[Value], values: Sequence[Value]) -> list[Value]:
-        """Each value as a vector, if the old value in its place varies."""
-        return [self.wide(value) if model in self.varying else value for model, value in zip(models, values)]
-
-    def lane(self, vector: Value, lane: int) -> Value:
-        return self.build.make(vectors.Extract(vector, lane)) if isinstance(vector.type, VectorType) else vector
-
-    def any_lane(self, mask: Value) -> Value:
-        return self.build.make(vectors.AnyLane(mask)) if isinstance(mask.type, VectorType) else mask
-
-    def within_mask(self, condition: Value) -> Value:
-        return self.build.both(self.mask, self.wide(condition)) if self.mask else condition
+class Widener(LaneMemory):
+    failed: Value  # Whether some lane has failed in this iteration, or a mask of those that have.
+    held: dict[Access, list[Value]]  # For each store that waits: its mask, its value and its place.
+    rows: dict[Access, Value]
 
     def iteration(self, first: Value, carried: Sequence[Value]) -> Sequence[Value]:
-        """Whether every lane passed its checks, and the carried values. If one failed, nothing has been stored.
+        """Whether every lane passed, and the carried values. If one failed, nothing has been stored.
 
         After the loop's own carried values comes, for each contest, the iteration at which each lane last won.
         """
-        build, loop = self.build, self.plan.loop
-        self.first = first
-        steps = build.make(vectors.Pack([build.constant(lane) for lane in range(self.lanes)]))
-        build.bind(loop.body.arguments, [build.apply(ints.Add, self.wide(first), steps), *carried])
-        ops = list(loop.body)[:-1]
-        last = max((at for at, op in enumerate(ops) if any(isinstance(each, Checks) for each in op.walk())), default=-1)
-        held = self.plan.held
-        ops = [op for op in ops[: last + 1] if op not in held] + held + ops[last + 1 :]
-        last -= len(held)
+        build, plan = self.build, self.plan
+        self._begin(first, carried)
 
         def rest(start: int) -> Sequence[Value]:
-            for at in range(start, len(ops)):
-                self.copy(ops[at])
-                if at == last or (at < last and isinstance(ops[at], Checks) and not tests_floats(ops[at])):
-                    failed, self.failed = self.failed, build.constant(0, i1)
-                    return build.choose(failed, lambda: [build.constant(0, i1), *carried], partial(rest, at + 1))
-            won_at = [
-                build.select(build.mapping[contest.test.result], build.mapping[loop.index], when)
-                for contest, when in zip(self.plan.contests, carried[len(loop.results) :])
-            ]
-            return [build.constant(1, i1), *self.like(loop.carried, build.mapped(loop.following)), *won_at]
+            for at, op in enumerate(plan.order[start:], start):
+                if isinstance(op, Value):
+                    self._hand_on(op, carried[op.index - 1])
+                    continue
+                self.copy(op)
+                if op is plan.last_check or op in plan.barriers:
+                    failed, self.failed = self.any_lane(self.failed), build.constant(0, i1)
+                    go_on = partial(passed, at + 1) if op is plan.last_check else partial(rest, at + 1)
+                    return build.choose(failed, lambda: [build.constant(0, i1), *carried], go_on)
+            return [build.constant(1, i1), *self._following(carried)]
+
+        def passed(start: int) -> Sequence[Value]:
+            self._make_held_stores()
+            return rest(start)
 
         return rest(0)
 
-    def inline(self, block: Block, arguments: Sequence[Value]) -> list[Value]:
-        self.build.bind(block.arguments, arguments)
-        for op in block:
-            if op is not block.last:
+    def failures(self, first: Value, carried: Sequence[Value]) -> Value:
+        """The lanes that fail, in a loop that does nothing else."""
+        self._begin(first, carried)
+        for op in self.plan.loop.body:
+            if op is not self.plan.loop.body.last:
                 self.copy(op)
-        return self.build.mapped(block.terminator.operands)
+        return self.within_mask(self.wide(self.failed))
+
+    # Carried values.
+
+    def _begin(self, first: Value, carried: Sequence[Value]) -> None:
+        build, plan, loop = self.build, self.plan, self.plan.loop
+        self.failed, self.rows, self.held = build.constant(0, i1), {}, {}
+        for store in plan.held:
+            if store.parent is not loop.body:
+                kinds = VectorType(i1, self.lanes), VectorType(store.accessed_type, self.lanes)
+                self.held[store] = [build.constant(0, kind) for kind in (*kinds, *[i64] * len(store.subscripts))]
+        for old, new in zip(loop.body.arguments, [first, *carried]):
+            if old is loop.index or old in plan.inductions:
+                self.firsts[old], new = new, self.spread(new, plan.steps[old])
+            build.mapping[old] = self._nothing(old) if old in plan.ordered else new
+
+    def _nothing(self, total: Value) -> Value:
+        """What leaves every float exactly as it is. Each lane of an ordered total starts from it."""
+        number = 1.0 if self.plan.ordered[total].kind == "prod" else -0.0
+        return self.build.constant(number, VectorType(total.type, self.lanes))
+
+    def _hand_on(self, carried: Value, before: Value) -> None:
+        """Each lane takes what the lane before it has computed."""
+        build = self.build
+        following = self.wide(build.mapping[self.plan.loop.following[carried.index - 1]])
+        moved = tuple(range(self.lanes - 1, 2 * self.lanes - 1))
+        build.mapping[carried] = build.make(vectors.Shuffle(self.wide(before), following, moved))
+
+    def _following(self, carried: Sequence[Value]) -> list[Value]:
+        build, plan, loop = self.build, self.plan, self.plan.loop
+
+        def kept(new: Value, old: Value) -> Value:
+            return build.select(self.tail, self.wide(new), old) if self.tail else self.wide(new)
+
+        found = dict(zip(loop.carried, carried))
+        items = {}
+        for value, following in zip(loop.carried, loop.following):
+            new = build.mapping[following]
+            if value in plan.ordered:
+                items[value] = kept(new, self._nothing(value))
+            elif value in plan.inductions:
+                found[value] = build.apply(
+                    ints.Add, found[value], build.mul(self.count or self.lanes, plan.steps[value])
+                )
+            elif value in plan.previous:
+                forms = plan.inputs.get(value)
+                found[value] = self.at_lane(forms[0], self.last_lane()) if forms else self.lane(new, self.lanes - 1)
+            elif following is not value:
+                found[value] = kept(new, found[value])
+        found.update(zip(items, self._in_order(items, [found[value] for value in items])))
+        won_at = [
+            build.select(self.within_mask(build.mapping[contest.test.result]), build.mapping[loop.index], when)
+            for contest, when in zip(plan.contests, carried[len(loop.results) :])
+        ]
+        return [*found.values(), *won_at]
+
+    def _in_order(self, items: dict[Value, Value], totals: Sequence[Value]) -> Sequence[Value]:
+        """Bring each lane's item into its total. If all are made under a condition, there may well be none."""
+        build, loop = self.build, self.plan.loop
+
+        def combined() -> list[Value]:
+            return [
+                reduce(
+                    partial(self.plan.ordered[old].combine, build),
+                    map(partial(self.lane, item), range(self.lanes)),
+                    total,
+                )
+                for (old, item), total in zip(items.items(), totals)
+            ]
+
+        def differs(old: Value) -> Value:
+            bits = IntType(old.type.scalar.bits)
+            return build.compare(
+                "ne", *(build.cast(casts.Bitcast, each, bits) for each in (items[old], self._nothing(old)))
+            )
+
+        if not items or not all(isinstance(loop.following[old.index - 1].op, flow.If) for old in items):
+            return combined()
+        return build.choose(self.any_lane(build.either(*map(differs, items))), combined, lambda: totals)
+
+    # Any op.
+
+    def inline(self, block: Block, arguments: Sequence[Value], models: Sequence[Value] | None = None) -> list[Value]:
+        """Gives what the terminator hands on: each as a vector if the value in its place in `models` varies."""
+        build = self.build
+        build.bind(block.arguments, arguments)
+
+        def rest(op: Op | None) -> list[Value]:
+            while op and op is not block.last:
+                self.copy(op)
+                if op in self.plan.barriers and op.next is not block.last:
+                    return self._unless_failed(partial(rest, op.next))
+                op = op.next
+            return self.like(models or block.terminator.operands, build.mapped(block.terminator.operands))
+
+        return rest(block.first)
 
     def copy(self, op: Op) -> None:
-        build = self.build
+        build, plan = self.build, self.plan
         if isinstance(op, checks.Point):  # No check fails in a vector loop: the scalar loop takes over.
             return
-        if self.varying is self.plan.varying:  # Library code keeps the place of its call.
+        if self.varying is plan.varying:  # Library code keeps the place of its call.
             build.location = op.location
         operands = build.mapped(op.operands)
         results: Sequence[Value]
+        for earlier in plan.conflicts.get(op, ()):  # type: ignore[call-overload]
+            self._fail(self.conflict(earlier, op))  # type: ignore[arg-type]
         if isinstance(op, flow.If):
             results = self._branch(op, operands[0])
         elif isinstance(op, flow.Loop):
             results = self._loop(op, operands)
         elif isinstance(op, Checks):
             results = self._check(op, operands)
-        elif op in self.plan.ordered:
-            total = next(at for at, operand in enumerate(op.operands) if operand in self.plan.loop.carried)
-            results = [operands[total]]
-            for lane in range(self.lanes):
-                pair = [results[0] if at == total else self.lane(operand, lane) for at, operand in enumerate(operands)]
-                results = [build.apply(type(op), *pair)]
-        elif not any(isinstance(operand.type, VectorType) for operand in operands):
+        elif not any(map(is_vector, operands)):
             results = build.remake(op, operands)
         elif isinstance(op, Access):
-            results = self._access(op, operands)
+            results = [self.load(op)] if op.results else self._store(op, self.wide(operands[1]))
         elif isinstance(op, floats.Elementary):
-            callee = build.elementary(op).entry
-            seeds = [old for old, new in zip(callee.arguments, operands) if isinstance(new.type, VectorType)]
-            inner = Widener(build, self.plan, varying_values(callee, seeds), self.mask)
+            callee, inner = build.elementary(op).entry, copy(self)
+            inner.varying = varying_values(
+                callee, [old for old, new in zip(callee.arguments, operands) if is_vector(new)]
+            )
+            inner.held = {}
             results = inner.inline(callee, operands)
         elif isinstance(op, PureCall):
             results = self._each_lane(op, operands)
@@ -134,42 +209,127 @@ class Widener:
             else:
                 results = [build.make(op.create(operands, [VectorType(op.result.type, self.lanes)], op.attrs))]
         build.bind(op.results, self.like(op.results, results))
+        if results and op.results[0] in plan.inputs:
+            firsts = [self.at_lane(form, 0) for form in plan.inputs[op.result]]
+            is_index = isinstance(op, checks.WrapIndex)
+            self.firsts[op.result] = firsts[0] if is_index else build.apply(_WRAPPING.get(type(op), type(op)), *firsts)
+
+    # Stores.
+
+    def _store(self, op: Access, value: Value) -> Sequence[Value]:
+        if op in self.plan.held:
+            self.held[op] = [self.all_lanes(), value, *self.place(op)]
+        else:
+            self.store(op, value, self.place(op), self.rows)
+        return ()
+
+    def _make_held_stores(self) -> None:
+        build, plan = self.build, self.plan
+        for op in plan.held:
+            mask, value, *place = self.held[op]
+            build.location, self.mask = op.location, self.tail if op.parent is plan.loop.body else mask
+            store = partial(self.store, op, value, place, self.rows)
+            if self.mask is self.tail or (build.context.target.masks and not plan.is_piecemeal(op)):
+                store()
+            else:  # It reads what it leaves alone, which may be out of range unless some lane is really there.
+                build.choose(self.any_lane(mask), lambda: store() or (), tuple)  # noqa: B023
+        self.mask, self.held = self.tail, {}
+
+    # Failures.
+
+    def _fail(self, bad: Value) -> None:
+        pair = self.failed, bad
+        self.failed = self.build.either(*(map(self.wide, pair) if any(map(is_vector, pair)) else pair))
+
+    def _settled(self) -> Value:
+        """`failed`, in the one type that it has wherever paths meet."""
+        return self.wide(self.failed) if self.plan.visits else self.any_lane(self.failed)
+
+    def _unless_failed(self, rest: Arm) -> list[Value]:
+        made: list[Value] = []
+
+        def go_on() -> Sequence[Value]:
+            self.failed = self.build.constant(0, i1)
+            made.extend(rest())
+            return made
+
+        return self._either(
+            self.build.negate(self.any_lane(self.failed)), go_on, lambda: self.zeros(made or self._unreached(rest))
+        )
+
+    def _unreached(self, arm: Arm) -> Sequence[Value]:
+        """What an arm would give, for the types alone."""
+        before = self.failed, dict(self.held)
+        with self.build.inside(Block(), Kind.BRANCH) as block:
+            made = arm()
+        for op in reversed(block):
+            op.erase()
+        self.failed, self.held = before
+        return made
+
+    def _check(self, op: Checks, operands: list[Value]) -> list[Value]:
+        build, results = self.build, []
+        if isinstance(op, checks.Check):
+            bad = build.negate(operands[0])
+        else:
+            a, b = map(self.wide, operands) if op.result in self.varying else operands
+            if isinstance(op, checks.CheckedArithmetic):
+                result, bad = wrapped(build, op, a, b)
+            elif op.result in self.plan.steps and self.mask is self.tail:
+                first = self.at_lane(self.plan.inputs[op.result][0], 0)
+                last = build.apply(ints.Add, first, build.mul(self.last_lane(), self.plan.steps[op.result]))
+                result, bad = (
+                    a,
+                    build.either(*(build.make(ints.UnsignedCompare("ge", end, operands[1])) for end in (first, last))),
+                )
+            else:
+                from_end = build.compare("lt", a, build.constant(0, a.type))
+                result = a if op.result in self.plan.steps else build.select(from_end, build.apply(ints.Add, a, b), a)
+                bad = build.make(ints.UnsignedCompare("ge", result, b))
+            results = [result]
+        self._fail(self.within_mask(bad))
+        return results
 
     # Control flow.
 
+    def _either(self, condition: Value, if_true: Arm, if_false: Arm) -> list[Value]:
+        """A real branch, across which the failures and the waiting stores are kept."""
+        before, held = self.failed, self.held
+
+        def afresh(arm: Arm) -> list[Value]:
+            self.failed, self.held = self.build.constant(0, i1), dict(held)
+            results = arm()
+            return [self._settled(), *(value for op in held for value in self.held[op]), *results]
+
+        joined = iter(self.build.choose(condition, lambda: afresh(if_true), lambda: afresh(if_false)))
+        self.failed = before
+        self._fail(next(joined))
+        self.held = {op: [next(joined) for _ in values] for op, values in held.items()}
+        return list(joined)
+
     def _arm(self, block: Block, owner: Op) -> list[Value]:
-        return [*self.like(owner.results, self.inline(block, ())), self.failed]
-
-    def _either(
-        self, condition: Value, if_true: Callable[[], list[Value]], if_false: Callable[[], list[Value]]
-    ) -> list[Value]:
-        """A real branch, whose arms end their results with `failed`."""
-        before = self.failed
-
-        def afresh(arm: Callable[[], list[Value]]) -> list[Value]:
-            self.failed = before
-            return arm()
-
-        *results, self.failed = self.build.choose(condition, lambda: afresh(if_true), lambda: afresh(if_false))
-        return results
+        return self.inline(block, (), owner.results)
 
     def _branch(self, op: flow.If, condition: Value) -> list[Value]:
         build, outer = self.build, self.mask
-        if not isinstance(condition.type, VectorType):
+        if not is_vector(condition):
             return self._either(condition, lambda: self._arm(op.if_true, op), lambda: self._arm(op.if_false, op))
-        if is_rare(op.if_true) != is_rare(op.if_false):
+        if is_rare(op.if_true) != is_rare(op.if_false) and not any(
+            isinstance(each, buffers.Store) for each in op.walk()
+        ):
             return self._with_rare_arm(op, condition)
-        types = [VectorType(result.type, self.lanes) for result in op.results]
+        skipped = [build.undefined(VectorType(result.type, self.lanes)) for result in op.results]
         arms = []
-
-        def skipped() -> list[Value]:
-            return [*map(build.undefined, types), self.failed]
-
         for block, taken in ((op.if_true, condition), (op.if_false, build.negate(condition))):
             self.mask = outer
             self.mask = self.within_mask(taken)
-            wanted = build.constant(1, i1) if self._always_run(block) else self.any_lane(self.mask)
-            arms.append(self._either(wanted, partial(self._arm, block, op), skipped))
+            if self._always_run(block):
+                arms.append(self._arm(block, op))
+            elif _only_fails(block):
+                self._fail(self.mask)
+                arms.append(skipped)
+            else:
+                arms.append(self._either(self.any_lane(self.mask), partial(self._arm, block, op), skipped.copy))
         self.mask = outer
         return [build.select(condition, a, b) for a, b in zip(*arms)]
 
@@ -180,133 +340,104 @@ class Widener:
         taken = condition if rare is op.if_true else build.negate(condition)
         others = self.within_mask(build.negate(taken))
         rare_lanes, self.mask = self.within_mask(taken), others
-        safe = not any(isinstance(each, flow.Loop | Access) for each in usual.walk())
-        undefined = [build.undefined(VectorType(result.type, self.lanes)) for result in op.results]
-        wanted = build.constant(1, i1) if safe else self.any_lane(others)
-        found = self._either(wanted, partial(self._arm, usual, op), lambda: [*undefined, self.failed])
+        if any(isinstance(each, flow.Loop | Access) for each in usual.walk()):
+            undefined = [build.undefined(VectorType(result.type, self.lanes)) for result in op.results]
+            found = self._either(self.any_lane(others), partial(self._arm, usual, op), undefined.copy)
+        else:
+            found = self._arm(usual, op)
 
         def patched() -> list[Value]:
-            *values, failed = self._arm(rare, op)
-            return [*(build.select(taken, new, old) for new, old in zip(values, found)), failed]
+            return [build.select(taken, new, old) for new, old in zip(self._arm(rare, op), found)]
 
         self.mask = rare_lanes
-        results = self._either(self.any_lane(rare_lanes), patched, lambda: [*found, self.failed])
+        results = self._either(self.any_lane(rare_lanes), patched, found.copy)
         self.mask = outer
         return results
 
     def _always_run(self, block: Block) -> bool:
         """A load or a loop may rely on the condition to be in range or to end, so it needs some lane that is there."""
-        cost = 0
+        plan, cost = self.plan, 0
         for op in block.walk():
-            if isinstance(op, PureCall | flow.Loop) or (isinstance(op, Access) and op not in self.plan.in_range):
+            if isinstance(op, Access) and op not in plan.in_range:
+                if (
+                    not (self.build.context.target.masks and op in plan.contiguous and op in plan.unsafe)
+                    or op in plan.hopes
+                ):
+                    return False
+            elif isinstance(op, PureCall | flow.Loop):
                 return False
             cost += op.cost if isinstance(op, Pure) else 1
-        return cost <= ALWAYS_RUN
+        return cost <= ALWAYS_RUN and not _only_fails(block)
 
     def _loop(self, op: flow.Loop, operands: list[Value]) -> list[Value]:
-        build, outer = self.build, self.mask
-        diverges = op.go_on in self.varying
-        count = len(op.results)
-        initial = [*self.like(op.carried, operands[len(operands) - count :]), self.failed]
-        if diverges:
-            initial.append(outer or build.constant(1, VectorType(i1, self.lanes)))
-        counted = isinstance(op, flow.For)
+        build, plan, outer = self.build, self.plan, self.mask
+        diverges, count, counted = op.go_on in self.varying, len(op.results), isinstance(op, flow.For)
+        initial = [
+            *self.like(op.carried, operands[len(operands) - count :]),
+            self._settled(),
+            *[self.all_lanes()] * diverges,
+        ]
+        bounds = self._bounds(op, operands) if counted else []
+        self.stores_made += 1
         with build.inside(Block([i64] * counted + [value.type for value in initial]), Kind.LOOP) as body:
             if counted:
-                build.counts(body.arguments[0], *operands[:2])
+                build.counts(body.arguments[0], *bounds)
             carried, self.failed = body.arguments[counted : counted + count], body.arguments[counted + count]
-            self.mask = body.arguments[-1] if diverges else outer
-            go_on, *following = self.inline(op.body, body.arguments[: counted + count])
-            following = [*self.like(op.carried, following), self.failed]
-            if diverges:
-                active = body.arguments[-1]
-                following[:count] = [build.select(active, new, old) for new, old in zip(following, carried)]
+            active = self.mask = body.arguments[-1] if diverges else outer
+            index = (
+                self._shifted_index(op, operands[0], body.arguments[0])
+                if op in plan.shifted
+                else body.arguments[:counted]
+            )
+            run = partial(self.inline, op.body, [*index, *carried], [op.go_on, *op.carried])
+            if op in plan.uneven:
+                start, stop, here = map(self.wide, (*operands[:2], *index))
+                tests = [build.compare("le", start, here), build.compare("lt", here, stop)]
+                self.mask = self.within_mask(
+                    build.both(*(test for test, bound in zip(tests, operands) if is_vector(bound)))
+                )
+                unchanged = self.like([op.go_on, *op.carried], [build.constant(1, i1), *carried])
+                go_on, *following = self._either(self.any_lane(self.mask), run, unchanged.copy)
+                go_on = build.either(go_on, build.negate(self.mask)) if diverges else go_on
+            else:
+                go_on, *following = run()
+            if self.mask and (diverges or op in plan.uneven):
+                following = [build.select(self.mask, new, old) for new, old in zip(following, carried)]
+            following.append(self._settled())
+            if diverges and active:
                 following.append(build.both(active, go_on))
                 go_on = self.any_lane(following[-1])
-            if not counted and self.plan.may_fail:  # With a failed lane it might never end.
-                go_on = build.both(go_on, build.negate(self.failed))
+            if op in plan.barriers or (plan.may_fail and not counted):  # With a failed lane it might never end.
+                go_on = build.both(go_on, build.negate(self.any_lane(following[count])))
             build.insert(flow.Continue(go_on, following))
         self.mask = outer
-        bounds = operands[: 2 * counted]
+        self.stores_made += 1
         results = build.insert(
             op.create([*bounds, *initial], [value.type for value in initial], op.attrs), body
         ).results
         self.failed = results[count]
         return results[:count]
 
-    def _check(self, op: Checks, operands: list[Value]) -> list[Value]:
-        build, results = self.build, []
-        if isinstance(op, checks.Check):
-            bad = build.negate(operands[0])
-        else:
-            a, b = map(self.wide, operands) if op.result in self.varying else operands
-            if isinstance(op, checks.CheckedArithmetic):
-                result, bad = wrapped(build, op, a, b)
-            else:
-                result = build.select(build.compare("lt", a, build.constant(0, a.type)), build.apply(ints.Add, a, b), a)
-                bad = build.make(ints.UnsignedCompare("ge", result, b))
-            results = [result]
-        self.failed = build.either(self.failed, self.any_lane(self.within_mask(bad)))
-        return results
+    def _bounds(self, op: Op, operands: list[Value]) -> list[Value]:
+        build = self.build
+        if op in self.plan.shifted:
+            return [build.constant(0), self.at_lane(self.plan.shifted[op], 0)]
+        if op not in self.plan.uneven:
+            return operands[:2]
+        starts, stops = ([self.lane(bound, 0), self.lane(bound, self.lanes - 1)] for bound in operands[:2])
+        return [build.minimum(*starts), build.maximum(*stops)]
 
-    # Memory.
-
-    def _at_lane(self, form: Affine, lane: int) -> Value:
-        build, index = self.build, self.plan.loop.index
-        total = Affine({}, form.constant + lane * form.coefficient(index))
-        for atom, scale in form.terms.items():
-            total = total.plus(build.affine(self.first if atom is index else build.mapping[atom]), scale)
-        return build.index(total)
-
-    def _access(self, op: Access, operands: list[Value]) -> list[Value]:
-        build, plan, buffer = self.build, self.plan, operands[0]
-        subscripts = operands[len(operands) - len(op.subscripts) :]
-        if op in plan.unsafe:  # Some lane is really here, so the array has an item 0.
-            zero = build.constant(0, VectorType(i64, self.lanes))
-            subscripts = [
-                build.select(self.mask, each, zero) if self.mask and each.type is zero.type else each
-                for each in subscripts
-            ]
-
-        def place(lane: int) -> list[Value]:
-            if op in plan.linear and op not in plan.unsafe:
-                return [self._at_lane(form, lane) for form in plan.linear[op]]
-            return [self.lane(subscript, lane) for subscript in subscripts]
-
-        def load() -> Value:
-            if op in plan.contiguous:
-                kind = VectorType(op.accessed_type, self.lanes)
-                return build.insert(buffers.Load(buffer, op.part, *plan.contiguous[op], place(0), type=kind)).result
-            return build.make(vectors.Pack([build.load(buffer, place(lane), op.part) for lane in range(self.lanes)]))
-
-        if isinstance(op, buffers.Load):
-            return [load()]
-        value = self.wide(operands[1])
-        value = build.select(self.mask, value, load()) if self.mask else value
-        if op in plan.contiguous:
-            build.insert(buffers.Store(buffer, op.part, *plan.contiguous[op], value, place(0)))
-        else:
-            for lane in range(self.lanes):
-                build.store(self.lane(value, lane), buffer, place(lane), op.part)
-        return []
+    def _shifted_index(self, op: flow.Loop, start: Value, counter: Value) -> list[Value]:
+        build, index = self.build, op.body.arguments[0]
+        if index in self.plan.inputs:
+            self.firsts[index] = build.apply(ints.Add, self.at_lane(self.plan.inputs[index][0], 0), counter)
+        return [build.apply(ints.Add, self.wide(start), self.wide(counter))]
 
     def _each_lane(self, op: PureCall, operands: list[Value]) -> list[Value]:
         """Call a scalar function for each lane that is there. Going through memory keeps this rare path small."""
         build = self.build
-        zero = build.constant(0)
-
-        def scratch(type: Type) -> Value:
-            return build.insert(
-                buffers.Alloc([build.constant(self.lanes)], False, type=BufferType(type, 1, (0,), DENSE))
-            ).result
-
-        inputs = [self.mask or build.constant(1, VectorType(i1, self.lanes)), *map(self.wide, operands)]
-        spilled, outputs = (
-            [scratch(value.type.scalar) for value in inputs],
-            [scratch(result.type) for result in op.results],
-        )
-        for buffer, value in zip(spilled, inputs):
-            build.insert(buffers.Store(buffer, 0, 0, 1, value, [zero]))
+        spilled = [self.spill(value) for value in (self.all_lanes(), *map(self.wide, operands))]
+        outputs = [self.scratch(result.type) for result in op.results]
 
         def call(lane: Value) -> Sequence[Value]:
             results = build.remake(op, [build.load(buffer, [lane]) for buffer in spilled[1:]])
@@ -317,7 +448,14 @@ class Widener:
         build.repeat(
             0, self.lanes, (), lambda lane, _: build.choose(build.load(spilled[0], [lane]), lambda: call(lane), tuple)
         )
+        zero = build.constant(0)
         return [
             build.insert(buffers.Load(buffer, 0, 0, 1, [zero], type=VectorType(result.type, self.lanes))).result
             for buffer, result in zip(outputs, op.results)
         ]
+
+
+def _only_fails(arm: Block) -> bool:
+    """Whether an arm is sure to raise, and gives nothing that later code could rely on."""
+    fails = any(isinstance(op, checks.Check) and op.ok.constant == 0 for op in arm)
+    return fails and not arm.terminator.operands

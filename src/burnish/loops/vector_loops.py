@@ -1,0 +1,200 @@
+"""The loops that run a plan: one over vectors and, only where it is needed, the scalar loop behind it.
+
+With masks the last few iterations take a vector too. The scalar loop is then left only for lanes that fail.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING
+
+from burnish.declaring import replace
+from burnish.dialects import buffers, casts, checks, ints, vectors
+from burnish.ir import Value, VectorType, i1, i16, i64
+from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, repeat_until
+from burnish.loops.plans import Plan
+from burnish.loops.reductions import Reduction, halves
+from burnish.loops.widening import Widener
+from burnish.passes.rebuilder import LoopBody
+
+if TYPE_CHECKING:
+    from burnish.loops.schedule import Scheduler
+
+MIN_BLENDED_LANES = 32
+LONGEST_PAUSE = 4096  # Iterations that are run as scalars before vectors, which keep failing, are tried again.
+TRUSTED = 16  # Vectors that are run whole, with no test, after one in which nearly every lane had something to do.
+
+
+def run_in_vectors(
+    build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
+) -> Sequence[Value]:
+    count = build.difference(stop, start)
+    if plan.masks_tail and not count.terms and count.constant % plan.lanes == 0:
+        plan = replace(plan, masks_tail=False)
+    if plan.visits:
+        return _visit_failures(build, plan, start, stop, initial)
+    if plan.resumes:
+        return _take_turns(build, plan, start, stop, initial)
+    start, *initial = _if_long_enough(build, plan, start, stop, initial)
+    if plan.masks_tail and not (plan.may_fail or plan.stretches):
+        return initial
+    return build.repeat_while(start, stop, initial, build.as_scalars(plan.source, True))
+
+
+def _noting_exit(build: Scheduler, plan: Plan) -> LoopBody:
+    """The scalar body, with one more carried value in front: whether it went on."""
+
+    def body(index: Value, carried: list[Value]) -> Sequence[Value]:
+        go_on, *following = build.as_scalars(plan.source, True)(index, carried[1:])
+        return [go_on, go_on, *following]
+
+    return body
+
+
+def _take_turns(build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
+    """Vectors until one fails, then scalars for a while: twice as long each time that the first vector fails."""
+
+    def turn(state: list[Value]) -> Sequence[Value]:
+        begin, pause, *carried = state
+        build.assume(build.difference(begin, start))
+        index, *carried = _if_long_enough(build, plan, begin, stop, carried)
+        longer = build.minimum(build.apply(ints.Add, pause, pause), LONGEST_PAUSE)
+        pause = build.select(build.compare("eq", index, begin), longer, plan.lanes)
+        end = build.apply(ints.Add, index, build.minimum(pause, build.apply(ints.Sub, stop, index)))
+        go_on, *carried = build.repeat_while(index, end, [build.constant(1, i1), *carried], _noting_exit(build, plan))
+        return [build.both(go_on, build.compare("lt", end, stop)), end, pause, *carried]
+
+    stop = build.maximum(start, stop)
+    return repeat_until(build, [start, build.constant(plan.lanes // 2), *initial], turn)[2:]
+
+
+def _visit_failures(
+    build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
+) -> Sequence[Value]:
+    """Vectors only say which iterations have something to do."""
+    lanes = plan.lanes
+
+    def vector(first: Value, state: list[Value]) -> Sequence[Value]:
+        trusted, *carried = state
+        count = build.minimum(build.sub(stop, first), lanes)
+
+        def tested() -> Sequence[Value]:
+            bits = bits_of(build, Widener(build, plan, count).failures(first, carried))
+            is_dense = build.compare("gt", build.apply(ints.Popcount, bits), lanes - lanes // 8)
+            return bits, build.select(is_dense, TRUSTED, 0)
+
+        def untested() -> Sequence[Value]:
+            bits = build.apply(ints.UnsignedShr, build.constant(-1), build.sub(64, count))
+            return bits, build.apply(ints.Sub, trusted, build.constant(1))
+
+        bits, trusted = build.choose(build.compare("eq", trusted, 0), tested, untested)
+        body = _noting_exit(build, plan)
+        go_on, *carried = for_each_bit(
+            build,
+            bits,
+            [build.constant(1, i1), *carried],
+            lambda lane, values: body(build.apply(ints.Add, first, lane), values),
+        )
+        return [go_on, trusted, *carried]
+
+    return build.repeat_while(start, stop, [build.constant(0), *initial], vector, lanes)[1:]
+
+
+def _if_long_enough(
+    build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
+) -> Sequence[Value]:
+    """Settling a contest between lanes would take longer than all of a short loop."""
+    in_vectors = partial(_vector_loop, build, plan, start, stop, initial)
+    if plan.masks_tail or not plan.contests or not build.sequential_depth + build.in_thread:
+        return in_vectors()
+    return build.choose(build.compare("ge", build.sub(stop, start), plan.lanes), in_vectors, lambda: (start, *initial))
+
+
+def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
+    """Gives the index that is left to do next, and the carried values there."""
+    lanes, carried = plan.lanes, plan.loop.carried
+    unstretched = build.both(*(build.compare("eq", build.mapping[each], 1) for each in plan.stretches))
+    if plan.masks_tail:
+        end = build.select(unstretched, stop, start)
+    else:
+        count = build.select(unstretched, build.maximum(build.sub(stop, start), 0), 0)
+        end = build.add(start, build.apply(ints.And, count, build.constant(-lanes)))
+    kinds = [plan.reductions.get(old) for old in carried]
+    members = {member for contest in plan.contests for member in contest.members}
+    wide = LaneValues(build, plan).wide
+    starts = [
+        kind.start(build, VectorType(new.type, lanes)) if kind else wide(new) if old in members else new
+        for kind, old, new in zip(kinds, carried, initial)
+    ]
+    starts += [build.constant(checks.INT64[0], VectorType(i64, lanes))] * len(plan.contests)
+
+    def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
+        if not plan.masks_tail:
+            build.assume(build.difference(stop, index) - lanes)
+        live = build.minimum(build.sub(end, index), lanes) if plan.masks_tail else None
+        passed, *following = Widener(build, plan, live).iteration(index, totals[: len(starts)])
+        return [passed, *following, *([build.select(passed, end, index)] if plan.may_fail else [])]
+
+    if not plan.masks_tail and (plan.may_repeat or _can_blend_last_vector(plan)):
+        end, results = _with_overlap(build, start, end, build.add(start, count), lanes, iteration, starts)
+    else:
+        results = build.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
+    totals = {
+        old: kind.combine(build, before, _across_lanes(build, result, kind)) if kind else result
+        for old, kind, before, result in zip(carried, kinds, initial, results)
+    }
+    for contest, when in zip(plan.contests, results[len(carried) :]):
+        totals |= contest.winner(build, {member: totals[member] for member in contest.members}, when)
+    return results[-1] if plan.may_fail else end, *totals.values()
+
+
+def _with_overlap(
+    build: Scheduler, start: Value, end: Value, stop: Value, lanes: int, iteration: LoopBody, totals: Sequence[Value]
+) -> tuple[Value, list[Value]]:
+    """Go through the one vector loop again for a last vector that ends at `stop`. Gives the index left to do.
+
+    A lane that has then seen an item for the second time goes back to the totals that it had.
+    """
+    long_enough = build.compare("gt", end, start)
+
+    def sweep(number: Value, before: Sequence[Value]) -> Sequence[Value]:
+        again = build.compare("gt", number, 0)
+        bounds = build.select(again, build.sub(stop, lanes), start), build.select(again, stop, end)
+        after = build.repeat_while(*bounds, before, iteration, lanes)
+        if not after:
+            return ()
+        repeated = build.cast(casts.Truncate, build.select(again, build.sub(end, bounds[0]), 0), i16)
+        numbers = build.make(vectors.Pack([build.constant(lane, i16) for lane in range(lanes)]))
+        is_new = build.compare("ge", numbers, build.make(vectors.Splat(repeated, type=numbers.type)))
+        return [build.select(is_new, new, old) for new, old in zip(after, before)]
+
+    results = build.repeat(
+        0, build.select(build.both(long_enough, build.compare("lt", end, stop)), 2, 1), totals, sweep
+    )
+    return build.select(long_enough, stop, start), results
+
+
+def _across_lanes(build: Scheduler, vector: Value, kind: Reduction) -> Value:
+    if vector.type.scalar is i1 and kind.kind in ("or", "and"):
+        flip = build.negate if kind.kind == "and" else lambda mask: mask
+        return flip(build.make(vectors.AnyLane(flip(vector))))
+    if kind.kind == "set":
+        is_set = build.make(vectors.AnyLane(build.compare("eq", vector, build.constant(kind.value, vector.type))))
+        return build.select(
+            is_set, build.constant(kind.value, vector.type.scalar), kind.start(build, vector.type.scalar)
+        )
+    if kind.kind == "checked":
+        lanes = [build.make(vectors.Extract(vector, lane)) for lane in range(vectors.lanes_of(vector))]
+        return reduce(partial(kind.combine, build), lanes)
+    while vectors.lanes_of(vector) > 1:
+        vector = kind.combine(build, *halves(build, vector))
+    return vector
+
+
+def _can_blend_last_vector(plan: Plan) -> bool:
+    """Whether the loop only adds to totals that each lane keeps, in so many lanes that a scalar end would be slow."""
+    own = len(plan.reductions) + sum(len(contest.members) for contest in plan.contests)
+    if plan.lanes < MIN_BLENDED_LANES or plan.may_fail or own < len(plan.loop.results):
+        return False
+    return not any(isinstance(op, buffers.Store) for op in plan.loop.body.walk())
