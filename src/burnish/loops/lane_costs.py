@@ -38,7 +38,7 @@ _LATENCIES = {floats.Div: 14, floats.Sqrt: 18, floats.Elementary: 50, buffers.Lo
 def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_sketch: bool = True) -> Plan | Obstacle:
     if _is_under(2, loop, accesses):
         return SHORT
-    plan = Plan(loop, loop)
+    plan = Plan(loop)
     obstacle = plan_lanes(plan, accesses, context) or _weigh(plan, accesses, context)
     if not obstacle:
         return plan

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from burnish.declaring import NamedTuple, dataclass, field
+from burnish.declaring import NamedTuple
 from burnish.dialects import flow
 from burnish.dialects.buffers import Access
 from burnish.ir import Block, Op, Value
@@ -19,53 +19,53 @@ class Weave(NamedTuple):
     column: int | None = None
 
 
-@dataclass(eq=False, repr=False)
 class Plan:
-    loop: flow.For
-    source: flow.For  # The same, unless `loop` is a sketch that leaves out what seldom happens.
-    varying: set[Value] = field(default_factory=set)
-    lanes: int = 1
-    gain: float = 1
-    order: list[Op | Value] = field(default_factory=list)  # The body's own ops, and when each `previous` is known.
+    def __init__(self, loop: flow.For, source: flow.For | None = None, skims: bool = False) -> None:
+        self.loop = loop
+        self.source = source or loop  # The same, unless `loop` is a sketch that leaves out what seldom happens.
+        self.varying: set[Value] = set()
+        self.lanes = 1
+        self.gain = 1.0
+        self.order: list[Op | Value] = []  # The body's own ops, and when each `previous` is known.
 
-    # Carried values.
-    reductions: dict[Value, Reduction] = field(default_factory=dict)  # Each lane keeps a total of its own.
-    contests: list[Contest] = field(default_factory=list)  # Each lane holds one of its own.
-    ordered: dict[Value, Reduction] = field(default_factory=dict)  # These take in the lanes one by one.
-    inductions: list[Value] = field(default_factory=list)  # Each grows by a constant.
-    previous: list[Value] = field(default_factory=list)  # Each holds what the iteration before computed without it.
+        # Carried values.
+        self.reductions: dict[Value, Reduction] = {}  # Each lane keeps a total of its own.
+        self.contests: list[Contest] = []  # Each lane holds one of its own.
+        self.ordered: dict[Value, Reduction] = {}  # These take in the lanes one by one.
+        self.inductions: list[Value] = []  # Each grows by a constant.
+        self.previous: list[Value] = []  # Each holds what the iteration before computed without it.
 
-    # Integers that grow evenly from lane to lane.
-    steps: dict[Value, int] = field(default_factory=dict)  # By how much, for the atoms of affine forms.
-    inputs: dict[Value, list[Affine]] = field(default_factory=dict)  # What such an atom, or the like, is made from.
-    stretches: set[Value] = field(default_factory=set)  # Broadcast factors, which must be 1 for vectors to be used.
+        # Integers that grow evenly from lane to lane.
+        self.steps: dict[Value, int] = {}  # By how much, for the atoms of affine forms.
+        self.inputs: dict[Value, list[Affine]] = {}  # What such an atom, or the like, is made from.
+        self.stretches: set[Value] = set()  # Broadcast factors, which must be 1 for vectors to be used.
 
-    # Inner loops whose bounds differ between lanes.
-    shifted: dict[Op, Affine] = field(default_factory=dict)  # With the count that all lanes share.
-    uneven: set[Op] = field(default_factory=set)  # One counter covers them all, and lanes join and leave.
+        # Inner loops whose bounds differ between lanes.
+        self.shifted: dict[Op, Affine] = {}  # With the count that all lanes share.
+        self.uneven: set[Op] = set()  # One counter covers them all, and lanes join and leave.
 
-    # Memory.
-    linear: dict[Access, list[Affine]] = field(default_factory=dict)  # Subscripts in terms of the `steps`.
-    contiguous: dict[Access, tuple[int, int]] = field(default_factory=dict)  # The axis and the step.
-    woven: dict[Access, Weave] = field(default_factory=dict)
-    rows: dict[Access, list[Access]] = field(default_factory=dict)  # Woven stores that leave no gap between them.
-    hopes: dict[Access, list[Affine]] = field(default_factory=dict)  # Linear only while these are not negative.
-    unsafe: set[Access] = field(default_factory=set)  # Possibly out of range in a lane that is switched off.
-    in_range: set[Access] = field(default_factory=set)  # Under a condition, but safe even if no lane meets it.
-    conflicts: dict[Access, list[Access]] = field(default_factory=dict)  # With earlier ones, tested at run time.
+        # Memory.
+        self.linear: dict[Access, list[Affine]] = {}  # Subscripts in terms of the `steps`.
+        self.contiguous: dict[Access, tuple[int, int]] = {}  # The axis and the step.
+        self.woven: dict[Access, Weave] = {}
+        self.rows: dict[Access, list[Access]] = {}  # Woven stores that leave no gap between them.
+        self.hopes: dict[Access, list[Affine]] = {}  # Linear only while these are not negative.
+        self.unsafe: set[Access] = set()  # Possibly out of range in a lane that is switched off.
+        self.in_range: set[Access] = set()  # Under a condition, but safe even if no lane meets it.
+        self.conflicts: dict[Access, list[Access]] = {}  # With earlier ones, tested at run time.
 
-    # When a lane fails a check or a test, the scalar loop takes over.
-    may_fail: bool = False
-    resumes: bool = False  # Whether that may happen with no error, so that vectors are tried again afterwards.
-    skims: bool = False  # Whether lanes fail whenever they have something to do.
-    visits: bool = False  # Whether only the lanes that fail need to be run at all.
-    barriers: set[Op] = field(default_factory=set)  # After a failure in one of these, nothing more may run.
-    held: list[Access] = field(default_factory=list)  # Stores that wait until every check has passed.
-    last_check: Op | None = None  # The op of the body itself that holds it.
+        # When a lane fails a check or a test, the scalar loop takes over.
+        self.may_fail = False
+        self.resumes = skims  # Whether that may happen with no error, so that vectors are tried again afterwards.
+        self.skims = skims  # Whether lanes fail whenever they have something to do.
+        self.visits = False  # Whether only the lanes that fail need to be run at all.
+        self.barriers: set[Op] = set()  # After a failure in one of these, nothing more may run.
+        self.held: list[Access] = []  # Stores that wait until every check has passed.
+        self.last_check: Op | None = None  # The op of the body itself that holds it.
 
-    # The iterations after the last whole vector.
-    masks_tail: bool = False  # They run in a vector, with the other lanes switched off.
-    may_repeat: bool = False  # An iteration can be done twice, so the last vector may overlap another.
+        # The iterations after the last whole vector.
+        self.masks_tail = False  # They run in a vector, with the other lanes switched off.
+        self.may_repeat = False  # An iteration can be done twice, so the last vector may overlap another.
 
     def step(self, form: Affine) -> int:
         return sum(scale * self.steps.get(atom, 0) for atom, scale in form.terms.items())

@@ -47,7 +47,7 @@ def _planned(loop: flow.For, usual: Usual, skims: bool) -> Iterator[Plan]:
     sketch = _Copier(usual).sketch(loop)
     # A lane after the one that leaves might never end.
     if not any(isinstance(op, flow.While) for op in sketch.body.walk()):
-        yield Plan(sketch, loop, resumes=skims, skims=skims)
+        yield Plan(sketch, loop, skims)
 
 
 def is_worth_skimming(plan: Plan, accesses: Accesses, has_masks: bool) -> bool:

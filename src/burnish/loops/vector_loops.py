@@ -6,10 +6,10 @@ With masks the last few iterations take a vector too. The scalar loop is then le
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial, reduce
 from typing import TYPE_CHECKING
 
-from burnish.declaring import replace
 from burnish.dialects import buffers, casts, checks, ints, vectors
 from burnish.ir import Value, VectorType, i1, i16, i64
 from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, repeat_until
@@ -31,7 +31,8 @@ def run_in_vectors(
 ) -> Sequence[Value]:
     count = build.difference(stop, start)
     if plan.masks_tail and not count.terms and count.constant % plan.lanes == 0:
-        plan = replace(plan, masks_tail=False)
+        plan = copy(plan)
+        plan.masks_tail = False
     if plan.visits:
         return _visit_failures(build, plan, start, stop, initial)
     if plan.resumes:
