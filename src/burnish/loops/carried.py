@@ -20,9 +20,10 @@ def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
     for carried, following in zip(loop.carried, loop.following):
         if carried in members or following is carried:
             continue
-        if kind := reduction_of(loop, carried, reassociate):
+        is_read = bool(real_users(carried))
+        if is_read and (kind := reduction_of(loop, carried, reassociate)):
             plan.reductions[carried] = kind
-        elif kind := _ordered_total(loop, carried):
+        elif is_read and (kind := _ordered_total(loop, carried)):
             plan.ordered[carried] = kind
         elif step := _induction_step(loop, carried, following):
             plan.inductions.append(carried)

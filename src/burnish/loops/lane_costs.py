@@ -27,6 +27,8 @@ MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
 MAX_QUADRUPLED_OPS = 40
 MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
 MAX_VISITED_LANES = 64
+MIN_MASKED_COST = 16  # Of a vector of iterations in which working out a mask goes unnoticed.
+STALL = 24
 
 SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
@@ -72,7 +74,8 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
 
     scalar, vector = _Costs(plan, target, 1).of_iteration(totals)
     plan.gain = scalar * lanes / vector
-    if plan.gain < MIN_GAIN and plan.ordered:
+    is_scattered = any(isinstance(op, Access) and plan.moves(op) and op not in plan.linear for op in ops)
+    if plan.ordered and plan.gain < MIN_GAIN * (1 + is_scattered):
         return obstacles.carried_obstacle(loop, context.fastmath)
     if plan.gain < (MIN_SKIMMED_GAIN if plan.skims else MIN_GAIN):
         return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op, target)])
@@ -83,7 +86,9 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
         registers //= 2
     plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
     plan.gain /= 2 if plan.skims else 1
-    plan.masks_tail = target.masks and _can_mask_tail(plan, ops, vector)
+    if target.masks and _can_mask_tail(plan, ops, vector):
+        plan.tail_apart = vector < MIN_MASKED_COST
+        plan.masks_tail = not plan.tail_apart or _tail_cost(plan, ops) < scalar * plan.lanes / 2
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
     return None
@@ -110,6 +115,17 @@ def _can_mask_tail(plan: Plan, ops: list[Op], cost: float) -> bool:
         return False
     # Each lane's place has to be kept from running past the end, which only an inner loop makes up for.
     return not piecemeal or cost > 6 * plan.lanes
+
+
+def _tail_cost(plan: Plan, ops: list[Op]) -> float:
+    """What speaks against a masked last vector in a light loop, in cycles.
+
+    A load that meets a recent masked store, even in other lanes, waits for it. Rows that are updated in place do so.
+    """
+    loaded = {op.buffer for op in ops if isinstance(op, buffers.Load)}
+    in_place = any(isinstance(op, buffers.Store) and op.buffer in loaded for op in ops)
+    has_scalar_loop = plan.may_fail or bool(plan.stretches)  # One more copy of the body has to earn its compile time.
+    return STALL if has_scalar_loop or (in_place and not plan.loop.independent and plan.source.parent_op) else 0
 
 
 def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], widest: int) -> int:

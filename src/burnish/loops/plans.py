@@ -65,6 +65,7 @@ class Plan:
 
         # The iterations after the last whole vector.
         self.masks_tail = False  # They run in a vector, with the other lanes switched off.
+        self.tail_apart = False  # That vector has code of its own, since the mask would slow down the others.
         self.may_repeat = False  # An iteration can be done twice, so the last vector may overlap another.
 
     def step(self, form: Affine) -> int:

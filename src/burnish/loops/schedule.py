@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from burnish.dialects import arrays, checks, floats, flow
 from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
-from burnish.ir import FunctionDefinition, Op, Value
+from burnish.ir import FunctionDefinition, Location, Op, Value
 from burnish.ir.interfaces import Pure
 from burnish.loops.lane_costs import SHORT, choose_lanes
 from burnish.loops.overflow import is_cautious, wrapped
@@ -44,6 +44,7 @@ class Scheduler(Rebuilder):
         self.in_thread = False
         self.in_remainder = False
         self.sequential_depth = 0
+        self.call_site: Location | None = None
 
     def elementary(self, op: floats.Elementary, called: bool = False) -> FunctionDefinition:
         function, callees = self.library(op.function, op.result.type.scalar.bits)
@@ -55,9 +56,21 @@ class Scheduler(Rebuilder):
     def remake(self, op: Op, operands: list[Value]) -> Sequence[Value]:
         if isinstance(op, arrays.Accumulate):
             return (accumulate(self, op, *operands),)
+        if isinstance(op, floats.Elementary) and self.sequential_depth and not self.in_remainder:
+            return self._inline_function(self.elementary(op), operands)  # A call would spill every live float.
         if isinstance(op, floats.Elementary):
             return self.insert(PureCall(self.elementary(op, True).name, operands, types=[op.result.type])).results
         return super().remake(op, operands)
+
+    def _inline_function(self, function: FunctionDefinition, arguments: Sequence[Value]) -> Sequence[Value]:
+        self.call_site = self.location
+        results = self.inline(function.entry, arguments)
+        self.location, self.call_site = self.call_site, None
+        return results
+
+    def copy(self, op: Op) -> None:
+        self.location = self.call_site or self.location  # Library code takes the place of its call.
+        super().copy(op)
 
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if isinstance(op, flow.For) and op.step == 1:

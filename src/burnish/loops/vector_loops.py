@@ -5,7 +5,7 @@ With masks the last few iterations take a vector too. The scalar loop is then le
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial, reduce
 from typing import TYPE_CHECKING
@@ -116,11 +116,13 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
     """Gives the index that is left to do next, and the carried values there."""
     lanes, carried = plan.lanes, plan.loop.carried
     unstretched = build.both(*(build.compare("eq", build.mapping[each], 1) for each in plan.stretches))
-    if plan.masks_tail:
-        end = build.select(unstretched, stop, start)
-    else:
-        count = build.select(unstretched, build.maximum(build.sub(stop, start), 0), 0)
-        end = build.add(start, build.apply(ints.And, count, build.constant(-lanes)))
+    stop = build.select(unstretched, stop, start)
+    always_masks = plan.masks_tail and not plan.tail_apart
+    end = (
+        stop
+        if always_masks
+        else build.add(start, build.apply(ints.And, build.maximum(build.sub(stop, start), 0), build.constant(-lanes)))
+    )
     kinds = [plan.reductions.get(old) for old in carried]
     members = {member for contest in plan.contests for member in contest.members}
     wide = LaneValues(build, plan).wide
@@ -130,24 +132,47 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
     ]
     starts += [build.constant(checks.INT64[0], VectorType(i64, lanes))] * len(plan.contests)
 
-    def iteration(index: Value, totals: list[Value]) -> Sequence[Value]:
-        if not plan.masks_tail:
+    def iteration(index: Value, totals: list[Value], live: Value | None = None) -> Sequence[Value]:
+        if always_masks:
+            live = build.minimum(build.sub(end, index), lanes)
+        elif not live:
             build.assume(build.difference(stop, index) - lanes)
-        live = build.minimum(build.sub(end, index), lanes) if plan.masks_tail else None
         passed, *following = Widener(build, plan, live).iteration(index, totals[: len(starts)])
-        return [passed, *following, *([build.select(passed, end, index)] if plan.may_fail else [])]
+        return [passed, *following, *([build.select(passed, stop if live else end, index)] if plan.may_fail else [])]
 
     if not plan.masks_tail and (plan.may_repeat or _can_blend_last_vector(plan)):
-        end, results = _with_overlap(build, start, end, build.add(start, count), lanes, iteration, starts)
+        end, results = _with_overlap(build, start, end, stop, lanes, iteration, starts)
     else:
         results = build.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
+    end = results.pop() if plan.may_fail else end
+    if plan.masks_tail and plan.tail_apart:
+        end, *results = _with_masked_vector(build, plan, end, stop, iteration, results)
     totals = {
         old: kind.combine(build, before, _across_lanes(build, result, kind)) if kind else result
         for old, kind, before, result in zip(carried, kinds, initial, results)
     }
     for contest, when in zip(plan.contests, results[len(carried) :]):
         totals |= contest.winner(build, {member: totals[member] for member in contest.members}, when)
-    return results[-1] if plan.may_fail else end, *totals.values()
+    return end, *totals.values()
+
+
+def _with_masked_vector(
+    build: Scheduler,
+    plan: Plan,
+    index: Value,
+    stop: Value,
+    iteration: Callable[..., Sequence[Value]],
+    totals: list[Value],
+) -> Sequence[Value]:
+    """One more vector, if only part of one is left. Gives the index left to do, and the totals."""
+    left = build.sub(stop, index)
+
+    def last() -> Sequence[Value]:
+        following = list(iteration(index, totals, left)[1:])
+        return [following.pop() if plan.may_fail else stop, *following]
+
+    is_short = build.compare("lt", left, plan.lanes) if plan.may_fail else build.constant(1, i1)
+    return build.choose(build.both(build.compare("lt", index, stop), is_short), last, lambda: [index, *totals])
 
 
 def _with_overlap(
