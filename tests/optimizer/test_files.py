@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from passes.test_files import check
 
-from burnish import arrays, loops, memory
+from burnish import arrays, memory
+from burnish.loops.nests import lower_nests
 from burnish.passes import PASSES, dce
 from burnish.passes.structure import structured
 from burnish.target import Target
@@ -20,7 +21,7 @@ def structure(function, _):
 def schedule_for(target):
     def schedule(function, context):
         context.target = target
-        loops.schedule(function, context, None)
+        schedule(function, context, None)
 
     return schedule
 
@@ -46,7 +47,7 @@ def as_pass(step):
 STEPS = {
     "structure": as_pass(structure),
     "fuse": arrays.fuse,
-    "lower-nests": as_pass(loops.lower_nests),
+    "lower-nests": as_pass(lower_nests),
     "vectorize": as_pass(schedule_for(Target(vector_bytes=16, threads=False))),
     "lower-buffers": as_pass(lower_buffers),
 }

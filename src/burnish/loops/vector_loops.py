@@ -144,7 +144,8 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
         end, results = _with_overlap(build, start, end, stop, lanes, iteration, starts)
     else:
         results = build.repeat_while(start, end, [*starts, *[end] * plan.may_fail], iteration, lanes)
-    end = results.pop() if plan.may_fail else end
+    if plan.may_fail:
+        *results, end = results
     if plan.masks_tail and plan.tail_apart:
         end, *results = _with_masked_vector(build, plan, end, stop, iteration, results)
     totals = {
