@@ -29,6 +29,7 @@ MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a 
 MAX_VISITED_LANES = 64
 MIN_MASKED_COST = 16  # Of a vector of iterations in which working out a mask goes unnoticed.
 STALL = 24
+MIN_WAIT = 5
 
 SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
@@ -164,6 +165,14 @@ def recurrence(loop: flow.Loop) -> float:
 
     follow(loop.body)
     return max((ready.get(value, 0) for value in loop.following), default=0)
+
+
+def is_latency_bound(loop: flow.For) -> bool:
+    """Whether a loop that stores its results would mostly wait for the one before."""
+    if not loop.results or not any(isinstance(op, buffers.Store) for op in loop.body):
+        return False
+    work = sum(op.cost if isinstance(op, Pure) else 1 for op in loop.body.walk() if not op.name.startswith("index."))
+    return recurrence(loop) >= max(MIN_WAIT, work / 3)
 
 
 def latency(op: Op) -> float:

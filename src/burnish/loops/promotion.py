@@ -2,7 +2,7 @@
 
 Two cases: an item that the loop updates again and again, as in `total[i] += x[j]`, and one that each iteration stores
 and the next loads, as in `y[i] = y[i - 1] * decay`. The trip through memory is on the critical path of both, and it
-hides a reduction from the vectorizer.
+hides a reduction from the vectorizer. An item that the loop only reads is loaded once, before it.
 """
 
 from __future__ import annotations
@@ -19,12 +19,15 @@ from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import Merges, used_values
 
 MAX_ACCESSES = 64
+MAX_DISTANCE = 4  # How many iterations back a stored item is kept.
 
 
 @function_pass("promote")
 def promote(function: FunctionDefinition, context: PassContext) -> None:
     loops = [op for op in function.walk() if isinstance(op, flow.For) and not op.independent]
     accesses = Accesses(function, context)
+    for loop in loops:
+        _join_stores(loop.body, context)
     for loop in loops:
         ops = loop.body.walk()
         touched = [op for op in ops if isinstance(op, Access)]
@@ -47,9 +50,52 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
                 context.fired("promote", store, "same-item")
                 _hold(loop, store, related)
             else:
-                for load in _loads_of_last_store(store, related, loop, accesses):
-                    context.fired("promote", load, "previous-item")
-                    _hand_on(loop, store, load, accesses)
+                _hand_on(loop, store, _loads_of_last_stores(store, related, loop, accesses), context)
+    for loop in reversed(loops):
+        _hoist_loads(loop, accesses, context)
+
+
+def _last_store(op: Op | None) -> buffers.Store | None:
+    """The store before an op, if only arithmetic lies between."""
+    while op and isinstance(op := op.prev, Pure):
+        pass
+    return op if isinstance(op, buffers.Store) else None
+
+
+def _join_stores(block: Block, context: PassContext) -> None:
+    """Make one store of two to the same item: those that end both arms of a branch, or that follow each other."""
+    for op in block:
+        if isinstance(op, buffers.Store) and (earlier := _last_store(op)) and earlier.place() == op.place():
+            context.fired("promote", earlier, "overwritten-item")
+            earlier.erase()
+        if not isinstance(op, flow.If):
+            continue
+        _join_stores(op.if_true, context)
+        _join_stores(op.if_false, context)
+        while (a := _last_store(op.if_true.last)) and (b := _last_store(op.if_false.last)) and a.place() == b.place():
+            context.fired("promote", a, "stored-either-way")
+            for arm, store in ((op.if_true, a), (op.if_false, b)):
+                arm.terminator.insert_operand(len(op.results), store.value)
+            b.erase()
+            a.detach()
+            a.set_operand(1, op.add_result(a.value.type))
+            block.insert(a, op.next)
+
+
+def _hoist_loads(loop: flow.For, accesses: Accesses, context: PassContext) -> None:
+    """An item that is sure to be there can be loaded even if the loop, or its branch, would never have done so."""
+    ops = loop.body.walk()
+    loads = [op for op in ops if isinstance(op, buffers.Load) and not any(map(loop.defines, op.operands))]
+    written = [target for op in ops if loads for kind, target in own_effects(op) if kind is EffectKind.WRITE]
+    for load in loads if context.enabled("licm") and len(written) <= MAX_ACCESSES else ():
+        if any(not target or accesses.aliases.may_share_roots(target, load.buffer) for target in written):
+            continue
+        if _in_range(load, list(map(accesses.prover.affine, load.subscripts)), accesses) and not _may_be_missing(
+            load.buffer
+        ):
+            context.fired("promote", load, "unchanged-item")
+            load.detach()
+            Rewriter(loop).insert(load)
 
 
 def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
@@ -117,35 +163,53 @@ def _thread_through(op: Op, current: Value, related: set[Access]) -> Value:
     return op.results[-1] if isinstance(op, flow.Loop) else op.add_result(current.type)
 
 
-def _loads_of_last_store(
+def _loads_of_last_stores(
     store: buffers.Store, related: list[Access], loop: flow.For, accesses: Accesses
-) -> list[Access]:
-    """The loads that read, before the store, what it wrote one iteration ago."""
+) -> list[tuple[list[Affine], list[Access]]]:
+    """For one iteration ago, two and so on: the item that was stored, and the loads before the store that read it."""
     if store.parent is not loop.body or any(isinstance(op, buffers.Store) and op is not store for op in related):
         return []
     prover = accesses.prover
-    written = list(map(prover.affine, store.subscripts))
-    if any(loop.defines(atom) and atom is not loop.index for form in written for atom in form.terms):
+    item = list(map(prover.affine, store.subscripts))
+    if {atom for form in item for atom in form.terms if loop.defines(atom)} != {loop.index}:
         return []
-    earlier = [form - form.coefficient(loop.index) * loop.step for form in written]
-    found = [op for op in related[: related.index(store)] if list(map(prover.affine, op.subscripts)) == earlier]
-    return found if earlier != written and found and _in_range(store, earlier, accesses) else []
+    loads, found = related[: related.index(store)], []
+    for _ in range(MAX_DISTANCE if loads else 0):
+        item = [form - form.coefficient(loop.index) * loop.step for form in item]
+        found.append((item, [op for op in loads if list(map(prover.affine, op.subscripts)) == item]))
+    while found and not (found[-1][1] and _in_range(store, found[-1][0], accesses)):
+        found.pop()
+    return found
 
 
-def _hand_on(loop: flow.For, store: buffers.Store, load: Access, accesses: Accesses) -> None:
-    build = Rewriter(loop)
-    runs = build.insert(flow.If(build.value(ints.Compare("lt", loop.start, loop.stop)), types=[load.accessed_type]))
-    inside, otherwise = (Builder(region.append(Block()), None, load.location) for region in runs.regions)
+def _hand_on(
+    loop: flow.For,
+    store: buffers.Store,
+    earlier: list[tuple[list[Affine], list[Access]]],
+    context: PassContext,
+) -> None:
+    newer = store.value
+    for item, loads in earlier:
+        carried = _carry(loop, _first_item(loop, store, item, loads[0] if loads else store))
+        loop.body.terminator.insert_operand(len(loop.body.terminator.operands), newer)
+        for load in loads:
+            context.fired("promote", load, "previous-item")
+            load.replace_with([carried])
+        newer = carried
+
+
+def _first_item(loop: flow.For, store: buffers.Store, item: list[Affine], reader: Op) -> Value:
+    """The item as it is for the first iteration, if there is one."""
+    build, kind = Rewriter(loop), store.accessed_type
+    runs = build.insert(flow.If(build.value(ints.Compare("lt", loop.start, loop.stop)), types=[kind]))
+    inside, otherwise = (Builder(region.append(Block()), None, reader.location) for region in runs.regions)
     subscripts = []
-    for form in map(accesses.prover.affine, load.subscripts):
+    for form in item:
         total = inside.constant(form.constant, i64)
         for atom, scale in form.terms.items():
             term = inside.value(ints.ExactMul(loop.start if atom is loop.index else atom, inside.constant(scale, i64)))
             total = inside.value(ints.ExactAdd(total, term))
         subscripts.append(total)
-    inside.insert(
-        flow.Yield([inside.value(buffers.Load(load.buffer, load.part, 0, 1, subscripts, type=load.accessed_type))])
-    )
-    otherwise.insert(flow.Yield([otherwise.undefined(load.accessed_type)]))
-    load.replace_with([_carry(loop, runs.result)])
-    loop.body.terminator.insert_operand(len(loop.body.terminator.operands), store.value)
+    inside.insert(flow.Yield([inside.value(buffers.Load(store.buffer, store.part, 0, 1, subscripts, type=kind))]))
+    otherwise.insert(flow.Yield([otherwise.undefined(kind)]))
+    return runs.result

@@ -12,7 +12,7 @@ from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import FunctionDefinition, Location, Op, Value
 from burnish.ir.interfaces import Pure
-from burnish.loops.lane_costs import SHORT, choose_lanes
+from burnish.loops.lane_costs import SHORT, choose_lanes, is_latency_bound
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import accumulate
@@ -125,12 +125,27 @@ class Scheduler(Rebuilder):
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
         plan = self.chosen_plan(loop)
         self.location = loop.location
+        if plan is None and (results := self._skewed(loop, start, stop, initial)) is not None:
+            return results
         if plan is None:
             return self.repeat_while(start, stop, initial, self.as_scalars(loop, self.in_remainder))
         self.context.fired("vectorize", loop, "reduction" if plan.reductions else "lanes")
         if plan.skims:
             self.context.fired("skim", loop, "visit" if plan.visits else "pass-over")
         return run_in_vectors(self, plan, start, stop, initial)
+
+    def _skewed(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value] | None:
+        rows = [op for op in loop.body if isinstance(op, flow.For) and op.step == 1 and is_latency_bound(op)]
+        if self.in_remainder or not self.context.enabled("skew") or all(map(self.chosen_plan, rows)):
+            return None
+        from burnish.loops.skewing import plan_wavefront, run_wavefront
+
+        plan = plan_wavefront(loop, self.accesses)
+        if isinstance(plan, Obstacle):
+            self.decline("skew", loop, plan)
+            return None
+        self.context.fired("skew", loop, "wavefront")
+        return run_wavefront(self, plan, start, stop, initial)
 
     def as_scalars(self, loop: flow.For, in_remainder: bool) -> LoopBody:
         def body(index: Value, carried: list[Value]) -> Sequence[Value]:

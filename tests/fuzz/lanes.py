@@ -1,0 +1,96 @@
+"""Random loops for the vectorizer's harder cases: searches, records, uneven inner loops, edges and short rows."""
+
+import random
+
+import numpy as np
+from fuzz.programs import Parameter, Program, Statement
+
+
+def generate(seed):
+    return _Loop(seed).program()
+
+
+class _Loop:
+    def __init__(self, seed):
+        self.seed, self.random = seed, random.Random(seed)
+        self.pick = self.random.choice
+        self.dtype = self.pick(["f8", "f8", "f8", "f4", "i8", "i8", "i4", "u1"])
+        self.width = self.pick("234")
+        self.work = {("", "nm"), ("n", "")}
+        self.odd = self.pick([0.1, 0.3, 0.6])  # How often a subscript or a statement is of a harder kind.
+
+    def program(self):
+        dims = {"a": "n", "b": "n", "c": "nm", "p": "n" + self.width, "q": "n" + self.width}
+        arrays = [Parameter(name, self.dtype, each, self.pick("CCCCCCCFS")) for name, each in dims.items()]
+        one = f"np.{np.dtype(self.dtype).name}(1)"
+        start = [f"s = t = {one}", f"at = {self.pick('001')}", "seen = []", "u = np.zeros_like(b)"]
+        bounds = self.pick(["n"] * 4 + ["1, n", "1, n - 1", "k, n", "n - 1, -1, -1", "n // 2"])
+        loop = Statement(f"for i in range({bounds}):", self.block(["a[i]"], 0))
+        if self.random.random() < 0.15:
+            loop = Statement("for r in range(k + 1):", (loop,))
+            self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
+        parameters = (*arrays, Parameter("ix", "i8", "n", "C", "n"))
+        results = ("s", "t", "at", "u", "len(seen)")
+        return Program(self.seed, parameters, (*map(Statement, start), loop), results, frozenset(self.work))
+
+    def is_odd(self):
+        return self.random.random() < self.odd
+
+    def subscript(self, i="i"):
+        edges = [f"min(max({i} + k, 0), n - 1)", f"max({i} - 2, 0)", f"({i} + k) % n", f"({i} - 1 if {i} else 1)"]
+        edges += [f"(-({i} - k) if {i} - k < 0 else {i} - k)", f"n - 1 - {i}", f"2 * {i}", f"3 * {i} + 1"]
+        checked = [f"{i} - 1", f"{i} + k", f"{i} - k", f"{i} + ix[0]", f"{i} - ix[1]", "k", "at", f"ix[{i}]"]
+        return self.pick(edges + checked) if self.is_odd() else i
+
+    def item(self, i="i"):
+        column = self.random.randrange(int(self.width))
+        at = self.subscript(i)
+        return self.pick([f"a[{at}]", f"a[{at}]", f"b[{at}]", f"p[{at}, {column}]", f"q[{at}, {column}]"])
+
+    def test(self, names):
+        x = self.pick(names)
+        choices = [f"{x} > 3.5", f"{x} > 7", f"{x} == 0", f"{x} > 1", f"{x} > {self.item()}", f"{x} > 2 and b[i] > 2"]
+        return self.pick(
+            choices + [f"{x} > s", f"{x} < t", f"{x} > u[0]", "i >= k", "i + k < n", "at > 20"] * self.is_odd()
+        )
+
+    def block(self, names, depth):
+        names, statements = names.copy(), []
+        for number in range(self.pick([1, 1, 2, 2, 3])):
+            roll, name = self.random.random(), f"x{depth}{number}"
+            if roll < 0.35 and depth < 2:
+                arms = [self.block(names, depth + 1) for _ in range(self.pick([1, 1, 1, 2]))]
+                statements.append(Statement(f"if {self.test(names)}:", *arms))
+                continue
+            if roll < 0.55:
+                statements += Statement(f"{name} = {self.pick(names)}"), self.inner_loop(name)
+            else:
+                statements.append(Statement(f"{name} = {self.pick(names)} {self.pick('+-*')} {self.item()}"))
+            names.append(name)
+            statements.append(self.effect(name, depth))
+        return tuple(statements)
+
+    def inner_loop(self, name):
+        self.work.add(("nn", ""))
+        bounds = ["m", "i", "i + 1, n", "i - k, i + 1", "max(i - 2, 0), min(i + 3, n)", "i, i + 2", "min(i + 1, 5)"]
+        bounds = self.pick(bounds)
+        item = "c[i, j]" if bounds == "m" else self.pick([self.item("j"), self.item("j"), "a[i - j]"])
+        body = [Statement(f"{name} = {self.pick([f'{name} + {item}', f'{item} - {name}', f'max({name}, {item})'])}")]
+        if self.is_odd():
+            exit = self.pick(["break", "continue", f"{name} = {name} + {self.item('j')}", "c[i, 0] = " + name])
+            body.insert(self.pick([0, 1]), Statement(f"if {item} > 3:", (Statement(exit),)))
+        return Statement(f"for j in range({bounds}):", tuple(body))
+
+    def effect(self, x, depth):
+        name, target = self.pick("st"), self.pick("bbuu")
+        row = [f"q[i, {column}] {self.pick(['=', '+='])} {x} + {self.item()}" for column in range(int(self.width))]
+        self.random.shuffle(row)
+        choices = [f"{target}[{self.subscript()}] {self.pick(['=', '=', '+='])} {x}"] * 5
+        choices += [f"{name} += {x}", f"{name} -= {x}", f"{name} = {x}", "; ".join(row), "; ".join(row[1:]), "at += 1"]
+        choices += [f"u[i] = {name} - {x}; {name} = {x}", f"u[at] = {x}; at += 1", f"u[i] = t; t = s; s = {x}"]
+        choices += [f"s = {self.pick(['max', 'min'])}({x}, s + {self.pick(['1', 'b[i]'])}); u[i] = s"]
+        choices += [f"t = max(t, {x}); u[i] = t - {x}", f"s += {x}; b[i] = s"]
+        if depth:
+            choices += ["break", "break", f"s = {x}; at = i; break", f"return ({x}, t, i, u, 0)", "continue"]
+            choices += [f"{name} = {x}; at = i", "seen.append(i)", f"u[0] = {x}"]
+        return Statement(self.pick(choices))
