@@ -187,7 +187,6 @@ REASONS = [
     ((squares, 99, 0), "vectorize", 1, "`total` is a Python int, and is checked for overflow at each step, line 2"),
     ((fibonacci, 99), "vectorize", 2, "`a` depends on the previous iteration, line 3"),
     ((keeps_last, X), "parallelize", 1, "`half` must keep its value from the last iteration for the code after"),
-    ((finds, X), "vectorize", 1, "the loop can end early, at the `return` on line 3"),
     ((finds, X), "parallelize", 1, "the loop can end early, at the `return` on line 3"),
     ((histogram, X, PICKS), "vectorize", 1, "two iterations may write the same item in `counts[picks[i]]`, line 2"),
     ((histogram, X, PICKS), "hoist-checks", 2, "an index of `counts[picks[i]]` is not bounded"),

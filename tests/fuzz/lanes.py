@@ -26,12 +26,49 @@ class _Loop:
         start = [f"s = t = {one}", f"at = {self.pick('001')}", "seen = []", "u = np.zeros_like(b)"]
         bounds = self.pick(["n"] * 4 + ["1, n", "1, n - 1", "k, n", "n - 1, -1, -1", "n // 2"])
         loop = Statement(f"for i in range({bounds}):", self.block(["a[i]"], 0))
+        if self.random.random() < 0.3:
+            loop = self.pick([self.sweep, self.pairs])()
         if self.random.random() < 0.15:
             loop = Statement("for r in range(k + 1):", (loop,))
             self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
         parameters = (*arrays, Parameter("ix", "i8", "n", "C", "n"))
         results = ("s", "t", "at", "u", "len(seen)")
         return Program(self.seed, parameters, (*map(Statement, start), loop), results, frozenset(self.work))
+
+    def sweep(self):
+        """Rows of a recurrence, which read near their own item."""
+        self.work.add(("nm", "3"))
+
+        def near():
+            row, column = self.pick(["i - 1", "i", "i + 1"]), self.pick(["j - 1", "j", "j + 1"])
+            return (
+                self.pick(["c[j % n, j]", "c[i, m - 1 - j]", "c[i - 1, 0]", "c[0, j]", "b[i]"])
+                if self.is_odd() and self.is_odd()
+                else f"c[{row}, {column}]"
+            )
+
+        step = self.pick([f"x = ({near()} + {near()} + c[i, j - 1]) // 3", f"x = (x - {near()}) // 3 + {near()}"])
+        step = step.replace("// 3", "* 0.25" if self.dtype[0] == "f" else "// 3")
+        extra = self.pick(["pass"] * 4 + ["t = max(t, abs(x - c[i, j]))", "s += x", "at += 1", "c[i - 1, j + 1] = x"])
+        body = tuple(map(Statement, (step, extra, self.pick(["c[i, j] = x"] * 4 + ["c[0, j] = x"]))))
+        bounds = self.pick(["1, m - 1"] * 3 + ["max(1, i - 4), min(m - 1, i + 9)", "m - 2, 0, -1"])
+        before = self.pick(
+            ["pass"] * 3 + ["c[i, 0] = a[i]", "c[i - 1, 1] = a[i]", "c[i, 1:-1] += c[i, 2:] - c[i - 1, 2:]"]
+        )
+        row = Statement("x = a[i]"), Statement(before), Statement(f"for j in range({bounds}):", body)
+        return Statement("for i in range(1, n - 1):", row)
+
+    def pairs(self):
+        """Rows that are each read many times."""
+        self.work.add(("nnm", ""))
+        others, columns = self.pick(["n", "n", "i", "i + 1, n", "k, n"]), self.pick(["m", "m", "1, m", "min(m, k)"])
+        total = Statement(
+            f"for l in range({columns}):",
+            (Statement(f"x += c[i, l] * {self.pick(['c[j, l]', 'c[j, m - 1 - l]', 'a[j]'])}"),),
+        )
+        effect = self.pick(["u[j] += x", "u[j] += x", "u[i] -= x", "b[i] = max(b[i], x)", "c[j, 0] = x"])
+        inner = Statement(f"for j in range({others}):", (Statement("x = a[i]"), total, Statement(effect)))
+        return Statement("for i in range(n):", (inner,))
 
     def is_odd(self):
         return self.random.random() < self.odd

@@ -19,11 +19,11 @@ def structure(function, _):
 
 
 def schedule_for(target):
-    def schedule(function, context):
+    def run(function, context):
         context.target = target
         schedule(function, context, None)
 
-    return schedule
+    return run
 
 
 def lower_buffers(function, context):

@@ -240,7 +240,7 @@ class _Costs:
     def _access(self, op: Access, one: float) -> float:
         plan = self.plan
         if op in plan.contiguous:
-            return one * buffer_type(op.buffer).parts + 2 * (op in plan.hopes)
+            return one * buffer_type(op.buffer).parts + 2 * (op in plan.hopes) + (op in plan.packed)
         if op in plan.woven:
             stride, column = plan.woven[op]
             return one * (stride if column is None and op.results else 1) + stride / 2

@@ -24,6 +24,9 @@ class LaneMemory(LaneValues):
         plan, buffer = self.plan, self.build.mapping[op.buffer]
         if op in plan.hopes:
             return self._load_hopefully(op, buffer)
+        if op in plan.packed:
+            buffer, corner = self.build.copies[plan.packed[op]]
+            return self._load_vector(op, buffer, list(map(self.build.sub, self.place(op), corner)), self.tail)
         if op in plan.contiguous:
             return self._load_vector(op, buffer, self.place(op), self.mask if op in plan.unsafe else self.tail)
         if op in plan.woven:

@@ -59,7 +59,7 @@ class _Planner:
         self.accesses = accesses
         self.prover = accesses.prover
         self.target = context.target
-        self.strides = Strides(plan, accesses, context.target)
+        self.strides = Strides(plan, accesses, context)
         self.masked: set[Access] = set()
 
     def is_shifted(self, inner: flow.For) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from burnish.declaring import NamedTuple
 from burnish.dialects import flow
@@ -10,6 +11,9 @@ from burnish.dialects.buffers import Access
 from burnish.ir import Block, Op, Value
 from burnish.loops.reductions import Contest, Reduction
 from burnish.passes.affine import Affine
+
+if TYPE_CHECKING:
+    from burnish.loops.packing import Packing
 
 
 class Weave(NamedTuple):
@@ -49,6 +53,7 @@ class Plan:
         self.contiguous: dict[Access, tuple[int, int]] = {}  # The axis and the step.
         self.woven: dict[Access, Weave] = {}
         self.rows: dict[Access, list[Access]] = {}  # Woven stores that leave no gap between them.
+        self.packed: dict[Access, Packing] = {}  # Contiguous in a copy.
         self.hopes: dict[Access, list[Affine]] = {}  # Linear only while these are not negative.
         self.unsafe: set[Access] = set()  # Possibly out of range in a lane that is switched off.
         self.in_range: set[Access] = set()  # Under a condition, but safe even if no lane meets it.

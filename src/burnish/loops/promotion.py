@@ -90,7 +90,7 @@ def _hoist_loads(loop: flow.For, accesses: Accesses, context: PassContext) -> No
     for load in loads if context.enabled("licm") and len(written) <= MAX_ACCESSES else ():
         if any(not target or accesses.aliases.may_share_roots(target, load.buffer) for target in written):
             continue
-        if _in_range(load, list(map(accesses.prover.affine, load.subscripts)), accesses) and not _may_be_missing(
+        if _in_range(load, list(map(accesses.prover.affine, load.subscripts)), accesses) and not may_be_missing(
             load.buffer
         ):
             context.fired("promote", load, "unchanged-item")
@@ -106,7 +106,7 @@ def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
     )
 
 
-def _may_be_missing(buffer: Value) -> bool:
+def may_be_missing(buffer: Value) -> bool:
     """Whether on some path it is no array at all, as after `t = np.zeros(n) if wanted else None`."""
     merges, found = Merges(), [buffer]
     for value in found:
@@ -119,7 +119,7 @@ def _may_be_missing(buffer: Value) -> bool:
 
 
 def _stays_put(store: buffers.Store, related: list[Access], loop: flow.For, accesses: Accesses) -> bool:
-    if _may_be_missing(store.buffer):
+    if may_be_missing(store.buffer):
         return False
     if any(map(loop.defines, store.subscripts)) or not all(accesses.same_item(op, store) for op in related):
         return False

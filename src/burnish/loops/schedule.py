@@ -5,7 +5,8 @@ The outermost loop that is free goes to threads. Of the loops in a nest, the one
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from burnish.dialects import arrays, checks, floats, flow
 from burnish.dialects.buffers import BufferType
@@ -17,11 +18,16 @@ from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import accumulate
 from burnish.loops.splitting import threaded
+from burnish.loops.threads import mapped_form
 from burnish.loops.vector_loops import run_in_vectors
 from burnish.passes.accesses import Accesses
+from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 from burnish.trace import Obstacle
+
+if TYPE_CHECKING:
+    from burnish.loops.packing import Packed, Packing
 
 # Gives the IR of an elementary function for floats of some width, and the functions that it calls.
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
@@ -41,6 +47,7 @@ class Scheduler(Rebuilder):
         self.library = library
         self.accesses = Accesses(source, context)
         self.plans: dict[Op, Plan | Obstacle] = {}
+        self.copies: dict[Packing, Packed] = {}
         self.in_thread = False
         self.in_remainder = False
         self.sequential_depth = 0
@@ -75,6 +82,8 @@ class Scheduler(Rebuilder):
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if isinstance(op, flow.For) and op.step == 1:
             start, stop, *initial = self.mapped(op.operands)
+            inside = () if self.chosen_plan(op) else self._chosen_inside(op)
+            self.pack_for(op, inside, lambda form, _: self.index(mapped_form(self, form)))
             if (results := threaded(self, op, start, stop, initial)) is not None:
                 return results
             return self.on_one_thread(op, start, stop, initial)
@@ -110,6 +119,20 @@ class Scheduler(Rebuilder):
     def _rivals(self, loop: flow.For) -> list[Plan]:
         inner = (op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1)
         return [plan for plan in map(self._plan, inner) if isinstance(plan, Plan)]
+
+    def _chosen_inside(self, owner: Op) -> Iterator[Plan]:
+        for op in (op for region in owner.regions for op in region.entry if op.regions):
+            plan = self.chosen_plan(op) if isinstance(op, flow.For) and op.step == 1 else None
+            yield from [plan] if plan else self._chosen_inside(op)
+
+    def pack_for(self, loop: Op, plans: Iterable[Plan], bound: Callable[[Affine, bool], Value]) -> None:
+        """Make the copies that these plans want before a loop."""
+        wanted = {packing: load for plan in plans for load, packing in plan.packed.items() if packing.before is loop}
+        for packing, load in wanted.items():
+            from burnish.loops.packing import pack
+
+            self.context.fired("pack", load, "read-across-rows")
+            self.copies[packing] = pack(self, packing, bound)
 
     def chosen_plan(self, loop: flow.For) -> Plan | None:
         if self.in_remainder or not (self.context.target.vector_bytes and self.context.enabled("vectorize")):

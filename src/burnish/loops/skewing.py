@@ -15,10 +15,11 @@ from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, floats, flow
 from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
 from burnish.dialects.checks import INT64
-from burnish.ir import FloatType, Op, Value
+from burnish.ir import FloatType, Op, Value, i1
 from burnish.ir.interfaces import Pure
 from burnish.loops.reductions import contest_for, reduction_of
 from burnish.loops.strides import SAFE
+from burnish.loops.threads import mapped_form
 from burnish.passes.accesses import Accesses
 from burnish.trace import Obstacle, Reason
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from burnish.loops.schedule import Scheduler
 
 ROWS, BLOCK = 8, 8  # A block's waiting ops, and those of a few more, must fit the processor's queues.
-SHORT_ROW = 64  # Up to here, whole rows overlap as they are.
+SHORT_ROW = 48  # Up to here, whole rows overlap as they are.
 MAX_LAG = 32
 MAX_ACCESSES = 48
 
@@ -47,7 +48,7 @@ class Wavefront(NamedTuple):
 def plan_wavefront(loop: flow.For, accesses: Accesses) -> Wavefront | Obstacle:
     inner = [op for op in loop.body if isinstance(op, flow.For)]
     touched = [op for op in loop.body.walk() if isinstance(op, Access)]
-    if odd := next((op for op in loop.body if not _fits(op, loop, accesses)), None):
+    if odd := next((op for op in (loop, *loop.body) if not _fits(op, loop, accesses)), None):
         return Obstacle("not-rows", Reason("{0} on {0.line} cannot be done a block at a time", odd))
     if loop.go_on.constant != 1 or len(touched) > MAX_ACCESSES or not _carries_freely(loop, inner):
         return Obstacle("carried-value", Reason("each row of {0} needs the end of the one before, {0.line}", loop))
@@ -84,12 +85,12 @@ def plan_wavefront(loop: flow.For, accesses: Accesses) -> Wavefront | Obstacle:
 def _fits(op: Op, loop: flow.For, accesses: Accesses) -> bool:
     if isinstance(op, buffers.Alloc):
         return not op.zeroed and not any(map(loop.defines, op.operands)) and len(op.operands) == 1
-    if any(isinstance(result.type, BufferType) for each in op.walk() for result in each.results):
+    if op is not loop and any(isinstance(result.type, BufferType) for each in op.walk() for result in each.results):
         return False
     if isinstance(op, flow.For):
         is_tame = all(max(map(abs, accesses.prover.interval(bound))) < SAFE for bound in (op.start, op.stop))
-        if op.step != 1 or op.go_on.constant != 1 or not is_tame:
-            return False
+        if op is loop or op.step != 1 or op.go_on.constant != 1 or not is_tame:
+            return op is loop and is_tame
     inside = op.body.walk() if isinstance(op, flow.For) else op.walk()
     return all(isinstance(each, Pure | Access | flow.If | flow.Yield | flow.Continue) for each in inside)
 
@@ -139,7 +140,21 @@ def _meeting(
 
 def run_wavefront(
     build: Scheduler, plan: Wavefront, start: Value, stop: Value, initial: Sequence[Value]
-) -> list[Value]:
+) -> Sequence[Value]:
+    loop, prover = plan.loop, build.accesses.prover
+    last = list(plan.lags)[-1]
+    longest = prover.extreme(prover.difference(last.stop, last.start), loop.defines, lowest=False)
+    is_long = (
+        build.compare("gt", build.index(mapped_form(build, longest)), SHORT_ROW) if longest else build.constant(1, i1)
+    )
+    return build.choose(
+        build.both(is_long, build.compare("gt", stop, build.add(start, 1))),
+        lambda: _in_bands(build, plan, start, stop, initial),
+        lambda: build.repeat_while(start, stop, initial, build.as_scalars(loop, False)),
+    )
+
+
+def _in_bands(build: Scheduler, plan: Wavefront, start: Value, stop: Value, initial: Sequence[Value]) -> list[Value]:
     loop, ops = plan.loop, list(plan.loop.body)[:-1]
 
     def for_each_row(kind: BufferType, *shape: Value) -> Value:
@@ -187,11 +202,7 @@ def run_wavefront(
 
         low, high = build.repeat(0, rows, [build.constant(end // 2) for end in INT64[::-1]], begin_row)
         width = build.add(build.maximum(build.sub(high, low), 0), max(plan.lags.values()))
-        is_short = build.compare("le", width, SHORT_ROW)
-        length, skew = build.select(is_short, SHORT_ROW, BLOCK), build.select(is_short, 0, plan.skew)
-        steps = build.select(
-            is_short, 1, build.ceildiv(build.add(width, build.mul(build.sub(rows, 1), plan.skew)), BLOCK)
-        )
+        steps = build.ceildiv(build.add(width, build.mul(build.sub(rows, 1), plan.skew)), BLOCK)
 
         def block(column: Value, row: Value, totals: list[Value]) -> Sequence[Value]:
             build.mapping[loop.index] = build.add(first, row)
@@ -203,7 +214,7 @@ def run_wavefront(
                 values = [shared.get(each) or build.load(kept[each], [row]) for each in op.results]
                 if isinstance(op, flow.For):
                     begin = build.sub(column, plan.lags[op])
-                    end = build.minimum(build.add(begin, length), build.mapping[op.stop])
+                    end = build.minimum(build.add(begin, BLOCK), build.mapping[op.stop])
                     values = list(build.on_one_thread(op, build.maximum(begin, build.mapping[op.start]), end, values))
                     for result, value in zip(op.results, values):
                         if result in shared:
@@ -216,7 +227,7 @@ def run_wavefront(
         def step(number: Value, totals: list[Value]) -> Sequence[Value]:
             front = build.add(low, build.mul(number, BLOCK))
             return build.repeat(
-                0, rows, totals, lambda row, values: block(build.sub(front, build.mul(row, skew)), row, values)
+                0, rows, totals, lambda row, values: block(build.sub(front, build.mul(row, plan.skew)), row, values)
             )
 
         return build.repeat(0, steps, totals, step)

@@ -12,8 +12,8 @@ from burnish.loops.carried import MAX_STEP
 from burnish.loops.plans import Plan, Weave
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
+from burnish.passes.manager import PassContext
 from burnish.passes.prover import counter_bounds
-from burnish.target import Target
 from burnish.trace import Obstacle, Reason
 
 MAX_WEAVE = 4
@@ -24,11 +24,12 @@ _SIGNS = {ints.Add: 1, checks.CheckedAdd: 1, ints.Sub: -1, checks.CheckedSub: -1
 
 
 class Strides:
-    def __init__(self, plan: Plan, accesses: Accesses, target: Target) -> None:
+    def __init__(self, plan: Plan, accesses: Accesses, context: PassContext) -> None:
         self.plan = plan
         self.accesses = accesses
         self.prover = accesses.prover
-        self.target = target
+        self.target = context.target
+        self.may_pack = context.enabled("pack")
 
     # Forms.
 
@@ -141,6 +142,8 @@ class Strides:
                 self._hope(op)
             elif not self._runs_along(op, forms) and not is_unsafe:
                 self._weave(op, forms)
+                if op.results and op not in plan.woven and self.may_pack:
+                    self._pack(op)
         if is_unsafe and isinstance(op, buffers.Store) and op not in plan.contiguous:
             return Obstacle("guarded-store", Reason("{0} is in range only under its condition, {0.line}", op))
         return None
@@ -184,6 +187,14 @@ class Strides:
         (axis, step, size), last = found, forms[layout.order[-1]]
         is_row = step == 1 and axis == layout.order[-2] and not last.terms and 0 <= last.constant < size
         self.plan.woven[op] = Weave(step * size, last.constant if is_row else None)
+
+    def _pack(self, op: Access) -> None:
+        if op.parent_op is self.plan.loop and not self.plan.loop.parent_op:  # Nothing reads it twice.
+            return
+        from burnish.loops.packing import plan_packing
+
+        if packing := plan_packing(op, self.plan, self.accesses):
+            self.plan.packed[op], self.plan.contiguous[op] = packing, (packing.axis, 1)
 
     def gather_rows(self, masked: set[Access]) -> None:
         """Woven stores are made together if they fill whole vectors, and otherwise lane by lane."""

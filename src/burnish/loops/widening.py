@@ -378,6 +378,7 @@ class Widener(LaneMemory):
             *[self.all_lanes()] * diverges,
         ]
         bounds = self._bounds(op, operands) if counted else []
+        build.pack_for(op, [plan], lambda form, is_greatest: self.at_lane(form, self.last_lane() if is_greatest else 0))
         self.stores_made += 1
         with build.inside(Block([i64] * counted + [value.type for value in initial]), Kind.LOOP) as body:
             if counted:
