@@ -41,7 +41,7 @@ def distances(x):
     for i in range(len(x)):
         for j in range(len(x)):
             for k in range(x.shape[1]):
-                found[i, j] += (x[i, k] - x[j, k]) ** 2
+                found[i, j] += abs(x[i, k] - x[j, k])
     return found
 
 
@@ -49,7 +49,7 @@ def row_sums(x):
     found = np.zeros(len(x))
     for i in range(len(x)):
         for k in range(x.shape[1]):
-            found[i] += x[i, k] ** 2
+            found[i] += abs(x[i, k])
     return found
 
 

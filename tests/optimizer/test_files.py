@@ -7,6 +7,7 @@ from passes.test_files import check
 
 from burnish import arrays, memory
 from burnish.loops.nests import lower_nests
+from burnish.loops.schedule import schedule
 from burnish.passes import PASSES, dce
 from burnish.passes.structure import structured
 from burnish.target import Target
