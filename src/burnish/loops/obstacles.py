@@ -49,7 +49,7 @@ def carried_obstacle(loop: flow.For, reassociate: bool) -> Obstacle:
 def carried_value(loop: flow.For, value: Value) -> Obstacle:
     at = loop.carried.index(value)
     if load := _promoted_load(loop, loop.initial[at]):
-        return _reads_earlier(load, _distance(loop, at))
+        return _reads_earlier(load, 1)
     step, first = loop.following[at].op, loop.initial[at].op
     is_item = isinstance(first, buffers.Load) and first.location == loop.location
     role: Role = "item" if is_item else "read" if value.users else "last"
@@ -75,12 +75,6 @@ def _promoted_load(loop: flow.For, initial: Value) -> Op | None:
         source = start.if_true.terminator.operands[initial.index].op
         return source if isinstance(source, buffers.Load) else None
     return None
-
-
-def _distance(loop: flow.For, at: int) -> int:
-    following = loop.following[at]
-    is_older = following in loop.carried[:at] and not loop.results[at].users
-    return 1 + (_distance(loop, loop.carried.index(following)) if is_older else 0)
 
 
 def _steps(loop: flow.For, following: Value) -> list[Location]:

@@ -174,11 +174,12 @@ def _loads_of_last_stores(
     if {atom for form in item for atom in form.terms if loop.defines(atom)} != {loop.index}:
         return []
     loads, found = related[: related.index(store)], []
-    for _ in range(MAX_DISTANCE if loads else 0):
+    while len(found) < MAX_DISTANCE:
         item = [form - form.coefficient(loop.index) * loop.step for form in item]
-        found.append((item, [op for op in loads if list(map(prover.affine, op.subscripts)) == item]))
-    while found and not (found[-1][1] and _in_range(store, found[-1][0], accesses)):
-        found.pop()
+        readers = [op for op in loads if list(map(prover.affine, op.subscripts)) == item]
+        if not (readers and _in_range(store, item, accesses)):
+            break
+        found.append((item, readers))
     return found
 
 
@@ -190,7 +191,7 @@ def _hand_on(
 ) -> None:
     newer = store.value
     for item, loads in earlier:
-        carried = _carry(loop, _first_item(loop, store, item, loads[0] if loads else store))
+        carried = _carry(loop, _first_item(loop, store, item, loads[0]))
         loop.body.terminator.insert_operand(len(loop.body.terminator.operands), newer)
         for load in loads:
             context.fired("promote", load, "previous-item")
