@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from differential import assert_same, compare_outcomes, observe
-from fuzz import kernels, ordered, overflows, products, programs, puzzles, solvers
+from fuzz import kernels, lanes, ordered, overflows, products, programs, puzzles, solvers
 from fuzz.inputs import arguments, calls_for
 from fuzz.scales import scaled_down
 
@@ -33,6 +33,7 @@ GENERATORS = (
     overflows.generate,
     ordered.generate,
     products.generate,
+    lanes.generate,
     solvers.generate,
 )
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
