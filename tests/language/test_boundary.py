@@ -144,7 +144,7 @@ def test_vectorize():
 
 
 def test_numba_callee_and_prange():
-    numba = pytest.importorskip("numba")
+    numba = pytest.importorskip("numba", exc_type=ImportError)
     helper = numba.njit(lambda x: x + 1)
 
     def f(a):

@@ -67,7 +67,7 @@ def test_vectorize_raises_what_its_function_does():
         burnish.vectorize(root)(np.array([4, -5]))
 
 
-numba = pytest.importorskip("numba")
+numba = pytest.importorskip("numba", exc_type=ImportError)  # It refuses the newest NumPy.
 
 
 def test_callees_that_numba_has_decorated():
