@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from burnish.dialects import buffers, checks, floats, flow, ints
 from burnish.dialects.checks import real_users
+from burnish.dialects.core import Select
 from burnish.ir import FloatType, IntType, Op, Value, i64
 from burnish.ir.interfaces import Pure
 from burnish.loops.plans import Plan
@@ -32,6 +33,12 @@ def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
             plan.previous.append(carried)
         else:
             bound.append(carried)
+    for value in plan.previous:
+        if _may_be_a_scan(value, loop.following[value.index - 1]):
+            from burnish.loops.scans import scan_for
+
+            if (scan := scan_for(loop, value)) and all(map(_can_run_early, scan.steps)):
+                plan.scans[value] = scan
     early: dict[Op | Value, None] = {}
     bound += [value for value in plan.previous if real_users(value) and not _bring_forward(plan, value, early, ())]
     plan.order = [*early, *(op for op in loop.body if op not in early and op is not loop.body.last)]
@@ -76,9 +83,10 @@ def _bring_forward(plan: Plan, value: Value, early: dict[Op | Value, None], wait
     if op is None:
         if value not in plan.previous:
             return True
-        needed = [loop.following[loop.carried.index(value)]]
-    elif isinstance(op, Pure) or (isinstance(op, buffers.Load) and _nothing_happens_before(op)):
-        needed = op.operands
+        scan = plan.scans.get(value)
+        needed = scan.inputs if scan else [loop.following[loop.carried.index(value)]]
+    elif _can_run_early(op):
+        needed = [each for inner in op.walk() for each in inner.operands if not op.defines(each)]
     else:
         return False
     if not all(_bring_forward(plan, each, early, (*waiting, value)) for each in needed):
@@ -87,8 +95,19 @@ def _bring_forward(plan: Plan, value: Value, early: dict[Op | Value, None], wait
     return True
 
 
-def _nothing_happens_before(op: Op) -> bool:
-    earlier = op.prev
-    while isinstance(earlier, Pure | buffers.Load | checks.Point):
+def _may_be_a_scan(carried: Value, following: Value) -> bool:
+    return bool(real_users(carried)) and isinstance(following.op, ints.IntBinary | Select | flow.If)
+
+
+def _only_reads(op: Op) -> bool:
+    return all(isinstance(each, Pure | buffers.Load | flow.If | flow.Yield) for each in op.walk())
+
+
+def _can_run_early(op: Op) -> bool:
+    """A load must not overtake a store, or a check that keeps it in range."""
+    if isinstance(op, Pure):
+        return True
+    earlier: Op | None = op
+    while earlier and (_only_reads(earlier) or (earlier is not op and isinstance(earlier, checks.Point))):
         earlier = earlier.prev
     return earlier is None

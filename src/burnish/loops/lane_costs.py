@@ -69,7 +69,7 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
     loop, target, ops = plan.loop, context.target, plan.loop.body.walk()
     totals = [value for value, reduction in plan.reductions.items() if reduction.kind != "set"]
     totals += [contest.best for contest in plan.contests]
-    data = [*totals, *(value for op in ops for value in _data_of(op, plan))]
+    data = [*totals, *plan.scans, *(value for op in ops for value in _data_of(op, plan))]
     widest = max((max(value.type.scalar.bits, 8) for value in data), default=64)
     lanes = plan.lanes = target.vector_bytes * 8 // widest
 
@@ -202,6 +202,11 @@ class _Costs:
             )
             lanes = share * plan.lanes * self.registers
             vector = max(vector + lanes * len(plan.ordered), lanes * chain)
+        if plan.scans:
+            scalar = max(scalar, recurrence(plan.loop))
+            for scan in plan.scans.values():
+                rounds = plan.lanes.bit_length() - 1
+                vector += self.registers * (rounds * (2.5 if scan.rises is None else 1.5) + len(scan.steps) + 3)
         return max(scalar + (plan.loop is not plan.source), chain), max(vector, 1)
 
     def _block(self, block: Block) -> Cost:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from burnish.dialects import buffers, casts, flow, ints, masked, vectors
 from burnish.dialects.buffers import DENSE, BufferType
-from burnish.ir import Block, IntType, Type, Value, VectorType, i1, i8, i16, i64
+from burnish.ir import Block, FloatType, IntType, Type, Value, VectorType, i1, i8, i16, i64
 from burnish.loops.plans import Plan
 from burnish.passes.affine import Affine
 from burnish.passes.rebuilder import LoopBody, Rebuilder
@@ -54,6 +54,12 @@ class LaneValues:
         if self.mask is None or (self.mask is self.tail and not is_vector(condition)):
             return condition
         return self.build.both(self.mask, self.wide(condition))
+
+    def differ(self, a: Value, b: Value) -> Value:
+        """The lanes in which two vectors have other bits."""
+        if isinstance(a.type.scalar, FloatType):
+            a, b = (self.build.cast(casts.Bitcast, each, IntType(each.type.scalar.bits)) for each in (a, b))
+        return self.build.compare("ne", a, b)
 
     def ramp(self, step: int = 1, start: int = 0, type: IntType = i64) -> Value:
         build, key = self.build, (vectors.Pack, self.lanes, step, start, type)

@@ -119,10 +119,11 @@ class _Planner:
         """When a lane fails, the scalar loop starts the whole vector again. So nothing may have been stored by then."""
         plan, body = self.plan, self.plan.loop.body
         failing = [op for op in ops if isinstance(op, Checks) or op in plan.conflicts]
+        failing += [op for op in ops if any(plan.loop.following[value.index - 1].op is op for value in plan.scans)]
         if not failing:
             return None
         plan.may_fail = True
-        plan.resumes |= bool(plan.conflicts) or any(
+        plan.resumes |= bool(plan.conflicts or plan.scans) or any(
             isinstance(op, checks.WrapIndex) and op.result in plan.steps for op in failing
         )
         top = max(map(self._top, failing), key=plan.order.index)

@@ -11,6 +11,7 @@ from collections.abc import Collection
 
 from burnish.dialects import buffers, flow, ints
 from burnish.dialects.buffers import Access
+from burnish.dialects.core import Select
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i64
 from burnish.ir.interfaces import EffectKind, Pure, own_effects
 from burnish.passes.accesses import Accesses
@@ -52,6 +53,11 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
             else:
                 _hand_on(loop, store, _loads_of_last_stores(store, related, loop, accesses), context)
     for loop in reversed(loops):
+        for op in loop.body:  # With its loads gone, a branch may only be choosing.
+            if isinstance(op, flow.If) and all(region.entry.first is region.entry.last for region in op.regions):
+                pairs = zip(op.if_true.terminator.operands, op.if_false.terminator.operands)
+                if not any(isinstance(result.type, buffers.BufferType) for result in op.results):
+                    op.replace_with([Rewriter(op).value(Select(op.condition_value, *pair)) for pair in pairs])
         _hoist_loads(loop, accesses, context)
 
 

@@ -127,7 +127,11 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
     members = {member for contest in plan.contests for member in contest.members}
     wide = LaneValues(build, plan).wide
     starts = [
-        kind.start(build, VectorType(new.type, lanes)) if kind else wide(new) if old in members else new
+        kind.start(build, VectorType(new.type, lanes))
+        if kind
+        else wide(new)
+        if old in members or old in plan.scans
+        else new
         for kind, old, new in zip(kinds, carried, initial)
     ]
     starts += [build.constant(checks.INT64[0], VectorType(i64, lanes))] * len(plan.contests)
@@ -152,6 +156,7 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
         old: kind.combine(build, before, _across_lanes(build, result, kind)) if kind else result
         for old, kind, before, result in zip(carried, kinds, initial, results)
     }
+    totals |= {old: build.make(vectors.Extract(totals[old], lanes - 1)) for old in plan.scans}
     for contest, when in zip(plan.contests, results[len(carried) :]):
         totals |= contest.winner(build, {member: totals[member] for member in contest.members}, when)
     return end, *totals.values()

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial, reduce
 
-from burnish.dialects import arrays, buffers, casts, checks, floats, flow, ints, vectors
+from burnish.dialects import arrays, buffers, checks, floats, flow, ints, vectors
 from burnish.dialects.buffers import Access
 from burnish.dialects.core import PureCall
-from burnish.ir import Block, IntType, Op, Value, VectorType, i1, i64
+from burnish.ir import Block, Op, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.lane_memory import LaneMemory
 from burnish.loops.lane_values import is_vector
@@ -43,6 +43,7 @@ class Widener(LaneMemory):
     failed: Value  # Whether some lane has failed in this iteration, or a mask of those that have.
     held: dict[Access, list[Value]]  # For each store that waits: its mask, its value and its place.
     rows: dict[Access, Value]
+    expected: dict[Value, Value]  # What each scan should come to.
 
     def iteration(self, first: Value, carried: Sequence[Value]) -> Sequence[Value]:
         """Whether every lane passed, and the carried values. If one failed, nothing has been stored.
@@ -58,6 +59,9 @@ class Widener(LaneMemory):
                     self._hand_on(op, carried[op.index - 1])
                     continue
                 self.copy(op)
+                for value, expected in self.expected.items():
+                    if (following := plan.loop.following[value.index - 1]).op is op:
+                        self._fail(self.within_mask(self.differ(self.wide(build.mapping[following]), expected)))
                 if op is plan.last_check or op in plan.barriers:
                     failed, self.failed = self.any_lane(self.failed), build.constant(0, i1)
                     go_on = partial(passed, at + 1) if op is plan.last_check else partial(rest, at + 1)
@@ -82,7 +86,7 @@ class Widener(LaneMemory):
 
     def _begin(self, first: Value, carried: Sequence[Value]) -> None:
         build, plan, loop = self.build, self.plan, self.plan.loop
-        self.failed, self.rows, self.held = build.constant(0, i1), {}, {}
+        self.failed, self.rows, self.held, self.expected = build.constant(0, i1), {}, {}, {}
         for store in plan.held:
             if store.parent is not loop.body:
                 kinds = VectorType(i1, self.lanes), VectorType(store.accessed_type, self.lanes)
@@ -100,7 +104,12 @@ class Widener(LaneMemory):
     def _hand_on(self, carried: Value, before: Value) -> None:
         """Each lane takes what the lane before it has computed."""
         build = self.build
-        following = self.wide(build.mapping[self.plan.loop.following[carried.index - 1]])
+        if carried in self.plan.scans:
+            from burnish.loops.scans import scanned
+
+            following = self.expected[carried] = scanned(self, carried, before)
+        else:
+            following = self.wide(build.mapping[self.plan.loop.following[carried.index - 1]])
         moved = tuple(range(self.lanes - 1, 2 * self.lanes - 1))
         build.mapping[carried] = build.make(vectors.Shuffle(self.wide(before), following, moved))
 
@@ -120,6 +129,8 @@ class Widener(LaneMemory):
                 found[value] = build.apply(
                     ints.Add, found[value], build.mul(self.count or self.lanes, plan.steps[value])
                 )
+            elif value in plan.scans:
+                found[value] = self.expected[value]
             elif value in plan.previous:
                 forms = plan.inputs.get(value)
                 found[value] = self.at_lane(forms[0], self.last_lane()) if forms else self.lane(new, self.lanes - 1)
@@ -146,15 +157,13 @@ class Widener(LaneMemory):
                 for (old, item), total in zip(items.items(), totals)
             ]
 
-        def differs(old: Value) -> Value:
-            bits = IntType(old.type.scalar.bits)
-            return build.compare(
-                "ne", *(build.cast(casts.Bitcast, each, bits) for each in (items[old], self._nothing(old)))
-            )
-
         if not items or not all(isinstance(loop.following[old.index - 1].op, flow.If) for old in items):
             return combined()
-        return build.choose(self.any_lane(build.either(*map(differs, items))), combined, lambda: totals)
+        return build.choose(
+            self.any_lane(build.either(*(self.differ(item, self._nothing(old)) for old, item in items.items()))),
+            combined,
+            lambda: totals,
+        )
 
     # Any op.
 
