@@ -48,7 +48,7 @@ def plan_packing(load: Access, plan: Plan, accesses: Accesses) -> Packing | None
     if before is None or may_be_missing(load.buffer):
         return None
     box, counters = [], set[Value]()
-    for form in forms:
+    for axis, form in enumerate(forms):
         own = [atom for atom in form.terms if before.defines(atom)]
         if len(own) > 1 or any(
             abs(form.terms[atom]) != 1 or atom in counters or not _is_counted(atom, before, accesses) for atom in own
@@ -59,6 +59,9 @@ def plan_packing(load: Access, plan: Plan, accesses: Accesses) -> Packing | None
         if low is None or high is None or any(before.defines(atom) for atom in (*low.terms, *high.terms)):
             return None
         if own and not plan.varying.isdisjoint([*low.terms, *high.terms]):
+            return None
+        # A collapsed loop runs on into the next rows, and a test may keep a subscript from reaching its bounds.
+        if not (prover.proves(low) and prover.proves(prover.extent_form(load.buffer, axis) - high - 1)):
             return None
         box.append((low, high))
     return Packing(before, load.buffer, moving[0], tuple(box))
@@ -100,11 +103,10 @@ def pack(build: Rebuilder, packing: Packing, bound: Callable[[Affine, bool], Val
     """`bound(form, is_greatest)` gives the value of one side of the box."""
     source, along = build.mapping[packing.buffer], packing.axis
     layout = buffer_type(source)
-    corner, sizes = [], []
-    for axis, (low, high) in enumerate(packing.box):
-        corner.append(build.maximum(bound(low, False), 0))
-        end = build.minimum(build.add(bound(high, True), 1), build.extent(source, axis))
-        sizes.append(build.maximum(build.sub(end, corner[-1]), 0))
+    corner = [bound(low, False) for low, _ in packing.box]
+    sizes = [
+        build.maximum(build.add(build.sub(bound(high, True), low), 1), 0) for (_, high), low in zip(packing.box, corner)
+    ]
     others = [axis for axis in layout.order if axis != along]
     shape = list(sizes)
     shape[along] = build.apply(ints.And, build.add(sizes[along], ROW_MULTIPLE - 1), build.constant(-ROW_MULTIPLE))
