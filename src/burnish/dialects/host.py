@@ -47,6 +47,16 @@ class HostCompute(HostCall, name="host.compute"):
         return [*given, *(allocates(value) for value in self.results if isinstance(value.type, BufferType)), MAY_RAISE]
 
 
+class HostUpdate(HostCall, name="host.update"):
+    """A host call that writes to its first argument, an array, and to nothing else. It is lowered alike."""
+
+    buffer = property(lambda self: self.operands[0])
+
+    def effects(self) -> Sequence[Effect]:
+        given = [reads(value) for value in self.operands if isinstance(value.type, BufferType)]
+        return [*given, writes(self.buffer), MAY_RAISE]
+
+
 class Native(Evaluates, Op, name="host.native"):
     """Call the C function at an address. It takes and gives numbers, with an `i64` for a pointer, and cannot fail."""
 

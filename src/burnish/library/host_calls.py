@@ -19,7 +19,9 @@ from burnish.ir import Type, Value, i1
 from burnish.library.coercion import supported
 from burnish.library.rehearsals import AlwaysRaises, rehearse
 from burnish.specialize import Specializer, views
+from burnish.specialize.registry import intrinsic
 from burnish.specialize.values import (
+    NONE,
     PYTHON_DTYPES,
     Abstract,
     Array,
@@ -133,6 +135,23 @@ def delegate(
         if isinstance(each, Array) and order != sorted(order):
             found[at] = views.transposed(cx, each, np.argsort(order).tolist())
     return Record(type(sample), tuple(found)) if isinstance(sample, tuple) else found[0] if found else cx.lift(None)
+
+
+@intrinsic
+def can_update(cx: Specializer, array: Array) -> Abstract:
+    return cx.lift(cx.context.target.numpy and array.writeable is True)
+
+
+@intrinsic
+def update_by_numpy(cx: Specializer, method: Constant, array: Array, *arguments: Abstract) -> Abstract:
+    """Have NumPy run a method, given by name, that changes an array in place. `can_update` has to allow it."""
+    name = f"numpy.{method.value}"
+    cx.context.declined("numpy-call", cx.location, method.value, f"`{name}` is run by NumPy")
+    operands: list[Value] = []
+    takes = cx.export(tuple_of([array, *arguments]), operands, [])
+    callee = cx.host(getattr(np.ndarray, method.value), name)
+    cx.insert(host.HostUpdate(operands, callee, takes, cx.export(NONE, [], []), 0, 0, types=[]))
+    return NONE
 
 
 @cache

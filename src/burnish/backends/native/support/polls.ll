@@ -53,8 +53,7 @@ go_on:
   ret i1 true
 }
 
-; A call that will write containers back, or may put copies back, would undo what other threads had done to them
-; meanwhile. So it keeps the GIL.
+; A call that will write containers back would undo what other threads had done to them, so it keeps the GIL.
 define internal i1 @share_interpreter(ptr %call) {
 start:
   %now = call i64 @now()
@@ -72,11 +71,7 @@ signals:
   call void @pin_inputs(ptr %call)
   %signalled = call i32 @PyErr_CheckSignals()
   %raised = icmp ne i32 %signalled, 0
-  br i1 %raised, label %stop, label %copies
-copies:
-  %kept = load ptr, ptr %call[Call.kept]
-  %has_copies = icmp ne ptr %kept, null
-  br i1 %has_copies, label %go_on, label %heap
+  br i1 %raised, label %stop, label %heap
 heap:
   %close = load ptr, ptr %call[Call.close_heap]
   %has_heap = icmp ne ptr %close, null
