@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -23,6 +23,7 @@ class _Output(threading.local):
 
 
 _output = _Output()
+_swapping = threading.RLock()
 
 
 def is_used_by(objects: Mapping[str, Any]) -> bool:
@@ -39,25 +40,45 @@ def show(sep: Any, end: Any, flush: Any, *values: Any) -> None:
 
 
 class _Resumed:
-    """A stream that drops the first writes of the thread that made it."""
+    """A stream that drops the first writes of some threads. All threads that need one share it."""
 
-    def __init__(self, stream: Any, count: int) -> None:
-        self._stream, self._count, self._thread = stream, count, threading.get_ident()
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+        self.to_drop: dict[int, int] = {}
 
     def write(self, text: str) -> Any:
-        if self._count and threading.get_ident() == self._thread:
-            self._count -= 1
+        thread = threading.get_ident()
+        if self.to_drop.get(thread):
+            self.to_drop[thread] -= 1
             return len(text)
-        return self._stream.write(text)
+        return self.stream.write(text)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.stream, name)
+
+
+_resumed = _Resumed(None)
 
 
 @contextmanager
 def resumed() -> Iterator[None]:
     """Leave out as much output as this thread's last compiled call gave."""
-    count, _output.writes = _output.writes, 0
-    stream: Any = _Resumed(sys.stdout, count) if count else sys.stdout
-    with redirect_stdout(stream):
+    global _resumed
+    count, _output.writes, thread = _output.writes, 0, threading.get_ident()
+    if not count:
         yield
+        return
+    with _swapping:
+        if sys.stdout is not _resumed:
+            # `print` borrows its stream, so one that other threads may be using is kept, and used again if it can be.
+            sys.stdout = _resumed = _resumed if _resumed.stream is sys.stdout else _Resumed(sys.stdout)
+        stream, is_outermost = _resumed, thread not in _resumed.to_drop
+        stream.to_drop[thread] = count
+    try:
+        yield
+    finally:
+        with _swapping:
+            if is_outermost:
+                del stream.to_drop[thread]
+            if not stream.to_drop and sys.stdout is stream:
+                sys.stdout = stream.stream

@@ -215,6 +215,21 @@ def test_a_handler_that_returns_lets_the_call_go_on_and_may_make_calls_itself():
     np.testing.assert_allclose(array, np.sin(np.arange(len(array))), atol=1e-15)
 
 
+def wait_for(flag):
+    spins = 0.0
+    while not flag[0]:
+        spins += 1.0
+    return spins
+
+
+def test_a_loop_sees_what_a_handler_writes():
+    compiled, flag = burnish.jit(wait_for, strict=True), np.ones(1)
+    compiled(flag)
+    flag[0] = 0
+    with handling(lambda *_: flag.fill(1), [0.01]):
+        assert compiled(flag) > 0
+
+
 def appends(items, n):
     total = 0.0
     for i in range(n):

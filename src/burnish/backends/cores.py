@@ -18,7 +18,7 @@ def thread_count() -> int:
     setting = os.environ.get("BURNISH_NUM_THREADS", "").strip()
     if setting:
         if not 1 <= _number(setting) <= MAX_THREADS:
-            raise ValueError(f"BURNISH_NUM_THREADS must be an integer from 1 to {MAX_THREADS}, not {setting!r}")
+            raise ValueError(f"BURNISH_NUM_THREADS must be an integer from 1 to {MAX_THREADS}, not {setting[:40]!r}")
         return int(setting)
     # This one is not ours to complain about. Its later numbers are for nested regions.
     outermost = _number(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip())

@@ -9,7 +9,7 @@ from __future__ import annotations
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import Site
 from burnish.backends.native.writer import LIKELY, Writer
-from burnish.dialects import core, host
+from burnish.dialects import core, flow, host
 from burnish.ir import Op
 
 CALL_WEIGHT = 64
@@ -38,9 +38,10 @@ def poll_if_spent(out: Writer, op: Op, left: str, otherwise: str, afterwards: st
     spent = out.fresh("b")
     out.do(f"br i1 {out.let(f'icmp sge i64 {left}, 0')}, label %{otherwise}, label %{spent}, {LIKELY}")
     out.start(spent)
-    # What a handler or another thread writes meanwhile need not be seen, unless it is the state of a generator.
-    effects = "" if out.unit.draws else "memory(argmem: readwrite, inaccessiblemem: readwrite)"
-    go_on = out.call("poll", "i1", ("ptr", "%call"), attributes=f"nounwind cold {effects}")
+    go_on = out.call("poll", "i1", ("ptr", "%call"), attributes="nounwind cold")
+    # Another loop may be waiting for what a handler or a thread writes.
+    if isinstance(op, flow.For) and op.go_on.constant == 1 and not out.unit.draws:
+        out.lines[-1] += " memory(argmem: readwrite, inaccessiblemem: readwrite)"
     out.exits.append((spent, [str(site(out, op))]))
     out.do(f"br i1 {go_on}, label %{afterwards}, label %exit")
     return spent
