@@ -5,19 +5,21 @@ from __future__ import annotations
 from itertools import combinations_with_replacement
 
 from burnish import boundary
-from burnish.dialects import buffers
+from burnish.dialects import buffers, host
 from burnish.dialects.core import Call
 from burnish.ir import FunctionDefinition, Value
 from burnish.passes import Aliases, PassContext
 from burnish.specialize import Specializer
+
+_WRITERS = (buffers.Store, host.HostUpdate)
 
 
 def _written(function: FunctionDefinition, specializer: Specializer, context: PassContext) -> set[Value]:
     """The parameters of the arrays from outside that a store may reach."""
     aliases = Aliases.of(function, context)
     ops = function.walk()
-    stores = [op.buffer for op in ops if isinstance(op, buffers.Store)]
-    if any(isinstance(op, buffers.Store) for each in context.module if each is not function for op in each.walk()):
+    stores = [op.buffer for op in ops if isinstance(op, _WRITERS)]
+    if any(isinstance(op, _WRITERS) for each in context.module if each is not function for op in each.walk()):
         given = (value for op in ops if type(op) is Call for value in op.operands)
         stores += [value for value in given if isinstance(value.type, buffers.BufferType)]
     roots = {root for buffer in stores for root in aliases.roots(buffer)}

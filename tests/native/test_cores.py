@@ -47,8 +47,17 @@ def test_a_system_without_cgroups_has_no_quota(tmp_path):
 
 @pytest.mark.parametrize(
     ("own", "openmp", "quota", "expected"),
-    [("", "", 99, 8), ("", "", 3, 3), ("", "2", 99, 2), ("", " 4,2", 99, 4), ("", "64", 99, 8), ("", "0", 99, 8)]
-    + [("", "many", 99, 8), ("5", "1", 99, 5), (" 20 ", "", 3, 20)],
+    [
+        ("", "", 99, 8),
+        ("", "", 3, 3),
+        ("", "2", 99, 2),
+        ("", " 4,2", 99, 4),
+        ("", "64", 99, 8),
+        ("", "0", 99, 8),
+        ("", "many", 99, 8),
+        ("5", "1", 99, 5),
+        (" 20 ", "", 3, 20),
+    ],
 )
 def test_settings(monkeypatch, own, openmp, quota, expected):
     monkeypatch.setenv("BURNISH_NUM_THREADS", own)

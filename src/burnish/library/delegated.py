@@ -16,7 +16,7 @@ import numpy as np
 
 from burnish.library import label
 from burnish.library.blocks import known, left_to_numpy
-from burnish.library.host_calls import delegate
+from burnish.library.host_calls import can_update, delegate, update_by_numpy
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import Abstract, Array, Record, real_dtype
@@ -52,12 +52,22 @@ for _name in ("argsort", "argpartition"):
 
 @implements(MethodOf(np.ndarray, "sort"))
 def sort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> None:
-    a[...] = np.sort(a, operator.index(axis), kind, stable=stable)
+    if not can_update(a):
+        a[...] = np.sort(a, operator.index(axis), kind, stable=stable)
+    elif kind is None and stable is None:
+        update_by_numpy("sort", a, axis)
+    elif kind is None or stable is None:
+        update_by_numpy("sort", a, axis, "stable" if stable else kind)
+    else:
+        raise ValueError("`kind` and `stable` cannot both be given")
 
 
 @implements(MethodOf(np.ndarray, "partition"))
 def partition(a: Any, kth: Any, axis: Any = -1) -> None:
-    a[...] = np.partition(a, kth, operator.index(axis))
+    if can_update(a):
+        update_by_numpy("partition", a, kth, axis)
+    else:
+        a[...] = np.partition(a, kth, operator.index(axis))
 
 
 @wraps(np.histogramdd, ("__module__", "__name__"), ())

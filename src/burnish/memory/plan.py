@@ -82,7 +82,8 @@ def plan_memory(function: FunctionDefinition, context: PassContext) -> MemoryPla
                 if root in plan.lifetimes and loop.defines(root):
                     plan.keep.setdefault(root, []).append(carried)
                     plan.lifetimes[root].last_used_at = max(plan.lifetimes[root].last_used_at, end[loop])
-    escaping = (op for op in ops if isinstance(op, heap.Pack) or type(op) is Call)  # A callee may pack it.
+    # A callee may pack an array, and the host would be given a copy of one on the stack.
+    escaping = (op for op in ops if isinstance(op, heap.Pack | host.HostUpdate) or type(op) is Call)
     given = (value for op in escaping for value in op.operands if isinstance(value.type, BufferType))
     _assign_slots(plan, context, {root for value in given for root in aliases.roots(value)})
     _plan_releases(plan, function, ops, end)
