@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from burnish.dialects import buffers, floats, flow
+from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import DENSE, BufferType
-from burnish.ir import Block, FunctionDefinition, Op, Value
+from burnish.ir import Block, FunctionDefinition, IntType, Op, Value
 from burnish.loops.division import Division
 from burnish.loops.lane_costs import choose_lanes
 from burnish.loops.threads import UNKNOWN_TRIPS, cost_of, mapped_form, thread_obstacle
@@ -23,7 +23,9 @@ from burnish.trace import Obstacle, Reason
 STRIP_ITEMS = 2**15  # Notes of one kind in a strip, so that they stay in cache.
 FEWEST_ROWS, MOST_ITEMS = 32, 2**22  # A strip has rows enough for vectors on each thread, as far as memory allows.
 FEWEST_TRIPS = 16
-STEP_LATENCY = 4  # What a step that waits for the one before costs, beside its ops.
+STEP_LATENCY = 4.0  # What a step that waits for the one before costs, beside its ops.
+SKIPPING_LATENCY = 0.5  # That of a sum under a condition, for which vectors pass over what adds nothing.
+NOTE_COST = 1.5
 ADVANTAGE = 3  # How many times as much the free work must cost as the work in order.
 
 
@@ -65,14 +67,19 @@ def _pays(division: Division, context: PassContext) -> bool:
     def costs(block: Block, gain_of: Callable[[Op], float]) -> tuple[float, float]:
         """Of the free work, and of the work in order."""
         free, owner = 0.0, block.parent_op
-        ordered = STEP_LATENCY * (isinstance(owner, flow.Loop) and not division.late.isdisjoint(block.arguments)) + 0.0
+        waits = (
+            SKIPPING_LATENCY if each in division.sums else STEP_LATENCY
+            for each in block.arguments
+            if each in division.late
+        )
+        ordered = max(waits, default=0.0)
         for op in block:
             own = cost_of(op) * (op is not block.last)
             free += own * (op not in division.ordered)
             ordered += own * (op in division.ordered or op in division.repeated)
-            ordered += 2 * sum(value in division.handed for value in op.results)
+            ordered += sum(NOTE_COST for value in op.results if value in division.handed)
             for inner in (costs(region.entry, gain_of) for region in op.regions):
-                weight = UNKNOWN_TRIPS if isinstance(op, flow.Loop) else 0.5
+                weight = _times_run(op)
                 free, ordered = free + weight * inner[0], ordered + weight * inner[1]
         return free / gain_of(owner) if owner else free, ordered
 
@@ -84,6 +91,16 @@ def _pays(division: Division, context: PassContext) -> bool:
 
     estimates = (costs(division.loop.body, gain_of) for gain_of in (lambda _: 1, with_vectors))  # The first is quick.
     return all(free >= ADVANTAGE * ordered for free, ordered in estimates)
+
+
+def _times_run(op: Op) -> float:
+    """A guess at how often each of its regions runs."""
+    if isinstance(op, flow.If):
+        return 0 if not op.results and any(type(each) is checks.Check for each in op.if_true) else 0.5
+    outer = op.parent_op
+    if outer and outer.location == op.location:  # The loops that one array statement has become.
+        return 1
+    return UNKNOWN_TRIPS
 
 
 class _Distributor(Rebuilder):
@@ -153,12 +170,19 @@ class _Side:
             build.location = loop.location
             ends = build.mapped(loop.following[at] for at in own)
             return [
-                build.apply(floats.Add, total, end) if old in self.division.sums else end
+                self._add(total, end) if old in self.division.sums else end
                 for old, total, end in zip(carried, values, ends)
             ]
 
         build.location = loop.location
         return dict(zip(carried, build.repeat(start, stop, [initial(each) for each in carried], body)))
+
+    def _add(self, total: Value, item: Value) -> Value:
+        build, bits = self.build, IntType(item.type.scalar.bits)
+        is_there = build.make(
+            ints.Compare("ne", build.cast(casts.Bitcast, item, bits), build.constant(1 << bits.bits - 1, bits))
+        )
+        return build.select(is_there, build.apply(floats.Add, total, item), total)
 
     def _block(self, block: Block, place: Sequence[Value]) -> None:
         build, division = self.build, self.division
