@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import sys
+from _ctypes import PyObj_FromPtr
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -20,7 +22,7 @@ class _Owner(bytearray):
 
 
 def object_at(address: int) -> Any:
-    return ctypes.cast(address, ctypes.py_object).value
+    return PyObj_FromPtr(address)
 
 
 def hold(value: Any) -> tuple[int, np.ndarray[Any, Any]]:
@@ -44,3 +46,24 @@ def random_function(name: str) -> int:
     """A C function of NumPy's random library, or of the math library that it is linked to. It is 0 if there is none."""
     library = ctypes.CDLL(import_module("numpy.random._generator").__file__)
     return ctypes.cast(getattr(library, name, None), ctypes.c_void_p).value or 0
+
+
+@cache
+def pcg64_step() -> int:
+    """The C function that gives the next word of any PCG64."""
+    return ctypes.cast(np.random.PCG64(0).ctypes.next_uint64, ctypes.c_void_p).value or 0
+
+
+def python_function(name: str) -> int:
+    """A function of CPython's C API."""
+    return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+
+
+@cache
+def _kept(name: str) -> str:
+    return sys.intern(name)
+
+
+def of_constant(value: str | type | None) -> int:
+    """Where CPython has None, a built-in type or an interned name."""
+    return id(_kept(value) if isinstance(value, str) else value)

@@ -12,7 +12,8 @@ import pytest
 from differential import assert_same, check, refused
 
 import burnish
-from burnish.library import generator_states, randomness
+from burnish import addresses
+from burnish.library import pcg
 
 BOTH = """random() uniform(-x,x) normal(1,x) normal(scale=x) standard_normal() exponential(x) standard_exponential()
 lognormal(0.5,x) gamma(x,2) standard_gamma(x) chisquare(x) weibull(x) laplace(1,x) logistic(1,x) gumbel(1,x) poisson(x)
@@ -156,12 +157,64 @@ def test_a_draw_waits_for_a_thread_that_holds_the_lock():
 
 
 def test_numpy_draws_where_its_functions_are_hidden(monkeypatch):
-    def hidden(name):
-        raise generator_states.Unreachable
+    def f(rng, p):
+        return rng.normal(), rng.integers(9), rng.choice(2, p=p), rng.normal(size=3), rng.permutation(4)
 
-    monkeypatch.setattr(generator_states, "_function", hidden)
-    monkeypatch.setattr(randomness, "_reachable", {})
-    check(lambda rng: (rng.normal(), rng.integers(9)), (np.random.default_rng(1),))
+    monkeypatch.setattr(addresses, "random_function", lambda name: 0)
+    check(f, (np.random.default_rng(1), np.array([0.25, 0.75])))
+
+
+@pytest.mark.parametrize(("kind", "own"), [(np.random.Generator, MODERN), (np.random.RandomState, LEGACY)])
+def test_draws_of_a_few_numbers(load, kind, own):
+    calls = [call for call in f"{BOTH} {own}".split()[::2] if not call.startswith("rand(")]
+    calls = [call[:-1] + ("(2, k))" if call.endswith("()") else ", size=(2, k))") for call in calls]
+    calls = [call.replace("randn((2, k))", "randn(2, k)") for call in calls]
+    arms = "".join(f"    if which == {at}: return rng.{call} * 1.0\n" for at, call in enumerate(calls))
+    f, a = load(f"def f(rng, which, x, n, a, k):\n    k = int(k[0])\n{arms}").f, np.arange(5.0)
+    compiled = burnish.jit(f, strict=True, disable=["hoist-checks"])
+    theirs, ours = kind(np.random.PCG64(3)), kind(np.random.PCG64(3))
+    for which, call in enumerate(calls):
+        for x, n, k in [(2.5, 7, 3), (0.4, 2**40, 128), (1.0, 9, 129), (2.5, 7, 0), (-1.0, -5, 0), (np.nan, 0, 1)]:
+            given = which, x, n, a, np.array([k])
+            assert_same(outcome(f, theirs, *given), outcome(compiled, ours, *given), where=call)
+        assert state(ours) == state(theirs), call
+        given = which, 2.5, 7, a, np.array([3])
+        assert host_calls(compiled, ours, *given) == 0, call
+        f(theirs, *given)
+
+
+@pytest.mark.parametrize("bits", [np.random.PCG64, np.random.PCG64DXSM, np.random.MT19937])
+def test_long_draws_reach_every_layer_of_the_ziggurats(bits):
+    def f(rng, n):
+        return rng.normal(1, 2, n), rng.integers(9, size=3), rng.exponential(3, (2, n)), rng.random()
+
+    check(f, (np.random.Generator(bits(5)), 100_000), (np.random.Generator(bits(5)), -1))
+
+
+def test_nearly_all_of_a_ziggurat_is_settled_in_place():
+    limits = pcg._ziggurat("standard_normal", 0, 9, 52)[1]
+    assert sum(limits) / 2**52 / len(limits) > 0.98
+
+
+@pytest.mark.parametrize("kind", [np.random.Generator, np.random.RandomState])
+def test_shuffles_and_weighted_choices(kind):
+    def f(rng, a, p, n):
+        rng.shuffle(a)
+        return rng.permutation(n), rng.permutation(a), rng.choice(a, p=p), rng.choice(len(a), 20, p=p), rng.random()
+
+    weights = [(0.2, 0, 0.5, 0.3), (0.5, 0.5, 0.5, -0.5), (0.3, 0.3, 0.3, 0.3), (0.5, 0.5), (0.5, 0.5, 0, 1e-8)]
+    check(f, *((kind(np.random.PCG64(n + 1)), np.arange(8.0)[::2], np.array(p), n) for p in weights for n in (-1, 6)))
+
+
+def test_the_spare_gaussian_of_the_random_module():
+    def f(rng, count):
+        return [rng.gauss(1, 2.5) + rng.normalvariate(0.5, 3) for _ in range(count)]
+
+    compiled, theirs, ours = burnish.njit(f), random.Random(1), random.Random(1)
+    for count, spare in (3, None), (700, 0.25), (1, 7), (2, None):
+        theirs.gauss_next = ours.gauss_next = spare
+        assert (f(theirs, count), theirs.getstate()) == (compiled(ours, count), ours.getstate())
+    assert host_calls(compiled, ours, 2) == 0
 
 
 def test_a_parallel_loop_draws_in_order():

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from burnish.dialects import buffers, casts, floats, ints
-from burnish.ir import Op, Value, i1
+from burnish.ir import Op, Value, i1, i64
 from burnish.library import intrinsics
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, is_nonzero, number
@@ -216,9 +216,9 @@ def from_bits(cx: Specializer, item: Scalar) -> Scalar:
 
 @primitive(intrinsics.lookup)
 def lookup(cx: Specializer, table: Abstract, index: Scalar) -> Scalar:
-    entries = cx.static(table, "a table")
+    entries = table.value if isinstance(table, Constant) else cx.static(table, "a table")
     dtype = np.dtype(float if isinstance(entries[0], float) else np.uint64)
-    values = tuple(number(cx, entry, dtype).value.constant for entry in entries)
+    values = tuple(entries if dtype.kind == "f" else map(i64.wrap, entries))
     buffer = cx.make(buffers.Constant(values, type=typed_buffer(dtype, (0,), buffers.DENSE)))
     return Scalar(dtype, (cx.load(buffer, [cast(cx, index, INT).value]),))
 

@@ -10,13 +10,16 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from burnish.library.generator_states import binomial_cache, c_call, field
+from burnish.library import pcg
+from burnish.library.generator_states import ROUNDS_PLAINLY, binomial_cache, c_call, field
 
 T = TypeVar("T")
 Draw = tuple[Any, Callable[[], T]]
 Real = Annotated[Any, "a float64"]
 Items = Annotated[Any, "an int, or a vector to choose from"]
+Weights = Annotated[Any, "None, or a vector of float64s"]
 
+SURELY_ONE = 1e-9  # How far from 1 probabilities may add up to, well inside what NumPy allows.
 LARGE = 1e15  # Under every limit that NumPy puts on a parameter.
 
 
@@ -43,32 +46,52 @@ def is_positive(x: Real) -> Any:
     return (x > 0) & (x < np.inf)
 
 
+def unit(rng: Any) -> Real:
+    return pcg.unit(rng, lambda: c_call("random_standard_uniform", np.float64, field(rng, "bitgen")))
+
+
+def _gaussian(rng: Any) -> Real:
+    return pcg.gaussian(rng, lambda: c_call("random_standard_normal", np.float64, field(rng, "bitgen")))
+
+
+def _exponential(rng: Any) -> Real:
+    return pcg.exponential(rng, lambda: c_call("random_standard_exponential", np.float64, field(rng, "bitgen")))
+
+
+def _normal(rng: Any, loc: Real, scale: Real) -> float:
+    return float(loc + scale * _gaussian(rng)) if ROUNDS_PLAINLY else real(rng, "random_normal", loc, scale)
+
+
+def _uniform(rng: Any, low: Real, span: Real) -> float:
+    return float(low + span * unit(rng)) if ROUNDS_PLAINLY else real(rng, "random_uniform", low, span)
+
+
 def random(rng: Any) -> Draw[float]:
-    return True, lambda: real(rng, "random_standard_uniform")
+    return True, lambda: float(unit(rng))
 
 
 def uniform(rng: Any, low: Real = 0.0, high: Real = 1.0) -> Draw[float]:
-    return is_size(high - low), lambda: real(rng, "random_uniform", low, high - low)
+    return is_size(high - low), lambda: _uniform(rng, low, high - low)
 
 
 def standard_normal(rng: Any) -> Draw[float]:
-    return True, lambda: real(rng, "random_standard_normal")
+    return True, lambda: float(_gaussian(rng))
 
 
 def normal(rng: Any, loc: Real = 0.0, scale: Real = 1.0) -> Draw[float]:
-    return is_size(scale), lambda: real(rng, "random_normal", loc, scale)
+    return is_size(scale), lambda: _normal(rng, loc, scale)
 
 
 def lognormal(rng: Any, mean: Real = 0.0, sigma: Real = 1.0) -> Draw[float]:
-    return is_size(sigma), lambda: real(rng, "random_lognormal", mean, sigma)
+    return is_size(sigma), lambda: float(c_call("exp", np.float64, _normal(rng, mean, sigma)))
 
 
 def standard_exponential(rng: Any) -> Draw[float]:
-    return True, lambda: real(rng, "random_standard_exponential")
+    return True, lambda: float(_exponential(rng))
 
 
 def exponential(rng: Any, scale: Real = 1.0) -> Draw[float]:
-    return is_size(scale), lambda: real(rng, "random_exponential", scale)
+    return is_size(scale), lambda: float(scale * _exponential(rng))
 
 
 def standard_gamma(rng: Any, shape: Real) -> Draw[float]:
@@ -161,9 +184,27 @@ def integers(rng: Any, low: int, high: int | None = None, *, endpoint: bool = Fa
     return (first < stop) | (endpoint & (first == stop)), lambda: up_to(rng, first, np.int64(stop) - (not endpoint), 0)
 
 
-def choice(rng: Any, a: Items) -> Draw[Any]:
+def choice(rng: Any, a: Items, *, p: Weights = None) -> Draw[Any]:
     size = a if isinstance(a, int) else len(a)
+    if p is not None:
+        return weighted_choice(rng, a, size, p)
     return size > 0, lambda: chosen(a, up_to(rng, 0, np.int64(size) - 1, 0))
+
+
+def weighted_choice(rng: Any, a: Items, size: int, p: Any) -> Draw[Any]:
+    bounds, total, is_valid = np.empty(len(p)), np.float64(0), len(p) == size
+    for at in range(len(p)):
+        total += p[at]
+        bounds[at], is_valid = total, is_valid & (p[at] >= 0)
+    bounds /= total
+    return is_valid & (abs(total - 1) < SURELY_ONE), lambda: chosen(a, bounds.searchsorted(unit(rng), "right"))
+
+
+def shuffle_in_place(rng: Any, items: Any) -> None:
+    """A vector, from its end."""
+    for last in range(len(items) - 1, 0, -1):
+        other = c_call("random_interval", np.int64, field(rng, "bitgen"), last)
+        items[last], items[other] = items[other], items[last]
 
 
 def chosen(a: Items, index: Any) -> Any:

@@ -10,6 +10,7 @@ import ctypes
 import platform
 import random
 import struct
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -25,6 +26,10 @@ from burnish.specialize.values import NONE, Abstract, Constant, Scalar, element_
 WORD = 8
 HEADER = object.__basicsize__
 BITGEN_SIZE = 5 * WORD  # Of NumPy's `bitgen_t`: the state and four functions.
+
+
+# On other machines the C compiler may have fused NumPy's products and sums, which a copy would not.
+ROUNDS_PLAINLY = platform.machine() in ("x86_64", "AMD64")
 
 
 class Unreachable(Exception):
@@ -112,9 +117,14 @@ def poke(cx: Specializer, address: Scalar, number: Scalar) -> Abstract:
 @intrinsic
 def c_call(cx: Specializer, name: Constant, kind: Constant, *arguments: Scalar) -> Abstract:
     """Call a C function that gives a NumPy number of this type."""
-    if not (find := partial(addresses.random_function, name.value))():
+    return call_found(cx, partial(addresses.random_function, name.value), kind.value, arguments)
+
+
+def call_found(cx: Specializer, find: Callable[[], int], kind: type, arguments: Sequence[Scalar]) -> Abstract:
+    """`find` gives the address of the function, in any process."""
+    if not find():
         raise Unreachable
-    address, dtype = handles.fixed(cx, find(), find), np.dtype(kind.value)
+    address, dtype = handles.fixed(cx, find(), find), np.dtype(kind)
     call = host.Native(address.value, [each.value for each in arguments], type=element_type(dtype))
     return Scalar(dtype, (cx.insert(call).result,))
 
@@ -126,7 +136,7 @@ def binomial_cache(cx: Specializer) -> Abstract:
 
 @intrinsic
 def require_plain_rounding(cx: Specializer) -> Abstract:
-    """For a formula that copies NumPy's C. On other machines the C compiler may have fused its products and sums."""
-    if platform.machine() not in ("x86_64", "AMD64"):
+    """For a formula that copies NumPy's C."""
+    if not ROUNDS_PLAINLY:
         raise Unreachable
     return NONE

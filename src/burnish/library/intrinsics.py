@@ -120,6 +120,7 @@ def from_bits(bits: Any) -> Any:
     return bits.view(f"f{bits.itemsize}")
 
 
+@_traceable
 def lookup(table: tuple[Any, ...], index: Any) -> Any:
     """An entry of a constant tuple, with no bounds check: a float64 from floats, a uint64 from ints."""
     entry = table[index]

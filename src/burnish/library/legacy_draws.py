@@ -11,6 +11,7 @@ from burnish.library.generator_draws import (
     Draw,
     Items,
     Real,
+    Weights,
     chosen,
     gumbel,
     is_positive,
@@ -23,6 +24,7 @@ from burnish.library.generator_draws import (
     triangular,
     uniform,
     up_to,
+    weighted_choice,
 )
 from burnish.library.generator_states import c_call, field, peek, poke, require_plain_rounding
 
@@ -147,6 +149,8 @@ def randint(rng: Any, low: int, high: int | None = None) -> Draw[int]:
     return first < stop, lambda: int(_between(rng, first, stop))
 
 
-def choice(rng: Any, a: Items) -> Draw[Any]:
+def choice(rng: Any, a: Items, *, p: Weights = None) -> Draw[Any]:
     size = a if isinstance(a, int) else len(a)
+    if p is not None:
+        return weighted_choice(rng, a, size, p)
     return size > 0, lambda: chosen(a, _between(rng, 0, size))

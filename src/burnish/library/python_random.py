@@ -5,6 +5,7 @@ The Mersenne Twister is read in place, and CPython is called only to make its ne
 
 from __future__ import annotations
 
+import math
 import random
 import time
 from collections.abc import Callable
@@ -13,15 +14,17 @@ from typing import Any
 
 import numpy as np
 
+from burnish import addresses
 from burnish.dialects.checks import TOO_WIDE
-from burnish.library.generator_states import Unreachable, c_call, field, fields, peek, poke
+from burnish.library.generator_states import HEADER, WORD, Unreachable, c_call, call_found, field, fields, peek, poke
 from burnish.specialize import Specializer, handles, views
 from burnish.specialize.registry import MethodOf, intrinsic, primitive
-from burnish.specialize.values import INT, NONE, Abstract, Constant
+from burnish.specialize.values import INT, NONE, Abstract, Constant, Scalar, python_int
 
 WORDS = 624
-LEFT_TO_CPYTHON = """gauss normalvariate lognormvariate betavariate gammavariate vonmisesvariate paretovariate
-weibullvariate"""
+TYPE_OFFSET = HEADER - WORD  # An object's header ends with its type.
+LEFT_TO_CPYTHON = "lognormvariate betavariate gammavariate vonmisesvariate paretovariate weibullvariate"
+RATIO_BOUND = 4 * math.exp(-0.5) / math.sqrt(2.0)  # Of the ratio of uniforms (Kinderman and Monahan, 1977).
 
 
 def _call_method(name: str, keywords: tuple[str, ...], generator: Any, *values: Any) -> Any:
@@ -87,6 +90,52 @@ def uniform(rng: Any, a: Any, b: Any) -> Any:
 
 def expovariate(rng: Any, lambd: Any) -> Any:
     return -float(c_call("log", np.float64, 1.0 - random_(rng))) / lambd
+
+
+def normalvariate(rng: Any, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
+    while True:
+        top, bottom = random_(rng) - 0.5, np.float64(1.0 - random_(rng))
+        z = RATIO_BOUND * top / bottom
+        if z * z / 4.0 <= -c_call("log", np.float64, bottom):
+            return mu + float(z) * sigma
+
+
+def gauss(rng: Any, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
+    """Two are made at a time. The spare one is a Python attribute, so CPython's C API has to fetch it."""
+    name, none = _address_of("gauss_next"), _address_of(None)
+    spare = _api("PyObject_GetAttr", np.int64, _itself(rng), name)
+    if spare == none:
+        angle, log = random_(rng) * math.tau, c_call("log", np.float64, 1.0 - random_(rng))
+        radius = np.sqrt(-2.0 * log)
+        z = float(c_call("cos", np.float64, angle) * radius)
+        following = _api("PyFloat_FromDouble", np.int64, c_call("sin", np.float64, angle) * radius)
+        _api("PyObject_SetAttr", np.int32, _itself(rng), name, following)
+        _api("Py_DecRef", np.int32, following)
+    elif spare != 0 and peek(spare + TYPE_OFFSET, np.int64) == _address_of(float):
+        z = float(_api("PyFloat_AsDouble", np.float64, spare))
+        _api("PyObject_SetAttr", np.int32, _itself(rng), name, none)
+    else:
+        _api("PyErr_Clear", np.int32)
+        z = ask(rng, "gauss", float, 0.0, 1.0)
+    _api("Py_DecRef", np.int32, spare)
+    return mu + z * sigma
+
+
+@intrinsic
+def _itself(cx: Specializer, rng: Abstract) -> Abstract:
+    return python_int(handles.address_of(rng))
+
+
+@intrinsic
+def _address_of(cx: Specializer, value: Constant) -> Any:
+    find = partial(addresses.of_constant, value.value)
+    return handles.fixed(cx, find(), find)
+
+
+@intrinsic
+def _api(cx: Specializer, name: Constant, kind: Constant, *arguments: Scalar) -> Abstract:
+    """The result of a function that has none means nothing."""
+    return call_found(cx, partial(addresses.python_function, name.value), kind.value, arguments)
 
 
 def randrange(rng: Any, start: Any, stop: Any = None, step: Any = None) -> Any:
@@ -179,6 +228,8 @@ for _formula in (
     getrandbits,
     uniform,
     expovariate,
+    normalvariate,
+    gauss,
     randrange,
     randint,
     choice,

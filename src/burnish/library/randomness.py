@@ -1,6 +1,6 @@
 """`np.random`, `Generator` and `RandomState`, with the same stream as outside compiled code.
 
-A draw of one number works on the generator's own state, with no call into Python. NumPy makes the others.
+A draw of one number, or of a few, works on the generator's own state with no call into Python. NumPy makes the others.
 """
 
 from __future__ import annotations
@@ -12,14 +12,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from burnish.ir import Block, Value
-from burnish.library import generator_draws, legacy_draws
+from burnish.dialects import buffers
+from burnish.ir import Value, i1
+from burnish.library import generator_draws, legacy_draws, nests
+from burnish.library.advanced_indexing import in_order
+from burnish.library.blocks import unchecked
 from burnish.library.coercion import as_array, as_shape, is_sequence
 from burnish.library.generator_states import Unreachable, is_free
 from burnish.library.host_calls import delegate, parameter_names
-from burnish.passes.simplifier import Kind
-from burnish.specialize import Specializer, handles
-from burnish.specialize.control import Diverges
+from burnish.specialize import Specializer, handles, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import FLOAT, INT, NONE, Abstract, Array, Scalar, is_none, is_tuple, tuple_of
@@ -30,13 +31,24 @@ standard_t standard_cauchy triangular vonmises wald choice permutation multinomi
 hypergeometric logseries noncentral_chisquare noncentral_f shuffle"""
 LEGACY = "seed rand randn randint random_sample"
 
+FEW = 256  # For more numbers than this, the cost of calling NumPy is lost in that of drawing them.
+QUICKER = (
+    "standard_normal",
+    "normal",
+    "lognormal",
+    "standard_exponential",
+    "exponential",
+)  # For these a `Generator` is slower at any size.
+
 Keywords = Mapping[str, Abstract]
 
 
 def _draw(
     cx: Specializer, generator: Abstract, name: str, arguments: Sequence[Abstract], keywords: Keywords
 ) -> Abstract:
-    result = _in_place(cx, generator, name, arguments, keywords) or _by_numpy(cx, generator, name, arguments, keywords)
+    quick = _shuffled if name in ("shuffle", "permutation") else _in_place
+    result = cx.context.target.numpy and quick(cx, generator, name, arguments, keywords)
+    result = result or _by_numpy(cx, generator, name, arguments, keywords)
     handles.keep_alive(cx, generator)
     return result
 
@@ -44,39 +56,110 @@ def _draw(
 def _in_place(
     cx: Specializer, generator: Abstract, name: str, arguments: Sequence[Abstract], keywords: Keywords
 ) -> Abstract | None:
-    """The draw, if it is of one number and there is a formula for it."""
-    formula = getattr(generator_draws if generator.python_type is np.random.Generator else legacy_draws, name, None)
-    if formula is None or not cx.context.target.numpy:
+    """The draw, if there is a formula for it and that pays."""
+    is_modern = generator.python_type is np.random.Generator
+    formula = getattr(generator_draws if is_modern else legacy_draws, name, None)
+    if formula is None:
         return None
+    size, arguments, keywords = _without_size(getattr(generator.python_type, name), arguments, keywords)
     signature = inspect.signature(formula)
-    keywords = {key: value for key, value in keywords.items() if not (key == "size" and is_none(value))}
     try:
         given = signature.bind(generator, *arguments, **keywords).arguments
     except TypeError:
         return None
-    parameters = {
+    parameters: dict[str, Any] = {
         key: _parameter(cx, given.get(key) or cx.lift(each.default), each.annotation)
         for key, each in list(signature.parameters.items())[1:]
     }
-    if None in parameters.values():
+    if None in parameters.values() or not (is_none(size) or _is_shape(cx, size)):
         return None
     kind = get_args(get_args(signature.return_annotation)[1])[1]
-    if isinstance(items := parameters.get("a"), Array):
-        kind = items.dtype.type
+    kind = items.dtype.type if isinstance(items := parameters.get("a"), Array) else int if kind is Any else kind
+    label, names, values = f"numpy.random.{name}", tuple(parameters), [generator, *parameters.values()]
+
+    def one(valid: Value, quick: Abstract) -> Abstract:
+        slow = partial(handles.ask, cx, label, partial(_call_method, name, names), values, kind)
+        return cx.branch(cx.both(valid, cx.truth(is_free(cx, generator))), lambda: cx.call(quick, ()), slow)
 
     def draw() -> Abstract:
-        valid, quick = cx.items(cx.result_of(formula, generator, **parameters))
-        ready = cx.both(cx.truth(valid), cx.truth(is_free(cx, generator)))
-        method = partial(_call_method, name, tuple(parameters))
-        values = [generator, *(value or NONE for value in parameters.values())]
-        slow = partial(handles.ask, cx, f"numpy.random.{name}", method, values, int if kind is Any else kind)
-        return cx.branch(ready, lambda: cx.call(quick, ()), slow)
+        if is_none(size):
+            return one(cx.truth(valid), quick)
+        dtype = np.dtype("l" if kind is int and not is_modern else kind)
 
-    return draw() if _is_reachable(cx, (formula, generator.python_type), draw) else None
+        def filled() -> Abstract:
+            """The lock is looked at for each number, since another thread may get its turn between two."""
+            result = nests.allocate(cx, shape, nests.c_order(len(shape)), dtype)
+            item = partial(one, cx.constant(1, i1), quick)
+            in_order(cx, shape, lambda indices: views.store(cx, result, indices, cast(cx, item(), dtype)))
+            return result
+
+        def by_numpy() -> Abstract:
+            form, types = cx.receive(dtype, len(shape))
+            method = partial(_call_method, name, (*names, "size"))
+            made = handles.call(cx, label, method, [*values, size], form, types).result
+            return views.array_over(cx, cx.make(buffers.Shaped(made, shape)), dtype, True)
+
+        return cx.branch(cx.both(cx.truth(valid), pays), filled, by_numpy)
+
+    if not is_none(size):
+        shape = as_shape(cx, size)
+        nests.check_size(cx, shape, FLOAT)
+        pays = cx.constant(1, i1) if is_modern and name in QUICKER else _are_few(cx, cx.product(shape))
+        if pays.constant == 0:
+            return None
+    valid, quick = cx.items(cx.result_of(formula, generator, **parameters))
+    return _if_reachable(cx, draw)
+
+
+def _without_size(
+    method: Any, arguments: Sequence[Abstract], keywords: Keywords
+) -> tuple[Abstract, Sequence[Abstract], Keywords]:
+    """The `size` of a call, and its other arguments."""
+    if method.__name__ in ("rand", "randn"):
+        return tuple_of(arguments) if arguments else NONE, (), keywords
+    if parameter_names(method, 1 + len(arguments))[-1] == "size" and "size" not in keywords:
+        return arguments[-1], arguments[:-1], keywords
+    return keywords.get("size", NONE), arguments, {key: value for key, value in keywords.items() if key != "size"}
+
+
+def _is_shape(cx: Specializer, size: Abstract) -> bool:
+    extents = cx.items(size) if is_tuple(size) else [size]
+    return bool(extents) and all(isinstance(each, Scalar) and each.dtype.kind == "i" for each in extents)
+
+
+def _are_few(cx: Specializer, count: Value) -> Value:
+    few = cx.compare("le", count, FEW)
+    return few if (settled := cx.decide(few)) is None else cx.constant(settled, i1)
 
 
 def _call_method(name: str, keywords: Sequence[str], generator: Any, *values: Any) -> Any:
-    return getattr(generator, name)(**dict(zip(keywords, values)))
+    method = getattr(generator, {"rand": "random_sample", "randn": "standard_normal"}.get(name, name))
+    return method(**dict(zip(keywords, values)))
+
+
+def _shuffled(
+    cx: Specializer, generator: Abstract, name: str, arguments: Sequence[Abstract], keywords: Keywords
+) -> Abstract | None:
+    """A short vector is shuffled in place."""
+    given = arguments[0] if len(arguments) == 1 and not keywords else None
+    if name == "permutation" and isinstance(given, Scalar) and given.dtype == INT:
+        count = given.value
+    elif isinstance(given, Array) and given.rank == 1 and (name == "permutation" or given.writeable is True):
+        count = given.shape[0]
+    else:
+        return None
+    few = _are_few(cx, count)
+
+    def in_place() -> Abstract:
+        items = given if name == "shuffle" else cx.use(np.copy if isinstance(given, Array) else np.arange, given)
+        cx.use(unchecked, generator_draws.shuffle_in_place, generator, items)
+        return NONE if name == "shuffle" else items
+
+    def draw() -> Abstract:
+        ready = cx.both(few, cx.truth(is_free(cx, generator)))
+        return cx.branch(ready, in_place, partial(_by_numpy, cx, generator, name, arguments, keywords))
+
+    return None if few.constant == 0 else _if_reachable(cx, draw)
 
 
 def _parameter(cx: Specializer, value: Abstract, annotation: Any) -> Abstract | None:
@@ -85,6 +168,10 @@ def _parameter(cx: Specializer, value: Abstract, annotation: Any) -> Abstract | 
     if is_choice and (is_sequence(value) or isinstance(value, Array)):
         items = as_array(cx, value)
         return items if items.rank == 1 and items.dtype.kind != "c" else None
+    if annotation is generator_draws.Weights:
+        weights = as_array(cx, value) if is_sequence(value) else value
+        is_vector = isinstance(weights, Array) and weights.rank == 1 and weights.dtype == FLOAT
+        return weights if is_vector or is_none(weights) else None
     if is_none(value):
         return value if type(None) in get_args(annotation) else None
     if not isinstance(value, Scalar):
@@ -96,22 +183,14 @@ def _parameter(cx: Specializer, value: Abstract, annotation: Any) -> Abstract | 
     return cast(cx, value, INT, python=True) if value.dtype.kind in "iu" and value.dtype != np.uint64 else None
 
 
-_reachable: dict[object, bool] = {}
-
-
-def _is_reachable(cx: Specializer, key: object, draw: Callable[[], Abstract]) -> bool:
-    """Whether all that a draw needs of NumPy's insides is there. The first time, that is found by trying."""
-    if key not in _reachable:
-        undo = cx.checkpoint()
-        try:
-            with cx.inside(Block(), Kind.BRANCH):
-                draw()
-        except Unreachable:
-            _reachable[key] = False
-        except Diverges:
-            pass
+def _if_reachable(cx: Specializer, draw: Callable[[], Abstract]) -> Abstract | None:
+    """The draw, unless something that it needs of NumPy's insides is not there."""
+    undo = cx.checkpoint()
+    try:
+        return draw()
+    except Unreachable:
         undo()
-    return _reachable.get(key, True)
+        return None
 
 
 def _size(cx: Specializer, method: Any, arguments: Sequence[Abstract], keywords: Keywords) -> Sequence[Value] | None:

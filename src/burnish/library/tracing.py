@@ -16,7 +16,9 @@ from burnish.library.elements import element, part_of
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import IMPLEMENTATIONS
-from burnish.specialize.values import Abstract, DType, Scalar, is_tuple, real_dtype, tuple_of
+from burnish.specialize.values import Abstract, Constant, DType, Scalar, is_tuple, real_dtype, tuple_of
+
+MOST_RESULTS = 8
 
 
 def trace(cx: Specializer, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Abstract:
@@ -43,6 +45,8 @@ def _stand_in(cx: Specializer, value: Abstract) -> Any:
 def _abstract(cx: Specializer, value: Any) -> Any:
     if type(value) is Traced:
         return value.scalar
+    if type(value) is tuple and len(value) > MOST_RESULTS:  # A table.
+        return Constant(value)
     if type(value) is tuple:
         return tuple_of([_abstract(cx, item) for item in value])
     if isinstance(value, intrinsics.Arm):
