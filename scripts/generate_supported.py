@@ -42,9 +42,16 @@ warning, or raises `UnsupportedError` under `strict=True`. An option that decide
 A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
 fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix
 norms, `einsum` with `optimize`, ufuncs from other packages, and the rare forms of some compiled functions: `pad` by a
-statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates. A draw
-of one number from `numpy.random`, a `Generator` or a `RandomState` is made in place, with no call into Python, for the
-common distributions.
+statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates.
+
+Some † functions are compiled where a call would cost more than the work, and give the same results:
+
+| Functions | Compiled for |
+| --- | --- |
+| `sort`, `argsort`, `unique` | Up to 32, 24 and 96 real numbers in a line, with no option but the `axis` of `sort` |
+| `median`, `percentile`, `quantile` | Up to 192 or 256 real numbers in a line, with one `q` and no option but `axis` |
+| The common random distributions, `choice`, `shuffle`, `permutation` | Up to 256 numbers, with scalar parameters |
+| `normal`, `lognormal`, `exponential` and their standard forms, from a `Generator` | Any size |
 
 Where the values decide a type, as for `eig`, `roots` and `squeeze`, the code that follows is compiled for each.
 A view whose items may overlap, from `as_strided` or `broadcast_arrays`, can be read but not stored through.

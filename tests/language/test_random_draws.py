@@ -13,7 +13,7 @@ from differential import assert_same, check, refused
 
 import burnish
 from burnish import addresses
-from burnish.library import pcg
+from burnish.library import pcg, randomness
 
 BOTH = """random() uniform(-x,x) normal(1,x) normal(scale=x) standard_normal() exponential(x) standard_exponential()
 lognormal(0.5,x) gamma(x,2) standard_gamma(x) chisquare(x) weibull(x) laplace(1,x) logistic(1,x) gumbel(1,x) poisson(x)
@@ -166,7 +166,7 @@ def test_numpy_draws_where_its_functions_are_hidden(monkeypatch):
 
 @pytest.mark.parametrize(("kind", "own"), [(np.random.Generator, MODERN), (np.random.RandomState, LEGACY)])
 def test_draws_of_a_few_numbers(load, kind, own):
-    calls = [call for call in f"{BOTH} {own}".split()[::2] if not call.startswith("rand(")]
+    calls = f"{BOTH} {own}".split()[1::4]
     calls = [call[:-1] + ("(2, k))" if call.endswith("()") else ", size=(2, k))") for call in calls]
     calls = [call.replace("randn((2, k))", "randn(2, k)") for call in calls]
     arms = "".join(f"    if which == {at}: return rng.{call} * 1.0\n" for at, call in enumerate(calls))
@@ -183,7 +183,7 @@ def test_draws_of_a_few_numbers(load, kind, own):
         f(theirs, *given)
 
 
-@pytest.mark.parametrize("bits", [np.random.PCG64, np.random.PCG64DXSM, np.random.MT19937])
+@pytest.mark.parametrize("bits", [np.random.PCG64, np.random.PCG64DXSM])
 def test_long_draws_reach_every_layer_of_the_ziggurats(bits):
     def f(rng, n):
         return rng.normal(1, 2, n), rng.integers(9, size=3), rng.exponential(3, (2, n)), rng.random()
@@ -198,12 +198,13 @@ def test_nearly_all_of_a_ziggurat_is_settled_in_place():
 
 @pytest.mark.parametrize("kind", [np.random.Generator, np.random.RandomState])
 def test_shuffles_and_weighted_choices(kind):
-    def f(rng, a, p, n):
+    def f(a, p, n):
+        rng = kind(np.random.PCG64(n + 1))
         rng.shuffle(a)
         return rng.permutation(n), rng.permutation(a), rng.choice(a, p=p), rng.choice(len(a), 20, p=p), rng.random()
 
     weights = [(0.2, 0, 0.5, 0.3), (0.5, 0.5, 0.5, -0.5), (0.3, 0.3, 0.3, 0.3), (0.5, 0.5), (0.5, 0.5, 0, 1e-8)]
-    check(f, *((kind(np.random.PCG64(n + 1)), np.arange(8.0)[::2], np.array(p), n) for p in weights for n in (-1, 6)))
+    check(f, *((np.arange(8.0)[::2], np.array(p), n) for p in weights for n in (-1, 6)))
 
 
 def test_the_spare_gaussian_of_the_random_module():

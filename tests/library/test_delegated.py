@@ -96,7 +96,7 @@ def test_a_call_that_always_raises():
 
 
 def test_a_call_into_numpy_is_in_the_trace():
-    trace = burnish.explain(lambda a: np.sort(a) + 1, np.ones(3)).trace
+    trace = burnish.explain(lambda a: np.sort(a) + 1, np.ones(500)).trace
     assert [decline.opt for decline in trace.declines].count("numpy-call") == 1
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import builtins
 import operator
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from burnish.library.host_calls import can_update, delegate, update_by_numpy
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import Abstract, Array, Record, real_dtype
+
+SORTING = ("sort", "argsort", "unique", "median", "percentile", "quantile")  # These are compiled for a few items.
 
 
 def leave_to_numpy(module: Any, names: str, same_shape: bool = False, options: tuple[str, ...] = ()) -> None:
@@ -32,7 +34,12 @@ def leave_to_numpy(module: Any, names: str, same_shape: bool = False, options: t
 def _caller(name: str, function: Any, same_shape: bool, options: tuple[str, ...]) -> Callable[..., Abstract]:
     def by_numpy(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
         shape = arguments[0].shape if same_shape and arguments and isinstance(arguments[0], Array) else None
-        return delegate(cx, name, function, arguments, keywords, options=options, shape=shape)
+        call = partial(delegate, cx, name, function, arguments, keywords, options=options, shape=shape)
+        if not (cx.context.target.numpy and name.removeprefix("numpy.") in SORTING):
+            return call()
+        from burnish.library.short_sorts import if_short
+
+        return if_short(cx, name.removeprefix("numpy."), arguments, keywords, call)
 
     return by_numpy
 

@@ -11,9 +11,18 @@ from typing import Any
 import numpy as np
 
 from burnish.library.blocks import either, unchecked
+from burnish.library.short_sorts import sort_by_counting
+from burnish.specialize import Specializer
+from burnish.specialize.registry import intrinsic
+from burnish.specialize.values import Abstract
 
 SHORT = 12  # A run of no more items than this is sorted by insertion.
 STACK = 64  # The shorter side is sorted first, so no more runs than this can wait.
+
+
+@intrinsic
+def _has_numpy(cx: Specializer) -> Abstract:
+    return cx.lift(cx.context.target.numpy)
 
 
 def before(a: Any, b: Any) -> Any:
@@ -111,6 +120,8 @@ def arrange(v: Any, first: Any, last: Any) -> None:
     """Put in place the items that belong from `first` to `last`, with none greater before and none less after."""
     if v.dtype.kind == "c":
         merge_sort(v, None)
+    elif _has_numpy():  # It takes all but the short vectors.
+        unchecked(sort_by_counting, v)
     else:
         unchecked(_arrange, v, first, last)
 
