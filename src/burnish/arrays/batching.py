@@ -1,165 +1,53 @@
-"""Do the products of many iterations of a loop with one matrix together, as a product of matrices.
+"""Cut a loop of products into blocks, and add up the terms that a block has in common before it.
 
-`for i: ... x[i] @ m ...` reads all of `m` in each iteration, and `for i: for j: ... x[i] @ m[j] ...` does the same. The
-loop is cut into blocks, and before each the kernel works out all of its sums. The body then only loads them.
-
-That runs sums ahead of their turn, and in a triangular loop some that nobody wants. It is sound because the loop writes
-none of their inputs, and every subscript is proved in range without the help of any check in the loop.
+`for i: x[i] @ m` reads all of `m` in each iteration, and so does `for i: for j: x[i] @ m[j]`. Each block becomes one
+product of matrices. In a recurrence such as `x[i] = b[i] - m[i, :i] @ x[:i]`, a block becomes a product of a matrix and
+a vector, and only the few terms that the block itself makes have to wait for each other.
 """
 
 from __future__ import annotations
 
-from burnish.arrays.building import Indexer
-from burnish.declaring import NamedTuple
+from burnish.arrays.batches import SHORT, Batch, Span, batches_of, obstacle_to, writers_of
+from burnish.arrays.building import Indexer, replace_operand, shift_index
 from burnish.dialects import arrays, buffers, floats, flow, ints
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, buffer_type
 from burnish.dialects.products import Product
-from burnish.ir import Block, FunctionDefinition, Op, Value, clone_op, i64
-from burnish.ir.interfaces import EffectKind, Pure, own_effects
+from burnish.ir import Block, FloatType, FunctionDefinition, Rewriter, Value, clone_op, i64
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
-from burnish.passes.prover import Prover
-from burnish.trace import Obstacle, Reason
 
-SHORT = 8  # Iterations, terms or columns. With no more, plain loops are as quick.
 BLOCK_ITEMS = 2**18  # Of the sums of a block, or of its vectors.
 GOOD_ROWS = 128  # What it takes to pay for packing the matrix. More only wastes work in a triangular loop.
-
-
-class Batch(NamedTuple):
-    """A reduction of `vector * matrix`, whose sum for each `column` in a span depends on the loop's row."""
-
-    loop: flow.For
-    total: arrays.Reduce
-    vector: Value
-    steps: list[Op]  # Those in the loop that `vector` is computed by.
-    matrix: buffers.Load
-    column: Value
-    shift: int  # The matrix moves by so many columns with each row.
-    span: tuple[Affine, Affine]  # The first column and that past the last, with the shift added.
-
-    @property
-    def term(self) -> Value:
-        return self.total.body.arguments[-1]
-
-    @property
-    def count(self) -> Affine:
-        return self.span[1] - self.span[0]
+FEW_ROWS = 16  # Of a block whose rows each have terms of their own, which are added the slow way.
 
 
 def batch_products(function: FunctionDefinition, context: PassContext) -> None:
     accesses = Accesses(function, context)
-    for op in function.walk():
-        if isinstance(op, arrays.Reduce) and op.kind == "dot" and (batch := _batch_of(op, accesses)):
-            if obstacle := _obstacle(batch, accesses):
-                context.declined("block-products", op, *obstacle)
-            else:
-                context.fired("block-products", op, "loop-of-products")
+    for op in [op for op in function.walk() if isinstance(op, arrays.Reduce) and op.kind == "dot"]:
+        obstacle = None
+        for batch in batches_of(op, accesses.prover):
+            if not (batch.columns or any(writers_of(batch, accesses))):
+                continue  # It is no recurrence, so threads and vectors can take the loop as it is.
+            if not (obstacle := obstacle_to(batch, accesses)):
+                context.fired("block-products", op, "loop-of-products" if batch.columns else "recurrence")
                 _Rewrite(batch, accesses).run()
                 accesses = Accesses(function, context)
-
-
-def _runs_through(op: Op | None) -> bool:
-    return isinstance(op, flow.For) and op.step == 1 and op.go_on.constant == 1
-
-
-def _batch_of(total: arrays.Reduce, accesses: Accesses) -> Batch | None:
-    affine, owner, product = accesses.prover.affine, total.parent_op, total.yielded[0].op
-    if len(total.yielded) > 1 or type(product) not in (floats.Mul, ints.Mul) or len(total.box) != total.kept + 1:
-        return None
-    if total.kept > 1 or not (product and isinstance(owner, flow.For) and _runs_through(owner)):
-        return None
-    loop = owner if total.kept else owner.parent_op
-    if not (isinstance(loop, flow.For) and _runs_through(loop)) or (loop.independent and loop.results):
-        return None
-    column = total.body.arguments[0] if total.kept else owner.index
-    first, last = (ZERO, affine(total.box[0])) if total.kept else (affine(owner.start), affine(owner.stop))
-    row, term, terms = loop.index, total.body.arguments[-1], affine(total.box[-1])
-    counts = terms, last - first, accesses.prover.difference(loop.stop, loop.start)
-    if any(accesses.prover.proves(-count + SHORT) for count in counts):
-        return None
-    if not (
-        _varies_only_with(terms, loop) and _varies_only_with(first, loop, row) and _varies_only_with(last, loop, row)
-    ):
-        return None
-    for vector, item in (product.operands, product.operands[::-1]):
-        matrix, steps = item.op, _steps_of(vector, loop, {row, term})
-        if steps is None or not isinstance(matrix, buffers.Load) or loop.defines(matrix.buffer):
-            continue
-        forms = list(map(affine, matrix.subscripts))
-        moving = next((form for form in forms if form.coefficient(column)), None)
-        shift = moving.coefficient(row) // moving.coefficient(column) if moving else 0
-        if moving and all(
-            _varies_only_with(form, loop, row, column, term)
-            and form.coefficient(row) == shift * form.coefficient(column)
-            for form in forms
-        ):
-            moved = affine(row) * shift
-            return Batch(loop, total, vector, steps, matrix, column, shift, (first + moved, last + moved))
-    return None
-
-
-def _varies_only_with(form: Affine, loop: Op, *indices: Value) -> bool:
-    return all(atom in indices or not loop.defines(atom) for atom in form.terms)
-
-
-def _steps_of(value: Value, loop: flow.For, given: set[Value]) -> list[Op] | None:
-    """The ops in a loop that a value is computed by, in order, if they are only arithmetic and loads."""
-    needed, pending = set(), [value]
-    while pending:
-        each = pending.pop()
-        if each in given or each.op in needed or not loop.defines(each):
-            continue
-        if not isinstance(each.op, Pure | buffers.Load) or isinstance(each.type, BufferType):
-            return None
-        needed.add(each.op)
-        pending += each.op.operands
-    return [op for op in loop.body.walk() if op in needed]
-
-
-def _obstacle(batch: Batch, accesses: Accesses) -> Obstacle | None:
-    loop, prover = batch.loop, accesses.prover
-    loads = [batch.matrix, *(op for op in batch.steps if isinstance(op, buffers.Load))]
-    for op in loop.body.walk():
-        for kind, target in () if op.name.startswith("heap.") else own_effects(op):
-            for load in loads if kind is EffectKind.WRITE else ():
-                if target is None or accesses.aliases.may_share_roots(target, load.buffer):
-                    reason = "{1.line} may change an operand of {0} between iterations"
-                    return Obstacle("operand-written", Reason(reason, batch.total, op))
-    mark = prover.mark()
-    prover.assume(batch.count - 1)  # The rows that need no column are left out.
-    is_safe = all(_is_in_range(load, batch, prover) for load in loads)
-    prover.forget(mark)
-    reason = "an operand of {0} is in range only once its iteration has been checked"
-    return None if is_safe else Obstacle("unproved-range", Reason(reason, batch.total))
-
-
-def _is_in_range(load: buffers.Load, batch: Batch, prover: Prover) -> bool:
-    first, last = (end - prover.affine(batch.loop.index) * batch.shift for end in batch.span)
-    ranges = {batch.column: (first, last - 1), batch.term: (ZERO, prover.affine(batch.total.box[-1]) - 1)}
-    for axis, form in enumerate(map(prover.affine, load.subscripts)):
-        least = most = form
-        for index, ends in ranges.items():
-            low, high = ends if form.coefficient(index) > 0 else ends[::-1]
-            least, most = least.substitute(index, low), most.substitute(index, high)
-        room = prover.extent_form(load.buffer, axis) - most - 1
-        if not (
-            _varies_only_with(least, batch.loop, batch.loop.index) and prover.proves(least) and prover.proves(room)
-        ):
-            return False
-    return True
+                break
+        if obstacle:
+            context.declined("block-products", op, *obstacle)
 
 
 class _Rewrite:
     def __init__(self, batch: Batch, accesses: Accesses) -> None:
-        self.batch, self.affine = batch, accesses.prover.affine
+        self.batch, self.affine, self.row = batch, accesses.prover.affine, batch.loop.index
         self.build = Indexer.before_op(batch.loop, batch.total.location)
-        self.terms = self.build.index(self.affine(batch.total.box[-1]))
-        self.element = batch.vector.type
+        self.element = batch.factor.type
+        self.plus = floats.Add if isinstance(self.element, FloatType) else ints.Add
+        self.has_own_terms = bool(batch.terms.length.coefficient(self.row))
 
     def run(self) -> None:
-        """The blocks are a `while`, which never goes to threads: they are few, and the kernel has threads itself."""
+        """The blocks are a `while`, which never goes to threads: they are few, and a product has threads itself."""
         batch, build, loop = self.batch, self.build, self.batch.loop
         start, stop, height = loop.start, loop.stop, self._height()
         types = [i64, *(value.type for value in loop.results)]
@@ -170,91 +58,151 @@ class _Rewrite:
         self.build = build = Indexer(body, None, build.location)
         begin = build.maximum(body.arguments[0], start)
         end = build.minimum(build.add(begin, height), stop)
-        top, bottom = self._with_columns(begin, end)
-        rows, (left, columns) = build.maximum(build.sub(bottom, top), 0), self._hull(top, bottom)
-        operands = self._vectors(top, rows), self._matrix(left, columns)
-        sums = build.value(Product(*operands, False, False, type=BufferType(self.element, 1, (0, 1), DENSE)))
-        sums = build.value(buffers.Shaped(sums, [rows, columns]))
+        self.first_term, self.depth = self._over_rows(batch.terms, begin, end, common=True)
+        self.top, bottom = self._with_columns(batch.columns, begin, end) if batch.columns else (begin, end)
+        self.rows = build.maximum(build.sub(bottom, self.top), 0)
+        if batch.columns:
+            self.left, width = self._over_rows(batch.columns, self.top, bottom)
+            self.sums = self._product(batch.columns, width)
+        else:
+            self.sums = self._factors(
+                arrays.Reduce([self.rows, self.depth], self._order(), 1, "dot", types=[self._layout(1)])
+            )
         build.take(loop)
         for position, value in enumerate((begin, end, *body.arguments[1:])):
             loop.set_operand(position, value)
         build.insert(flow.Continue(build.compare("lt", end, stop), [end, *loop.results]))
+        self._use_sums(batch.columns) if batch.columns else self._finish_in_order()
 
-        def item(at: Indexer, column: Value) -> Value:
-            place = at.sub(loop.index, top), at.sub(at.add(column, at.mul(loop.index, batch.shift)), left)
-            return at.load(sums, place)
+    # The extents of a block.
 
-        total = batch.total
-        if not total.kept:
-            total.result.replace_uses(item(Indexer.before_op(total), batch.column))
-        elif all(isinstance(user, buffers.Load) for user in total.result.users):
-            for user in list(total.result.users):
-                user.replace_with([item(Indexer.before_op(user), user.operands[1])])
-        else:
-            copy = arrays.Map(total.box[:1], (0,), types=[total.result.type])
-            (column,), inside = Indexer.before_op(total).nest(copy)
-            inside.hand_on([item(inside, column)])
-            total.result.replace_uses(copy.result)
-        total.erase()
+    def _height(self) -> Value:
+        build, loop, columns = self.build, self.batch.loop, self.batch.columns
+        if not columns:
+            return build.index(FEW_ROWS)
+        terms, width = (self._over_rows(span, loop.start, loop.stop)[1] for span in (self.batch.terms, columns))
+        if self.has_own_terms:
+            return build.mul(build.clamp(build.floordiv(terms, FEW_ROWS**2), 1, GOOD_ROWS // FEW_ROWS), FEW_ROWS)
+        # The sums of as many rows as there are terms take no more room than the matrix.
+        fitting = build.floordiv(BLOCK_ITEMS, build.maximum(build.maximum(width, terms), 1))
+        height = build.maximum(fitting, build.clamp(terms, SHORT, GOOD_ROWS))
+        is_triangular = any(end.coefficient(self.row) for end in (columns.first, columns.last))
+        return build.minimum(height, GOOD_ROWS) if is_triangular else height
 
-    def _with_columns(self, begin: Value, end: Value) -> tuple[Value, Value]:
+    def _over_rows(self, span: Span, top: Value, bottom: Value, common: bool = False) -> tuple[Value, Value]:
+        """The first of the values that some rows take, or that all of them do, and how many there are."""
+        build, ends = self.build, []
+        for end, sign in ((span.first, 1), (span.last, -1)):
+            is_top = (end.coefficient(self.row) * sign >= 0) != common
+            ends.append(build.index(end.substitute(self.row, self.affine(top) if is_top else self.affine(bottom) - 1)))
+        return ends[0], build.maximum(build.sub(ends[1], ends[0]), 0)
+
+    def _with_columns(self, columns: Span, begin: Value, end: Value) -> tuple[Value, Value]:
         """Those of some rows that need any column."""
-        build, row = self.build, self.batch.loop.index
-        slope, at_zero = self.batch.count.coefficient(row), build.index(self.batch.count.substitute(row, ZERO))
+        build, slope = self.build, columns.length.coefficient(self.row)
+        at_zero = build.index(columns.length.substitute(self.row, ZERO))
         if slope > 0:
             return build.maximum(begin, build.ceildiv(build.sub(1, at_zero), slope)), end
         if slope < 0:
             return begin, build.minimum(end, build.ceildiv(at_zero, -slope))
         return begin, build.select(build.compare("gt", at_zero, 0), end, begin)
 
-    def _hull(self, top: Value, bottom: Value) -> tuple[Value, Value]:
-        """The first column that some rows need, and how many."""
-        build, row, ends = self.build, self.batch.loop.index, []
-        for end, sign in zip(self.batch.span, (1, -1)):
-            at = self.affine(top) if end.coefficient(row) * sign >= 0 else self.affine(bottom) - 1
-            ends.append(build.index(end.substitute(row, at)))
-        return ends[0], build.maximum(build.sub(ends[1], ends[0]), 0)
+    # Its sums.
 
-    def _height(self) -> Value:
-        build, loop = self.build, self.batch.loop
-        widest = build.maximum(build.maximum(self._hull(loop.start, loop.stop)[1], self.terms), 1)
-        # The sums of as many rows as there are terms take no more room than the matrix.
-        height = build.maximum(build.floordiv(BLOCK_ITEMS, widest), build.clamp(self.terms, SHORT, GOOD_ROWS))
-        is_triangular = any(end.coefficient(loop.index) for end in self.batch.span)
-        return build.minimum(height, GOOD_ROWS) if is_triangular else height
+    def _layout(self, rank: int, packing: str = DENSE) -> BufferType:
+        return BufferType(self.element, 1, tuple(range(rank)), packing)
 
-    def _view(self, load: buffers.Load, forms: list[Affine], axes: dict[Value, Value]) -> Value:
-        """The items that a load reaches as two indices each count from 0 to an extent."""
-        build, layout = self.build, buffer_type(load.buffer)
-        strides = [self.affine(build.value(buffers.Stride(load.buffer, axis))) for axis in range(layout.rank)]
-        offset, steps = build.index(0), dict.fromkeys(axes, ZERO)
-        for form, stride in zip(forms, strides):
-            for index in axes:
-                steps[index] = steps[index].plus(stride, form.coefficient(index))
-                form = form.substitute(index, ZERO)
-            offset = build.add(offset, build.mul(build.index(form), build.index(stride)))
-        is_whole = layout.packing != STRIDED and layout.parts == 1 and [*steps.values()][1] == strides[layout.order[-1]]
-        sizes = [*axes.values(), *map(build.index, steps.values())]
-        kind = BufferType(self.element, 1, (0, 1), ROWS if is_whole else STRIDED)
-        return build.value(
-            buffers.View(load.buffer, build.add(offset, load.part * layout.element_size), sizes, type=kind)
+    def _order(self) -> tuple[int, int]:
+        """Of the rows and the terms. The rows are innermost if memory runs along them in some operand."""
+        along = (
+            self.affine(op.subscripts[buffer_type(op.buffer).order[-1]]) for op in self.batch.loads if op.subscripts
         )
+        return (1, 0) if any(self.batch.unshifted(form).coefficient(self.row) for form in along) else (0, 1)
 
-    def _matrix(self, left: Value, columns: Value) -> Value:
+    def _factors(self, nest: arrays.Nest) -> Value:
+        """Give a nest over the rows and the common terms a body that computes the factor."""
         batch = self.batch
-        forms = [self.affine(each).substitute(batch.loop.index, ZERO) for each in batch.matrix.subscripts]
-        forms = [form.plus(self.affine(left), form.coefficient(batch.column)) for form in forms]
-        return self._view(batch.matrix, forms, {batch.term: self.terms, batch.column: columns})
-
-    def _vectors(self, top: Value, rows: Value) -> Value:
-        batch, source, row = self.batch, self.batch.vector.op, self.batch.loop.index
-        if isinstance(source, buffers.Load) and source in batch.steps:
-            forms = [form.plus(self.affine(top), form.coefficient(row)) for form in map(self.affine, source.subscripts)]
-            return self._view(source, forms, {row: rows, batch.term: self.terms})
-        made = arrays.Map([rows, self.terms], (0, 1), types=[BufferType(self.element, 1, (0, 1), DENSE)])
-        (at, term), inside = self.build.nest(made)
-        mapping = {row: inside.add(top, at), batch.term: term}
+        (at, term), inside = self.build.nest(nest)
+        row = inside.add(self.top, at)
+        term = inside.sub(inside.add(self.first_term, term), inside.mul(row, batch.terms.shift))
+        mapping = {self.row: row, batch.terms.counter: term}
         for op in batch.steps:
             inside.insert(clone_op(op, mapping))
-        inside.hand_on([mapping.get(batch.vector, batch.vector)])
-        return made.result
+        inside.hand_on([mapping.get(batch.factor, batch.factor)])
+        return nest.result
+
+    def _view(self, load: buffers.Load, axes: dict[Value, tuple[Value, Value]]) -> Value:
+        """The items that a load reaches as two indices each take so many values from a first one."""
+        build, layout = self.build, buffer_type(load.buffer)
+        strides = [self.affine(build.value(buffers.Stride(load.buffer, axis))) for axis in range(layout.rank)]
+        offset, steps = build.index(load.part * layout.element_size), dict.fromkeys(axes, ZERO)
+        for subscript, stride in zip(load.subscripts, strides):
+            form = self.batch.unshifted(self.affine(subscript))
+            for index, (first, _) in axes.items():
+                steps[index] = steps[index].plus(stride, form.coefficient(index))
+                form = form.substitute(index, self.affine(first))
+            offset = build.add(offset, build.mul(build.index(form), build.index(stride)))
+        is_whole = layout.packing != STRIDED and layout.parts == 1 and layout.rank > 0
+        is_whole = is_whole and [*steps.values()][1] == strides[layout.order[-1]]
+        sizes = [*(count for _, count in axes.values()), *map(build.index, steps.values())]
+        return build.value(
+            buffers.View(load.buffer, offset, sizes, type=self._layout(2, ROWS if is_whole else STRIDED))
+        )
+
+    def _product(self, columns: Span, width: Value) -> Value:
+        batch, source = self.batch, self.batch.factor.op
+        assert batch.matrix
+        terms = {batch.terms.counter: (self.first_term, self.depth)}
+        if isinstance(source, buffers.Load) and source in batch.steps:
+            left = self._view(source, {self.row: (self.top, self.rows)} | terms)
+        else:
+            left = self._factors(arrays.Map([self.rows, self.depth], (0, 1), types=[self._layout(2)]))
+        right = self._view(batch.matrix, terms | {columns.counter: (self.left, width)})
+        sums = self.build.value(Product(left, right, False, False, type=self._layout(2)))
+        return self.build.value(buffers.Shaped(sums, [self.rows, width]))
+
+    # What is left for each row.
+
+    def _use_sums(self, columns: Span) -> None:
+        total, users = self.batch.total, list(self.batch.total.result.users)
+
+        def item(build: Indexer, column: Value) -> Value:
+            shifted = build.add(column, build.mul(self.row, columns.shift))
+            found = build.load(self.sums, [build.sub(self.row, self.top), build.sub(shifted, self.left)])
+            if not self.has_own_terms:
+                return found
+            return build.value(self.plus(found, build.load(total.result, [column]) if total.kept else total.result))
+
+        if total.kept and all(isinstance(user, buffers.Load) for user in users):
+            for user in users:
+                user.replace_with([item(Indexer.before_op(user), user.operands[1])])
+        else:
+            build = Indexer.after_op(total)
+            if total.kept:
+                place, inside = build.nest(whole := arrays.Map(total.box[:1], (0,), types=[total.result.type]))
+                inside.hand_on([item(inside, place[0])])
+            found = whole.result if total.kept else item(build, columns.counter)
+            for user in users:
+                replace_operand(user, total.result, found)
+        if not self.has_own_terms:
+            total.erase()
+            return
+        build = Indexer.before_op(total)
+        total.set_operand(total.kept, build.sub(total.box[-1], self.depth))
+        if not self.batch.terms.shift:
+            shift_index(total, total.kept, self.depth)
+
+    def _finish_in_order(self) -> None:
+        """The row's own terms, one by one and the newest last, so that only that one has to wait."""
+        total, build = self.batch.total, Indexer.before_op(self.batch.total)
+        count = build.sub(total.box[0], self.depth)
+        loop, inside = build.loop(0, count, [build.load(self.sums, [build.sub(self.row, self.top)])])
+        term = (
+            inside.sub(inside.sub(count, 1), loop.index)
+            if self.batch.terms.shift
+            else inside.add(self.depth, loop.index)
+        )
+        end = loop.body.terminator
+        (item,) = Rewriter(end).splice(total.body, [term], end)
+        end.set_operand(1, inside.value(self.plus(loop.carried[0], item)))
+        total.replace_with(loop.results)
