@@ -25,7 +25,7 @@ class _Products:
     def program(self):
         layouts = self.pick(["C", "C", "CCCF", "CFSRP"])
         parameters = tuple(Parameter(name, self.dtype, dims, self.pick(layouts)) for name, dims in SHAPES.items())
-        body = self.pick([self.matrices, self.loop, self.loop, self.sweep, self.sweep])()
+        body = self.pick([self.matrices, self.pairs, *[self.loop, self.triangle, self.sweep] * 2])()
         written = [name for name in SHAPES if any(name in line for each in body for line in each.lines(""))]
         whole = [f"{name}[...] = np.where({name}.real > 1, 2, ({name}.real > 0) * 1)" for name in written]
         # Adding 0 settles the sign of a zero, which the order of the terms may change.
@@ -74,6 +74,50 @@ class _Products:
         start = self.made("nn", "np.zeros((n, n), a.dtype)"), self.made("", "a.dtype.type(0)")
         loop = Statement(f"for i in range({self.pick(['n', 'n', 'n - 1', '1, n', 'k, n', 'n + 1'])}):", tuple(body))
         return [*start, Statement("out, s = v0, v1"), loop, Statement("v1 = s")]
+
+    def triangle(self):
+        """A sum over some of the items that the loop makes, or nearly so."""
+        self.work |= {("nn", "n")}
+        span, row = (
+            self.pick([":i", ":i", "i + 1:", "i + 1:", "i:", ":i + 1", "1:i"]),
+            self.pick(["i"] * 6 + ["i - 1", "k"]),
+        )
+        weights = self.pick([f"w[i, {span}]", f"w[{span}, i]", f"(w[i, {span}] + 1)"])
+        small = "np.minimum({}, 2)" if self.dtype[0] != "c" else "np.minimum(({}).real, 2)"
+        inner = self.pick(["n", "n", "i", "i, n"])
+        body = self.pick([
+            Statement(f"u[{row}, 0] = " + small.format(f"{weights} @ u[{span}, 0]")),
+            Statement(f"u[0, {row}] = " + small.format(f"u[0, {span}] @ {weights} + u[0, i]")),
+            Statement(f"u[{row}] = " + small.format(f"{weights} @ u[{span}]")),
+            Statement(f"u[:, {row}] = " + small.format(f"u[:, {span}] @ {weights}")),
+            Statement(f"for j in range({inner}):", (Statement(f"u[{row}, j] = " + small.format(f"{weights} @ u[{span}, j]")),)),
+            Statement("for j in range(i):", (Statement("u[i, j] = " + small.format(f"u[i, :j] @ {self.pick(['u[j, :j]', 'u[:j, j]'])} + 1")),)),
+        ])  # fmt: skip
+        start = (
+            self.made("nn", "(y[:, None] * (y[::-1] - 1) == 2).astype(a.dtype)"),
+            Statement("u, w = v0, v0.T[::-1].copy()"),
+        )
+        return [
+            *start,
+            Statement(f"for i in range({self.pick(['n', 'n', '1, n', 'n - 1, -1, -1', 'n - 1'])}):", (body,)),
+        ]
+
+    def pairs(self):
+        self.work.add(("", "nnm"))
+        left, right = self.array("nm"), self.array("nm")
+        terms = self.pick(
+            [
+                f"({left}[:, None] - {right}) * x",
+                f"{left}[:, None, :3] * {right}[k:, :3]",
+                f"{left}[:, None] + {right}[None] * b",
+            ]
+        )
+        return [
+            self.made(
+                "",
+                self.pick(["({}).sum(2)", "({}).real.max(-1, initial=0)", "({}).sum(2, keepdims=True)"]).format(terms),
+            )
+        ]
 
     def sweep(self):
         return [self.sweeping() for _ in range(self.random.randint(2, 4))]

@@ -14,7 +14,7 @@ from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, buffer_ty
 from burnish.dialects.products import Product
 from burnish.ir import Block, FloatType, FunctionDefinition, Rewriter, Value, clone_op, i64
 from burnish.passes.accesses import Accesses
-from burnish.passes.affine import ZERO, Affine
+from burnish.passes.affine import ZERO
 from burnish.passes.manager import PassContext
 
 BLOCK_ITEMS = 2**18  # Of the sums of a block, or of its vectors.
