@@ -84,15 +84,16 @@ class _Products:
         )
         weights = self.pick([f"w[i, {span}]", f"w[{span}, i]", f"(w[i, {span}] + 1)"])
         small = "np.minimum({}, 2)" if self.dtype[0] != "c" else "np.minimum(({}).real, 2)"
-        inner = self.pick(["n", "n", "i", "i, n"])
-        body = self.pick([
-            Statement(f"u[{row}, 0] = " + small.format(f"{weights} @ u[{span}, 0]")),
-            Statement(f"u[0, {row}] = " + small.format(f"u[0, {span}] @ {weights} + u[0, i]")),
-            Statement(f"u[{row}] = " + small.format(f"{weights} @ u[{span}]")),
-            Statement(f"u[:, {row}] = " + small.format(f"u[:, {span}] @ {weights}")),
-            Statement(f"for j in range({inner}):", (Statement(f"u[{row}, j] = " + small.format(f"{weights} @ u[{span}, j]")),)),
-            Statement("for j in range(i):", (Statement("u[i, j] = " + small.format(f"u[i, :j] @ {self.pick(['u[j, :j]', 'u[:j, j]'])} + 1")),)),
+        inner, target, product = self.pick([
+            ("", f"{row}, 0", f"{weights} @ u[{span}, 0]"),
+            ("", f"0, {row}", f"u[0, {span}] @ {weights} + u[0, i]"),
+            ("", row, f"{weights} @ u[{span}]"),
+            ("", f":, {row}", f"u[:, {span}] @ {weights}"),
+            (self.pick(["n", "n", "i", "i, n"]), f"{row}, j", f"{weights} @ u[{span}, j]"),
+            ("i", "i, j", f"u[i, :j] @ {self.pick(['u[j, :j]', 'u[:j, j]'])} + 1"),
         ])  # fmt: skip
+        body = Statement(f"u[{target}] = {small.format(product)}")
+        body = Statement(f"for j in range({inner}):", (body,)) if inner else body
         start = (
             self.made("nn", "(y[:, None] * (y[::-1] - 1) == 2).astype(a.dtype)"),
             Statement("u, w = v0, v0.T[::-1].copy()"),
