@@ -13,7 +13,7 @@ from burnish.library.index import INDEX
 from burnish.specialize.registry import AttributeOf, Implementation, MethodOf, registered
 
 # Tried in turn for what the index lacks, so they are in order of how many programs need them.
-CORE = ("operators", "sequences", "attributes", "conversions", "messages")
+CORE = ("operators", "iterables", "sequences", "attributes", "conversions", "messages")
 # Reached through the index. They are tried last too, as a function's label can differ between versions of NumPy.
 OTHERS = (
     "creation", "reductions", "scans", "selection", "maths", "shapes", "products", "moments", "extremes", "joining",

@@ -102,12 +102,12 @@ def isnan(x: Number) -> Number:
 
 @formula("isinf", "biufc")
 def isinf(x: Number) -> Number:
-    return (abs(x.real) == np.inf) | (abs(x.imag) == np.inf)
+    return np.isinf(x.real) | np.isinf(x.imag) if x.dtype.kind == "c" else abs(x) == np.inf
 
 
 @formula("isfinite", "biufc")
 def isfinite(x: Number) -> Number:
-    return (abs(x.real) < np.inf) & (abs(x.imag) < np.inf)
+    return np.isfinite(x.real) & np.isfinite(x.imag) if x.dtype.kind == "c" else abs(x) < np.inf
 
 
 @formula("signbit", "f")

@@ -4,27 +4,47 @@ from typing import Any
 
 import numpy as np
 
-from burnish.library.intrinsics import out_of_line, select
+from burnish.library.intrinsics import out_of_line, select, straight
+from burnish.library.powers import power
+from burnish.specialize import Specializer
+from burnish.specialize.numbers import cast
+from burnish.specialize.registry import intrinsic
+from burnish.specialize.values import NONE, Abstract, Constant, Scalar
 
 Number = Any
 
 
-def require_finite(result: Number, a: Number, b: Number, message: str) -> None:
+@intrinsic
+def require_finite(cx: Specializer, result: Abstract, a: Abstract, b: Abstract, message: Constant) -> Abstract:
     """Python raises where finite operands give an infinite result."""
-    if np.isinf(result) & np.isfinite(a) & np.isfinite(b):
-        raise OverflowError(message)
+    numbers = [cast(cx, each, each.dtype) for each in (result, a, b) if isinstance(each, Scalar)]
+    cx.require(cx.negate(cx.truth(cx.use(_overflowed, *numbers))), OverflowError, message.value)
+    return NONE
 
 
+@straight
+def _overflowed(result: Number, a: Number, b: Number) -> Number:
+    return np.isinf(result) & np.isfinite(a) & np.isfinite(b)
+
+
+@straight
 def has_real_power(x: Number, y: Number) -> Number:
     return ~((x < 0) & (x > -np.inf) & (np.floor(y) < y))
 
 
-def float_power(x: Number, y: Number) -> float:
-    if (x == 0) & (y < 0) & (y > -np.inf):
-        raise ZeroDivisionError("0.0 cannot be raised to a negative power")
-    result = x**y
-    require_finite(result, x, y, "Numerical result out of range")
-    return float(result)
+@straight
+def _is_pole(x: Number, y: Number) -> Number:
+    return (y < 0) & (y > -np.inf) & (x == 0)
+
+
+@intrinsic
+def float_power(cx: Specializer, x: Scalar, y: Scalar) -> Abstract:
+    """Of two float64s, as a Python float."""
+    is_defined = cx.negate(cx.truth(cx.use(_is_pole, x, y)))
+    cx.require(is_defined, ZeroDivisionError, "0.0 cannot be raised to a negative power")
+    result = power(cx, x, y, shortcuts=False)
+    require_finite(cx, result, x, y, Constant("Numerical result out of range"))
+    return cast(cx, result, result.dtype, python=True)
 
 
 def complex_power(x: Number, y: Number) -> complex:

@@ -5,16 +5,34 @@ from typing import Any
 
 import numpy as np
 
+from burnish.library import nests
 from burnish.library.blocks import known, on_axis, tabulate, unsupported
-from burnish.specialize.registry import implements
+from burnish.specialize import Specializer
+from burnish.specialize.registry import implements, primitive
+from burnish.specialize.values import INT, NONE, Abstract, Scalar, is_none
 
 
 def _number(given: Any) -> Any:
     return given[()] if isinstance(given, np.ndarray) else given
 
 
-@implements(np.arange)
-def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None) -> Any:
+@primitive(np.arange)
+def arange(
+    cx: Specializer, start: Abstract | None = None, stop: Abstract = NONE, step: Abstract = NONE, dtype: Abstract = NONE
+) -> Abstract:
+    """Counting up by one between Python ints is so usual that it is spared the compiling of the general form."""
+    start = start or cx.lift(0)
+    bounds = (cx.lift(0), start) if is_none(stop) else (start, stop)
+    if not (
+        is_none(step) and is_none(dtype) and all(type(each) is Scalar and each.python_type is int for each in bounds)
+    ):
+        return cx.result_of(_arange, start, stop, step, dtype)
+    first, shape = cx.as_index(bounds[0]), [cx.as_index(cx.use(len, cx.use(range, *bounds)))]
+    nests.check_size(cx, shape, INT)
+    return nests.new_map(cx, shape, (0,), INT, lambda indices: Scalar(INT, (cx.add(first, indices[0]),)))
+
+
+def _arange(start: Any, stop: Any, step: Any, dtype: Any) -> Any:
     if stop is None:
         start, stop = 0, start
     start, stop, step = _number(start), _number(stop), 1 if step is None else _number(step)
