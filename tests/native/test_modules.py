@@ -108,7 +108,8 @@ def test_each_function_gets_the_effort_that_it_needs():
         d = a[1:-1, 2:] * b[:-2, 1:-1] + c[2:, :-2]
         e = (d - d.mean()).ravel()
         for i in range(1, len(e)):
-            e[i] += 0.5 * e[i - 1]
+            if e[i] > e[i - 1]:
+                e[i] = e[int(e[i - 1] * 3) % 7] * 0.5 + e[i // 2]
         return e
 
     efforts = {piece.symbol: piece.effort for piece in source_of(mixed, *np.ones((3, 40, 40))).pieces}

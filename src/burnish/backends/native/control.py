@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from burnish.backends.native import exits, layouts
+from burnish.backends.native.efforts import is_unrolled, needs_loop_passes
 from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.pacing import pace
 from burnish.backends.native.pieces import THOROUGH
@@ -129,16 +130,17 @@ def loop(out: Writer, op: flow.Loop) -> None:
     out.bind_fresh(op.body.arguments)
     place = out.reserve()
     outer, out.loop = out.loop, op
-    number = out.loop_count = out.loop_count + 1
+    out.loop_count += 1
     if op.go_on.constant is None:
         out.deciders.update(exits.deciders(op))
     _write_body(out, op.body)
     out.loop, out.outermost_loop = outer, outermost
-    _choose_effort(out, op, innermost=out.loop_count == number and not any(each in out.runs for each in op.body))
+    if needs_loop_passes(out, op):
+        out.effort = THOROUGH
     go_on, following = out[op.go_on], out.edge(op.following)[1]
     if isinstance(op, flow.For):
         index = out.let(f"add i64 {out[op.index]}, {op.step}")
-        if not _wants_strength_reduction(op):
+        if not _wants_strength_reduction(out, op):
             index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
         counter = out[op.index] if op.step > 1 else index
         more = out.let(f"icmp slt i64 {counter}, {limit}")
@@ -170,31 +172,14 @@ def _last_start(out: Writer, loop: flow.For) -> str:
     return out.intrinsic("ssub.sat", i64, out[loop.stop], str(loop.step))
 
 
-def _choose_effort(out: Writer, loop: flow.Loop, innermost: bool) -> None:
-    """LLVM's loop passes find nothing in a vector loop, and the scalar loop behind one runs too little to matter."""
-    is_remainder = out.unit.last_vector_loop is not None and out.unit.last_vector_loop.location == loop.location
-    if isinstance(loop, flow.For) and _has_constant_count(loop):
-        out.effort = THOROUGH
-    elif loop in out.vectorized:
-        out.unit.last_vector_loop = loop
-    elif innermost and not is_remainder and not any(isinstance(op, mem.Split | HostCall) for op in loop.body):
-        out.effort = THOROUGH
-
-
-def _has_constant_count(loop: flow.For) -> bool:
-    return loop.start.constant is not None and loop.stop.constant is not None
-
-
-def _wants_strength_reduction(loop: flow.For) -> bool:
+def _wants_strength_reduction(out: Writer, loop: flow.For) -> bool:
     """Whether LLVM may see the counter. Reasoning about counters is a third of its time, so most are hidden from it.
 
-    It pays where the count is constant and can be unrolled, and in an innermost loop that multiplies its counter.
+    It pays where the loop can be unrolled, and in an innermost loop that multiplies its counter.
     """
-    if _has_constant_count(loop):
+    if is_unrolled(loop):
         return True
-    if any(isinstance(op, flow.Loop) for op in loop.body.walk()):
-        return False
-    return any(
+    return out.is_innermost(loop) and any(
         isinstance(user, ints.Mul) or (isinstance(user, mem.Offset) and user.scale not in (1, 2, 4, 8))
         for user in loop.index.users
     )

@@ -15,6 +15,7 @@ from typing import Any
 
 import llvmlite
 
+from burnish.backends.cores import start_elsewhere
 from burnish.backends.native.toolchain import Job, Library, Processor, Toolchain
 from burnish.target import Target
 
@@ -145,9 +146,7 @@ def compile_jobs(jobs: Sequence[Job], threads: int = 1) -> bytes:
     try:
         for _ in range(min(threads, len(jobs)) - 1 if llvm.concurrent else 0):
             helper = threading.Thread(target=work, name="burnish compiler")
-            try:
-                helper.start()
-            except RuntimeError:  # The process may have no more threads, or be shutting down.
+            if not start_elsewhere(helper):
                 break
             helpers.append(helper)
         work()

@@ -73,7 +73,8 @@ def table(out: Writer, op: mem.Table) -> str:
 
 @row(mem.Stack)
 def stack(out: Writer, op: mem.Stack) -> str:
-    return out.alloca(f"[{op.size} x i8]", 64 if op.size >= 64 else 16)
+    """The function that this one was taken out of may have lent the memory."""
+    return out.names.get(op.result) or out.alloca(f"[{op.size} x i8]", 64 if op.size >= 64 else 16)
 
 
 @row(mem.Data)

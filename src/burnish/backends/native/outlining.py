@@ -6,6 +6,8 @@ compile side by side. So the loops of a large function leave it, and what stays 
 
 from __future__ import annotations
 
+from burnish.backends.native.efforts import is_unrolled
+from burnish.backends.native.writer import LOOP_SIZE
 from burnish.declaring import NamedTuple
 from burnish.dialects import checks, core, flow, mem
 from burnish.dialects.host import HostCall
@@ -14,7 +16,7 @@ from burnish.ir import Block, Op, Value
 HASTY_FROM = 70  # The ops outside main's loops from which compiling them hastily repays another module.
 LARGE = 400  # A function with more ops gives up loops even from inside others, although each visit then costs a call.
 LONGEST = 250  # The ops in a run, unless it is a single loop.
-SHORTEST = 25  # The ops in a run inside a loop.
+SHORTEST = 50  # The ops in a run inside a loop.
 WIDEST_GAP = 25  # The ops between two loops of a run.
 IN_REGISTERS = 256  # The bytes up to which LLVM may keep an array of the stack in registers.
 
@@ -52,7 +54,7 @@ class Outline:
                 weight = _Weight(4, 0, False)
             elif op.regions:
                 inner = [self._weigh(region.entry) for region in op.regions]
-                total = 4 + sum(each.size for each in inner)
+                total = (LOOP_SIZE if isinstance(op, flow.Loop) else 4) + sum(each.size for each in inner)
                 in_loops = total if isinstance(op, flow.Loop) else sum(each.looped for each in inner)
                 weight = _Weight(total, in_loops, any(each.pinned for each in inner))
             elif kind is checks.Point or kind is checks.Guard or kind is mem.Stack:
@@ -101,28 +103,41 @@ class Outline:
         return close() and complete
 
     def _can_leave(self, run: list[Op]) -> bool:
-        """No address of its own stack may outlive it, and it must not drive a small array out of registers."""
+        """A small array that it updates must be able to stay in registers."""
         ops = [each for op in run for each in op.walk()]
-        stacks = {op.result for op in ops if type(op) is mem.Stack}
-        if stacks and any(value.type is mem.ptr for value in results_of(run)):
-            return False
-        inside = set(ops)
-        return not any(user in inside for value in self._in_registers if value.op not in inside for user in value.users)
+        updated = {_start_of(op.address).op for op in ops if type(op) is mem.Store and op.address in self._in_registers}
+        return not updated or (updated <= set(ops) and not gives_addresses(run))
 
 
 def _addresses_if_private(start: Value) -> list[Value]:
-    """The addresses into an array of the stack. There are none if another function sees one, so it stays in memory."""
+    """The addresses into an array of the stack, or none if it has to stay in memory.
+
+    It does if another function sees one, or if an index is still unknown after unrolling.
+    """
     addresses = [start]
     for address in addresses:  # It grows on the way.
         for user in address.users:
-            outer = user.parent_op
-            while outer is not None and not isinstance(outer, mem.Split):
-                outer = outer.parent_op
-            if isinstance(user, core.Call | HostCall) or (outer is not None and not outer.defines(start)):
+            around = [user]
+            while (outer := around[-1].parent_op) is not None and not outer.defines(start):
+                around.append(outer)
+            if any(isinstance(op, core.Call | HostCall | mem.Split) for op in around):
                 return []
             if type(user) is mem.Offset:
+                if user.index.constant is None and not any(map(is_unrolled, around)):
+                    return []
                 addresses.append(user.result)
     return addresses
+
+
+def _start_of(address: Value) -> Value:
+    while type(address.op) is mem.Offset:
+        address = address.op.base
+    return address
+
+
+def gives_addresses(run: list[Op]) -> bool:
+    """If so, its arrays on the stack may outlive it."""
+    return any(value.type is mem.ptr for value in results_of(run))
 
 
 def results_of(run: list[Op]) -> list[Value]:
