@@ -45,7 +45,7 @@ def binomial_cache() -> int:
 def random_function(name: str) -> int:
     """A C function of NumPy's random library, or of the math library that it is linked to. It is 0 if there is none."""
     library = ctypes.CDLL(import_module("numpy.random._generator").__file__)
-    return ctypes.cast(getattr(library, name, None), ctypes.c_void_p).value or 0
+    return ctypes.cast(getattr(library, name, 0), ctypes.c_void_p).value or 0
 
 
 @cache

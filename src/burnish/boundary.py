@@ -48,6 +48,9 @@ Form = tuple[Any, ...]
 DENSE, ROWS, STRIDED = "dense", "rows", "strided"
 OVERFLOW = "int-overflow"
 
+# What a suspended call hands over for a variable with no value, and for one from a path that was not taken.
+NO_VALUE, UNREACHED = object(), object()
+
 SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
 
 

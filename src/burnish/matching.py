@@ -33,7 +33,7 @@ def meets(value: Any, expected: boundary.Expectation) -> bool:
         case boundary.DictOf(keys):
             return type(value) is dict and [*map(type, value)] == [*map(type, keys)] and tuple(value) == keys
         case ArrayOf():
-            return type(value) is expected.type and _is_array_of(value, expected)
+            return type(value) is expected.type and _is_array_of(cast(Any, value), expected)
     return type(value) is expected.type
 
 

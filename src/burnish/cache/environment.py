@@ -9,10 +9,11 @@ from functools import cache
 
 import numpy as np
 
-import burnish
 from burnish.cache.store import digest_of
 
 CLOCK_TICK = 10_000_000  # In nanoseconds. A file's time may be this far behind the clock.
+
+_PACKAGE = sys.modules["burnish"]
 
 Version = tuple[int, int, int]  # A file's size, and when it was last written and last changed in any way.
 
@@ -24,7 +25,7 @@ def stamp() -> str | None:
     Its files are known by their sizes and times, since a checkout changes while its version stays the same.
     """
     files = _files()
-    since, until = burnish._IMPORTED_AT - CLOCK_TICK, time.time_ns() + CLOCK_TICK
+    since, until = _PACKAGE._IMPORTED_AT - CLOCK_TICK, time.time_ns() + CLOCK_TICK
     if not files or any(since <= changed <= until for *_, changed in files.values()):
         return None
     python = sys.version, sys.implementation.name, getattr(sys, "abiflags", ""), sys.flags.optimize
@@ -48,7 +49,7 @@ def _version(status: os.stat_result) -> Version:
 
 @cache
 def _files() -> dict[str, Version]:
-    folders, found = [*burnish.__path__], {}
+    folders, found = [*_PACKAGE.__path__], {}
     try:
         for folder in folders:
             for entry in os.scandir(folder):

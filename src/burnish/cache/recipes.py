@@ -31,7 +31,7 @@ from burnish.cache.survey import Indescribable, Survey, is_standard, named
 
 Recipe = Any
 
-_SEQUENCES = {tuple: "tuple", list: "list"}
+_SEQUENCES: dict[type, str] = {tuple: "tuple", list: "list"}
 
 
 class Writer:
@@ -165,7 +165,7 @@ def by_name(value: Any) -> Recipe:
     if value is type(None):
         return ["call", ["name", "builtins", "type"], None]
     name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
-    places = [(getattr(value, "__module__", None) or "numpy", name), *_GENERATORS]
+    places = [(getattr(value, "__module__", None) or "numpy", name), *_NAMELESS]
     for module, path in places:
         if isinstance(path, str) and is_standard(module):
             found = named(module, path)
@@ -176,7 +176,12 @@ def by_name(value: Any) -> Recipe:
     return None
 
 
-_GENERATORS = [("numpy.random.mtrand", "_rand"), ("random", "_inst")]
+_NAMELESS = [
+    ("numpy.random.mtrand", "_rand"),
+    ("random", "_inst"),
+    ("burnish.boundary", "NO_VALUE"),
+    ("burnish.boundary", "UNREACHED"),
+]
 
 
 class Reader:

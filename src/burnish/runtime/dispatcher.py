@@ -129,6 +129,8 @@ class Dispatcher(functools.partial[Any]):
 
     def _search(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Search | None:
         options = self.options
+        if type(self.py_func) is not FunctionType:
+            return None
         if not options.cache or options.backend != "native" or watchers or len(self._variants) >= MAX_VARIANTS:
             return None
         from burnish.cache.store import Store
@@ -233,7 +235,8 @@ class Dispatcher(functools.partial[Any]):
         with LOCK:
             if len(self._variants) != tried:
                 return False
-            variants, entry = [*self._variants, variant], functools.partial(self._miss, tried + 1)
+            variants = [*self._variants, variant]
+            entry: Function = functools.partial(self._miss, tried + 1)
             # A later variant often assumes less, and is slower for it, so the earlier ones are asked first.
             self._send_calls_to(functools.reduce(lambda rest, each: each.entry(rest), variants[::-1], entry))
             self._variants, self.signatures = variants, [each.signature for each in variants]

@@ -34,7 +34,7 @@ def reduce(compiled: Dispatcher, caller: FrameType) -> str | tuple[Any, ...]:
         attributes = {key: value for key, value in vars(compiled).items() if key not in Dispatcher.OWN_ATTRIBUTES}
         state = compiled.py_func, compiled.options, attributes, [*_texts(compiled.py_func, by_value)]
         return _blank, (), state, None, None, _fill  # In two steps, since a function may refer to itself.
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     if not has_name:
         return cloudpickle.loads, (cloudpickle.dumps(compiled),)

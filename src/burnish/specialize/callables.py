@@ -100,7 +100,7 @@ def _taken_apart(cx: Any, source: boundary.Source, value: Any, depth: int) -> Ab
         cx.expect_same(Field(index, "__func__"), value.__func__)
         return Method(block, cx.observe(Field(index, "__self__"), value.__self__), value.__name__, value.__func__)
     if kind is partial:
-        given = part(Field(index, "func"), value.func), *parts(Field(index, "args"), value.args)
+        given = [part(Field(index, "func"), value.func), *parts(Field(index, "args"), value.args)]
         index = _expect(cx, Field(index, "keywords"), boundary.DictOf(tuple(value.keywords)))
         named = {name: part(boundary.Value(index, name), each) for name, each in value.keywords.items()}
         return cx.result_of(partial, *given, **named)  # type: ignore[no-any-return]

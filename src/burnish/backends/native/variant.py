@@ -20,6 +20,7 @@ from burnish.errors import UnsupportedError
 
 if TYPE_CHECKING:
     from burnish.backends.native.failures import Site
+    from burnish.backends.native.toolchain import Library
     from burnish.ir import Module
     from burnish.passes.manager import PassContext
 
@@ -37,7 +38,7 @@ class Code(NamedTuple):
     cell_count: int
 
 
-def _link(image: bytes, imports: tuple[str, ...], main: str) -> machine.Library:
+def _link(image: bytes, imports: tuple[str, ...], main: str) -> Library:
     return machine.load(image, {name: core.address_of(name) for name in imports}, [main])
 
 
