@@ -43,7 +43,11 @@ class _Kernel:
         """`counters` has the name of the loop over each axis, where there is one."""
         dim = self.dims[axis]
         if axis not in counters or self.random.random() < 0.2 * self.shifty:
-            return self.pick(["0", "1", "2", "-1", f"{dim} // 2"])
+            return self.pick(
+                ["0", "1", "2", "-1", f"{dim} // 2", "k", "k % 2", "(k + 1) % 2", *counters.values()][
+                    : 5 + self.seed % 9
+                ]
+            )
         i, shift = counters[axis], self.shift() * (dim != "3")
         if self.random.random() < 0.3 * self.shifty:
             twin = counters.get(1 - axis, i) if self.dims == "nn" else i

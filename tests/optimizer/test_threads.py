@@ -250,3 +250,58 @@ def test_scratch_is_private_only_if_no_item_outlives_its_iteration():
     grid = RNG.random((150, 120))
     assert 2 in threaded_lines(solves_rows, grid)
     assert 2 not in threaded_lines(keeps_first_item, grid) | threaded_lines(returns_scratch, grid)
+
+
+def counts_then_looks_up(out, table, picks):
+    seen = np.zeros(len(picks), np.int64)
+    for i in range(len(picks)):
+        for j in range(picks.shape[1]):
+            seen[i] += picks[i, j]
+            out[i] += np.sqrt(table[seen[i]])
+
+
+def test_an_array_of_the_functions_own_is_put_back_too():
+    picks = np.ones((1500, 40), int)
+    picks[900] = 3
+    assert threads_of(counts_then_looks_up, np.zeros(1500), RNG.random(100), picks) == [mem.Attempt]
+
+
+def steps_between_layers(layers, order):
+    for old, new in order:
+        for i in range(1, layers.shape[1] - 1):
+            for j in range(layers.shape[2]):
+                layers[new, i, j] = (layers[old, i - 1, j] + layers[old, i + 1, j]) / 2
+
+
+@pytest.mark.parametrize("last", [(0, 1), (1, 1), (-1, 1), (0, 2)])
+def test_two_layers_are_apart_unless_they_turn_out_to_be_one(last):
+    arguments = RNG.random((2, 300, 300)), np.array([(0, 1), (1, 0), last])
+    assert threads_of(steps_between_layers, *arguments) == [mem.Split]
+
+
+def shortest_paths(lengths, margin):
+    for k in range(len(lengths)):
+        for i in range(margin, len(lengths)):
+            for j in range(len(lengths)):
+                lengths[i, j] = min(lengths[i, j], lengths[i, k] + lengths[k, j]) - (i == k)
+
+
+@pytest.mark.parametrize("margin", [0, 5])
+def test_the_row_that_every_iteration_reads_is_written_in_its_turn(margin, monkeypatch):
+    monkeypatch.setattr("burnish.loops.splitting.OPS_PER_CYCLE", 1)
+    assert threaded_lines(shortest_paths, RNG.integers(1000, 9000, (90, 90)), margin) == {2}
+
+
+def scales_groups(starts, x):
+    out = np.zeros_like(x)
+    for group in range(len(starts) - 1):
+        for at in range(starts[group], starts[group + 1]):
+            out[at] = out[at] / 2 + x[at] * group
+    return out
+
+
+@pytest.mark.parametrize("change", [{}, {1000: 3}, {0: -30_000}, {2000: 10**6}])
+def test_stretches_are_apart_only_if_their_starts_rise(change):
+    starts = np.arange(0, 60_001, 20, np.int32)
+    starts[list(change)] = list(change.values())
+    assert threaded_lines(scales_groups, starts, RNG.random(60_000)) == {2}

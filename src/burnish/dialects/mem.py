@@ -194,6 +194,7 @@ class Split(HasEffects, RunsRegions, Op, name="thread.split"):
 
     Each `begin` is a multiple of `grain`. `work` estimates the cycles that all of it takes on one thread. The body may
     use values from outside, and has a frame of its own. If ranges raise, the error of the lowest one is raised.
+    A negative `work` is only a least guess. With a `work` of 0, the ranges run in order on one thread.
     """
 
     count = operand(i64)
@@ -206,7 +207,7 @@ class Split(HasEffects, RunsRegions, Op, name="thread.split"):
     def run(self, *operands: Any) -> Visits:
         """In a few ranges, the last one first, so that a dependence between them shows."""
         count, error = operands[0], None
-        size = max(-(-count // (4 * self.grain)), 1) * self.grain
+        size = max(-(-count // ((4 if operands[1] else 1) * self.grain)), 1) * self.grain
         for begin in reversed(range(0, count, size)):
             try:
                 yield 0, (begin, min(begin + size, count))

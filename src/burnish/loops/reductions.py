@@ -129,15 +129,6 @@ def chain_of(loop: flow.For, carried: Value, onlookers: type[Op] | tuple[()] = (
     return chain
 
 
-def ordered_sum(loop: flow.For, carried: Value) -> Op | None:
-    """The one op that folds each iteration's item into a carried value, if nothing else looks at that value."""
-    step = loop.following[loop.carried.index(carried)].op
-    if not isinstance(step, floats.Add | floats.Sub | floats.Mul) or step.parent is not loop.body:
-        return None
-    alone = real_users(carried) == {step: 1} and real_users(step.result) == {loop.body.terminator: 1}
-    return step if alone else None
-
-
 class Contest(NamedTuple):
     """Carried values that are all replaced whenever an item beats the best so far: a running maximum, or argmax."""
 

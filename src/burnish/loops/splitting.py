@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from burnish.dialects import checks, flow, ints, mem
+from burnish.dialects import buffers, checks, flow, ints, mem
 from burnish.ir import Block, Op, Value, i1, i64
+from burnish.ir.interfaces import Checks
 from burnish.loops.obstacles import carried_obstacle
 from burnish.loops.threads import OPS_PER_CYCLE, cost_of, has_unknown_trips, is_heavy, thread_obstacle, work_of
 from burnish.loops.totals import MOST_PARTS, Totals, exact_totals, in_parts
@@ -37,34 +38,66 @@ def threaded(
     reductions = [found for found in exact_totals(loop, context.fastmath) if found]
     is_bound = len(reductions) < len(initial)
     obstacle = carried_obstacle(loop, context.fastmath) if is_bound else thread_obstacle(loop, build.accesses)
+    provisos = None
+    if obstacle and not is_bound and obstacle.code in ("dependence", "may-raise") and _may_have_provisos(loop):
+        from burnish.loops.provisos import Provisos
+
+        left = thread_obstacle(loop, build.accesses, provisos := Provisos(loop, build.accesses))
+        obstacle = left if not left or left.code == "may-raise" else obstacle
     written = _undoable(build, loop) if obstacle and obstacle.code == "may-raise" else None
     if obstacle and not written:
         build.decline("parallelize", loop, obstacle)
         return None
-    each, count = work_of(build, loop, build.accesses), build.maximum(build.sub(stop, start), 0)
-    work = _times(build, each, count)
+    each = work_of(build, loop, build.accesses)
     is_guess = not written and has_unknown_trips(loop, build.accesses)
-    is_little = not is_guess and build.interval(work)[1] < MIN_THREADED_WORK
-    if is_little or (initial and not is_heavy(loop) and build.sequential_depth):
+    most = build.interval(_times(build, each, build.maximum(build.sub(stop, start), 0)))[1]
+    if (most < MIN_THREADED_WORK and not is_guess) or (initial and not is_heavy(loop) and build.sequential_depth):
         return None
     context.fired("parallelize", loop, "reduction" if initial else "independent-iterations")
-    if not written:
-        work = build.sub(-1, work) if is_guess else work
-        return _share(build, mem.Split, loop, start, count, work, initial, reductions)
+    allowed = provisos.hold(build, start, stop) if provisos else build.constant(1, i1)
+
+    def stretch(first: Value, last: Value, totals: Sequence[Value]) -> Sequence[Value]:
+        count = build.maximum(build.sub(last, first), 0)
+        work = build.sub(-1, _times(build, each, count)) if is_guess else _times(build, each, count)
+        work = build.select(allowed, work, 0)
+        if not written:
+            return _share(build, mem.Split, loop, first, count, work, totals, reductions)
+        from burnish.loops.undoing import with_undo
+
+        location, spare = build.location, build.apply(ints.Sub, work, build.constant(MIN_THREADED_WORK))
+        rest, *totals = with_undo(build, written, first, count, totals, spare, attempt)
+        build.assume(build.difference(rest, first))
+        build.location, build.in_thread = location, True  # What is too little for threads has no part that needs them.
+        results = build.on_one_thread(loop, rest, last, totals)
+        build.in_thread = False
+        return results
 
     def attempt(first: Value, last: Value, totals: Sequence[Value]) -> Sequence[Value]:
         rows = build.maximum(build.sub(last, first), 0)
         return _share(build, mem.Attempt, loop, first, rows, _times(build, each, rows), totals, reductions)
 
-    from burnish.loops.undoing import with_undo
+    if not (provisos and provisos.pivot):
+        return stretch(start, stop, initial)
+    pivot = build.maximum(build.minimum(provisos.pivot_index(build), build.sub(stop, 1)), start)
+    cuts = [start, pivot, build.minimum(build.add(pivot, 1), stop), stop]
 
-    location, spare = build.location, build.apply(ints.Sub, work, build.constant(MIN_THREADED_WORK))
-    rest, *totals = with_undo(build, written, start, count, initial, spare, attempt)
-    build.assume(build.difference(rest, start))
-    build.location, build.in_thread = location, True  # What is too little for threads has no part that needs them.
-    results = build.on_one_thread(loop, rest, stop, totals)
-    build.in_thread = False
-    return results
+    def piece(number: Value, totals: Sequence[Value]) -> Sequence[Value]:
+        is_first, is_last = build.compare("eq", number, 0), build.compare("eq", number, 2)
+        first, last = (build.select(is_first, a, build.select(is_last, c, b)) for a, b, c in (cuts[:3], cuts[1:]))
+        return stretch(first, last, totals)
+
+    return build.repeat(0, 3, initial, piece)
+
+
+def _may_have_provisos(loop: flow.For) -> bool:
+    """A quick look, which spares most loops the closer one."""
+    ops = loop.body.walk()
+    stored = {op.buffer for op in ops if isinstance(op, buffers.Store)}
+    return any(
+        isinstance(op, Checks)
+        or (isinstance(op, buffers.Access) and op.buffer in stored and not all(map(loop.defines, op.subscripts)))
+        for op in ops
+    )
 
 
 def _times(build: Scheduler, each: Value, count: Value) -> Value:

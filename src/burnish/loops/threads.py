@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from burnish.dialects import buffers, flow, host, ints
 from burnish.dialects.core import Call, PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value
@@ -16,24 +18,27 @@ from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
 from burnish.trace import Obstacle
 
+if TYPE_CHECKING:
+    from burnish.loops.provisos import Provisos
+
 UNKNOWN_TRIPS = 16
 HEAVY_BODY = 24
 PRODUCT_COST = 2000
 OPS_PER_CYCLE = 4  # With vectors more, and with cache misses fewer.
 
 
-def thread_obstacle(loop: flow.For, accesses: Accesses) -> Obstacle | None:
+def thread_obstacle(loop: flow.For, accesses: Accesses, provisos: Provisos | None = None) -> Obstacle | None:
     if loop.go_on.constant != 1:
         return obstacles.early_exit(loop)
     ops = loop.body.walk()
     for op in ops:
         if isinstance(op, host.HostCall) or type(op) is Call:
             return obstacles.not_arithmetic(op)
-    if obstacle := memory_dependence(loop, accesses):
+    if obstacle := memory_dependence(loop, accesses, excused=provisos.excuses if provisos else None):
         return obstacle
-    raising = next((op for op in ops if isinstance(op, Checks)), None)
     visible = next((op for op in ops if isinstance(op, buffers.Store) and accesses.is_visible(op.buffer)), None)
-    if raising and visible:
+    checking = (op for op in ops if isinstance(op, Checks) and not (provisos and provisos.is_settled(op)))
+    if visible and (raising := next(checking, None)):
         return obstacles.raises_after_store("may-raise", raising, visible)
     return None
 

@@ -34,10 +34,16 @@ class Footprint(NamedTuple):
 
 
 def footprints(loop: flow.For, accesses: Accesses) -> list[Footprint] | None:
-    """For each buffer of the caller's that the loop writes, if all are at hand before it."""
+    """For each buffer that the loop writes and that it or the caller may then read, if all are at hand before it."""
+    aliases, ops = accesses.aliases, loop.body.walk()
+    read = {
+        each for op in ops if not isinstance(op, buffers.Store) for each in op.operands if type(each.type) is BufferType
+    }
     stores: dict[Value, list[buffers.Store]] = {}
-    for op in loop.body.walk():
-        if isinstance(op, buffers.Store) and accesses.is_visible(op.buffer):
+    for op in ops:
+        if not isinstance(op, buffers.Store) or all(map(loop.defines, aliases.roots(op.buffer))):
+            continue
+        if accesses.is_visible(op.buffer) or any(aliases.may_share_roots(op.buffer, each) for each in read):
             stores.setdefault(op.buffer, []).append(op)
     if any(map(loop.defines, stores)):
         return None
