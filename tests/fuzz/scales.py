@@ -6,7 +6,6 @@ from unittest.mock import patch
 SMALL = {
     "arrays.batching": {"SHORT": 2, "BLOCK_ITEMS": 64, "GOOD_ROWS": 5, "FEW_ROWS": 3},
     "arrays.batches": {"SHORT": 2},
-    "arrays.pairs": {"FEW": 2},
     "arrays.sweeps": {"BAND": 2, "SLAB_ITEMS": 64, "MIN_PART_ROWS": 2, "MIN_PART_ITEMS": 16},
     "library.reductions": {"MANY_ROWS": 4},
     "loops.products.kernel": {
