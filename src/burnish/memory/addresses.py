@@ -13,6 +13,7 @@ from burnish.ir import Block, FunctionDefinition, Op, Type, Value, VectorType, i
 from burnish.ir.interfaces import Pure
 from burnish.memory.plan import MemoryPlan, stack_bytes
 from burnish.memory.roots import list_roots
+from burnish.memory.sizes import size_of
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.monotone import direction
@@ -159,7 +160,10 @@ class _Lowering(Rebuilder):
             if slot is None:
                 self.describe(op.result, self._on_stack(op), null, shape)
             else:
-                size = self.mul(self.product(shape), layout.item_size)
+                dense = (
+                    each for each in self.source.parameters if getattr(each.type, "packing", None) == buffers.DENSE
+                )
+                size = size_of(self, shape, layout.item_size, (self.descriptors[each].shape for each in dense))
                 owner = self.insert(mem.Acquire(size, self._kept(op), slot, op.zeroed)).result
                 self.describe(op.result, self.make(mem.Data(owner)), owner, shape)
 
