@@ -17,6 +17,7 @@ import burnish
 
 SECONDS = 0.15
 ROUNDS = 3
+BLAS_SPIN_SECONDS = 0.15  # After this, the last run's threads have gone to sleep.
 CROWD = 2  # Processes for each core.
 
 
@@ -76,6 +77,7 @@ def crowd_of(processes: int, threads: str) -> list[Any]:
 
 def microseconds(crowd: list[Any], name: str) -> float:
     """The time of one call, from the calls that all the processes make together."""
+    time.sleep(BLAS_SPIN_SECONDS * name.startswith(("blas", "numpy")))
     for each in crowd:
         print(name, file=each.stdin, flush=True)
     return 1e6 / sum(float(each.stdout.readline()) for each in crowd)

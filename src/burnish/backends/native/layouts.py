@@ -179,7 +179,8 @@ Worker = _structure(
     asleep=c_int64, alarm=c_void_p, pool=c_void_p, number=c_int64, thread=c_ulong,
     shunned=c_int64,  # Of member 0: the core that the workers keep off.
     benched_until=c_int64, called_at=c_int64, _second_gap=c_char * 64,
-    seen_at=c_int64, reviewed_at=c_int64, used=c_int64, debt=c_int64, bench=c_int64, _third_gap=c_char * 88,
+    seen_at=c_int64, reviewed_at=c_int64, used=c_int64, debt=c_int64, bench=c_int64, shy_until=c_int64,
+    _third_gap=c_char * 80,
 )  # fmt: skip
 
 Pool = _structure(

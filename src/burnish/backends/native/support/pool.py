@@ -29,6 +29,7 @@ _CONSTANTS = {
     "CALLER_NAP": 5 * MILLISECOND // MICROSECOND,
     "LONG_ABSENCE": 700 * MICROSECOND,  # Under the time slice of a scheduler.
     "WORST_ABSENCE": 3 * MILLISECOND,  # So that one alone is never too much.
+    "SHYNESS": 100 * MILLISECOND,
     "MOST_DEBT": 12 * MILLISECOND,
     "SHORTEST_BENCH": 8 * MILLISECOND,
     "LONGEST_BENCH": 256 * MILLISECOND,

@@ -88,21 +88,33 @@ unchanged:
   ret i1 false
 }
 
-; Whether the worker's tickets change while it yields.
+; Whether the worker's tickets change while it yields. If that has lately lost it the core for long, as it does beside
+; OpenBLAS's spinning threads, it had better sleep: a thread that wakes goes first.
 define internal i1 @offer_core(ptr %worker, i64 %seen) {
 start:
   %began = call i64 @now()
-  br label %consider
+  %shy_until = load i64, ptr %worker[Worker.shy_until]
+  %bold = icmp sge i64 %began, %shy_until
+  br i1 %bold, label %consider, label %no
 consider:
-  %now = call i64 @now()
+  %before = phi i64 [%began, %start], [%now, %look]
   %resting = load atomic i64, ptr @shared[Shared.resting] monotonic, align 8
   %wanted = icmp eq i64 %resting, 0
-  %waited = sub i64 %now, %began
+  %waited = sub i64 %before, %began
   %patient = icmp slt i64 %waited, $WORKER_YIELD
   %go_on = and i1 %wanted, %patient
   br i1 %go_on, label %offer, label %no
 offer:
   call void @yield_core()
+  %now = call i64 @now()
+  %away = sub i64 %now, %before
+  %lost = icmp sgt i64 %away, $LONG_ABSENCE
+  br i1 %lost, label %shy, label %look
+shy:
+  %until = add i64 %now, $SHYNESS
+  store i64 %until, ptr %worker[Worker.shy_until]
+  br label %look
+look:
   %tickets = load atomic i64, ptr %worker[Worker.tickets] monotonic, align 8
   %same = icmp eq i64 %tickets, %seen
   br i1 %same, label %consider, label %yes
