@@ -70,7 +70,7 @@ class _Search:
         if not bounded:
             block = unknown[0].block
             is_range = block is not None and isinstance(block.parent_op, mem.Split) and {*unknown} == {*block.arguments}
-            if not is_range or sum(terms[each] for each in unknown):
+            if not is_range or terms[unknown[0]] != -terms[unknown[1]]:
                 return inf
             self.met_range = True
             return max(terms.get(None, 0), 0)

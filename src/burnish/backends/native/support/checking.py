@@ -81,9 +81,9 @@ def _holders() -> bool:
 
 
 def _numbers() -> bool:
-    scalars = [kind(3) for kind in (np.int8, np.uint16, np.int32, np.int64, np.float32, np.float64)]
+    scalars: list[Any] = [kind(3) for kind in (np.int8, np.uint16, np.int32, np.int64, np.float32, np.float64)]
     scalars += [np.True_, np.complex64(1 + 2j), np.complex128(1 + 2j)]
-    samples = [(1.5, struct.pack("d", 1.5)), (1 + 2j, struct.pack("2d", 1, 2))]
+    samples: list[Any] = [(1.5, struct.pack("d", 1.5)), (1 + 2j, struct.pack("2d", 1, 2))]
     samples += [(each, each.tobytes()) for each in scalars]
     return all(_has_content(sample, content) for sample, content in samples)
 

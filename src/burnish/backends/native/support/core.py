@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,7 @@ _NUMPY_API = {
 
 shared = immortal(layouts.Shared())
 _helpers: list[threading.Thread] = []
+_outside_compiles = threading.RLock()  # A fork waits for what a call loads, as it does for a compile.
 
 
 class AllocationCounts(NamedTuple):
@@ -111,42 +113,39 @@ def functions() -> dict[str, int]:
 
 @contextmanager
 def warming_up() -> Iterator[None]:
-    """Compile the support code meanwhile, if that is still to do. LLVM works without the GIL."""
+    """Compile the support code meanwhile, if that is still to do. Only `address_of` waits for it."""
     if functions.cache_info().currsize:
         yield
         return
     checking.require_known_layouts()
-    needed, ready, interval = threading.Event(), threading.Event(), sys.getswitchinterval()
-    helper = threading.Thread(target=_warm_up, args=(needed, ready), name="burnish start-up")
+    needed, interval = threading.Event(), sys.getswitchinterval()
+    helper = threading.Thread(target=_warm_up, args=(needed,), name="burnish start-up")
     # After each of its calls into LLVM the helper waits for the GIL, which the compiler would keep for 5 ms.
     sys.setswitchinterval(min(interval, WARM_UP_SWITCH_SECONDS))
     try:
-        finish_warming_up()
+        _finish_warming_up()
         _helpers.append(helper)
         start_elsewhere(helper)
         yield
+    except BaseException:
+        needed.set()
+        _finish_warming_up()
+        raise
     finally:
         needed.set()
         sys.setswitchinterval(interval + 1e-9)  # CPython rounds down to microseconds.
-        if helper.is_alive():
-            ready.wait()
 
 
-def _warm_up(needed: threading.Event, ready: threading.Event) -> None:
+def _warm_up(needed: threading.Event) -> None:
     """If there is time to spare, it goes on to the pool's code. An error will come again when the caller asks."""
     with suppress(Exception):
-        try:
-            machine.warm_up()
-            functions()
-        finally:
-            ready.set()
+        machine.warm_up()
+        functions()
         if not needed.is_set() and thread_count() > 1:
-            from burnish.backends.native.support import pool
-
-            pool.functions()
+            _pool().functions()
 
 
-def finish_warming_up() -> None:
+def _finish_warming_up() -> None:
     for helper in _helpers:
         if helper.is_alive():
             helper.join()
@@ -154,6 +153,7 @@ def finish_warming_up() -> None:
 
 def address_of(name: str) -> int:
     """The address of a support function. The rarely needed ones are compiled when they first are."""
+    _finish_warming_up()
     if name in functions():
         return functions()[name]
     from burnish.backends.native.support import containers
@@ -177,15 +177,26 @@ def _judge_errstate() -> bool:
 
 
 def _start_pool() -> int:
-    finish_warming_up()
+    """The address of the function that is to run a split. The caller works alone while another starts the pool."""
+    if not _outside_compiles.acquire(blocking=False):
+        return functions()["split_alone"]
+    try:
+        if shared.split == functions()["start_and_split"]:
+            _pool().start()
+        return int(shared.split)
+    finally:
+        _outside_compiles.release()
+
+
+def _pool() -> Any:
     from burnish.backends.native.support import pool
 
-    return pool.start()
+    return pool
 
 
 def _measure_stack() -> int:
-    from burnish.backends.native.support.stacks import stack_floor
-
+    with _outside_compiles:
+        from burnish.backends.native.support.stacks import stack_floor
     return stack_floor()
 
 
@@ -193,10 +204,23 @@ def _take_turn() -> None:
     """On entering any Python function, the interpreter hands the GIL to a thread that has waited long enough."""
 
 
-def _after_fork() -> None:
+def _before_fork() -> None:
+    """CPython warns of a fork in a process that has threads."""
+    _outside_compiles.acquire()
+    _finish_warming_up()
+    if shared.pool:
+        _pool().retire()
+
+
+def _in_child() -> None:
     """The cache is whole after each store, so it does no harm that another thread had its lock."""
     shared.cache_lock, shared.main_thread = 0, threading.get_ident()
+    if shared.pool:
+        _pool().abandon()
+    if shared.split:
+        shared.split = functions()["start_and_split"]
+    _outside_compiles.release()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=finish_warming_up, after_in_child=_after_fork)
+    os.register_at_fork(before=_before_fork, after_in_parent=_outside_compiles.release, after_in_child=_in_child)

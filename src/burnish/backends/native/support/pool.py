@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import os
-import threading
 import time
 from functools import cache
 from typing import Any
@@ -38,7 +36,6 @@ _CONSTANTS = {
 UNIT = loader.Unit(("pool", "waiting", "crowding", "placement"), _CONSTANTS)
 CACHE_LINES = 128  # In bytes: a pair of them, since some CPUs fetch both.
 
-_starting = threading.RLock()
 _spare: dict[int, Any] = {}  # A pool whose workers have left, by its size.
 
 
@@ -49,18 +46,10 @@ def functions() -> dict[str, int]:
     return loader.load(UNIT, core.functions() | data)
 
 
-def start() -> int:
-    """The address of the function that is to run a split. The caller works alone while another starts the pool."""
-    if not _starting.acquire(blocking=False):
-        return core.functions()["split_alone"]
-    try:
-        if shared.split == core.functions()["start_and_split"]:
-            wanted = thread_count()
-            has_workers = wanted > 1 and _start_workers(wanted)
-            shared.split = functions()["share_out"] if has_workers else core.functions()["split_alone"]
-        return int(shared.split)
-    finally:
-        _starting.release()
+def start() -> None:
+    wanted = thread_count()
+    has_workers = wanted > 1 and _start_workers(wanted)
+    shared.split = functions()["share_out"] if has_workers else core.functions()["split_alone"]
 
 
 def _workers_of(pool: Any) -> Any:
@@ -96,13 +85,10 @@ def _start_workers(wanted: int) -> bool:
     return bool(pool.alive)
 
 
-def _before_fork() -> None:
-    """Idle workers leave, since CPython warns of a fork in a process that has threads. The next job starts new ones."""
-    _starting.acquire()
-    if not shared.pool or shared.split != functions()["share_out"]:
-        return
+def retire() -> None:
+    """Have the workers leave if they are idle. The next job then starts new ones."""
     pool, prototype = layouts.Pool.from_address(shared.pool), ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
-    if not prototype(functions()["retire"])(shared.pool):
+    if shared.split != functions()["share_out"] or not prototype(functions()["retire"])(shared.pool):
         return
     shared.split = core.functions()["start_and_split"]
     while pool.alive:
@@ -113,13 +99,7 @@ def _before_fork() -> None:
     time.sleep(1e-4)  # For the last of them to be gone from the system's count.
 
 
-def _in_child() -> None:
-    """A job that was running is left behind, with a pool that stays busy."""
-    if shared.pool and not layouts.Pool.from_address(shared.pool).retired:
+def abandon() -> None:
+    """In a child process. A job that was running is left behind, with a pool that stays busy."""
+    if not layouts.Pool.from_address(shared.pool).retired:
         shared.pool = ctypes.addressof(immortal(layouts.Pool(busy=1)))
-    shared.split = core.functions()["start_and_split"]
-    _starting.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_starting.release, after_in_child=_in_child)
