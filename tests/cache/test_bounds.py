@@ -189,3 +189,19 @@ def test_threads_compile_and_call_at_once(compiles, folder):
         with ThreadPoolExecutor(9) as threads:
             assert all(threads.map(work, [compiled] * 9, range(9)))
         assert len(compiles) == len(compiled.signatures) == 3
+
+
+def test_a_global_that_another_thread_keeps_changing(compiles):
+    def change():
+        global changing
+        while not done.is_set():
+            changing += 1.0
+            done.wait(0.001)
+
+    global changing
+    changing, done = 0.0, threading.Event()
+    (thread := threading.Thread(target=change)).start()
+    try:
+        assert burnish.njit(lambda: changing)() >= 0 and len(compiles) <= 2
+    finally:
+        done.set(), thread.join()

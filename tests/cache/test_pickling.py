@@ -1,6 +1,7 @@
 """Compiled functions travel between processes, with what the other side needs to compile them."""
 
 import copy
+import functools
 import gc
 import pickle
 import subprocess
@@ -109,6 +110,12 @@ def test_calls_do_not_change_the_pickle():
     compiled = burnish.njit(lambda x: x + 1)
     before = cloudpickle.dumps(compiled)
     assert compiled(1) == 2 and cloudpickle.dumps(compiled) == before
+
+
+def test_under_another_decorator():
+    compiled = burnish.njit(lambda x: x + 1)
+    wrapper = functools.wraps(compiled)(lambda x: compiled(x) * 2)
+    assert wrapper(1) == pickle.loads(cloudpickle.dumps(wrapper))(1) == 4
 
 
 def test_pools_of_multiprocessing(run):

@@ -64,6 +64,7 @@ EDITS = {
         "def f(x): return P().a", "1", "2",
     ),
     "enum": ("import enum\nclass C(enum.IntEnum):\n A = @@\ndef f(x): return [C.A + x, len(C)]", "1", "2"),
+    "standard object": ("import sys\ndef f(x): return sys.@@", "float_info.max", "float_info.min"),
     "vectorized": ("@burnish.vectorize\ndef g(x): return x * @@\ndef f(x): return g(np.ones(2))", "2", "3"),
     "np.vectorize": ("g = np.vectorize(lambda x: x, otypes='@@')\ndef f(x): return g(np.ones(2))", "d", "f"),
 }  # fmt: skip
@@ -178,3 +179,22 @@ def test_code_for_overlapping_arguments_serves_only_those(load):
         (compiled := burnish.jit(load(source).f, strict=True))(a, b)
         hits.append(compiled.cache_hits)
     assert hits == [0, 0, 1, 1]
+
+
+def test_a_search_runs_none_of_the_users_code(load):
+    source = "calls = []\nclass A:\n @@\ndef f(a): return a.k\nARGUMENTS = [A()]"
+    call(load(source.replace("@@", "k = 1.0")))
+    module = load(source.replace("@@", "k = property(lambda self: calls.append(1) or 1.0)"))
+    assert burnish.njit(module.f)(module.A()) == 1 and module.calls == [1]
+
+
+def test_strings_as_keys_in_a_recursion(load):
+    source = """
+        def count(n, seen):
+            key = "odd" if n % 2 else "even"
+            seen[key] = seen.get(key, 0) + 1
+            return count(n - 1, seen) if n > 0 else seen["even"]
+        def f(n): return count(n, {})
+        ARGUMENTS = [9]
+    """
+    assert [call(load(source)).cache_hits for _ in range(2)] == [0, 1]

@@ -107,6 +107,21 @@ def test_the_size_is_bounded_and_the_least_used_go_first(folder, monkeypatch):
     assert store.read(digest_of(0)) and store.read(digest_of(399))
 
 
+def test_one_key_has_only_so_many_entries(store, monkeypatch):
+    monkeypatch.setattr("burnish.cache.store.MAX_PER_KEY", 3)
+    for number in range(9):
+        store.write(f"{NAME}-{number}", CONTENT)
+    assert len(store.names(NAME)) == 3 and store.read(f"{NAME}-8")
+
+
+def test_a_user_with_no_home(folder, tmp_path, monkeypatch):
+    for name in ("BURNISH_CACHE_DIR", "HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    assert hits() == 0 and not [*tmp_path.iterdir()]
+
+
 def test_an_abandoned_draft_is_removed(store, entry):
     old, new = (entry.with_name(f"{NAME}-{number}.burnish-draft") for number in (1, 2))
     old.touch(), new.touch(), os.utime(old, (0, 0))

@@ -13,6 +13,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from inspect import getattr_static
 from itertools import combinations
 from types import FunctionType
 from typing import Any
@@ -68,6 +69,10 @@ class Walk:
         return value
 
     def _find(self, source: boundary.Source, recipe: Recipe) -> Any:
+        if isinstance(source, boundary.Field | boundary.Attribute):
+            owner = self.found[source.input] if isinstance(source, boundary.Field) else source.owner
+            if not isinstance(owner, type | FunctionType) and _is_computed(getattr_static(owner, source.name, None)):
+                raise Mismatch  # The class has been edited, and its code is not to be run from here.
         value = find(source, self.arguments, self.found)
         expected: boundary.Expectation
         if recipe is None:
@@ -85,6 +90,11 @@ class Walk:
         arrays = [each for each in self.found if isinstance(each, np.ndarray)][:MAX_COMPARED]
         self.survey.facts.append([boundary.spans_meet(a, b) for a, b in combinations(arrays, 2)])
         return self.survey.digest()
+
+
+def _is_computed(member: Any) -> bool:
+    is_descriptor = isinstance(member, property) or type(getattr(type(member), "__get__", None)) is FunctionType
+    return is_descriptor and not callable(member)
 
 
 def _outline(value: Any, depth: int = 0) -> Any:

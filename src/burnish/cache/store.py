@@ -18,6 +18,7 @@ from functools import lru_cache
 
 DEFAULT_MEGABYTES = 256
 LEAST_CHARGE = 4096  # What a file takes on disk, however short.
+MAX_PER_KEY = 256  # Of the entries whose names start with one digest. A search may have to look at them all.
 MAX_UNWRITTEN = 256
 ABANDONED_AFTER = 600  # In seconds. A draft of this age was left by a writer that died.
 
@@ -57,10 +58,7 @@ class Store:
         setting = os.environ.get("BURNISH_CACHE_MB", "").strip() or str(DEFAULT_MEGABYTES)
         if not setting.isdecimal():
             raise ValueError(f"BURNISH_CACHE_MB must be a whole number of megabytes, not {setting!r}")
-        if not (folder := os.environ.get("BURNISH_CACHE_DIR")):
-            from platformdirs import user_cache_dir
-
-            folder = user_cache_dir("burnish", appauthor=False)
+        folder = os.environ.get("BURNISH_CACHE_DIR") or _users_folder()
         return _store_at(os.path.expanduser(folder), int(setting) << 20)
 
     @staticmethod
@@ -113,7 +111,7 @@ class Store:
         with suppress(FileExistsError):
             os.mkdir(os.path.join(self.folder, name[0]), 0o700)
         path = os.path.join(self._trusted(name[0]), name)
-        self._trim(name[0], room)
+        self._trim(name.partition("-")[0], room)
         draft = f"{path}-{os.urandom(8).hex()}{_DRAFT}"
         try:
             with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -131,12 +129,16 @@ class Store:
             raise PermissionError("someone else can write to the folder")
         return path
 
-    def _trim(self, part: str, room: int) -> None:
-        """Remove the entries that have gone unused for longest, until the rest fit."""
-        abandoned = time.time() - ABANDONED_AFTER
-        for path, status in sorted(self._files(part), key=lambda file: -file[1].st_mtime):
+    def _trim(self, key: str, room: int) -> None:
+        """Remove the entries that have gone unused for longest, until the rest leave room for one more of this key."""
+        abandoned, siblings = time.time() - ABANDONED_AFTER, 0
+        for path, status in sorted(self._files(key[0]), key=lambda file: -file[1].st_mtime):
             room -= max(status.st_size, LEAST_CHARGE)
-            if room < 0 or (path.endswith(_DRAFT) and status.st_mtime < abandoned):
+            siblings += (is_sibling := key in path)
+            is_spare = (is_sibling and siblings >= MAX_PER_KEY) or (
+                path.endswith(_DRAFT) and status.st_mtime < abandoned
+            )
+            if room < 0 or is_spare:
                 _remove(path)
 
     def _files(self, part: str) -> Iterator[tuple[str, os.stat_result]]:
@@ -159,6 +161,16 @@ class Store:
                 os.unlink(path)
             with suppress(OSError):  # Unless that was the last file in it.
                 os.rmdir(os.path.dirname(path))
+
+
+def _users_folder() -> str:
+    """For a user with no home, it is one that cannot be made."""
+    from platformdirs import user_cache_dir
+
+    with suppress(RuntimeError):
+        if os.path.isabs(folder := user_cache_dir("burnish", appauthor=False)):
+            return folder
+    return os.path.join(os.devnull, "burnish")
 
 
 @lru_cache(maxsize=4)

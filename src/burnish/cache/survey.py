@@ -34,17 +34,13 @@ from burnish.cache.store import digest_of
 from burnish.matching import MISSING
 
 _HEAP_TYPE = 1 << 9
+_VALID_VERSION_TAG = 1 << 19  # A flag that comes and goes with CPython's own cache of attributes.
 _LIBRARY = os.path.dirname(os.__file__)
 _ATOMS = frozenset((type(None), bool, str, bytes, range, type(...), type(NotImplemented)))
 _DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType, ClassMethodDescriptorType)
 _NUMBERS = (float, complex, np.number, np.bool_)
 
-# Standard classes of whose instances the compiler reads nothing but through guards.
-_PLAIN_BASES = frozenset((
-    "builtins.object", "builtins.dict", "builtins.tuple", "abc.ABC", "typing.Generic", "typing.Protocol",
-    "types.SimpleNamespace", "argparse.Namespace", "argparse._AttributeHolder", "functools.partial", "random.Random",
-    "_random.Random", "numpy.random._generator.Generator", "numpy.random.mtrand.RandomState",
-))  # fmt: skip
+_VALUES = (str, bytes, int, float, complex, frozenset)
 # The special methods that the compiler never runs. It may run any other on an enum's member or a callable object.
 _NEVER_RUN = frozenset((
     "__new__", "__init__", "__post_init__", "__call__", "__repr__", "__str__", "__format__", "__setattr__",
@@ -204,9 +200,6 @@ class Survey:
         return (_name(kind), kind.__name__, kind.__flags__ & ~_VALID_VERSION_TAG, [*members]), parts
 
 
-_VALID_VERSION_TAG = 1 << 19  # A flag that comes and goes with CPython's own cache of attributes.
-
-
 def _alone(value: Any) -> str:
     (survey := Survey()).visit(value)
     return survey.digest()
@@ -268,13 +261,28 @@ def _of_instance(value: Any) -> tuple[object, list[Any]]:
     parts = [kind, *([vars(value)] if hasattr(value, "__dict__") else ())]
     if isinstance(value, Enum):
         parts += value._name_, value._value_, getattr(value, "__getnewargs__", tuple)()
-    elif any(_name(base) not in _PLAIN_BASES for base in kind.__mro__ if not _is_written_in_python(base)):
+    elif any(_may_be_read(base, value) for base in kind.__mro__ if not _is_written_in_python(base)):
         raise Indescribable(_name(kind))
     elif isinstance(value, tuple):
         parts += value
     if callable(value) or isinstance(value, Enum):
         _require_no_methods(kind)
     return (), parts
+
+
+def _may_be_read(base: type, value: Any) -> bool:
+    """Whether the compiler may take an instance of this standard class never to change, and look inside it."""
+    if base.__module__.startswith("numpy"):
+        return not base.__module__.startswith("numpy.random")
+    if callable(value):
+        return _name(base) not in (
+            "builtins.object",
+            "abc.ABC",
+            "typing.Generic",
+            "typing.Protocol",
+            "functools.partial",
+        )
+    return base in _VALUES
 
 
 def _is_written_in_python(kind: type) -> bool:

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from burnish.resuming.states import Resumption
 
 MAX_SLOTS = 32
-MAX_PLANS = 32  # That are tried for one key.
 
 _NOT_STORED = ("inputs", "objects", "settled")  # The fields of a signature that its plan stands for.
 _NO_BEARING = ("BURNISH_CACHE", "BURNISH_NUM_THREADS", "BURNISH_DISABLE")
@@ -71,7 +70,7 @@ class Search:
         """
         names = self.store.names(self._prefix(widened))
         by_plan = [(prefix, [*group]) for prefix, group in groupby(names, lambda name: name.rsplit("-", 2)[0])]
-        for prefix, group in by_plan[:MAX_PLANS]:
+        for prefix, group in by_plan:
             contents = ((name, content) for name in group if (content := self.store.read(name)))
             first, content = next(contents, ("", b""))
             walk = plans.Walk(self.survey.copy(), self.arguments)

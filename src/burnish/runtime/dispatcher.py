@@ -10,6 +10,7 @@ import ctypes
 import functools
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -50,12 +51,14 @@ watchers: list[Callable[..., None]] = []
 class Dispatcher(functools.partial[Any]):
     """A compiled function. It is a `partial` because that is the one subclassable type whose call is written in C."""
 
+    # They stay out of its dict, which `functools.wraps` would copy to a wrapper, and a pickler would then try to send.
+    __slots__ = (
+        "_entries", "_names", "_refused", "_variants", "cache_hits", "fallbacks", "not_cached", "options", "py_func",
+        "signatures", "texts",
+    )  # fmt: skip
+
     __name__: str
     __qualname__: str
-    OWN_ATTRIBUTES = frozenset((
-        "py_func", "options", "signatures", "fallbacks", "cache_hits", "not_cached", "texts", "_variants", "_entries",
-        "_names", "_refused",
-    ))  # fmt: skip
 
     def __new__(cls, function: Function, options: Options) -> Self:
         return super().__new__(cls, function)
@@ -243,7 +246,8 @@ class Dispatcher(functools.partial[Any]):
             return True
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Reached by a bug, or if another thread has changed a global since it was compiled."""
+        if threading.active_count() > 1:  # Another may have changed a global since this was compiled.
+            return self._entries[-1](*args, **kwargs)
         error = RuntimeError("the code compiled for this call does not accept it")
         if self.options.strict:
             raise error

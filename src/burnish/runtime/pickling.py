@@ -31,8 +31,7 @@ def reduce(compiled: Dispatcher, caller: FrameType) -> str | tuple[Any, ...]:
     if has_name and _is_importable(compiled, by_value):
         return name
     if is_cloudpickle:
-        attributes = {key: value for key, value in vars(compiled).items() if key not in Dispatcher.OWN_ATTRIBUTES}
-        state = compiled.py_func, compiled.options, attributes, [*_texts(compiled.py_func, by_value)]
+        state = compiled.py_func, compiled.options, vars(compiled), [*_texts(compiled.py_func, by_value)]
         return _blank, (), state, None, None, _fill  # In two steps, since a function may refer to itself.
     import cloudpickle  # type: ignore[import-untyped]
 

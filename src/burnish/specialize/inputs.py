@@ -1,45 +1,38 @@
-"""Objects that come from outside (arguments, globals, closure cells, defaults), and the result that goes back."""
+"""Objects that come from outside: arguments, globals, closure cells and defaults."""
 
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import Enum
-from functools import cache, partial
+from functools import cache
 from types import CodeType, ModuleType, SimpleNamespace, UnionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from burnish import boundary
-from burnish.boundary import LARGE_ARRAY, SHORT_AXIS, Form, Input, Signature
+from burnish.boundary import LARGE_ARRAY, SHORT_AXIS, Input, Signature
 from burnish.dialects.checks import INT64
 from burnish.ir import FunctionDefinition, Location, Value
 from burnish.matching import MISSING
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index
 from burnish.specialize import handles, views
-from burnish.specialize.control import Control
-from burnish.specialize.families import Family, NeedsHeap, Site
+from burnish.specialize.families import Site
 from burnish.specialize.numbers import number
+from burnish.specialize.results import Results
 from burnish.specialize.values import (
-    NONE,
     PYTHON_DTYPES,
     UNBOUND,
     Abstract,
     Array,
     Constant,
     Container,
-    Deferred,
     Instance,
     Record,
     Scalar,
-    Tracked,
-    Union,
-    element_type,
     is_supported,
-    is_tuple,
-    part_count,
     typed_buffer,
 )
 
@@ -100,21 +93,16 @@ def is_number(value: Any) -> bool:
     return isinstance(value, np.generic) and type(value) is value.dtype.type and is_supported(value.dtype)
 
 
-class Inputs(Control):
-    # Set by a part of the library that has made values which the rest does not know, to convert them for each call.
-    adapt_arguments: Callable[[Callable[..., Any], Sequence[Abstract]], Sequence[Abstract]] | None = None
-
+class Inputs(Results):
     def __init__(self, function: FunctionDefinition, context: PassContext, earlier: Sequence[Signature] = ()) -> None:
-        super().__init__(function, context, speculate=True)
+        super().__init__(function, context)
         self.earlier = earlier
         self.array_inputs: dict[Value, int] = {}  # The index of the input behind each buffer parameter.
         self.imports: dict[int, Container] = {}  # By the index of the input.
         self.tracked_inputs: list[tuple[Site, Any]] = []  # With the example of each.
         self.passed_routines: dict[CodeType, Routine] = {}  # Of the functions that `callables` has taken apart.
         self._is_taking_arguments = False
-        self._mapped: list[int] = []  # The inputs that are a `np.memmap`.
-        self._asks_for_classes = False  # Whether the user's code could tell one from a plain array.
-        self._family_numbers: dict[Family, int] = {}
+        self._asks_for_classes = False  # Whether the user's code could tell a `np.memmap` from a plain array.
         self._found: dict[tuple[Any, ...], Abstract] = {}
 
     def lift(self, value: Any) -> Abstract:
@@ -275,126 +263,10 @@ class Inputs(Control):
             self._keep_mapped_unseen(getattr)
         super().fail(error, message, *details)
 
-    def sharing(self, family: Family) -> tuple[int, bool]:
-        """For the form of a container that is one with a Python object: its family's number, and whether it changes."""
-        return self._family_numbers.setdefault(family, len(self._family_numbers) + 1), family.changed
-
-    def export(
-        self,
-        value: Abstract,
-        leaves: list[Value],
-        arrays: list[Array],
-        results: list[Tracked] | None = None,
-    ) -> Form:
-        """The form of an object. Its IR values and its arrays are added to those given.
-
-        A result keeps the identity of its containers, and the tracked ones are added to `results`. Others are copies.
-        """
-        if self.adapt_arguments and not leaves:
-            self._prepare(value)
-        if isinstance(value, Scalar):
-            leaves += value.parts
-            return ("python", value.python_type.__name__) if value.python else ("numpy", value.dtype.str)
-        if isinstance(value, Array):
-            if value in arrays:
-                return ("again", arrays.index(value))
-            arrays.append(value)
-            leaves += views.as_buffer(self, value), value.whole
-            form = "array", value.dtype.str, value.rank, bool(value.writeable)
-            if self._mapped and results is not None:
-                return ("tuple", self.host(_mapped_view, "view"), form, *(("input", each) for each in self._mapped))
-            return form
-        if isinstance(value, Union):
-            leaves.append(value.tag)
-            return ("choice", *(self.export(option, leaves, arrays, results) for option in value.options))
-        if isinstance(value, Constant):
-            return ("object", self.host(value.value, type(value.value).__name__))
-        if isinstance(value, Instance):
-            return ("input", value.input)
-        if isinstance(value, Container):
-            from burnish.specialize import storage
-
-            leaves.append(value.handle)
-            sharing = (lambda _: None) if results is None else self.sharing
-            return storage.form_of(self, value.kind, value.family, sharing)
-        if isinstance(value, Tracked) and results is not None:
-            if value.cell.original:
-                return ("input", value.cell.input)
-            if value in results:
-                raise NeedsHeap([value.cell.site])
-            results.append(value)
-        name, parts = self._taken_apart(value)
-        return ("tuple", name, *(self.export(part, leaves, arrays, results) for part in parts))
-
-    def _prepare(self, value: Abstract) -> Abstract:
-        """Make the checks that some kinds of record need before they can become objects."""
-        if isinstance(value, Union):
-            self.cases(value, self._prepare)
-        elif isinstance(value, Record) and (prepare := getattr(value.kind, "prepare", None)):
-            prepare(self, value)
-        elif isinstance(value, Deferred):
-            self._prepare(Record(tuple, value.arguments))
-        elif isinstance(value, Record | Tracked):
-            for item in (value if isinstance(value, Record) else self.content(value)).items:
-                self._prepare(item)
-        return NONE
-
-    def maker_of(self, kind: Any, prepared: bool = False) -> str:
-        """The name of a function that makes the object of a record from the tuple of its items."""
-        if issubclass(kind, tuple):
-            return self.host(kind, kind.__name__)
-        if hasattr(kind, "keys"):
-            return self.host(partial(_dict_of, kind.keys), "make")
-        if (restore := getattr(kind, "restore", None)) and (prepared or not hasattr(kind, "prepare")):
-            return self.host(restore, "restore")
-        if kind in (range, slice):
-            return self.host(partial(_spread, kind), "make")
-        if (stands_for := getattr(kind, "stands_for", kind)) is int:
-            self.refuse("an int here needs more than 64 bits")
-        self.refuse(f"this {stands_for.__name__} cannot leave compiled code")
-
-    def _taken_apart(self, value: Abstract) -> tuple[str, Sequence[Abstract]]:
-        """The name of a function that makes the object from a tuple, and the items of that tuple."""
-        if isinstance(value, Tracked):
-            content = self.content(value)
-            return self.host(list, "list") if is_tuple(content) else self.maker_of(content.kind), content.items
-        if isinstance(value, Record):
-            return self.maker_of(value.kind, prepared=True), value.items
-        if isinstance(value, Deferred):
-            if value.epoch is not None and (value.epoch != self.epoch or value.born is not self.scopes[-1].block):
-                self.refuse("a message that shows an array or a container can be compiled only if it is used at once")
-            return self.host(partial(_spread, value.function), "make"), value.arguments
-        self.refuse(f"this {value.describe()} cannot leave compiled code")
-
-    def receive(self, dtype: np.dtype[Any], rank: int | None) -> tuple[Form, list[Any]]:
-        """The form and IR types of a NumPy scalar, or of a new array with this rank, that a host call gives."""
-        if rank is None:
-            return ("numpy", dtype.str), [element_type(dtype)] * part_count(dtype)
-        return ("array", dtype.str, rank, True), [typed_buffer(dtype, tuple(range(rank)), "dense")]
-
 
 def _key(source: boundary.Source) -> tuple[Any, ...]:
     """Its holder counts by identity, since that may not hash."""
     return (type(source), source[0] if type(source[0]) is int else id(source[0]), *source[1:])
-
-
-def _dict_of(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, Any]:
-    return dict(zip(keys, values))
-
-
-def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-    return function(*arguments)
-
-
-def _mapped_view(items: Sequence[Any]) -> Any:
-    """An array that leaves compiled code, and then the mapped inputs. A view of one of those is a `memmap` too."""
-    array, *inputs = items
-    for each in inputs if type(array) is np.ndarray else ():
-        if np.may_share_memory(array, each):
-            view = array.view(np.memmap)
-            view.__array_finalize__(each)
-            return view
-    return array
 
 
 def _advice(value: Any) -> str | None:
