@@ -88,7 +88,7 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
     plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
     plan.gain /= 2 if plan.skims else 1
     if target.masks and _can_mask_tail(plan, ops, vector):
-        plan.tail_apart = vector < MIN_MASKED_COST
+        plan.tail_apart = vector < MIN_MASKED_COST * (1 + bool(plan.woven))
         plan.masks_tail = not plan.tail_apart or _tail_cost(plan, ops) < scalar * plan.lanes / 2
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
@@ -146,7 +146,10 @@ def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], w
             best, least = (registers, cost) if cost < 0.8 * least else (best, least)
         return best
     is_plain = not any(isinstance(op, Access) and plan.is_piecemeal(op) for op in ops)
-    return 1 + (is_plain and (bool(totals) or loop is not plan.source))
+    is_widened = any(
+        4 * op.accessed_type.scalar.bits <= widest for op in plan.woven
+    )  # Shuffles of half the width cost as much.
+    return 1 + (is_plain and (bool(totals) or is_widened or loop is not plan.source))
 
 
 def recurrence(loop: flow.Loop) -> float:
@@ -195,13 +198,8 @@ class _Costs:
         scalar, vector = self._block(plan.loop.body)
         chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
         if plan.ordered:
-            share = (
-                0.5
-                if all(isinstance(plan.loop.following[value.index - 1].op, flow.If) for value in plan.ordered)
-                else 1
-            )
-            lanes = share * plan.lanes * self.registers
-            vector = max(vector + lanes * len(plan.ordered), lanes * chain)
+            lanes = plan.lanes * self.registers
+            vector = max(vector + 0.6 * lanes * len(plan.ordered), lanes * 2)
         if plan.scans:
             scalar = max(scalar, recurrence(plan.loop))
             for scan in plan.scans.values():
@@ -218,7 +216,7 @@ class _Costs:
         one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
         if isinstance(op, flow.Loop):
             chain, diverges = recurrence(op), op.go_on in self.plan.varying or op in self.plan.uneven
-            slowest = DIVERGENCE if diverges else 1
+            slowest = DIVERGENCE * self.registers**0.3 if diverges else 1
             return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, 1.5 * chain + 3 * diverges) * slowest
         if any(isinstance(each, PureCall) for each in op.walk()):
             # What is called out of line is rare, even if the call costs less than the usual arm.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from burnish.dialects import buffers, casts, flow, ints, masked, vectors
 from burnish.dialects.buffers import DENSE, BufferType
+from burnish.dialects.core import Select, is_undefined
 from burnish.ir import Block, FloatType, IntType, Type, Value, VectorType, i1, i8, i16, i64
 from burnish.loops.plans import Plan
 from burnish.passes.affine import Affine
@@ -35,6 +36,8 @@ class LaneValues:
     def wide(self, value: Value) -> Value:
         if isinstance(value.type, VectorType):
             return value
+        if is_undefined(value):
+            return self.build.undefined(VectorType(value.type, self.lanes))
         return self.build.make(vectors.Splat(value, type=VectorType(value.type, self.lanes)))
 
     def like(self, models: Sequence[Value], values: Sequence[Value]) -> list[Value]:
@@ -54,6 +57,11 @@ class LaneValues:
         if self.mask is None or (self.mask is self.tail and not is_vector(condition)):
             return condition
         return self.build.both(self.mask, self.wide(condition))
+
+    def blend(self, mask: Value, new: Value, old: Value) -> Value:
+        if isinstance(choice := new.op, Select) and choice.if_false is old and choice.condition.type is mask.type:
+            mask, new = self.build.both(mask, choice.condition), choice.if_true
+        return self.build.select(mask, new, old)
 
     def differ(self, a: Value, b: Value) -> Value:
         """The lanes in which two vectors have other bits."""

@@ -36,6 +36,7 @@ def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle
     plan.steps[loop.index] = 1
     seeds = [value for value, following in zip(loop.carried, loop.following) if value is not following]
     plan.varying = varying_values(loop.body, [loop.index, *seeds], (), planner.is_shifted)
+    planner.strides.find_clamped(ops)
     obstacle = (
         memory_dependence(loop, accesses, True, planner.strides.tests_conflict)
         or planner.examine(loop.body, False)

@@ -19,6 +19,11 @@ def wrapped(build: Simplifier, op: checks.CheckedArithmetic, a: Value, b: Value)
     if not isinstance(op, checks.CheckedMul):
         adds = isinstance(op, checks.CheckedAdd)
         result = build.apply(ints.Add if adds else ints.Sub, a, b)
+        if step := op.rhs.constant:  # Then it can only go over one end.
+            rises = adds == (step > 0)
+            return result, build.compare(
+                "gt" if rises else "lt", a, constant(checks.INT64[rises] - (step if adds else -step))
+            )
         signs = build.apply(ints.And, build.apply(ints.Xor, a, result), build.apply(ints.Xor, b, result if adds else a))
         return result, build.compare("lt", signs, constant(0))
     result = build.apply(ints.Mul, a, b)

@@ -20,6 +20,7 @@ from burnish.loops.plans import Plan
 from burnish.passes.accesses import Accesses
 
 MAX_DEPTH = 12  # Of the choices that are looked through.
+FEWEST_SKIPPED = 16  # Ops. Less arithmetic than this is as soon done as passed over.
 
 Usual = dict[Value, bool]  # Conditions, and the truth that each is taken to have.
 
@@ -73,8 +74,12 @@ def is_worth_skimming(plan: Plan, accesses: Accesses, has_masks: bool) -> bool:
         for value, following in zip(loop.carried, loop.following)
     )
     stores = any(isinstance(op, buffers.Store) for op in ops)
-    plan.visits = has_masks and is_idle and not (changing or stores or plan.barriers)
-    if not any(map(plan.moves, loads)):
+    plan.visits = has_masks and is_idle and not (changing or stores or plan.barriers or plan.clamped)
+    skipped = plan.source.body.walk()
+    is_cheap = len(skipped) - len(ops) < FEWEST_SKIPPED and all(
+        isinstance(op, IN_LANES) and not isinstance(op, buffers.Store) for op in skipped
+    )
+    if not any(map(plan.moves, loads)) or (is_idle and is_cheap):
         return False
     return plan.visits or not (any(map(plan.moves, changing)) or any(isinstance(op, floats.Elementary) for op in ops))
 

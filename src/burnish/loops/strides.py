@@ -5,7 +5,7 @@ from __future__ import annotations
 from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.dialects.core import Select
-from burnish.ir import Value, i1, i64
+from burnish.ir import Op, Value, i1, i64
 from burnish.ir.interfaces import Checks
 from burnish.loops import obstacles
 from burnish.loops.carried import MAX_STEP
@@ -235,9 +235,17 @@ class Strides:
 
     # Ranges.
 
+    def find_clamped(self, ops: list[Op]) -> None:
+        for op in ops:
+            if isinstance(op, checks.WrapIndex) and not self.plan.loop.defines(op.extent):
+                is_linear = op.result in self.plan.varying and self._grows_evenly(op.result)
+                self.plan.clamped.update({} if is_linear else {op: None})
+
     def _holds_in_any_lane(self, atom: Value) -> bool:
         """Whether what defines an atom is true even in a lane that a condition has switched off."""
         if not self.plan.loop.defines(atom):
+            return True
+        if atom.op in self.plan.clamped:
             return True
         return atom.block is not None and bool(counter_bounds(atom)) and not self._is_in_uneven_loop(atom)
 

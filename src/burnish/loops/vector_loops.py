@@ -47,7 +47,7 @@ def _noting_exit(build: Scheduler, plan: Plan) -> LoopBody:
     """The scalar body, with one more carried value in front: whether it went on."""
 
     def body(index: Value, carried: list[Value]) -> Sequence[Value]:
-        go_on, *following = build.as_scalars(plan.source, True)(index, carried[1:])
+        go_on, *following = build.as_scalars(plan.source, not plan.skims)(index, carried[1:])
         return [go_on, go_on, *following]
 
     return body
@@ -116,7 +116,8 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
     """Gives the index that is left to do next, and the carried values there."""
     lanes, carried = plan.lanes, plan.loop.carried
     unstretched = build.both(*(build.compare("eq", build.mapping[each], 1) for each in plan.stretches))
-    stop = build.select(unstretched, stop, start)
+    has_items = [build.compare("gt", build.mapping[check.operands[1]], 0) for check in plan.clamped]
+    stop = build.select(build.both(unstretched, *has_items), stop, start)
     always_masks = plan.masks_tail and not plan.tail_apart
     end = (
         stop

@@ -40,7 +40,7 @@ def is_rare(arm: Block) -> bool:
 
 
 class Widener(LaneMemory):
-    failed: Value  # Whether some lane has failed in this iteration, or a mask of those that have.
+    failed: list[Value]  # Whether a lane has failed in this iteration: truths, and masks of those that have.
     held: dict[Access, list[Value]]  # For each store that waits: its mask, its value and its place.
     rows: dict[Access, Value]
     expected: dict[Value, Value]  # What each scan should come to.
@@ -63,7 +63,7 @@ class Widener(LaneMemory):
                     if (following := plan.loop.following[value.index - 1]).op is op:
                         self._fail(self.within_mask(self.differ(self.wide(build.mapping[following]), expected)))
                 if op is plan.last_check or op in plan.barriers:
-                    failed, self.failed = self.any_lane(self.failed), build.constant(0, i1)
+                    failed, self.failed = self._any_failed(), []
                     go_on = partial(passed, at + 1) if op is plan.last_check else partial(rest, at + 1)
                     return build.choose(failed, lambda: [build.constant(0, i1), *carried], go_on)
             return [build.constant(1, i1), *self._following(carried)]
@@ -80,13 +80,13 @@ class Widener(LaneMemory):
         for op in self.plan.loop.body:
             if op is not self.plan.loop.body.last:
                 self.copy(op)
-        return self.within_mask(self.wide(self.failed))
+        return self.within_mask(self._settled())
 
     # Carried values.
 
     def _begin(self, first: Value, carried: Sequence[Value]) -> None:
         build, plan, loop = self.build, self.plan, self.plan.loop
-        self.failed, self.rows, self.held, self.expected = build.constant(0, i1), {}, {}, {}
+        self.failed, self.rows, self.held, self.expected = [], {}, {}, {}
         for store in plan.held:
             if store.parent is not loop.body:
                 kinds = VectorType(i1, self.lanes), VectorType(store.accessed_type, self.lanes)
@@ -117,7 +117,7 @@ class Widener(LaneMemory):
         build, plan, loop = self.build, self.plan, self.plan.loop
 
         def kept(new: Value, old: Value) -> Value:
-            return build.select(self.tail, self.wide(new), old) if self.tail else self.wide(new)
+            return self.blend(self.tail, self.wide(new), old) if self.tail else self.wide(new)
 
         found = dict(zip(loop.carried, carried))
         items = {}
@@ -247,23 +247,26 @@ class Widener(LaneMemory):
     # Failures.
 
     def _fail(self, bad: Value) -> None:
-        pair = self.failed, bad
-        self.failed = self.build.either(*(map(self.wide, pair) if any(map(is_vector, pair)) else pair))
+        self.failed = [*self.failed, bad] if bad.constant != 0 else self.failed
+
+    def _any_failed(self) -> Value:
+        masks = self.build.either(*filter(is_vector, self.failed))
+        self.failed = [self.build.either(self.any_lane(masks), *(each for each in self.failed if not is_vector(each)))]
+        return self.failed[0]
 
     def _settled(self) -> Value:
         """`failed`, in the one type that it has wherever paths meet."""
-        return self.wide(self.failed) if self.plan.visits else self.any_lane(self.failed)
+        return self.wide(self.build.either(*map(self.wide, self.failed))) if self.plan.visits else self._any_failed()
 
     def _unless_failed(self, rest: Arm) -> list[Value]:
         made: list[Value] = []
 
         def go_on() -> Sequence[Value]:
-            self.failed = self.build.constant(0, i1)
             made.extend(rest())
             return made
 
         return self._either(
-            self.build.negate(self.any_lane(self.failed)), go_on, lambda: self.zeros(made or self._unreached(rest))
+            self.build.negate(self._any_failed()), go_on, lambda: self.zeros(made or self._unreached(rest))
         )
 
     def _unreached(self, arm: Arm) -> Sequence[Value]:
@@ -295,6 +298,10 @@ class Widener(LaneMemory):
                 from_end = build.compare("lt", a, build.constant(0, a.type))
                 result = a if op.result in self.plan.steps else build.select(from_end, build.apply(ints.Add, a, b), a)
                 bad = build.make(ints.UnsignedCompare("ge", result, b))
+                if op in self.plan.clamped:
+                    result = build.apply(
+                        ints.UnsignedMin, result, self.like([op.result], [build.sub(operands[1], 1)])[0]
+                    )
             results = [result]
         self._fail(self.within_mask(bad))
         return results
@@ -306,7 +313,7 @@ class Widener(LaneMemory):
         before, held = self.failed, self.held
 
         def afresh(arm: Arm) -> list[Value]:
-            self.failed, self.held = self.build.constant(0, i1), dict(held)
+            self.failed, self.held = [], dict(held)
             results = arm()
             return [self._settled(), *(value for op in held for value in self.held[op]), *results]
 
@@ -388,11 +395,15 @@ class Widener(LaneMemory):
         ]
         bounds = self._bounds(op, operands) if counted else []
         build.pack_for(op, [plan], lambda form, is_greatest: self.at_lane(form, self.last_lane() if is_greatest else 0))
+        has_checks, before = any(isinstance(each, Checks) for each in op.walk()), self.failed
+        stops = op in plan.barriers or (plan.may_fail and not counted)  # With a failed lane it might never end.
+        failed_before = self.any_lane(initial[count])
         self.stores_made += 1
         with build.inside(Block([i64] * counted + [value.type for value in initial]), Kind.LOOP) as body:
             if counted:
                 build.counts(body.arguments[0], *bounds)
-            carried, self.failed = body.arguments[counted : counted + count], body.arguments[counted + count]
+            carried = body.arguments[counted : counted + count]
+            self.failed = [] if stops else [body.arguments[counted + count]]
             active = self.mask = body.arguments[-1] if diverges else outer
             index = (
                 self._shifted_index(op, operands[0], body.arguments[0])
@@ -412,20 +423,25 @@ class Widener(LaneMemory):
             else:
                 go_on, *following = run()
             if self.mask and (diverges or op in plan.uneven):
-                following = [build.select(self.mask, new, old) for new, old in zip(following, carried)]
+                # A lane that has left for good may go on computing what nothing will read.
+                wanted = [bool(result.users) or op in plan.uneven for result in op.results]
+                following = [
+                    self.blend(self.mask, new, old) if kept else new
+                    for new, old, kept in zip(following, carried, wanted)
+                ]
             following.append(self._settled())
             if diverges and active:
                 following.append(build.both(active, go_on))
                 go_on = self.any_lane(following[-1])
-            if op in plan.barriers or (plan.may_fail and not counted):  # With a failed lane it might never end.
-                go_on = build.both(go_on, build.negate(self.any_lane(following[count])))
+            if stops:
+                go_on = build.both(go_on, build.negate(build.either(failed_before, self.any_lane(following[count]))))
             build.insert(flow.Continue(go_on, following))
         self.mask = outer
         self.stores_made += 1
         results = build.insert(
             op.create([*bounds, *initial], [value.type for value in initial], op.attrs), body
         ).results
-        self.failed = results[count]
+        self.failed = [*before, results[count]] if has_checks else before
         return results[:count]
 
     def _bounds(self, op: Op, operands: list[Value]) -> list[Value]:
