@@ -74,7 +74,9 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
     lanes = plan.lanes = target.vector_bytes * 8 // widest
 
     scalar, vector = _Costs(plan, target, 1).of_iteration(totals)
-    plan.gain = scalar * lanes / vector
+    count = accesses.prover.difference(loop.stop, loop.start)
+    used = 1 if count.terms else count.constant / (-(-count.constant // lanes) * lanes)
+    plan.gain = scalar * lanes / vector * (used if count.constant > lanes else 1)
     is_scattered = any(isinstance(op, Access) and plan.moves(op) and op not in plan.linear for op in ops)
     if plan.ordered and plan.gain < MIN_GAIN * (1 + is_scattered):
         return obstacles.carried_obstacle(loop, context.fastmath)
@@ -139,7 +141,7 @@ def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], w
         return 1 + (functions <= (MAX_INTERLEAVED_FUNCTIONS if widest == 64 else is_outermost))
     if plan.visits:  # Leaving the loop over the lanes is a branch that is often guessed wrong.
         return most
-    if not loop.independent and any(isinstance(op, flow.Loop) and op.results for op in ops):
+    if any(isinstance(op, flow.Loop) and op.results and not getattr(op, "independent", False) for op in ops):
         best, least = 1, _Costs(plan, target, 1).of_iteration(totals)[1]
         for registers in (2, 4)[: most // 2 if target.masks else 1]:
             cost = _Costs(plan, target, registers).of_iteration(totals)[1] / registers
@@ -199,7 +201,7 @@ class _Costs:
         chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
         if plan.ordered:
             lanes = plan.lanes * self.registers
-            vector = max(vector + 0.6 * lanes * len(plan.ordered), lanes * 2)
+            vector = max(vector + 0.6 * lanes * len(plan.ordered), lanes * chain)
         if plan.scans:
             scalar = max(scalar, recurrence(plan.loop))
             for scan in plan.scans.values():

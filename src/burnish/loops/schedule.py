@@ -184,8 +184,10 @@ class Scheduler(Rebuilder):
 
 def _beats(outer: Plan, inner: Plan) -> bool:
     """An inner loop would bring its lanes together again and again, and settling a contest is the slowest way."""
-    merges = not outer.loop.independent and (inner.ordered or inner.reductions)
-    return outer.gain > (1 / OUTER_ADVANTAGE if merges else OUTER_ADVANTAGE) * inner.gain / (1 + len(inner.contests))
+    merges = not inner.loop.independent and (inner.ordered or inner.reductions)
+    return outer.gain > (1 / OUTER_ADVANTAGE if merges else OUTER_ADVANTAGE) * inner.gain / (
+        1 + (1 if inner.loop.independent else 2) * len(inner.contests)
+    )
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

@@ -1,0 +1,298 @@
+"""Loops that need more than plain lanes. Each must fire where it is listed, and agree with CPython at every edge."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from differential import check, compare_outcomes, observe
+from optimizer.evidence import explain, line_of
+
+from burnish.backends import tape
+from burnish.passes import PassContext
+from burnish.pipeline import compile_call
+
+SIZES = (70, 64, 33, 17, 9, 5, 2)
+
+
+def wave(*shape, dtype=float):
+    items = np.sin(np.arange(math.prod(shape)) * 1.7) * 4
+    return items.reshape(shape).astype(dtype)
+
+
+def first_over(x, limit):
+    for i in range(len(x)):
+        if x[i] > limit:
+            return i, x[i]
+    return -1, x[0]
+
+
+def copies_until(x, out):
+    for i in range(len(x)):
+        if x[i] > 3.99:
+            break
+        out[i] = x[i] * 2
+
+
+def sign_changes(x):
+    before, count = x[0], 0
+    for item in x:
+        count += before * item < 0
+        before = item
+    return count, before
+
+
+def pair_gaps(x, out):
+    at = 0
+    for i in range(len(x)):
+        for j in range(i + 1, len(x)):
+            out[at] = abs(x[i] - x[j])
+            at += 1
+    return at
+
+
+def adds_shifted(x, shifts):
+    for shift in shifts:
+        for i in range(len(x)):
+            x[i] += x[i - shift]
+
+
+def shortest_paths(d):
+    for k in range(len(d)):
+        for i in range(len(d)):
+            for j in range(len(d)):
+                if d[i, k] + d[k, j] < d[i, j]:
+                    d[i, j] = d[i, k] + d[k, j]
+
+
+def conditional_sum(x):
+    total = np.float64(-0.0)
+    for item in x:
+        if item > 1:
+            total -= item / (item * item + 1) / (item + 2) / (item + 3)
+    return total
+
+
+def window_sums(x, width):
+    out = np.zeros(len(x))
+    for i in range(width - 1, len(x)):
+        for j in range(i - width + 1, i + 1):
+            out[i] += x[j]
+    return out
+
+
+def convolved(x, taps):
+    out = np.zeros(len(x) + len(taps) - 1)
+    for i in range(len(out)):
+        for k in range(max(0, i - len(x) + 1), min(i + 1, len(taps))):
+            out[i] += taps[k] * x[i - k]
+    return out
+
+
+def blurred(x, reach):
+    out = np.zeros_like(x)
+    for i in range(len(x)):
+        for step in range(-reach, reach + 1):
+            out[i] += x[min(max(i + step, 0), len(x) - 1)]
+    return out
+
+
+def rotated(points):
+    for i in range(len(points)):
+        x, y, z = points[i]
+        points[i, 0], points[i, 1], points[i, 2] = y * z + x, z * x - y, x * y - z
+
+
+def pooled(x):
+    out = np.empty(len(x) // 2, x.dtype)
+    for i in range(len(out)):
+        out[i] = max(x[2 * i], x[2 * i + 1]) * x[2 * i] + 1
+    return out
+
+
+def looked_up(table, picks):
+    out = np.zeros(len(picks))
+    for i in range(len(picks)):
+        for step in range(len(table)):
+            out[i] = out[i] * 0.5 + np.sqrt(abs(table[picks[i] + step % 2]))
+    return out
+
+
+def kept(x):
+    out, count = np.zeros(len(x)), 0
+    for item in x:
+        if item > 0:
+            out[count] = item
+            count += 1
+    return out, count
+
+
+def smallest(x):
+    best = np.full(3, np.inf)
+    for item in x:
+        if item < best[2]:
+            at = 2
+            while at > 0 and best[at - 1] > item:
+                best[at] = best[at - 1]
+                at -= 1
+            best[at] = item
+    return best
+
+
+def falls(x):
+    out, peak = np.empty(len(x)), x[0]
+    for i in range(len(x)):
+        peak = max(peak, x[i])
+        out[i] = (peak - x[i]) / peak
+    return out
+
+
+def edits(a, b, first):
+    table = np.full((len(a) + 1, len(b) + 1), first)
+    for i in range(1, len(a) + 1):
+        for j in range(1, len(b) + 1):
+            diagonal = table[i - 1, j - 1] + (a[i - 1] != b[j - 1])
+            table[i, j] = min(table[i - 1, j] + 1, table[i, j - 1] + 1, diagonal)
+    return table
+
+
+def nearest(points, centers):
+    out = np.zeros(len(points))
+    for i in range(len(points)):
+        best = np.inf
+        for c in range(len(centers)):
+            distance = np.float64(0)
+            for k in range(points.shape[1]):
+                distance += abs(points[i, k] - centers[c, k])
+            best = min(best, distance)
+        out[i] = best
+    return out
+
+
+def collapsed_windows(x, weights):
+    out = np.zeros((len(x) - 1, weights.shape[2]))
+    for i in range(len(out)):
+        out[i] = np.sum(x[i : i + 2, :, None] * weights, axis=(0, 1))
+    return out
+
+
+def swept(a):
+    for i in range(1, len(a) - 1):
+        a[i, 1:-1] += a[i - 1, 2:] + a[i, 2:] + a[i + 1, :-2]
+        for j in range(1, a.shape[1] - 1):
+            a[i, j] += a[i, j - 1]
+            a[i, j] /= 9
+
+
+def cascade(x, gains):
+    for k in range(len(gains)):
+        state = np.float64(0)
+        for t in range(len(x)):
+            state = gains[k] * state + x[t]
+            x[t] = state
+
+
+def relaxed(u, band):
+    change = np.float64(0)
+    for i in range(1, len(u)):
+        for j in range(max(1, i - band), min(u.shape[1] - 1, i + band)):
+            new = (u[i - 1, j + 1] + u[i, j - 1]) / 3
+            change = max(change, abs(new - u[i, j]))
+            u[i, j] = new
+    return change
+
+
+def with_nan(x):
+    x[len(x) // 2] = np.nan
+    return x
+
+
+# Each has the keyword, the line under the `def` at which it fires, and what makes the arguments for a size.
+CASES = [
+    (first_over, "vectorize", 1, lambda n: (wave(n), 3.99 if n % 2 else 5.0)),
+    (copies_until, "vectorize", 1, lambda n: (wave(n), np.zeros(n))),
+    (sign_changes, "vectorize", 2, lambda n: (wave(n),)),
+    (pair_gaps, "vectorize", 3, lambda n: (wave(n), np.zeros(n * (n - 1) // 2 - (n == 33) * 40))),
+    (adds_shifted, "vectorize", 2, lambda n: (wave(n), np.array([0, 1, 7, 8, 15, 16, 17, -1]) % n - (n == 17))),
+    (shortest_paths, "vectorize", 3, lambda n: (wave(n // 3 + 1, n // 3 + 1) + 3,)),
+    (conditional_sum, "vectorize", 2, lambda n: (wave(n) * (n != 9),)),
+    (window_sums, "vectorize", 2, lambda n: (wave(n), 4)),
+    (convolved, "vectorize", 2, lambda n: (wave(n), wave(5))),
+    (blurred, "vectorize", 2, lambda n: (wave(n, dtype="f4"), 3)),
+    (rotated, "vectorize", 1, lambda n: (wave(n, 3),)),
+    (pooled, "vectorize", 2, lambda n: (wave(n, dtype="i4"),)),
+    (looked_up, "vectorize", 2, lambda n: (wave(6), wave(n, dtype=int) * (1 + (n == 33)))),
+    (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
+    (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
+    (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),
+    (edits, "vectorize", 3, lambda n: (wave(4, dtype=int), wave(n, dtype=int), 2**63 - 2 if n == 64 else 0)),
+    (nearest, "pack", 7, lambda n: (wave(n, 7), wave(5, 7) / 2)),
+    (swept, "skew", 1, lambda n: (wave(12, n),)),
+    (cascade, "skew", 1, lambda n: (wave(n), wave(11) / 5)),
+    (relaxed, "skew", 2, lambda n: (wave(12, n), 55)),
+]
+each_case = pytest.mark.parametrize(
+    ("function", "keyword", "line", "make"), CASES, ids=[case[0].__name__ for case in CASES]
+)
+
+
+def compiled_for(target, function, arguments):
+    context = PassContext(target=target)
+    program = compile_call(function, arguments, (), context)
+    return tape.Variant(program.module, program.signature, context, function).entry(None), context.trace
+
+
+@each_case
+def test_it_fires_with_masks_and_touches_nothing_outside_its_arrays(function, keyword, line, make):
+    """The tape stops at any access out of range, and needs no hardware."""
+    target = replace(tape.target(), vector_bytes=64, masks=True)
+    run, trace = compiled_for(target, function, make(SIZES[0]))
+    assert line in [line_of(function, each.location) for each in trace.fired if each.opt == keyword]
+    compare_outcomes(observe(function, make(SIZES[0])), observe(run, make(SIZES[0])))
+
+
+@each_case
+def test_it_agrees_at_every_size(function, keyword, line, make):
+    check(function, *(make(size) for size in SIZES))
+
+
+def test_a_collapsed_loop_is_not_packed_by_its_axes():
+    check(collapsed_windows, (wave(12, 5, dtype=int), wave(2, 5, 8, dtype=int)))
+
+
+def sums_changes(u):
+    change = np.float64(0)
+    for i in range(1, len(u)):
+        for j in range(1, u.shape[1]):
+            u[i, j] = (u[i - 1, j] + u[i, j - 1]) / 3
+            change += u[i, j]
+    return change
+
+
+def rewrites_centers(points, centers):
+    for i in range(len(points)):
+        for c in range(len(centers)):
+            total = np.float64(0)
+            for k in range(points.shape[1]):
+                total += points[i, k] * centers[c, k]
+            points[i, 0] = total
+        centers[0, 0] = total
+
+
+def counts_in_range(picks, counts):
+    for pick in picks:
+        if pick < len(counts):
+            counts[pick] += 1
+
+
+@pytest.mark.parametrize(
+    ("function", "keyword", "arguments"),
+    [
+        (sums_changes, "skew", (wave(12, 70),)),
+        (rewrites_centers, "pack", (wave(20, 7) / 9, wave(20, 7) / 9)),
+        (counts_in_range, "skim", (wave(70, dtype=int), np.zeros(3))),
+    ],
+)
+def test_it_stays_away_where_it_would_be_wrong_or_slow(function, keyword, arguments):
+    assert keyword not in explain(function, *arguments).trace.optimizer
+    check(function, arguments)
