@@ -6,6 +6,7 @@ statement stores and the next loads then stays in a register, and a temporary th
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import dropwhile, takewhile
 
 from burnish.dialects import arrays, buffers, flow, ints
@@ -13,6 +14,7 @@ from burnish.dialects.buffers import Access, buffer_type
 from burnish.ir import Block, Builder, Op, Rewriter, Value, i64
 from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
+from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
 
 MAX_OPS = 400  # Past this, the registers are the bottleneck.
@@ -72,12 +74,16 @@ def _can_merge(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> b
     if sum(map(len, ops)) > MAX_OPS or any(isinstance(op, flow.Loop | arrays.Nest) for each in ops for op in each):
         return False
 
-    def place(access: Access) -> list[object]:
+    def stays(form: Affine) -> bool:
+        return not any(map(first.defines, form.terms))
+
+    @cache
+    def place(access: Access) -> list[Affine]:
         """The subscripts, in terms of the first nest's indices."""
         forms = list(map(affine, access.subscripts))
         for own, other in zip(second.body.arguments, first.body.arguments):
             forms = [form.substitute(own, affine(other)) for form in forms]
-        return list(forms)
+        return forms
 
     earlier, later = ([op for op in each if isinstance(op, Access)] for each in ops)
     related = False
@@ -89,13 +95,10 @@ def _can_merge(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> b
         for a in earlier:
             same = unshaped(a.buffer) is unshaped(b.buffer) and place(a) == place(b)
             related |= same
-            conflicts = isinstance(a, buffers.Store) or isinstance(b, buffers.Store)
-            if (
-                conflicts
-                and accesses.aliases.may_alias(a.buffer, b.buffer)
-                and not (same and accesses.comparable(a, b))
-            ):
-                return False
+            if buffers.Store in (type(a), type(b)) and accesses.aliases.may_alias(a.buffer, b.buffer):
+                is_apart = any(x != y and x.terms == y.terms and stays(x) for x, y in zip(place(a), place(b)))
+                if not ((same or is_apart) and accesses.comparable(a, b)):
+                    return False
     return related
 
 

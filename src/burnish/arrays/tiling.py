@@ -2,7 +2,8 @@
 
 If each statement's rows depend only on the same rows of what the others write, then all of them can be done for a few
 rows before the next few are begun. A temporary shrinks to one slab, and the slabs can go to different threads. This
-takes a softmax through memory once, and turns a loop over columns into one over blocks of rows.
+takes a softmax through memory once, has a total taken while its items are at hand, and turns a loop over columns into
+one over blocks of rows. This module finds such groups of statements, and `slabs.py` rewrites them.
 """
 
 from __future__ import annotations
@@ -10,19 +11,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
-from burnish.arrays.siblings import allocate_for, as_each, fill
-from burnish.declaring import dataclass, field
-from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects import arrays, buffers, flow
 from burnish.dialects.buffers import Access, BufferType, buffer_type
-from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i1, i64
+from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
-from burnish.passes.affine import Affine
+from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext, function_pass
 
-# The items of one statement that make a slab: what fits the first cache, as whole lines if the items are far apart.
-SLAB_ITEMS, STRIDED_SLAB_ITEMS = 2048, 32
 MIN_ROW = 64  # An axis is not cut off from what is inside it if that is known to be shorter.
+MIN_TOTAL = 4096  # A total of no more items than this has them all in cache as it is.
 MAX_NESTS = 48
 
 Row = tuple[int, Affine]  # The axis of a buffer that follows a tiled index, and the constant distance between them.
@@ -30,27 +28,45 @@ Row = tuple[int, Affine]  # The axis of a buffer that follows a tiled index, and
 
 @function_pass("tile")
 def tile(function: FunctionDefinition, context: PassContext) -> None:
-    totals = [op for op in function.walk() if isinstance(op, arrays.Reduce)]
+    nests = [op for op in function.walk() if isinstance(op, arrays.Nest)]
+    totals = [op for op in nests if isinstance(op, arrays.Reduce)]
     if any(op.kind == "dot" and op.parent_op for op in totals) and context.enabled("block-products"):
         from burnish.arrays.batching import batch_products
 
         batch_products(function, context)
+    if (paired := [op for op in totals if 1 < op.kept <= op.order[-1]]) and context.enabled("pack"):
+        from burnish.arrays.pairs import pack_pairs
+
+        accesses = Accesses(function, context)
+        for total in paired:
+            pack_pairs(total, accesses, context)
     swept: set[Op] = set()
     if any(op.kept < len(op.box) and op.order[-1] < op.kept for op in totals):
         from burnish.arrays.sweeps import sweep_rows
 
         swept = sweep_rows(function, context)
-    _Tiler(function, context, swept).visit(function.entry)
+    if totals or len(nests) > 1 or any(nest.parent_op for nest in nests):
+        Tiler(function, context, swept).visit(function.entry)
 
 
-@dataclass(eq=False, repr=False)
-class _Group:
-    ops: list[Op] = field(default_factory=list)  # Nests, and loops of nests.
-    nests: list[arrays.Nest] = field(default_factory=list)
-    depth: int = 0  # How many of the outermost axes they share.
+def is_total(op: Op) -> bool:
+    """Whether it is a reduction to numbers."""
+    return isinstance(op, arrays.Reduce) and not isinstance(op.results[0].type, BufferType)
 
 
-class _Tiler:
+class Group:
+    def __init__(self) -> None:
+        self.ops: list[Op] = []  # Nests, and loops of nests.
+        self.nests: list[arrays.Nest] = []
+        self.later: list[Op] = []  # What stands among them, but needs one of their totals.
+        self.depth = 0  # How many of the outermost axes they share.
+
+    @property
+    def looped(self) -> list[arrays.Nest]:
+        return [nest for nest in self.nests if nest not in self.ops]
+
+
+class Tiler:
     def __init__(self, function: FunctionDefinition, context: PassContext, done: set[Op]) -> None:
         self.function, self.context, self.done = function, context, done
         self.accesses = Accesses(function, context)
@@ -59,66 +75,107 @@ class _Tiler:
         self._touches: dict[Op, list[tuple[Access, list[Row | None]]]] = {}
 
     def visit(self, block: Block) -> None:
-        group = _Group()
-        for op in block:
-            nests = self._nests_of(op)
-            if nests is None:
-                needs_result = any(value.op in group.ops for value in op.operands)
-                if needs_result or not isinstance(op, Pure | buffers.Alloc):
-                    self._finish(group)
-                    group = _Group()
-                self._enter(op)
-                continue
-            alike = (
-                not group.ops or any(isinstance(each, flow.For) for each in group.ops) or not isinstance(op, flow.For)
-            )
-            if alike and (depth := self._shared_depth([*group.ops, op], [*group.nests, *nests])):
-                group = _Group([*group.ops, op], [*group.nests, *nests], depth)
-            else:
-                self._finish(group)
-                group = _Group([op], nests, self._shared_depth([op], nests))
-        self._finish(group)
+        op = block.first
+        while op is not None:
+            group = self._gather(op) if op.regions else Group()
+            following, after_group = op.next, (group.ops or [op])[-1].next
+            if how := self._gain(group):
+                from burnish.arrays.slabs import cut_into_slabs
 
-    def _finish(self, group: _Group) -> None:
-        loops = [op for op in group.ops if isinstance(op, flow.For)]
-        if group.depth and loops and any(self._is_strided(nest) for nest in group.nests if nest not in group.ops):
-            self.context.fired("tile", group.ops[0], "loop-over-columns")
-            self._rewrite(group, 1, STRIDED_SLAB_ITEMS)
-        elif group.depth and not loops and self._passes_data_on(group):
-            self.context.fired("tile", group.ops[0], "row-by-row")
-            self._rewrite(group, group.depth, SLAB_ITEMS)
-        else:
-            for loop in loops:
-                self._enter(loop)
+                self.context.fired("tile", group.ops[0], how)
+                cut_into_slabs(group, self)
+                op = group.later[0] if group.later else after_group
+            else:
+                self._enter(op)
+                op = group.ops[-1] if len(group.ops) > 1 and not group.later else following
 
     def _enter(self, op: Op) -> None:
-        if (
-            isinstance(op, arrays.Nest)
-            or op in self.done
-            or not any(isinstance(each, arrays.Nest) for each in op.walk())
-        ):
+        if isinstance(op, arrays.Nest) or op in self.done or not op.regions:
             return
-        if isinstance(op, flow.For) and self.context.enabled("tile-time"):
-            from burnish.arrays.time_tiling import tile_time
-
-            if tile_time(op, self.accesses, self.context):
-                self.accesses = Accesses(self.function, self.context)
-                return
-        for region in op.regions:
+        nests = [each for each in op.walk() if isinstance(each, arrays.Nest)]
+        if isinstance(op, flow.For) and nests and self._tile_loop(op, nests):
+            self.accesses = Accesses(self.function, self.context)
+            return
+        for region in op.regions if nests else ():
             self.visit(region.entry)
 
+    def _tile_loop(self, loop: flow.For, nests: Sequence[arrays.Nest]) -> bool:
+        if any(loop.defines(extent) for nest in nests for extent in nest.box):
+            return False
+        if all(isinstance(nest, arrays.Map | arrays.Each) for nest in nests):
+            from burnish.arrays.time_tiling import tile_time
+
+            return self.context.enabled("tile-time") and tile_time(loop, self.accesses, self.context)
+        if all(is_total(nest) and nest.parent is loop.body for nest in nests):
+            from burnish.arrays.rereading import share_reading
+
+            return share_reading(loop, nests, self.accesses, self.context)
+        return False
+
+    def _gather(self, first: Op) -> Group:
+        """The statements, from one on, that can be cut alike."""
+        group, waiting = Group(), list[Op]()
+        op: Op | None = first
+        while op is not None and len(group.nests) + len(waiting) < MAX_NESTS:
+            used = {value.op for each in op.walk() for value in each.operands}
+            must_wait = not used.isdisjoint([*filter(is_total, group.ops), *group.later, *waiting])
+            if isinstance(op, Pure | buffers.Alloc):
+                if not must_wait and not used.isdisjoint(group.ops):
+                    break
+                waiting += [op] * must_wait
+            elif must_wait and isinstance(op, arrays.Map | arrays.Reduce):
+                waiting.append(op)
+            else:
+                passes_reader = any(each.regions for each in (*group.later, *waiting))
+                nests = None if must_wait or (passes_reader and not op.results) else self._nests_of(op)
+                if not (nests and (depth := self._shared_depth([*group.ops, op], [*group.nests, *nests]))):
+                    break
+                group.ops.append(op)
+                group.nests += nests
+                group.later += waiting
+                group.depth, waiting = depth, []
+            op = op.next
+        return group
+
+    def _gain(self, group: Group) -> str | None:
+        if group.looped:
+            return "loop-over-columns"
+        for nest in group.nests:
+            if any(user.is_inside(other) for each in nest.results for user in each.users for other in group.nests):
+                return "row-by-row"
+        for total in filter(is_total, group.nests):
+            if any(other is not total and self._streams(other) & self._streams(total) for other in group.nests):
+                return "total-in-passing"
+        return None
+
+    def _streams(self, nest: arrays.Nest) -> set[Value]:
+        return {unshaped(access.buffer) for access, rows in self.touches(nest) if rows[0]}
+
     def _nests_of(self, op: Op) -> list[arrays.Nest] | None:
-        """The statements that an op consists of, if it is nothing else."""
-        if op in self.done:
+        """The statements that an op consists of, if it is one, or a loop of them that walks along memory."""
+        if op in self.done or isinstance(op, arrays.Nonzero):
             return None
+        if is_total(op):  # `any` and `all` stop early, which is better still.
+            size = prod(self.prover.interval(extent)[1] for extent in op.operands)
+            if op.attrs[-1] in ("and", "or") or size <= MIN_TOTAL or self._varies(op):
+                return None
         if isinstance(op, arrays.Nest):
-            keeps_rows = not isinstance(op, arrays.Nonzero) and all(isinstance(r.type, BufferType) for r in op.results)
-            return [op] if keeps_rows and self.axes(op) else None
+            return [op] if self.axes(op) else None
+        found = self._nests_in(op)
+        return found if found and any(map(self.is_strided, found)) else None
+
+    def _varies(self, nest: Op) -> bool:
+        """Whether its size changes in a loop. It is then likely to be small."""
+        return any(self.prover.depth(extent) for extent in nest.operands)
+
+    def _nests_in(self, op: Op) -> list[arrays.Nest] | None:
         if not isinstance(op, flow.For) or op.results or op.go_on.constant != 1:
             return None
         found: list[arrays.Nest] = []
         for inner in op.body:
-            if inner.regions and (nests := self._nests_of(inner)):
+            if isinstance(inner, arrays.Nest) and not is_total(inner) and self._nests_of(inner):
+                found.append(inner)
+            elif nests := self._nests_in(inner):
                 found += nests
             elif not (inner is op.body.last or (isinstance(inner, Pure) and type(inner.result.type) is not BufferType)):
                 return None
@@ -129,14 +186,26 @@ class _Tiler:
         if nest not in self._axes:
             extents = {axis: self.prover.interval(nest.box[axis])[1] for axis in nest.order}
             axes = [axis for axis in nest.order if extents[axis] != 1]
-            found = self._axes[nest] = []
-            for at, axis in enumerate(axes):
-                if (isinstance(nest, arrays.Reduce) and axis >= nest.kept) or (at and at == len(axes) - 1):
+            found = self._axes[nest] = axes[:1] if is_total(nest) else []
+            for at, axis in enumerate(() if found else axes):
+                if isinstance(nest, arrays.Reduce) and axis >= nest.kept:
+                    break
+                if at and at == len(axes) - 1 and not self._crosses_memory(nest, axis):
                     break
                 found.append(axis)
                 if at + 2 < len(axes) and prod(extents[each] for each in axes[at + 2 :]) < MIN_ROW:
                     break
         return self._axes[nest]
+
+    def _crosses_memory(self, nest: arrays.Nest, axis: int) -> bool:
+        """Whether a long axis has rows of its own to cut, though it is the innermost: `a[:, :, k]` has."""
+        if self.prover.interval(nest.box[axis])[1] < MIN_ROW:
+            return False
+        for access in (op for op in nest.body.walk() if isinstance(op, Access) and op.subscripts):
+            along = access.subscripts[buffer_type(access.buffer).order[-1]]
+            if len(access.subscripts) > len(nest.box) and not nest.defines(along):
+                return True
+        return False
 
     def touches(self, nest: arrays.Nest) -> list[tuple[Access, list[Row | None]]]:
         """Each access, with the row that it keeps to for each axis that could be cut."""
@@ -150,13 +219,11 @@ class _Tiler:
 
     def _row(self, access: Access, index: Value) -> Row | None:
         for axis, form in enumerate(map(self.prover.affine, access.subscripts)):
-            if form.coefficient(index) == 1 and len(form.terms) == 1:
-                return axis, form - Affine({index: 1})
+            if form.terms == {index: 1}:
+                return axis, ZERO + form.constant
         return None
 
     def _shared_depth(self, ops: Sequence[Op], nests: Sequence[arrays.Nest]) -> int:
-        if len(nests) > MAX_NESTS:
-            return 0
         depth = 0
         while all(len(self.axes(nest)) > depth for nest in nests) and self._can_cut(ops, nests, depth):
             depth += 1
@@ -164,113 +231,28 @@ class _Tiler:
 
     def _can_cut(self, ops: Sequence[Op], nests: Sequence[arrays.Nest], level: int) -> bool:
         extents = [nest.box[self.axes(nest)[level]] for nest in nests]
-        if len(set(map(self.prover.affine, extents))) > 1 or any(op.defines(extents[0]) for op in ops):
+        if len(set(map(self.prover.affine, extents))) > 1 or any(op.defines(each) for op in ops for each in extents):
             return False
         touches = [(access, rows[level]) for nest in nests for access, rows in self.touches(nest)]
+        made = {nest.result: (self.axes(nest)[level], ZERO) for nest in nests if nest.results and not is_total(nest)}
         written: dict[Value, Row | None] = {
-            nest.result: (self.axes(nest)[level], Affine({})) for nest in nests if nest.results
+            unshaped(access.buffer): row for access, row in touches if isinstance(access, buffers.Store)
         }
-        written |= {unshaped(access.buffer): row for access, row in touches if isinstance(access, buffers.Store)}
+        written |= made
         aliases = self.accesses.aliases
         for access, row in touches:
             own = unshaped(access.buffer)
-            if own in written:
-                if row is None or row != written[own] or not self.accesses.comparable(access, access):
-                    return False
-                if own.op in nests and (own is not access.buffer or row != (self.axes(own.op)[level], Affine({}))):  # type: ignore[arg-type]
-                    return False
-            if any(other is not own and aliases.may_alias(own, other) for other in written):
+            if own in written and (row is None or row != written[own] or self.accesses.is_tangled(own)):
                 return False
-        return True
+            if own in made and own is not access.buffer:
+                return False
+        used = dict.fromkeys(unshaped(access.buffer) for access, _ in touches)
+        return not any(other is not own and aliases.may_alias(own, other) for own in used for other in written)
 
-    def _is_strided(self, nest: arrays.Nest) -> bool:
+    def is_strided(self, nest: arrays.Nest) -> bool:
         """Whether the rows that are cut lie across memory, and the loop around them walks along it."""
         for access, rows in self.touches(nest):
             along = access.subscripts[buffer_type(access.buffer).order[-1]] if access.subscripts else None
             if rows[0] and along and along.constant is None and not nest.defines(along):
                 return True
         return False
-
-    def _passes_data_on(self, group: _Group) -> bool:
-        return any(
-            user.is_inside(other)
-            for nest in group.nests
-            for result in nest.results
-            for user in result.users
-            for other in group.nests
-        )
-
-    def _rewrite(self, group: _Group, depth: int, items: int) -> None:
-        first, last = group.nests[0], group.ops[-1]
-        extents = [first.box[axis] for axis in self.axes(first)[:depth]]
-        assert last.parent is not None
-        outside = Builder(last.parent, last.next, group.ops[0].location)
-        for nest in [nest for nest in group.ops if isinstance(nest, arrays.Nest) and nest.results]:
-            if not all(any(user.is_inside(op) for op in group.ops) for user in nest.result.users):
-                self._keep_whole(nest, group)
-
-        # The widest statement sets the size of a slab. Extents that vary within the group are left out.
-        widest = outside.constant(1, i64)
-        for nest in group.nests:
-            size = outside.constant(1, i64)
-            for axis, extent in enumerate(nest.box):
-                if axis not in self.axes(nest)[:depth] and not any(op.defines(extent) for op in group.ops):
-                    size = outside.value(ints.ExactMul(size, extent))
-            widest = outside.value(ints.Max(widest, size))
-        one = outside.constant(1, i64)
-        rows = outside.value(ints.Max(outside.value(ints.FloorDiv(outside.constant(items, i64), widest)), one))
-        slabs = outside.value(
-            ints.FloorDiv(outside.value(ints.ExactAdd(extents[-1], outside.value(ints.ExactSub(rows, one)))), rows)
-        )
-
-        build, starts = outside, []
-        for count in (*extents[:-1], slabs):
-            loop = build.insert(flow.For(build.constant(0, i64), count, (), 1, True))
-            body = loop.regions[0].append(Block([i64]))
-            build = Builder(body, None, build.location)
-            build.before = build.insert(flow.Continue(build.constant(1, i1), ()))
-            starts.append(body.arguments[0])
-        starts[-1] = build.value(ints.ExactMul(starts[-1], rows))
-        lengths = [
-            *[one] * (depth - 1),
-            build.value(ints.Min(rows, build.value(ints.ExactSub(extents[-1], starts[-1])))),
-        ]
-        slab_sized = {result for nest in group.nests for result in nest.results}
-        for nest in group.nests:
-            for axis, start, length in zip(self.axes(nest), starts, lengths):
-                nest.set_operand(axis, length)
-                self._shift(nest, axis, start, slab_sized)
-        for op in group.ops:
-            op.detach()
-            build.insert(op)
-
-    def _shift(self, nest: arrays.Nest, axis: int, start: Value, slab_sized: set[Value]) -> None:
-        """Have an index count from the start of the slab, except where it picks from a slab-sized temporary."""
-        index = nest.body.arguments[axis]
-        level = self.axes(nest).index(axis)
-        local = [(access, rows[level]) for access, rows in self.touches(nest) if access.buffer in slab_sized]
-        shifted = Builder(nest.body, nest.body.first, nest.location).insert(ints.ExactAdd(start, start))
-        index.replace_uses(shifted.result)
-        shifted.set_operand(1, index)
-        for access, row in local:
-            assert row is not None
-            access.set_operand(len(access.operands) - len(access.subscripts) + row[0], index)
-
-    def _keep_whole(self, nest: arrays.Nest, group: _Group) -> None:
-        """Give a result that is needed later a buffer of its full size, which the slabs fill."""
-        at, layout = group.ops.index(nest), buffer_type(nest.result)
-        if isinstance(nest, arrays.Map):
-            each = group.ops[at] = group.nests[group.nests.index(nest)] = as_each(nest)
-        else:
-            whole = allocate_for(nest, Rewriter(nest))
-            each = arrays.Each(nest.box[: layout.rank], tuple(axis for axis in nest.order if axis < layout.rank))
-            Builder(nest.parent, nest.next, nest.location).insert(each)  # type: ignore[arg-type]
-            build = Builder(each.regions[0].append(Block([i64] * layout.rank)), None, nest.location)
-            loads = [
-                buffers.Load(nest.result, part, 0, 1, each.body.arguments, type=layout.element)
-                for part in range(layout.parts)
-            ]
-            fill(each.body, whole, [build.value(load) for load in loads], nest)
-            group.ops.insert(at + 1, each)
-            group.nests.append(each)
-        self._axes[each] = self._axes[nest]
