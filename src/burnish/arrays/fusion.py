@@ -113,12 +113,12 @@ class _Fuser:
             self.context.fired("fuse", producer, "saved-row")
             save_lines(loads, producer, self.accesses.prover)
             return True
-        statement = hazards[0].statement
-        if not (self.context.enabled("swap-buffers") and isinstance(statement.parent_op, flow.Loop)):
+        if not (self.context.enabled("swap-buffers") and producer.parent_op):
             return False
         from burnish.arrays.swapping import swap_buffers
 
-        return swap_buffers(statement, self.accesses, self.context)
+        statements = dict.fromkeys(hazard.statement for hazard in hazards)
+        return any(swap_buffers(each, self.accesses, self.context) for each in statements)
 
     def _sites(self, producer: Op, loads: Sequence[Op]) -> list[Site]:
         groups: dict[tuple[object, ...], list[buffers.Load]] = {}

@@ -8,9 +8,12 @@ then only adds up its row of partial totals. That is legal if the loop changes n
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import product
 from math import prod
 
 from burnish.arrays.building import Indexer, Tuner, continue_with, shift_index, slice_of
+from burnish.arrays.siblings import one_pass
 from burnish.arrays.slabs import add_up_totals, room_for_totals
 from burnish.dialects import arrays, buffers, flow
 from burnish.dialects.buffers import MAX_EXTENT, buffer_type
@@ -22,6 +25,7 @@ from burnish.trace import Obstacle, Reason
 
 SLAB_BYTES = 32768  # Not from the target's caches, since the rounding of a total depends on it.
 MOST_AHEAD, MOST_PARTIALS = 64, 2**19
+MOST_ABREAST, ABREAST_OPS = 4, 64  # Iterations that share each load, too.
 FEWEST_ITEMS, FEWEST_TRIPS = 16384, 4
 COST_PER_BYTE = 2  # With more arithmetic than this, memory keeps up as it is.
 
@@ -102,7 +106,8 @@ def _rewrite(loop: flow.For, totals: Sequence[arrays.Nest], item_size: int, core
     slabs, count = exact.ceildiv(rows, height), exact.maximum(exact.sub(stop, start), 0)
     # The batches may go to threads, so there must be enough of them.
     batch = build.least(build.floordiv(count, 4 * cores), build.floordiv(MOST_PARTIALS, build.add(slabs, 1)))
-    batch = exact.clamp(batch, 1, MOST_AHEAD)
+    abreast = max(min(MOST_ABREAST, ABREAST_OPS // sum(len(total.walk()) for total in totals)), 1)
+    batch = exact.mul(exact.clamp(build.floordiv(batch, abreast), 1, max(MOST_AHEAD // abreast, 1)), abreast)
     batches, build_batch = exact.loop(0, exact.ceildiv(count, batch), loop.initial, loop.independent)
     begin = build_batch.add(start, build_batch.mul(batches.index, batch))
     length = build_batch.minimum(batch, build_batch.sub(stop, begin))
@@ -111,16 +116,21 @@ def _rewrite(loop: flow.For, totals: Sequence[arrays.Nest], item_size: int, core
     (slab,), inside = build_batch.nest(arrays.Each([slabs], (0,)))
     top = inside.mul(slab, height)
     items = inside.minimum(height, inside.sub(rows, top))
-    turns, inside = inside.loop(0, length)
-    mapping = {loop.index: inside.add(begin, turns.index)}
-    inside.copy_slice(_captured(totals), loop.body, mapping)
+    turns, inside = inside.loop(0, inside.ceildiv(length, abreast))
+    # Past the end of the batch, its last iteration is done again.
+    rows_of = [
+        inside.minimum(inside.add(inside.mul(turns.index, abreast), at), inside.sub(length, 1)) for at in range(abreast)
+    ]
+    mappings = [{loop.index: inside.add(begin, row)} for row in rows_of]
+    for mapping in mappings:
+        inside.copy_slice(_captured(totals), loop.body, mapping)
     for total, room in zip(totals, partials):
-        part = inside.insert(clone_op(total, mapping))
-        assert isinstance(part, arrays.Nest)
+        parts = [inside.insert(clone_op(total, mapping)) for mapping in mappings[::-1]]
+        part = reduce(one_pass, parts)
         part.set_operand(total.order[0], items)
         shift_index(part, total.order[0], top)
-        for result, buffer in zip(part.results, room):
-            inside.store_item([result], buffer, [turns.index, slab])
+        for result, (row, buffer) in zip(part.results, product(rows_of, room)):
+            inside.store_item([result], buffer, [row, slab])
         here = Indexer.before_op(total)
         add_up_totals(here, total, room, [here.sub(loop.index, begin)], slabs)
         total.erase()

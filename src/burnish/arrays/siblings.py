@@ -12,6 +12,7 @@ from itertools import dropwhile, takewhile
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.ir import Block, Builder, Op, Rewriter, Value, i64
+from burnish.ir.builder import SomeOp
 from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.passes.affine import Affine
@@ -27,7 +28,7 @@ def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> No
         if isinstance(op, arrays.Reduce) and not op.kept:
             if total and _can_share_pass(total, op, accesses):
                 context.fired("fuse", op, "sibling-reductions")
-                op = _one_pass(total, op)
+                op = one_pass(total, op)
             total = op
         elif not isinstance(op, Pure) or (total and any(value.op is total for value in op.operands)):
             total = None
@@ -57,9 +58,11 @@ def _can_share_pass(first: arrays.Reduce, second: arrays.Reduce, accesses: Acces
     return bool(read[0] & read[1]) and not needs_first
 
 
-def _one_pass(first: arrays.Reduce, second: arrays.Reduce) -> arrays.Reduce:
-    end = second.body.terminator
-    for result, item in zip(first.results, Rewriter(second).splice(first.body, second.body.arguments, end)):
+def one_pass(first: Op, second: SomeOp) -> SomeOp:
+    """Have the second of two reductions give the first one's results too, after its own."""
+    body = second.regions[0].entry
+    end = body.terminator
+    for result, item in zip(first.results, Rewriter(second).splice(first.regions[0].entry, body.arguments, end)):
         end.insert_operand(len(end.operands), item)
         result.replace_uses(second.add_result(result.type))
     first.erase()

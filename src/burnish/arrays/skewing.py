@@ -51,7 +51,7 @@ class Statement:
 class Skew:
     """Raises `Untileable` unless the loop can be cut. Nothing is changed."""
 
-    def __init__(self, loop: flow.For, accesses: Accesses) -> None:
+    def __init__(self, loop: flow.For, accesses: Accesses, repeats: bool = True) -> None:
         self.loop, self.accesses, self.prover = loop, accesses, accesses.prover
         self.statements: list[Statement] = []
         self.temporaries: dict[Op, int] = {}  # With how many later iterations each one lives through.
@@ -66,6 +66,7 @@ class Skew:
         self.rows = self._find_rows()
         for statement in self.statements:
             self._measure(statement)
+        self.repeats = repeats
         self._find_lags()
 
     def _survey(self, block: Block) -> None:
@@ -257,7 +258,8 @@ class Skew:
         self.margin += max((depth + 1 for depth in depths.values() if depth is not None), default=0)
         for at, later in enumerate(inner):
             later.lag = max(_lags_after(inner[:at], later), default=0)
-        self.slope = max((lag - later.lag for later in inner for lag in _lags_after(inner, later)), default=0)
+        if self.repeats:
+            self.slope = max((lag - later.lag for later in inner for lag in _lags_after(inner, later)), default=0)
         if self.is_nested and (self.slope or any(each.lag for each in inner)):
             raise Untileable("inner-loop", "an inner loop takes its rows further apart in each of its own steps")
 

@@ -8,6 +8,8 @@ ends, it is copied back, once.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from burnish.arrays.building import Indexer, carry, continue_with, replace_operand
 from burnish.arrays.pieces import Piece, piece_of
 from burnish.dialects import arrays, buffers, flow, ints
@@ -23,6 +25,8 @@ FEWEST_ITEMS = 256  # Copying an array that is known to be smaller costs next to
 
 def swap_buffers(statement: arrays.Each, accesses: Accesses, context: PassContext) -> bool:
     loop, prover = statement.parent_op, accesses.prover
+    while isinstance(loop, flow.If):
+        loop = loop.parent_op
     piece = piece_of(statement, prover)
     if not (isinstance(loop, flow.Loop) and piece) or (isinstance(loop, flow.For) and loop.independent):
         return False
@@ -60,23 +64,34 @@ def _swap(loop: flow.Loop, piece: Piece) -> None:
     build = Indexer.before_op(loop, statement.location)
     shape = [build.index(extent) for extent in piece.shape]
     spare = build.value(buffers.Alloc(shape, False, type=layout))
-    current, other, is_swapped = carry(loop, own), carry(loop, spare), carry(loop, build.constant(0, i1))
-    top = Indexer(loop.body, loop.body.first, statement.location)
-    old, new = (top.value(buffers.Shaped(each, shape)) for each in (current, other))
-    continue_with(loop, current, other)
-    continue_with(loop, other, current)
-    continue_with(loop, is_swapped, top.value(ints.Xor(is_swapped, top.constant(1, i1))))
-
-    latest = old
-    for op in loop.body:
-        for inner in op.walk():
-            replace_operand(inner, own, latest)
-        latest = new if op is statement else latest
-    indices, body = Indexer.before_op(statement).nest(arrays.Each(shape, layout.order))
-    body.store_item(piece.over(body, indices, old), new, indices)
-
+    carried = [carry(loop, each) for each in (own, spare, build.constant(0, i1))]
+    for argument, following in zip(carried, _thread_through(loop.body, carried, piece, shape)):
+        continue_with(loop, argument, following)
     _, if_swapped, _ = Indexer.after_op(loop, statement.location).branch(loop.results[-1])
     _copy(if_swapped, spare, own, shape)
+
+
+def _thread_through(block: Block, state: Sequence[Value], piece: Piece, shape: Sequence[Value]) -> Sequence[Value]:
+    """`state` is the current array, the other one, and whether they are swapped. Gives that at the end of the block."""
+    ops, own = list(block), piece.buffer
+    current = Indexer(block, block.first, piece.op.location).value(buffers.Shaped(state[0], shape))
+    for op in ops:
+        if op is not piece.op and piece.op.is_inside(op):
+            for region in op.regions:
+                arm = region.entry
+                Indexer(arm, arm.last).hand_on(_thread_through(arm, state, piece, shape))
+            state = [op.add_result(each.type) for each in state]
+            current = Indexer.after_op(op).value(buffers.Shaped(state[0], shape))
+            continue
+        for inner in op.walk():
+            replace_operand(inner, own, current)
+        if op is piece.op:
+            build, old = Indexer.before_op(op), current
+            current = build.value(buffers.Shaped(state[1], shape))
+            state = state[1], state[0], build.value(ints.Xor(state[2], build.constant(1, i1)))
+            indices, body = build.nest(arrays.Each(shape, buffer_type(own).order))
+            body.store_item(piece.over(body, indices, old), current, indices)
+    return state
 
 
 def _copy(build: Indexer, source: Value, target: Value, shape: list[Value]) -> None:

@@ -21,7 +21,7 @@ from burnish.passes.manager import PassContext, function_pass
 
 MIN_ROW = 64  # An axis is not cut off from what is inside it if that is known to be shorter.
 MIN_TOTAL = 4096  # A total of no more items than this has them all in cache as it is.
-MAX_NESTS = 48
+MIN_SEQUENCE, MAX_NESTS = 3, 48
 
 Row = tuple[int, Affine]  # The axis of a buffer that follows a tiled index, and the constant distance between them.
 
@@ -88,6 +88,22 @@ class Tiler:
             else:
                 self._enter(op)
                 op = group.ops[-1] if len(group.ops) > 1 and not group.later else following
+        self._tile_sequences(block)
+
+    def _tile_sequences(self, block: Block) -> None:
+        """Of the statements that are left, those that follow each other may share blocks of rows, at some distance."""
+        runs: list[list[arrays.Nest]] = [[]]
+        for op in block:
+            if isinstance(op, arrays.Map | arrays.Each) and not any(
+                each.regions for each in op.body if not isinstance(each, flow.If)
+            ):
+                runs[-1].append(op)
+            elif not isinstance(op, Pure | buffers.Alloc):
+                runs.append([])
+        for run in (run for run in runs if len(run) >= MIN_SEQUENCE):
+            from burnish.arrays.time_tiling import tile_sequence
+
+            tile_sequence(run, Accesses(self.function, self.context), self.context)
 
     def _enter(self, op: Op) -> None:
         if isinstance(op, arrays.Nest) or op in self.done or not op.regions:

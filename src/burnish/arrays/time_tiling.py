@@ -8,18 +8,21 @@ code, every item is computed once and in place, and results do not depend on the
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from burnish.arrays.building import Index, Tuner, carry, continue_with, shift_index
 from burnish.arrays.siblings import as_each
 from burnish.arrays.skewing import Skew, Statement, Untileable
 from burnish.declaring import NamedTuple
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import MAX_EXTENT, Access, buffer_type
-from burnish.ir import Op, Value, clone_op
+from burnish.ir import Op, Rewriter, Value, clone_op
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.passes.manager import PassContext
 
 MOST_STEPS = 64  # At once. More would save next to nothing.
 FEWEST_STEPS = 4  # With room for fewer, the next cache is used.
+FEWEST_ROWS = 64
 LEAST_BLOCK = 8192  # Bytes. A smaller block is not worth a thread.
 CACHE_SHARE = 0.75  # What a block may fill.
 LINE = 16  # Items. Where a row is one item, blocks start at multiples of this.
@@ -55,8 +58,43 @@ def tile_time(loop: flow.For, accesses: Accesses, context: PassContext) -> bool:
     return True
 
 
+def tile_sequence(nests: Sequence[arrays.Nest], accesses: Accesses, context: PassContext) -> bool:
+    """Statements that follow each other are a time loop of one step. Those on a border then stay with its rows."""
+    if not _are_large_and_fixed(nests[0], [op for nest in nests for op in nest.walk()], accesses):
+        return False
+    statements = [as_each(nest) for nest in nests]
+    once, inside = Tuner.after_op(statements[-1], statements[0].location).loop(0, 1)
+    for statement in statements:
+        inside.take(statement)
+    try:
+        skew = Skew(once, accesses, repeats=False)
+    except Untileable:
+        skew = None
+    else:
+        context.fired("tile", once, "block-by-block")
+        _TimeTiler(skew, context).rewrite()
+    Rewriter(once).splice(once.body, [once.start], once)
+    once.erase()
+    return skew is not None
+
+
+def _are_large_and_fixed(place: Op, ops: Sequence[Op], accesses: Accesses) -> bool:
+    """Whether some statements work on the same items, and perhaps many, whatever the loops around `place` are at."""
+    prover, around = accesses.prover, list[flow.Loop]()
+    owner = place.parent_op
+    while owner is not None:
+        around += [owner] if isinstance(owner, flow.Loop) else []
+        owner = owner.parent_op
+    extents = [extent for op in ops if isinstance(op, arrays.Nest) for extent in op.box]
+    if all(prover.interval(extent)[1] < FEWEST_ROWS for extent in extents):
+        return False
+    subscripts = (each for op in ops if isinstance(op, buffers.Store) for each in op.subscripts)
+    atoms = [atom for each in (*extents, *subscripts) for atom in prover.affine(each).terms]
+    return not any(atom.defining_block is loop.body for loop in around for atom in atoms)
+
+
 def _is_time_loop(loop: flow.For, accesses: Accesses) -> bool:
-    """Whether it comes back to large arrays again and again. A loop around it must not be what picks their rows."""
+    """Whether it comes back to large arrays again and again."""
     prover = accesses.prover
     if (
         loop.step != 1
@@ -67,21 +105,12 @@ def _is_time_loop(loop: flow.For, accesses: Accesses) -> bool:
         return False
     if any(abs(bound) > MAX_EXTENT for each in (loop.start, loop.stop) for bound in prover.interval(each)):
         return False
-    outermost: Op = loop
-    owner = loop.parent_op
-    while owner is not None:
-        outermost, owner = owner if isinstance(owner, flow.Loop) else outermost, owner.parent_op
     ops = loop.body.walk()
-    nests = [op for op in ops if isinstance(op, arrays.Nest)]
-    if any(outermost.defines(extent) for nest in nests for extent in nest.box):
-        return False
-    if all(prover.interval(extent)[1] < 64 for nest in nests for extent in nest.box):
+    if not _are_large_and_fixed(loop, ops, accesses):
         return False
     comes_back = any(isinstance(value.type, buffers.BufferType) for value in loop.carried)
     for store in (op for op in ops if isinstance(op, buffers.Store)):
         atoms = [atom for each in store.subscripts for atom in prover.affine(each).terms]
-        if any(outermost.defines(atom) and not loop.defines(atom) for atom in atoms):
-            return False
         comes_back |= loop.index not in atoms and not loop.defines(store.buffer)
         loads = (op for op in ops if isinstance(op, buffers.Load) and op.buffer is store.buffer)
         comes_back = comes_back or any(accesses.distance(store, load, loop, loop.index) for load in loads)
@@ -124,10 +153,10 @@ class _TimeTiler:
         wraps = inside.both(is_second, inside.compare("eq", task, 0))
         pieces = inside.select(wraps, 2, 1) if self.skew.is_ring and self.has_wedges else None
         inside.take(loop)
-        for position, value in enumerate((first, last, *rounds.carried)):
+        for position, value in enumerate((first, last, *rounds.carried) if self.skew.repeats else ()):
             loop.set_operand(position, value)
         top = Tuner(loop.body, loop.body.first, loop.location)
-        rows = _moved(top, rows, top.mul(top.sub(loop.index, first), self.skew.slope))
+        rows = _moved(top, rows, top.mul(top.sub(loop.index, first), self.skew.slope)) if self.skew.slope else rows
         by_lag = {lag: _moved(top, rows, lag) for lag in sorted({each.lag for each in self.skew.statements})}
         for statement in self.skew.statements:
             self._confine(statement, by_lag[statement.lag], cuts, pieces)
@@ -156,9 +185,10 @@ class _TimeTiler:
         spare = 2 * (self.greatest_lag + skew.margin) + 1  # A block of this height has room for one step.
         wanted = spare + 2 * skew.slope * (FEWEST_STEPS - 1)
         near, far = (int(cache * CACHE_SHARE) for cache in (self.target.first_cache, self.target.second_cache))
-        if self.has_wedges:
+        room: Index = near if skew.repeats else far
+        if self.has_wedges and skew.repeats:
             room = build.select(build.compare("le", size, near // (4 * wanted)), near, far)
-        fitting = build.greatest(build.floordiv(room if self.has_wedges else near, size), wanted)
+        fitting = build.greatest(build.floordiv(room, size), wanted)
         shares = build.least(build.add(build.floordiv(build.mul(rows, size), LEAST_BLOCK), 1), cores)
         blocks = build.mul(build.ceildiv(rows, build.mul(fitting, shares)), shares)
         blocks = build.greatest(build.least(blocks, build.floordiv(rows, spare)), 1)
@@ -166,7 +196,7 @@ class _TimeTiler:
         if all(len(each.op.operands) == 1 for each in skew.statements if each.axis is not None):
             height = build.greatest(build.value(ints.And(height, build.index(-LINE))), spare)
         tallest = build.sub(rows, build.mul(height, build.sub(blocks, 1)))
-        steps = build.index(MOST_STEPS)
+        steps = build.index(MOST_STEPS if skew.repeats else 1)
         if skew.slope:
             # With few blocks the wedges do not share out evenly, so they are kept narrow.
             room = build.mul(build.sub(height, spare), build.least(blocks, 4 * cores))
@@ -231,5 +261,7 @@ class _TimeTiler:
 
 
 def _moved(build: Tuner, rows: _Range, lag: Index) -> _Range:
+    if lag == 0:
+        return rows
     low, high = build.mul(rows.low_direction, lag), build.mul(rows.high_direction, lag)
     return rows._replace(low=build.add(rows.low, low), high=build.add(rows.high, high))
