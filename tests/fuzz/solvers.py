@@ -41,6 +41,8 @@ class _Solver:
             body += [Statement("if w > 3 and k > 2:", (Statement("break"),))] * self.chance(0.1)
             body += [Statement("s += 7 // (k - t)")] * self.chance(0.05)
             body = [Statement(f"for t in range({self.pick(['k % 4 + 2', 'k % 7', '1, k % 3 + 6'])}):", tuple(body))]
+            if self.chance(0.15):
+                body = [Statement("t = 0"), Statement("while t < k % 5:", (*body[0].body, Statement("t += 1")))]
             body = [Statement("for _ in range(k % 2 + 1):", tuple(body))] if self.chance(0.1) else body
         else:
             results += [name for name in self.values if self.chance(0.3)]

@@ -53,14 +53,20 @@ def _as_map(each: arrays.Each, stores: list[buffers.Store]) -> Op:
                 user.set_operand(position, new.result)
     each.erase()
     if isinstance(old.op, buffers.Alloc):  # What it holds is a constant, which the readers can take as they are fused.
-        layout, filler = buffers.buffer_type(old), Block([i64] * len(old.op.operands))
-        zero = Builder(filler).constant(0 if layout.element.name == "int" else 0.0, layout.element)
-        filler.insert(flow.Yield([zero] * layout.parts))
-        old.op.replace_with(_map(old.op.operands, old, filler, old.op).results)
+        as_zeros(old.op)
     return new
 
 
-def _map(box: list[Value], like: Value, body: Block, before: Op) -> Op:
+def as_zeros(alloc: Op) -> arrays.Map:
+    layout, filler = buffers.buffer_type(alloc.result), Block([i64] * len(alloc.operands))
+    zero = Builder(filler).constant(0 if layout.element.name == "int" else 0.0, layout.element)
+    filler.insert(flow.Yield([zero] * layout.parts))
+    zeros = _map(alloc.operands, alloc.result, filler, alloc)
+    alloc.replace_with(zeros.results)
+    return zeros
+
+
+def _map(box: list[Value], like: Value, body: Block, before: Op) -> arrays.Map:
     op = arrays.Map.create(box, [like.type], (buffers.buffer_type(like).order,), before.location)
     op.regions[0].append(body)
     op.result.name = like.name

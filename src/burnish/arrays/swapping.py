@@ -14,7 +14,7 @@ from burnish.arrays.building import Indexer, carry, continue_with, replace_opera
 from burnish.arrays.pieces import Piece, piece_of
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import DENSE, Access, buffer_type
-from burnish.ir import Value, i1
+from burnish.ir import Block, Value, i1
 from burnish.ir.interfaces import EffectKind, own_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext

@@ -54,6 +54,15 @@ def is_total(op: Op) -> bool:
     return isinstance(op, arrays.Reduce) and not isinstance(op.results[0].type, BufferType)
 
 
+def _is_loop(op: Op) -> bool:
+    return isinstance(op, arrays.Nest | flow.Loop)
+
+
+def _is_repeated(op: Op) -> bool:
+    owner = op.parent_op
+    return owner is not None and (isinstance(owner, flow.Loop) or _is_repeated(owner))
+
+
 class Group:
     def __init__(self) -> None:
         self.ops: list[Op] = []  # Nests, and loops of nests.
@@ -92,11 +101,10 @@ class Tiler:
 
     def _tile_sequences(self, block: Block) -> None:
         """Of the statements that are left, those that follow each other may share blocks of rows, at some distance."""
-        runs: list[list[arrays.Nest]] = [[]]
+        runs: list[list[Op]] = [[]]
         for op in block:
-            if isinstance(op, arrays.Map | arrays.Each) and not any(
-                each.regions for each in op.body if not isinstance(each, flow.If)
-            ):
+            is_cleared = isinstance(op, buffers.Alloc) and op.zeroed and op.operands and _is_repeated(op)
+            if is_cleared or (isinstance(op, arrays.Map | arrays.Each) and not any(map(_is_loop, op.body.walk()))):
                 runs[-1].append(op)
             elif not isinstance(op, Pure | buffers.Alloc):
                 runs.append([])

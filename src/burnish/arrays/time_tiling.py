@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from burnish.arrays.building import Index, Tuner, carry, continue_with, shift_index
+from burnish.arrays.overwrites import as_zeros
 from burnish.arrays.siblings import as_each
 from burnish.arrays.skewing import Skew, Statement, Untileable
 from burnish.declaring import NamedTuple
@@ -58,11 +59,11 @@ def tile_time(loop: flow.For, accesses: Accesses, context: PassContext) -> bool:
     return True
 
 
-def tile_sequence(nests: Sequence[arrays.Nest], accesses: Accesses, context: PassContext) -> bool:
+def tile_sequence(nests: Sequence[Op], accesses: Accesses, context: PassContext) -> bool:
     """Statements that follow each other are a time loop of one step. Those on a border then stay with its rows."""
     if not _are_large_and_fixed(nests[0], [op for nest in nests for op in nest.walk()], accesses):
         return False
-    statements = [as_each(nest) for nest in nests]
+    statements = [as_each(nest if isinstance(nest, arrays.Nest) else as_zeros(nest)) for nest in nests]
     once, inside = Tuner.after_op(statements[-1], statements[0].location).loop(0, 1)
     for statement in statements:
         inside.take(statement)
