@@ -52,6 +52,12 @@ def fuse(function: FunctionDefinition, context: PassContext) -> None:
     for producer in reversed(producers):
         if producer.parent is not None:
             fuser.fuse_nonzero(producer) if isinstance(producer, arrays.Nonzero) else fuser.fuse_map(producer)
+    for made in reversed([op for op in function.walk() if isinstance(op, arrays.Map | buffers.Alloc)]):
+        users = made.result.users
+        if {*map(type, users)} == {buffers.Load, buffers.Store} and any(
+            type(op.parent_op) is arrays.Each for op in users
+        ):
+            fuser.fuse_pieces(made)
     merge_siblings(function.entry, Accesses(function, context), context)
 
 
@@ -103,6 +109,15 @@ class _Fuser:
             consumer = next((op for op in sites[0].path if isinstance(op, arrays.Nest)), sites[0].path[-1])
             self.context.fired("fuse", producer, f"into-{consumer.name.partition('.')[2]}")
         producer.erase()
+
+    def fuse_pieces(self, made: Op) -> None:
+        from burnish.arrays.pieces import assemble
+
+        if whole := assemble(made, self.accesses, self.context):
+            self._writes.clear()
+            for producer in (made, whole) if isinstance(made, arrays.Map) else (whole,):
+                self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
+                self.fuse_map(producer)
 
     def _resolve(self, producer: arrays.Nest, hazards: Sequence[Hazard]) -> bool:
         """Try to put what a producer reads out of the way of the statement that it is for."""
@@ -158,6 +173,9 @@ class _Fuser:
     def _is_broadcast(self, site: Site) -> bool:
         used: set[Value] = set()
         pending = list(site.loads[0].subscripts)
+        for branch, inner in zip(site.path, site.path[1:]):
+            if isinstance(branch, flow.If) and inner.parent is branch.if_true:
+                pending += _pinned_by(branch.condition_value)
         while pending:
             value = pending.pop()
             if value not in used and site.path[0].defines(value):
@@ -241,6 +259,14 @@ class _Fuser:
         return lookups == set(index.users) and all(
             isinstance(op, buffers.Load) and op.subscripts[1] is index for op in lookups
         )
+
+
+def _pinned_by(condition: Value) -> list[Value]:
+    """The indices for which a condition holds at one value only."""
+    op = condition.op
+    if isinstance(op, ints.And):
+        return [index for operand in op.operands for index in _pinned_by(operand)]
+    return [op.lhs] if type(op) is ints.Compare and op.predicate == "eq" and op.lhs.block else []
 
 
 def _is_addressing(op: Op, depth: int = 0) -> bool:

@@ -25,7 +25,7 @@ from burnish.trace import Obstacle, Reason
 
 SLAB_BYTES = 32768  # Not from the target's caches, since the rounding of a total depends on it.
 MOST_AHEAD, MOST_PARTIALS = 64, 2**19
-MOST_ABREAST, ABREAST_OPS = 4, 64  # Iterations that share each load, too.
+MOST_ABREAST, ABREAST_OPS = 4, 32  # Iterations that share each load, too.
 FEWEST_ITEMS, FEWEST_TRIPS = 16384, 4
 COST_PER_BYTE = 2  # With more arithmetic than this, memory keeps up as it is.
 

@@ -9,9 +9,10 @@ ends, it is copied back, once.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from burnish.arrays.building import Indexer, carry, continue_with, replace_operand
-from burnish.arrays.pieces import Piece, piece_of
+from burnish.arrays.pieces import FEWEST_ITEMS, Piece, piece_of
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import DENSE, Access, buffer_type
 from burnish.ir import Block, Value, i1
@@ -19,8 +20,6 @@ from burnish.ir.interfaces import EffectKind, own_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.trace import Obstacle, Reason
-
-FEWEST_ITEMS = 256  # Copying an array that is known to be smaller costs next to nothing.
 
 
 def swap_buffers(statement: arrays.Each, accesses: Accesses, context: PassContext) -> bool:
@@ -90,7 +89,9 @@ def _thread_through(block: Block, state: Sequence[Value], piece: Piece, shape: S
             current = build.value(buffers.Shaped(state[1], shape))
             state = state[1], state[0], build.value(ints.Xor(state[2], build.constant(1, i1)))
             indices, body = build.nest(arrays.Each(shape, buffer_type(own).order))
-            body.store_item(piece.over(body, indices, old), current, indices)
+            body.store_item(
+                piece.over(body, indices, partial(Indexer.load_item, buffer=old, subscripts=indices)), current, indices
+            )
     return state
 
 

@@ -127,7 +127,9 @@ class _TimeTiler:
     def rewrite(self) -> None:
         loop, build = self.loop, Tuner.before_op(self.loop)
         cuts = self._cut(build)
-        self._hoist_temporaries(build)
+        ages = self._allocate_temporaries()
+        private = self._private_temporaries(ages)
+        self._hoist(build, {alloc: age for alloc, age in ages.items() if alloc not in private})
         start, stop, phases = loop.start, loop.stop, 1 + self.has_wedges
         chunks = build.ceildiv(build.maximum(build.sub(stop, start), 0), cuts.steps)
         rounds, build = build.loop(0, build.mul(chunks, phases), loop.initial)
@@ -153,6 +155,9 @@ class _TimeTiler:
         rows = self._range(inside, cuts, task, is_second)
         wraps = inside.both(is_second, inside.compare("eq", task, 0))
         pieces = inside.select(wraps, 2, 1) if self.skew.is_ring and self.has_wedges else None
+        for alloc, (axis, _) in private.items():
+            inside.take(alloc)
+            alloc.set_operand(axis, cuts.tallest)
         inside.take(loop)
         for position, value in enumerate((first, last, *rounds.carried) if self.skew.repeats else ()):
             loop.set_operand(position, value)
@@ -161,6 +166,9 @@ class _TimeTiler:
         by_lag = {lag: _moved(top, rows, lag) for lag in sorted({each.lag for each in self.skew.statements})}
         for statement in self.skew.statements:
             self._confine(statement, by_lag[statement.lag], cuts, pieces)
+        for axis, touches in private.values():
+            for access, index in touches:
+                access.set_operand(len(access.operands) - len(access.subscripts) + axis, index)
 
     def _row_bytes(self, build: Tuner) -> Value:
         """How much one step touches for each row."""
@@ -205,14 +213,44 @@ class _TimeTiler:
             steps = build.select(build.compare("gt", blocks, 1), fits, steps)
         return _Cuts(rows, blocks, height, tallest, steps)
 
-    def _hoist_temporaries(self, build: Tuner) -> None:
-        """All blocks share each one. One that later steps read takes turns among several buffers."""
+    def _allocate_temporaries(self) -> dict[Op, int]:
+        """Turn each map into stores. Gives the allocations, each with how many later steps it lives through."""
         ages = dict(self.skew.temporaries)
         for statement in self.skew.statements:
             if isinstance(made := statement.op, arrays.Map):
                 statement.op = as_each(made)
                 assert statement.op.prev is not None
                 ages[statement.op.prev] = ages.pop(made)
+        return ages
+
+    def _private_temporaries(self, ages: dict[Op, int]) -> dict[Op, tuple[int, list[tuple[Access, Value]]]]:
+        """Those that are written and read over the very same rows need only be as large as a block.
+
+        Each comes with its axis of rows, and its accesses with the indices that are to pick their rows.
+        """
+        skew, affine = self.skew, self.skew.prover.affine
+        allocs = [alloc for alloc, age in ages.items() if not age]
+        if not skew.repeats:
+            allocs = [op for op in self.loop.parent or () if isinstance(op, buffers.Alloc) and not op.zeroed]
+        owners = {op: each for each in skew.statements if each.axis is not None for op in each.op.walk()}
+        found = {}
+        for alloc in () if skew.is_ring and self.has_wedges else allocs:
+            users = [user for user in alloc.result.users if isinstance(user, Access) and user in owners]
+            ranges = {
+                (each.lag, each.row, affine(each.op.operands[each.axis or 0]))
+                for each in map(owners.get, users)
+                if each
+            }
+            if len(users) == len(alloc.result.users) and len(ranges) == 1:
+                indices = [owners[user].op.regions[0].entry.arguments[owners[user].axis or 0] for user in users]
+                for axis in range(len(alloc.operands)):
+                    gaps = {affine(user.subscripts[axis]) - affine(index) for user, index in zip(users, indices)}
+                    if len(gaps) == 1 and not gaps.pop().terms:
+                        found[alloc] = axis, list(zip(users, indices))
+        return found
+
+    def _hoist(self, build: Tuner, ages: dict[Op, int]) -> None:
+        """All blocks share these. One that later steps read takes turns among several buffers."""
         for alloc, age in ages.items():
             # If the loop does not run, an extent may be negative.
             shape = {extent: build.maximum(extent, 0) for extent in alloc.operands}

@@ -18,6 +18,7 @@ from burnish.library.coercion import (
     supported,
     warn_if_imaginary_is_dropped,
 )
+from burnish.library.wrapping import rolled_by_subscript
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, is_none
@@ -224,7 +225,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
         return _rolled(a, shift, axis_index(axis, a.ndim))
     if len(axis) < 2:
         return _rolled(a, shift, axis_index(axis[0], a.ndim)) if axis else np.copy(a)
-    shifts = np.broadcast_to(shift, len(axis))
+    shifts = shift if isinstance(shift, tuple) and len(shift) == len(axis) else np.broadcast_to(shift, len(axis))
     for position, at in enumerate(axis):
         a = _rolled(a, shifts[position], axis_index(at, a.ndim))
     return a
@@ -233,6 +234,9 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
 def _rolled(a: Any, shift: Any, axis: int) -> Any:
     if np.ndim(shift) > 1 or np.asarray(shift).dtype.kind not in ("biu" if np.ndim(shift) else "biuf"):
         unsupported("`np.roll` by anything but a number, or integers")
+    mapped = rolled_by_subscript(a, shift, axis)
+    if mapped is not None:
+        return mapped
     count = a.shape[axis]
     cut = count - int(np.sum(shift) if np.ndim(shift) else shift) % max(count, 1)
     result = np.empty_like(a)

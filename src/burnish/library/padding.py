@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.blocks import along, left_to_numpy, replaced, tabulate, unsupported
+from burnish.library.wrapping import padded_by_subscript
 from burnish.specialize.registry import implements
 
 
@@ -44,6 +45,9 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **options: Any) -> A
     known_options = mode == "constant" and "constant_values" in options
     if mode not in ("constant", "edge", "wrap", "reflect", "symmetric") or len(options) > known_options:
         return left_to_numpy(np.pad, a, pad_width, mode, **options)
+    mapped = padded_by_subscript(a, pad_width, mode, options.get("constant_values", 0))
+    if mapped is not None:
+        return mapped
     if np.asarray(pad_width).dtype.kind != "i":
         raise TypeError("`pad_width` must be of integral type.")
     widths = [(int(before), int(after)) for before, after in _pairs(pad_width, a.ndim)]

@@ -17,7 +17,8 @@ from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
 
 MARGINS = (1, 2, 3, 4, 8)
-MAX_OPS = 200  # The body is compiled three times.
+MAX_OPS, MAX_FREE_OPS = 200, 600  # The body is compiled three times, or twice if the order of iterations is free.
+SHARED_FROM = 24  # Ops in a body, from which one loop does both ends.
 
 
 @function_pass("peel")
@@ -32,7 +33,7 @@ def peel(function: FunctionDefinition, context: PassContext) -> None:
 def _margin(loop: flow.For, prover: Prover) -> int:
     """How many iterations at each end must go for the most tests to be settled."""
     ops = loop.body.walk()
-    if len(ops) > MAX_OPS or any(isinstance(op, flow.Loop) for op in ops):
+    if len(ops) > (MAX_FREE_OPS if _shares_ends(loop) else MAX_OPS) or any(isinstance(op, flow.Loop) for op in ops):
         return 0
     tests = [op for op in ops if type(op) in _TESTS and _follows_index(op, loop, prover)]
     if not tests or max(abs(bound) for each in (loop.start, loop.stop) for bound in prover.interval(each)) > MAX_EXTENT:
@@ -49,6 +50,13 @@ def _margin(loop: flow.For, prover: Prover) -> int:
         if count == len(tests):
             break
     return 0 if prover.proves(prover.difference(loop.start, loop.stop) + 4 * best) else best
+
+
+def _shares_ends(loop: flow.For) -> bool:
+    """Under a branch, each end may well drop most of the body, which it can only in a loop of its own."""
+    ops = loop.body.walk()
+    is_long = len(ops) > (MAX_OPS if any(isinstance(op, flow.If) for op in ops) else SHARED_FROM)
+    return loop.independent and not loop.results and is_long
 
 
 _TESTS = (ints.Compare, ints.Mod, ints.Min, ints.Max)
@@ -80,9 +88,26 @@ class _Peeler(Rebuilder):
         self.context.fired("peel", op, "boundary-tests")
         start, stop, *carried = self.mapped(op.operands)
         first, last = self.add(start, self.margins[op]), self.sub(stop, self.margins[op])
+        if _shares_ends(op):
+            self._with_shared_ends(op, start, stop, self.margins[op])
+            return ()
         for bounds in ((start, self.minimum(first, stop)), (first, last), (self.maximum(first, last), stop)):
             self.location = op.location
             carried = self.repeat_while(
                 *bounds, carried, lambda index, values: self.inline(op.body, [index, *values]), free=op.independent
             )
         return carried
+
+    def _with_shared_ends(self, loop: flow.For, start: Value, stop: Value, margin: int) -> None:
+        def iteration(index: Value, _: Sequence[Value]) -> Sequence[Value]:
+            return self.inline(loop.body, [index])
+
+        def at_an_end(number: Value, _: Sequence[Value]) -> Sequence[Value]:
+            leap = self.select(self.compare("lt", number, margin), 0, between)
+            return iteration(self.apply(ints.Add, self.add(start, number), leap), ())
+
+        count = self.sub(stop, start)
+        between = self.maximum(self.sub(count, 2 * margin), 0)
+        self.repeat_while(self.add(start, margin), self.sub(stop, margin), (), iteration, free=True)
+        self.location = loop.location
+        self.repeat_while(0, self.minimum(count, 2 * margin), (), at_an_end, free=True)
