@@ -78,9 +78,11 @@ def _height(group: Group, tiler: Tiler, rows: Value, build: Tuner) -> Value:
         widths += [build.product(inner)] if inner else []
     items = STRIDED_SLAB_ITEMS if group.looped else SLAB_ITEMS
     height = build.greatest(build.floordiv(items, reduce(build.greatest, widths, build.index(1))), 1)
-    if len(widths) == 1 and not group.looped and not _passes_wide_rows(group):
-        share = build.least(build.floordiv(rows, FEW_SLABS), SLAB_ITEMS // BAND)
-        height = build.mul(build.ceildiv(build.greatest(height, share), BAND), BAND)
+    if widths and not group.looped and not _passes_wide_rows(group):
+        if len(widths) == 1:
+            height = build.greatest(height, build.least(build.floordiv(rows, FEW_SLABS), SLAB_ITEMS // BAND))
+        if len(widths) == 1 or any(nest.attrs[-1] == "dot" for nest in group.nests):
+            height = build.mul(build.ceildiv(height, BAND), BAND)
     if any(map(is_total, group.nests)):
         least = build.ceildiv(rows, MOST_TOTALS)
         height = build.greatest(height, least if widths else build.mul(build.ceildiv(least, 64), 64))

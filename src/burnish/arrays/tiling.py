@@ -34,12 +34,6 @@ def tile(function: FunctionDefinition, context: PassContext) -> None:
         from burnish.arrays.batching import batch_products
 
         batch_products(function, context)
-    if (paired := [op for op in totals if 1 < op.kept <= op.order[-1]]) and context.enabled("pack"):
-        from burnish.arrays.pairs import pack_pairs
-
-        accesses = Accesses(function, context)
-        for total in paired:
-            pack_pairs(total, accesses, context)
     swept: set[Op] = set()
     if any(op.kept < len(op.box) and op.order[-1] < op.kept for op in totals):
         from burnish.arrays.sweeps import sweep_rows
