@@ -161,7 +161,10 @@ class Tiler:
         for nest in group.nests:
             if any(user.is_inside(other) for each in nest.results for user in each.users for other in group.nests):
                 return "row-by-row"
-        for total in filter(is_total, group.nests):
+        totals = list(filter(is_total, group.nests))
+        if len(totals) > 1:
+            return "totals-together"
+        for total in totals:
             if any(other is not total and self._streams(other) & self._streams(total) for other in group.nests):
                 return "total-in-passing"
         return None
