@@ -166,6 +166,7 @@ Call = _structure(
     holds=c_void_p,  # The innermost.
     imports=c_void_p,  # The last container from outside that has to be written back.
     seen=c_void_p,  # A dict from the address of a container from outside to its copy's, or to 0 if it is tracked.
+    spare_lists=c_int64,  # How many of the next there are: none until a collection.
     spares=c_void_p * SPARE_LISTS,  # Dead objects, by their number of words.
     details=c_int64 * MAX_DETAILS,
 )

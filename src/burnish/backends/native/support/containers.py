@@ -17,7 +17,6 @@ _CONSTANTS: dict[str, object] = {
     "DELETED": boundary.DELETED,
     "LEAST_ALLOWANCE": LEAST_ALLOWANCE,
     "SPARED_UNDER": layouts.SPARE_LISTS * layouts.WORD,
-    "SPARE_LISTS_SIZE": layouts.SPARE_LISTS * layouts.WORD,
 }
 UNIT = loader.Unit(("heap", "importing", "exporting"), _CONSTANTS)
 

@@ -61,22 +61,31 @@ define ptr @write_list(ptr %form, ptr %header, ptr %first, ptr %twin) {
 start:
   %length = load i64, ptr %header[$LENGTH]
   %stride = load i64, ptr %form[Form.size]
+  %children = load ptr, ptr %form[Form.children]
   %list = call ptr @PyList_New(i64 %length)
   %no_memory = icmp eq ptr %list, null
-  br i1 %no_memory, label %failed, label %next
-next:
-  %i = phi i64 [0, %start], [%following, %each]
-  %words = phi ptr [%first, %start], [%next_words, %each]
-  %more = icmp slt i64 %i, %length
-  br i1 %more, label %each, label %full
-each:
-  %following = add i64 %i, 1
-  %next_words = getelementptr i64, ptr %words, i64 %stride
-  %item = call ptr @box_child(ptr %form, i64 0, ptr %words)
+  br i1 %no_memory, label %failed, label %made
+made:
+  %empty = icmp eq i64 %length, 0
+  br i1 %empty, label %full, label %prepare
+prepare:
+  %child = load ptr, ptr %children
+  %boxer = load ptr, ptr %child[Form.box]
+  %word = load i64, ptr %child[Form.word]
   %objects = load ptr, ptr %list[List.items]
+  br label %each
+each:
+  %i = phi i64 [0, %prepare], [%following, %next]
+  %offset = mul i64 %i, %stride
+  %words = getelementptr i64, ptr %first, i64 %offset
+  %item = call ptr %boxer(ptr %child, ptr %words[%word], ptr %words, ptr null)
   store ptr %item, ptr %objects[%i]
   %no_item = icmp eq ptr %item, null
   br i1 %no_item, label %failed, label %next
+next:
+  %following = add i64 %i, 1
+  %more = icmp slt i64 %following, %length
+  br i1 %more, label %each, label %full
 full:
   %new = icmp eq ptr %twin, null
   br i1 %new, label %done, label %replace

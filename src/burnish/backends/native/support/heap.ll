@@ -24,7 +24,7 @@ first:
   store ptr null, ptr %call[Call.holds]
   store ptr null, ptr %call[Call.imports]
   store ptr null, ptr %call[Call.seen]
-  call ptr @memset(ptr %call[Call.spares], i32 0, i64 $SPARE_LISTS_SIZE)
+  store i64 0, ptr %call[Call.spare_lists]
   br label %done
 done:
   ret void
@@ -38,6 +38,11 @@ start:
   %due = icmp slt i64 %allowance, 0
   br i1 %due, label %collect, label %make
 collect:
+  %lists = load i64, ptr %call[Call.spare_lists]
+  %missing = sub i64 $SPARE_LISTS, %lists
+  %bytes = mul i64 %missing, $WORD
+  call ptr @memset(ptr %call[Call.spares], i32 0, i64 %bytes)
+  store i64 $SPARE_LISTS, ptr %call[Call.spare_lists]
   call void @collect(ptr %call, ptr %keep, i64 %keep_count)
   br label %make
 make:
@@ -55,9 +60,13 @@ start:
   br i1 %overflows, label %none, label %possible
 possible:
   %small = icmp ult i64 %size, $SPARED_UNDER
-  br i1 %small, label %look, label %clean
-look:
+  br i1 %small, label %sort, label %clean
+sort:
   %words = lshr i64 %size, 3
+  %lists = load i64, ptr %call[Call.spare_lists]
+  %listed = icmp ult i64 %words, %lists
+  br i1 %listed, label %look, label %dirty
+look:
   %spares = getelementptr ptr, ptr %call[Call.spares], i64 %words
   %spare = load ptr, ptr %spares
   %no_spare = icmp eq ptr %spare, null
@@ -270,7 +279,8 @@ free:
   %seen = load ptr, ptr %call[Call.seen]
   call void @Py_DecRef(ptr %seen)
   call void @free_chains(ptr %call, ptr %call[Call.objects], i64 1)
-  call void @free_chains(ptr %call, ptr %call[Call.spares], i64 $SPARE_LISTS)
+  %lists = load i64, ptr %call[Call.spare_lists]
+  call void @free_chains(ptr %call, ptr %call[Call.spares], i64 %lists)
   ret ptr %answer
 }
 
