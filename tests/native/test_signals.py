@@ -121,6 +121,14 @@ def undone_on_error(a, n):
     return a[5]
 
 
+def bounded_windows(a, n):
+    weights, most = np.ones(3000), 0.0
+    for i in prange(n // 3000):
+        for j in range(max(i % 50 - 25, 0), min(i + 100, 3000)):
+            most = max(most, weights[j] * j)
+    return most
+
+
 def containers(a, n):
     recent = [a.copy()]
     for i in range(n // 10):
@@ -152,7 +160,7 @@ def draws(a, n):
 
 PROGRAMS = [scalar_loop, integer_sum, long_steps, early_exit, while_loop, passes, empty_passes, time_steps, recursion]
 PROGRAMS += [one_statement, long_rows, many_parallel_iterations, few_parallel_iterations, undone_on_error, containers]
-PROGRAMS += [calls_numpy, fresh_zeros, draws]
+PROGRAMS += [calls_numpy, fresh_zeros, draws, bounded_windows]
 
 
 @contextmanager

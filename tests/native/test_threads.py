@@ -48,7 +48,7 @@ def test_ranges_cover_everything_once(grain, nested):
     function, live = counter(grain, nested), allocation_counts().live
     for length in [0, 1, 2, 7, 8, 9, 17, 1000, 10_001]:
         array = np.zeros(length, np.int64)
-        for work in [0, 20_000, HEAVY] * 100:
+        for work in [0, 20_000, HEAVY, -1, -20_000] * 60:
             function(array, work)
         assert (array == 300).all()
     assert allocation_counts().live <= live
@@ -62,6 +62,20 @@ def test_the_lowest_error_is_raised():
         with pytest.raises(ValueError, match=f"^at {first}$"):
             function(array, HEAVY)
         assert (array[:first] == 1).all()
+
+
+def test_a_split_with_no_work_runs_in_order_however_long_it_is():
+    build = Kernel(np.zeros(1, np.int64), 0)
+    (data, _, length, _), work = build.inputs
+
+    def follow(index):
+        build.store(data, build(ints.Add, index, one), build(ints.Add, build.load(data, index, i64), one))
+
+    one = build.int(1)
+    build.split(build(ints.Sub, length, one), work, lambda *bounds: build.loop(*bounds, [], follow))
+    array = np.zeros(3_000_000, np.int64)
+    build.returns().compile()(array, 0)
+    assert (array == np.arange(len(array))).all()
 
 
 def life_of_a_pool():

@@ -10,7 +10,7 @@ from math import inf
 
 from burnish.dialects import checks, flow, ints, masked, mem
 from burnish.dialects.core import Select
-from burnish.ir import Block, Value, i64
+from burnish.ir import Block, Op, Value, i64
 from burnish.ir.interfaces import Pure
 
 MOST_CASES = 24
@@ -24,7 +24,7 @@ Terms = dict[Value | None, int]  # The scale of each value in a sum. None stands
 
 
 def most_trips(loop: flow.For) -> tuple[float, bool]:
-    """With whether it is over a split's range. That counts as no trips, since the pool cuts long ones by itself."""
+    """With whether it is over a split's range. That counts as no trips if the pool can cut it by an estimate."""
     terms = _plus(_plus({}, loop.stop, 1), loop.start, -1)
     search = _Search()
     most = search.most(terms)
@@ -43,6 +43,16 @@ def _plus(terms: Terms, value: Value, scale: int, depth: int = MOST_DEPTH) -> Te
     else:
         terms[value] = terms.get(value, 0) + scale
     return terms
+
+
+def _is_estimated(split: Op | None) -> bool:
+    """Whether it is a split whose work is a plain estimate. Others have a guess, or 0 to keep them on one thread."""
+    if type(split) is not mem.Split:
+        return False
+    op = split.work.op
+    if isinstance(op, ints.FloorDiv | ints.Shr | ints.Mul):
+        return all(each.constant is None or each.constant > 0 for each in op.operands)
+    return (split.work.constant or 0) > 0
 
 
 class _Search:
@@ -69,7 +79,7 @@ class _Search:
             return inf
         if not bounded:
             block = unknown[0].block
-            is_range = block is not None and isinstance(block.parent_op, mem.Split) and {*unknown} == {*block.arguments}
+            is_range = block is not None and _is_estimated(block.parent_op) and {*unknown} == {*block.arguments}
             if not is_range or terms[unknown[0]] != -terms[unknown[1]]:
                 return inf
             self.met_range = True

@@ -40,7 +40,6 @@ _CONSTANTS = {
     "MAPPING_SLACK": HUGE_PAGE + ctypes.sizeof(layouts.Block),
     "KEEP_ORDER": 2,  # NPY_KEEPORDER
     "COMPLEX_KIND": ord("c"),  # Only "b" comes before it, and "f", "i" and "u" after.
-    "WORK_PER_THREAD": WORK_PER_THREAD,
     "SHARED_FROM": SHARED_FROM,
     "OPS_PER_CYCLE": 4,
     "PIECE_WORK": 1 << 21,  # The estimated cycles of a split between two polls.

@@ -3,16 +3,15 @@
 ; The body is a function of a call, the captured values, `begin` and `end` that gives a status. A loop over that range
 ; does not poll, so a long job is run in pieces, with a poll after each.
 
-; A negative estimate is the least that the work can be. If a poll fails, the status is `stopped`.
+; A negative estimate is the least that the work can be, and with 0 the range runs in order.
+; If a poll fails, the status is `stopped`.
 define i64 @split(ptr %call, ptr %body, ptr %captured, i64 %count, i64 %estimate, i64 %grain, i64 %stopped) {
 start:
   %job = alloca [$Job x i8], align 8
   %any = icmp sgt i64 %count, 0
   br i1 %any, label %weigh, label %nothing
 weigh:
-  %least = lshr i64 %count, 6
-  %either = or i64 %estimate, %least
-  %light = icmp ult i64 %either, $WORK_PER_THREAD
+  %light = icmp ult i64 %estimate, $SHARED_FROM
   br i1 %light, label %at_once, label %describe
 at_once:
   call i64 @pay(ptr %call, i64 %estimate)
@@ -53,15 +52,12 @@ define internal i64 @pay(ptr %call, i64 %work) {
   ret i64 %left
 }
 
-; An estimate may have wrapped, and no CPU does more than 64 items in a cycle.
 define internal i64 @run_job(ptr %call, ptr %job, i64 %estimate) {
 start:
   %count = load i64, ptr %job[Job.count]
   %grain = load i64, ptr %job[Job.grain]
   %wrapped = icmp ugt i64 %estimate, $MOST_WORK
-  %plausible = select i1 %wrapped, i64 $MOST_WORK, i64 %estimate
-  %least = lshr i64 %count, 6
-  %work = call i64 @llvm.smax.i64(i64 %plausible, i64 %least)
+  %work = select i1 %wrapped, i64 $MOST_WORK, i64 %estimate
   %left = call i64 @pay(ptr %call, i64 %work)
   %spent = icmp slt i64 %left, 0
   br i1 %spent, label %poll, label %choose
@@ -82,10 +78,8 @@ cut:
 choose:
   %pool = load ptr, ptr %call[Call.pool]
   %outermost = icmp eq ptr %pool, null
-  %heavy = icmp sge i64 %work, $SHARED_FROM
   %divisible = icmp sgt i64 %count, %grain
-  %possible = and i1 %outermost, %divisible
-  %worth_sharing = and i1 %heavy, %possible
+  %worth_sharing = and i1 %outermost, %divisible
   %share_out = load ptr, ptr @shared[Shared.split]
   %runner = select i1 %worth_sharing, ptr %share_out, ptr @split_alone
   %status = call i64 %runner(ptr %call, ptr %job, i64 %work)
