@@ -20,6 +20,7 @@ from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 
 MAX_REPEATED_DEPTH = 3  # A value that takes more steps to work out again is handed over.
+MAX_CHAIN = 32
 
 _MOVABLE = (
     Pure,
@@ -199,27 +200,22 @@ def _is_conditional_sum(loop: flow.Loop, carried: Value) -> bool:
     end = loop.following[loop.carried.index(carried)]
     if not chain or end not in chain or not isinstance(end.op, flow.If | Select):
         return False
-    added = {carried: False}
-    for value in (value for op in _inside_out(loop) for value in op.results if value in chain):
+    added = {carried: False}  # For each value of the chain, whether a float may have been added by then.
+
+    def is_plain(value: Value) -> bool:
+        if value in added or value not in chain or value.op is None:
+            return value in added
         op, merged = origin_of(value)
         if isinstance(op, flow.If | Select):
             sources = merged or op.operands[1:]
-            if op.operands[0] in chain or not added.keys() >= set(sources):
+            if op.operands[0] in chain or not all(map(is_plain, sources)):
                 return False
             added[value] = any(added[each] for each in sources)
         elif isinstance(op, floats.Add | floats.Sub):
             total, item = op.operands if op.operands[0] in chain or type(op) is floats.Sub else op.operands[::-1]
-            if added.get(total, True) or item in chain:
+            if item in chain or not is_plain(total) or added[total]:
                 return False
             added[value] = True
-        else:
-            return False
-    return added.keys() == chain
+        return value in added
 
-
-def _inside_out(owner: Op) -> Iterable[Op]:
-    """The ops within, each after those in its regions."""
-    for region in owner.regions:
-        for op in region.entry:
-            yield from _inside_out(op)
-            yield op
+    return len(chain) <= MAX_CHAIN and all(map(is_plain, chain))
