@@ -61,6 +61,8 @@ ORDINARY = """
             a[i] += 1
             print(i)
             total *= base
+            if total < 0:
+                return total, []
         return total, a.tolist()
 
     def outcome(function, *arguments):

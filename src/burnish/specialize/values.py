@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from burnish.boundary import NO_VALUE, UNREACHED
 from burnish.declaring import dataclass, field, replace
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.ir import Block, FloatType, IntType, Type, Value, i1
@@ -73,9 +74,9 @@ class Constant(Abstract):
 
 
 NONE = Constant(None)
-UNBOUND = Constant(object())
+UNBOUND = Constant(NO_VALUE)
 SPENT, FINISHED = Constant("spent"), Constant("finished")  # The states of an iterator, after None.
-POISON = Constant(object())  # What arrives along a path that cannot be taken.
+POISON = Constant(UNREACHED)  # What arrives along a path that cannot be taken.
 QUIET_ERRSTATE = object()  # Stands for an `np.errstate` under which nothing raises.
 
 
