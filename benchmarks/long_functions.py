@@ -59,7 +59,7 @@ def loop_stores(lines):
 
 def calls(lines):
     helpers = [f"def g{i}(a, x):\n    return x * {i} if x < a[0] else x - a[1]" for i in range(lines // 4)]
-    return _module([f"x = g{i // 2}(a, x)" for i in range(lines // 2)], helpers=helpers)
+    return _module([f"x = g{i // 2}(a, x)" for i in range(2 * len(helpers))], helpers=helpers)
 
 
 def variables(lines):

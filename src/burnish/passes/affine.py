@@ -36,7 +36,10 @@ class Affine:
     def __mul__(self, scale: int) -> Affine:
         if scale == 1:
             return self
-        return Affine({atom: scale * each for atom, each in self.terms.items()} if scale else {}, scale * self.constant)
+        terms = {}
+        for atom, each in self.terms.items() if scale else ():
+            terms[atom] = scale * each
+        return Affine(terms, scale * self.constant)
 
     def __neg__(self) -> Affine:
         return self * -1
@@ -52,7 +55,11 @@ class Affine:
 
     def substitute(self, atom: Value, replacement: Affine) -> Affine:
         coefficient = self.terms.get(atom)
-        return self.plus(replacement.plus(Affine({atom: 1}), -1), coefficient) if coefficient else self
+        if not coefficient:
+            return self
+        rest = self.terms.copy()
+        del rest[atom]
+        return Affine(rest, self.constant).plus(replacement, coefficient)
 
     def tightened(self) -> Affine:
         """The form in lowest terms that is non-negative for the same integers."""

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from burnish.declaring import NamedTuple
@@ -21,6 +22,7 @@ from burnish.dialects.core import Select
 from burnish.ir import Block, FunctionDefinition, IntType, Op, Region, Value, i1, i64
 from burnish.ir.interfaces import Branches, Carries, Channel, Checks, HasInterval, Interval
 from burnish.passes.cfg import Dominators, reachable_predecessors
+from burnish.passes.prover import MAX_CONDITIONS
 
 SLOW_START, SLOW_STEP, SLOW_LIMIT = 2**60, 256, 2**62
 MAX_ROUNDS = 6  # After these, nothing is assumed of any value that goes round. That keeps the cost linear.
@@ -172,8 +174,7 @@ class Intervals:
 
     def _assume(self, condition: Value, holds: bool) -> None:
         pending = [(condition, holds)]
-        while pending:
-            value, truth = pending.pop()
+        for value, truth in islice(pending, MAX_CONDITIONS):  # It grows on the way.
             if self._bounds.get(value) != (0, 1):
                 continue
             self._narrow(value, int(truth), int(truth))

@@ -146,7 +146,14 @@ class Prover:
         return rank
 
     def innermost(self, form: Affine) -> Value:
-        return max(form.terms, key=self.rank) if len(form.terms) > 1 else next(iter(form.terms))
+        found, highest, ranks = None, (-1, -1), self._ranks
+        for atom in form.terms:
+            if len(form.terms) == 1:
+                return atom
+            if (rank := ranks.get(atom) or self.rank(atom)) > highest:
+                found, highest = atom, rank
+        assert found is not None
+        return found
 
     # What is known.
 
@@ -290,9 +297,13 @@ class Prover:
             if self._budget < -BUDGET:
                 return False
         op = atom.op
-        cases = op.operands[-2:] if op and type(op) in (Select, ints.Min if scale > 0 else ints.Max) else ()
-        if cases and all(self._search(form.substitute(atom, self.affine(case))) for case in cases):
-            return True
+        if op and type(op) in (Select, ints.Min if scale > 0 else ints.Max):
+            self._budget -= 2 * (type(op) is Select)  # A union's tag is a long chain of these.
+            cases = op.operands[-2:] if op.operands[-1].constant is None else op.operands[:-3:-1]
+            if all(self._search(form.substitute(atom, self.affine(case))) for case in cases):
+                return True
+        if len(form.terms) == 1:  # Its interval has been tried.
+            return False
         extreme = self.interval(atom)[scale < 0]
         return extreme not in INT64 and self._search(form.substitute(atom, ZERO + extreme))
 

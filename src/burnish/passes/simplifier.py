@@ -6,8 +6,7 @@ Integer ops on the parameters alone go to a *prologue* at the top of the functio
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from enum import Enum
 from itertools import islice
 from typing import Any
@@ -35,13 +34,22 @@ class Kind(Enum):
 
 
 class Scope:
-    __slots__ = ("block", "keys", "kind", "mark")
+    """A block that is being built. As a context manager it gives the block, and closes it at the end."""
 
-    def __init__(self, block: Block, kind: Kind, mark: int) -> None:
+    __slots__ = ("block", "close", "keys", "kind", "mark")
+
+    def __init__(self, block: Block, kind: Kind, mark: int, close: Callable[[], None]) -> None:
         self.block = block
         self.kind = kind
         self.mark = mark
+        self.close = close
         self.keys: list[Any] = []
+
+    def __enter__(self) -> Block:
+        return self.block
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class Simplifier(Prover):
@@ -50,7 +58,7 @@ class Simplifier(Prover):
         self.function = function
         self.context = context
         self.location = UNKNOWN
-        self.scopes = [Scope(function.entry, Kind.STRAIGHT, 0), Scope(Block(), Kind.STRAIGHT, 0)]
+        self.scopes = [Scope(block, Kind.STRAIGHT, 0, self._close_scope) for block in (function.entry, Block())]
         self._depths: dict[Block | None, int] = {scope.block: depth for depth, scope in enumerate(self.scopes)}
         self._known: dict[Any, Any] = {}
         self._integers: dict[tuple[int, Type], Value] = {}  # Constants are in the prologue, so never out of scope.
@@ -66,20 +74,18 @@ class Simplifier(Prover):
 
     # Scopes.
 
-    @contextmanager
-    def inside(self, block: Block, kind: Kind) -> Iterator[Block]:
-        """Build in a block that will be the region of an op. Insert that op afterwards."""
-        scope = Scope(block, kind, self.mark())
+    def inside(self, block: Block, kind: Kind) -> Scope:
+        """For a `with` statement: build in a block that will be the region of an op. Insert that op afterwards."""
         self._depths[block] = len(self.scopes)
-        self.scopes.append(scope)
-        try:
-            yield block
-        finally:
-            self.scopes.pop()
-            del self._depths[block]
-            self.forget(scope.mark)
-            for key in scope.keys:
-                self._known.pop(key, None)
+        self.scopes.append(scope := Scope(block, kind, len(self._assumed), self._close_scope))
+        return scope
+
+    def _close_scope(self) -> None:
+        scope, known = self.scopes.pop(), self._known
+        del self._depths[scope.block]
+        self.forget(scope.mark)
+        for key in scope.keys:
+            known.pop(key, None)
 
     def depth(self, value: Value) -> int:
         return self._depths.get(value.op.parent if value.op else value.block, len(self.scopes))
@@ -93,10 +99,10 @@ class Simplifier(Prover):
     def counts(self, index: Value, start: Value | None, stop: Value) -> None:
         """Learn that an argument of the current block is a counter."""
         self._intervals[index] = self.counter_interval(start, stop)
-        first, last = self.affine(start or 0), self.affine(stop) - 1
-        self.assume(last - first)
-        self.assume(self.affine(index) - first)
-        self.assume(last - self.affine(index))
+        first, last, own = self.affine(start or 0), self.affine(stop) - 1, self.affine(index)
+        self.assume(last.plus(first, -1))
+        self.assume(own.plus(first, -1))
+        self.assume(last.plus(own, -1))
 
     def recall(self, key: Any) -> Any:
         return self._known.get(key)
@@ -119,9 +125,10 @@ class Simplifier(Prover):
     def make(self, op: Op) -> Value:
         """The value of an op with one result and no regions. The op itself is added only if it is needed."""
         operands = op.operands
+        result = op.results[0]
         if isinstance(op, Folds) and (folded := op.fold(constants_of(op))) is not None:
             op.erase()
-            return folded if isinstance(folded, Value) else self.constant(folded, op.results[0].type)
+            return folded if isinstance(folded, Value) else self.constant(folded, result.type)
         pure = op if isinstance(op, Pure) else None
         if pure is None and not isinstance(op, Checks):
             return self.insert(op).results[0]
@@ -138,11 +145,11 @@ class Simplifier(Prover):
         scope = self._place(pure) if pure else self.scopes[-1]
         op.location = self.location
         scope.block.insert(op)
-        self._known[key] = op.results[0]
+        self._known[key] = result
         scope.keys.append(key)
         if scope is self.scopes[0]:
             self.in_prologue(op)
-        return op.results[0]
+        return result
 
     def shared(self, value: Value) -> None:
         """Told of each value that is used again in place of a new op."""
@@ -176,7 +183,9 @@ class Simplifier(Prover):
 
     def apply(self, kind: type[Op], *operands: Value) -> Value:
         """An op with no attributes, whose result has the type of its first operand."""
-        return self.make(kind.create(operands, (operands[0].type,)))
+        own = operands[0].type
+        known: Value | None = self._known.get((kind, (), *operands, own)) if type(own) is IntType else None
+        return known or self.make(kind.create(operands, (own,)))
 
     def cast(self, kind: type[Op], value: Value, scalar: Type) -> Value:
         return self.make(kind.create((value,), (value.type.with_scalar(scalar),)))
@@ -195,8 +204,13 @@ class Simplifier(Prover):
             number = rounded(number, scalar)
         elif isinstance(scalar, IntType):
             number = scalar.wrap(int(number))
-        known: Value | None = self._known.get((Const, repr(number), type))
-        return known or self.make(Const.create((), (type,), (number,)))
+        key = (Const, repr(number), type)
+        if key not in self._known:  # What `make` would do, in a third of the time.
+            op = Const.create((), (type,), (number,), self.location)
+            self.scopes[0].block.insert(op)
+            self._known[key] = op.results[0]
+            self.in_prologue(op)
+        return self._known[key]  # type: ignore[no-any-return]
 
     def undefined(self, type: Type) -> Value:
         return self.make(Undefined.create((), (type,)))
@@ -204,6 +218,8 @@ class Simplifier(Prover):
     def select(self, condition: Value, if_true: Index, if_false: Index) -> Value:
         a, b = self.index(if_true), self.index(if_false)
         if a.type is i1 and condition.type is i1:
+            if condition in (a, b):  # What `and` and `or` give.
+                return self.both(condition, a) if b is condition else self.either(condition, b)
             if b.constant is not None:
                 return self.either(self.negate(condition), a) if b.constant else self.both(condition, a)
             if a.constant is not None:
@@ -281,12 +297,17 @@ class Simplifier(Prover):
             return self.constant(form)
         if not form.terms:
             return self.constant(form.constant)
-        known: Value | None = self._known.get(form)
+        if len(form.terms) == 1 and not form.constant:
+            ((atom, scale),) = form.terms.items()
+            if scale == 1:
+                return atom
+        key = (form.constant, frozenset(form.terms.items()))
+        known: Value | None = self._known.get(key)
         if known is not None:
             return known
         total: Value | None = None
         # A number that does not fit would be read back wrapped, so the ops on it must not claim to be mathematics.
-        exact = all(-(2**63) < number < 2**63 for number in (form.constant, *form.terms.values()))
+        exact = max(map(abs, (form.constant, *form.terms.values()))) < 2**63
         add, sub, mul = (ints.ExactAdd, ints.ExactSub, ints.ExactMul) if exact else (ints.Add, ints.Sub, ints.Mul)
         for atom in sorted(form.terms, key=self.rank):
             scale = form.terms[atom]
@@ -296,7 +317,7 @@ class Simplifier(Prover):
         assert total is not None
         if form.constant:
             total = self.apply(add, total, self.constant(form.constant))
-        self.remember(form, total, self.scopes[self.depth(total)])
+        self.remember(key, total, self.scopes[self.depth(total)])
         return total
 
     def current(self, value: Value) -> Value:
@@ -304,7 +325,7 @@ class Simplifier(Prover):
         return self.index(self.affine(value)) if value.type is i64 and self._equal_to else value
 
     def add(self, a: Index, b: Index) -> Value:
-        return self.index(self.affine(a) + self.affine(b))
+        return self.index(self.affine(a).plus(self.affine(b)))
 
     def sub(self, a: Index, b: Index) -> Value:
         return self.index(self.difference(a, b))
@@ -371,11 +392,10 @@ class Simplifier(Prover):
 
     # Control flow.
 
-    @contextmanager
-    def arm(self, condition: Value, truth: bool, kind: Kind = Kind.BRANCH) -> Iterator[Block]:
-        with self.inside(Block(), kind) as block:
-            self.assume_condition(condition, truth)
-            yield block
+    def arm(self, condition: Value, truth: bool, kind: Kind = Kind.BRANCH) -> Scope:
+        scope = self.inside(Block(), kind)
+        self.assume_condition(condition, truth)
+        return scope
 
     def join(self, condition: Value, arms: Sequence[Block], yields: Sequence[Sequence[Value]]) -> list[Value]:
         """Finish a branch from two closed arms and the values that each gives. Short pure arms become selects."""

@@ -7,7 +7,6 @@ with wider ones if others come out.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NoReturn
 
@@ -18,7 +17,7 @@ from burnish.errors import UnsupportedError
 from burnish.ir import Block, FunctionDefinition, Value, i1, i64
 from burnish.ir.interfaces import Pure
 from burnish.passes.manager import PassContext
-from burnish.passes.simplifier import Index, Kind
+from burnish.passes.simplifier import Index, Kind, Scope
 from burnish.specialize import joins, limits
 from burnish.specialize.families import Findings, NeedsHeap
 from burnish.specialize.joins import Moulds
@@ -50,7 +49,7 @@ class Control(Speculator):
         self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
         self._opened: list[Block] = []
 
-    def inside(self, block: Block, kind: Kind) -> AbstractContextManager[Block]:  # type: ignore[override]
+    def inside(self, block: Block, kind: Kind) -> Scope:
         self._opened.append(block)
         if len(self.scopes) > limits.MAX_NESTING + 1:
             limits.too_large(f"branches and loops nest more than {limits.MAX_NESTING} deep here", self.location)

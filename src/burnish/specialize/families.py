@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from burnish.boundary import Cell, Entry
     from burnish.specialize.joins import Moulds
 
+MAX_TRACKED = 64  # Items.
+
 Site = tuple[Hashable, ...]  # Where a container comes from, in terms that are the same in every attempt.
 
 

@@ -16,7 +16,7 @@ from burnish import boundary
 from burnish.boundary import Input, Source
 from burnish.dialects import heap
 from burnish.specialize import joins, storage
-from burnish.specialize.families import Family, NeedsHeap, Site
+from burnish.specialize.families import MAX_TRACKED, Family, NeedsHeap, Site
 from burnish.specialize.inputs import is_immutable, is_number, is_plain_tuple
 from burnish.specialize.joins import ArrayMould, ContainerMould, Fixed, Mould, Moulds, RecordMould, ScalarMould
 from burnish.specialize.numbers import number
@@ -38,7 +38,6 @@ from burnish.specialize.values import (
 if TYPE_CHECKING:
     from burnish.specialize.inputs import Inputs
 
-MAX_TRACKED = 64
 MAX_TRACKED_ALIKE = 8  # Arrays of one type, of which a loop would be written out once for each.
 MAX_TRACKED_SHAPES = 3  # After variants for this many lengths or sets of keys, one that takes any is made.
 MAX_DEPTH = 16

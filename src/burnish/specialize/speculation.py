@@ -12,7 +12,7 @@ from typing import Any
 
 from burnish.dialects import buffers, checks, floats, ints
 from burnish.dialects.checks import INT64
-from burnish.ir import FloatType, FunctionDefinition, Op, Value, i1
+from burnish.ir import Builder, FloatType, FunctionDefinition, Op, Value, i1
 from burnish.ir.interfaces import Folds, Pure
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
@@ -27,6 +27,7 @@ class Speculator(Simplifier):
         self.speculate = speculate
         self.examples: dict[Value, Any] = {}  # Of the parameters, and of the integers that follow from them.
         self.bypassed: list[Op] = []  # Worked out again in other bits. One that nothing uses needs no check.
+        self._lower_bounds: dict[Value, tuple[Op, int]] = {}  # The guard on each value, and the least that it allows.
         self._wanted: list[Affine] | None = None  # The guards that the proof under way relies on.
 
     def finish(self, terminator: Op) -> FunctionDefinition:
@@ -36,12 +37,13 @@ class Speculator(Simplifier):
         return super().finish(terminator)
 
     def in_prologue(self, op: Op) -> None:
-        examples = [self.examples.get(operand) for operand in op.operands]
         if op.is_constant:
-            self.examples[op.result] = op.attrs[0]
-        elif any(example is None for example in examples):
+            self.examples[op.results[0]] = op.attrs[0]
             return
-        elif isinstance(op, buffers.Extent | buffers.Stride):
+        examples = [*map(self.examples.get, op.operands)]
+        if any(example is None for example in examples):
+            return
+        if isinstance(op, buffers.Extent | buffers.Stride):
             array: Any = examples[0]
             self.examples[op.result] = (array.shape if isinstance(op, buffers.Extent) else array.strides)[op.axis]
         elif isinstance(op, Folds):
@@ -107,6 +109,21 @@ class Speculator(Simplifier):
             self.remember((checks.Guard, ok), ok, self.scopes[0])
             self.guard(ok)
             self.context.fired("guard-sizes", self.location, "bound")
+            if predicate == "ge" and ok.constant is None:
+                self._keep_stronger_bound(*operands)
+
+    def _keep_stronger_bound(self, value: Value, least: Value) -> None:
+        """The guard just made takes the place of a weaker one, since what stands between them may rely on that."""
+        prologue = self.scopes[0].block
+        new, old = prologue.terminator, self._lower_bounds.get(value)
+        if old is None:
+            self._lower_bounds[value] = new, least.constant
+        elif least.constant > old[1]:
+            build = Builder(prologue, old[0], new.location)
+            test = ints.Compare("ge", value, build.constant(least.constant, value.type))
+            old[0].set_operand(0, build.value(test))
+            self._lower_bounds[value] = old[0], least.constant
+            new.erase()
 
     def guard_small(self, value: Value) -> None:
         """Assume that an input is small, if its example is, so that arithmetic on it needs no overflow checks."""

@@ -43,14 +43,12 @@ from burnish.library.containers.words import (
 )
 from burnish.library.sequence_formulas import matches
 from burnish.specialize import Specializer
-from burnish.specialize.families import NeedsHeap
+from burnish.specialize.families import MAX_TRACKED, NeedsHeap
 from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
 from burnish.specialize.values import NONE, Abstract, Constant, Dict, Record, Scalar, is_tuple, keyed, tuple_of
 
 KEY, VALUE = 0, 1
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-MAX_TRACKED = 64
-
 _EMPTY: dict[Any, Any] = {}
 KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
 
