@@ -66,6 +66,17 @@ class Value:
         return f"<{self.name or origin}{'' if self.constant is None else f' {self.constant}'}: {self.type}>"
 
 
+class _SchemaOnFirstUse:
+    """A compile uses few of the ops that it imports."""
+
+    def __get__(self, op: object, declared: type[Op]) -> Schema:
+        declared.schema = schema = Schema(declared)
+        return schema
+
+
+_SCHEMA_ON_FIRST_USE = _SchemaOnFirstUse()
+
+
 # Neither this nor `Op` has a metaclass, with which `isinstance` would take three times as long.
 class Interface:
     """A mixin through which generic passes question an op. See `burnish.ir.interfaces`."""
@@ -104,7 +115,7 @@ class Op:
     _positions: dict[Value, list[int]]  # Where each operand was last seen. Most ops never have it.
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        cls.schema = Schema.of(cls)
+        cls.schema = _SCHEMA_ON_FIRST_USE  # type: ignore[assignment]
         cls.infers = cls.result_count == 1 and cls.infer_type.__func__ is not vars(Op)["infer_type"].__func__  # type: ignore[attr-defined]
         if name:
             cls.name = name

@@ -99,15 +99,8 @@ def same_attribute(a: Any, b: Any) -> bool:
 class Schema:
     """The fields of one op class, those of its bases first."""
 
-    @classmethod
-    def of(cls, declared: type) -> Schema:
-        """Classes with the same fields share one."""
-        fields = [field for base in declared.__mro__[::-1] for field in base.__dict__.get("_own_fields", ())]
-        inherited: Schema | None = getattr(declared, "schema", None)
-        return inherited if inherited and inherited.fields == fields else cls(fields)
-
-    def __init__(self, fields: list[Field]) -> None:
-        self.fields = fields
+    def __init__(self, declared: type) -> None:
+        self.fields = [field for base in declared.__mro__[::-1] for field in base.__dict__.get("_own_fields", ())]
         self.operands = self._numbered(operand, operands)
         self.attributes = self._numbered(attribute)
         self.regions = self._numbered(region)

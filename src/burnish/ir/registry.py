@@ -18,7 +18,7 @@ _STANDARD_DIALECTS = "burnish.dialects"  # By name, as a plug-in would be: the c
 
 def register(table: dict[str, Any], name: str, declared: type) -> None:
     """A module may declare a name again, as running a notebook's cell twice does, but not take another's."""
-    if not (name.isascii() and all(part.isidentifier() for part in name.split("."))):
+    if not (name.isascii() and all(map(str.isidentifier, name.split(".")))):
         raise ValueError(f'{name!r} cannot be written in IR text; use a name such as "dialect.thing"')
     earlier = table.get(name)
     if earlier is not None and earlier.__module__ != declared.__module__:

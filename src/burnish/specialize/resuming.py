@@ -71,14 +71,14 @@ def is_easily_resumed(iterator: Iterator) -> bool:
 
 
 def _uses(value: Value) -> Iterable[Op]:
-    for user in value.users:
+    for user, count in value.users.items():
         attempt = user.parent_op if isinstance(user, flow.Yield) else None
         if isinstance(attempt, py.Attempt):
             yield from _uses(attempt.results[2 + user.operands.index(value)])
         elif isinstance(user, py.Iterable):
             yield from (use for use in _uses(user.result) if isinstance(use, py.For))
         else:
-            yield user
+            yield from [user] * count
 
 
 def _loop_around(op: Op | None) -> Op | None:
