@@ -27,7 +27,7 @@ class _Loop:
         bounds = self.pick(["n"] * 4 + ["1, n", "1, n - 1", "k, n", "n - 1, -1, -1", "n // 2"])
         loop = Statement(f"for i in range({bounds}):", self.block(["a[i]"], 0))
         if self.random.random() < 0.3:
-            loop = self.pick([self.sweep, self.pairs])()
+            loop = self.pick([self.sweep, self.pairs, self.scratch])()
         if self.random.random() < 0.15:
             loop = Statement("for r in range(k + 1):", (loop,))
             self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
@@ -57,6 +57,17 @@ class _Loop:
         )
         row = Statement("x = a[i]"), Statement(before), Statement(f"for j in range({bounds}):", body)
         return Statement("for i in range(1, n - 1):", row)
+
+    def scratch(self):
+        """Each iteration makes an array of its own."""
+        self.work.add(("nm", "3"))
+        step = Statement(f"w[j] = w[j - 1] // 3 + {self.pick(['c[i, j]', 'a[i]', self.item()])}")
+        step = Statement(f"if {self.test(['c[i, j]'])}:", (step,)) if self.is_odd() else step
+        back = Statement(f"c[i, j] = w[{self.pick(['j', 'j', 'm - 1 - j', 'k', 'i % m'])}] - c[i, j - 1]")
+        made = Statement(f"w = {self.pick(['np.zeros(m, c.dtype)', 'np.ones(m, c.dtype)', 'c[i].copy()'])}")
+        return Statement(
+            "for i in range(n):", (made, *(Statement("for j in range(1, m):", (each,)) for each in (step, back)))
+        )
 
     def pairs(self):
         """Rows that are each read many times."""

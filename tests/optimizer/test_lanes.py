@@ -202,6 +202,16 @@ def relaxed(u, band):
     return change
 
 
+def solved(diagonal, right):
+    for row in range(len(right)):
+        factors = np.zeros(right.shape[1])
+        for i in range(1, right.shape[1]):
+            if diagonal[row, i] > -3:
+                factors[i] = 1 / (diagonal[row, i] + 9 - factors[i - 1])
+        for i in range(right.shape[1] - 2, -1, -1):
+            right[row, i] -= factors[i] * right[row, i + 1]
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -222,6 +232,7 @@ CASES = [
     (rotated, "vectorize", 1, lambda n: (wave(n, 3),)),
     (pooled, "vectorize", 2, lambda n: (wave(n, dtype="i4"),)),
     (looked_up, "vectorize", 2, lambda n: (wave(6), wave(n, dtype=int) * (1 + (n == 33)))),
+    (solved, "vectorize", 1, lambda n: (wave(n, 5000 if n == 2 else 6), wave(n, 5000 if n == 2 else 6))),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),

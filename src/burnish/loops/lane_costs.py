@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+
 from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.dialects.core import PureCall, Select
@@ -17,6 +20,7 @@ from burnish.target import Target
 from burnish.trace import Obstacle
 
 INNER_TRIPS = 16  # What an inner loop is taken to run for.
+FEW_TRIPS = 32
 DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 MIN_GAIN = 1.25
 MIN_SKIMMED_GAIN = 2  # Some vectors are run again as scalars.
@@ -29,20 +33,28 @@ MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a 
 MAX_VISITED_LANES = 64
 MIN_MASKED_COST = 16  # Of a vector of iterations in which working out a mask goes unnoticed.
 STALL = 24
+CHAINS = 4  # So many totals keep the adders busy as they are.
 MIN_WAIT = 5
 
 SHORT = Obstacle("short", "it has fewer iterations than a vector has lanes")
 
 Cost = tuple[float, float]  # Of one scalar iteration, and of one in all lanes.
 
-_LATENCIES = {floats.Div: 14, floats.Sqrt: 18, floats.Elementary: 50, buffers.Load: 5, PureCall: CALL_COST}
+_LATENCIES: dict[type[Op], int] = {
+    floats.Div: 14,
+    floats.Sqrt: 18,
+    floats.Elementary: 50,
+    buffers.Load: 5,
+    PureCall: CALL_COST,
+}
 
 
 def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_sketch: bool = True) -> Plan | Obstacle:
-    if _is_under(2, loop, accesses):
+    most = _most_trips(loop, accesses)
+    if most < 2:
         return SHORT
     plan = Plan(loop)
-    obstacle = plan_lanes(plan, accesses, context) or _weigh(plan, accesses, context)
+    obstacle = plan_lanes(plan, accesses, context) or _weigh(plan, most, accesses, context)
     if not obstacle:
         return plan
     has_choice = loop.go_on.constant != 1 or any(isinstance(op, flow.If | Select) for op in loop.body)
@@ -55,16 +67,29 @@ def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_s
             if plan_lanes(sketch, accesses, context):
                 continue
             is_wanted = not sketch.skims or is_worth_skimming(sketch, accesses, context.target.masks)
-            if is_wanted and not _weigh(sketch, accesses, context):
+            if is_wanted and not _weigh(sketch, most, accesses, context):
                 return sketch
     return obstacle
 
 
-def _is_under(count: int, loop: flow.For, accesses: Accesses) -> bool:
-    return accesses.prover.proves(accesses.prover.difference(loop.start, loop.stop) + count - 1)
+def _most_trips(loop: flow.For, accesses: Accesses) -> float:
+    """A bound, to the next power of two. Most loops have none, which one proof shows."""
+    spare, most = accesses.prover.difference(loop.start, loop.stop), math.inf
+    for bound in (2**power - 1 for power in range(8, 0, -1)):
+        if not accesses.prover.proves(spare + bound):
+            break
+        most = bound
+    return most
 
 
-def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | None:
+def gain_inside(loop: flow.For, target: Target, gain_of: Callable[[flow.For], float]) -> float:
+    """How much faster a loop's inner loops would be in all, with vectors inside each as far as those gain."""
+    inner = [op for op in loop.body if isinstance(op, flow.For)]
+    cycles = [_Costs(Plan(loop), target, 1).of_region(op)[0] for op in inner]
+    return sum(cycles) / sum(each / gain_of(op) for op, each in zip(inner, cycles))
+
+
+def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) -> Obstacle | None:
     """Settle the plan's lanes, its gain and what becomes of the last iterations."""
     loop, target, ops = plan.loop, context.target, plan.loop.body.walk()
     totals = [value for value, reduction in plan.reductions.items() if reduction.kind != "set"]
@@ -82,15 +107,20 @@ def _weigh(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | N
         return obstacles.carried_obstacle(loop, context.fastmath)
     if plan.gain < (MIN_SKIMMED_GAIN if plan.skims else MIN_GAIN):
         return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op, target)])
-    if _is_under(lanes, loop, accesses):
+    if most < lanes:
         return SHORT
+    if totals and (trips := accesses.prover.bounds(accesses.prover.difference(loop.stop, loop.start))[1]) <= FEW_TRIPS:
+        # The lanes' totals have to be combined, and that is then most of the work.
+        plan.gain = scalar * trips / (vector * -(-trips // lanes) + ADD_LATENCY * lanes.bit_length())
     registers = _registers(plan, ops, target, totals, widest)
-    while registers > 1 and _is_under(registers * lanes, loop, accesses):
+    while registers > 1 and most < registers * lanes:
         registers //= 2
     plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
     plan.gain /= 2 if plan.skims else 1
     if target.masks and _can_mask_tail(plan, ops, vector):
-        plan.tail_apart = vector < MIN_MASKED_COST * (1 + bool(plan.woven))
+        plan.tail_apart = vector < MIN_MASKED_COST * (
+            1 + sum(_needs_own_mask(op, plan) for op in ops if isinstance(op, Access))
+        )
         plan.masks_tail = not plan.tail_apart or _tail_cost(plan, ops) < scalar * plan.lanes / 2
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
@@ -118,6 +148,12 @@ def _can_mask_tail(plan: Plan, ops: list[Op], cost: float) -> bool:
         return False
     # Each lane's place has to be kept from running past the end, which only an inner loop makes up for.
     return not piecemeal or cost > 6 * plan.lanes
+
+
+def _needs_own_mask(op: Access, plan: Plan) -> bool:
+    if op in plan.contiguous:
+        return buffer_type(op.buffer).parts > 1 or plan.contiguous[op][1] < 0
+    return op in plan.woven and not plan.woven[op].column
 
 
 def _tail_cost(plan: Plan, ops: list[Op]) -> float:
@@ -151,7 +187,7 @@ def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], w
     is_widened = any(
         4 * op.accessed_type.scalar.bits <= widest for op in plan.woven
     )  # Shuffles of half the width cost as much.
-    return 1 + (is_plain and (bool(totals) or is_widened or loop is not plan.source))
+    return 1 + (is_plain and (0 < len(totals) < CHAINS or is_widened or loop is not plan.source))
 
 
 def recurrence(loop: flow.Loop) -> float:
@@ -201,6 +237,10 @@ class _Costs:
         chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
         if plan.ordered:
             lanes = plan.lanes * self.registers
+            is_conditional = any(
+                isinstance(plan.loop.following[each.index - 1].op, flow.If | Select) for each in plan.ordered
+            )
+            scalar = max(scalar, chain + 2 * is_conditional)  # A scalar total also waits for the choice.
             vector = max(vector + 0.6 * lanes * len(plan.ordered), lanes * chain)
         if plan.scans:
             scalar = max(scalar, recurrence(plan.loop))
@@ -210,10 +250,10 @@ class _Costs:
         return max(scalar + (plan.loop is not plan.source), chain), max(vector, 1)
 
     def _block(self, block: Block) -> Cost:
-        costs = [self._region(op) if op.regions else self._op(op) for op in block]
+        costs = [self.of_region(op) if op.regions else self._op(op) for op in block]
         return sum(cost[0] for cost in costs), sum(cost[1] for cost in costs)
 
-    def _region(self, op: Op) -> Cost:
+    def of_region(self, op: Op) -> Cost:
         arms = [self._block(region.entry) for region in op.regions]
         one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
         if isinstance(op, flow.Loop):
@@ -238,6 +278,8 @@ class _Costs:
             one = 0.5 if isinstance(op, buffers.Load) else 1.0
         else:
             one = (op.cost if isinstance(op, Pure) else CALL_COST if isinstance(op, PureCall) else 1) / 2
+        if isinstance(op, Access) and op.buffer in plan.private:
+            return one, self.registers * one
         if plan.varying.isdisjoint(op.operands) or (op.results and op.results[0] in plan.steps):
             return one, one
         return one, self.registers * (self._access(op, one) if isinstance(op, Access) else self._arithmetic(op, one))
@@ -249,9 +291,8 @@ class _Costs:
         if op in plan.woven:
             stride, column = plan.woven[op]
             return one * (stride if column is None and op.results else 1) + stride / 2
-        is_narrow = op.accessed_type.scalar.bits < 32
         each = 0.25 if op in plan.linear and op not in plan.unsafe else 0.75
-        return plan.lanes * (one + each + 0.25 * is_narrow + 0.5 * (op.accessed_type is i1))
+        return plan.lanes * (one + each + 0.5 * (op.accessed_type is i1))
 
     def _arithmetic(self, op: Op, one: float) -> float:
         if isinstance(op, ints.Division) and op.cost > 1:

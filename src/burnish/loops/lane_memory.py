@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from burnish.dialects import buffers, casts, ints, masked, vectors
-from burnish.dialects.buffers import Access, buffer_type
+from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
 from burnish.ir import Value, VectorType, i1, i8, i64
 from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, is_vector
 
@@ -57,10 +57,29 @@ class LaneMemory(LaneValues):
                 item = build.cast(casts.Truncate, item, i1) if op.accessed_type is i1 else item
                 build.store(item, buffer, places[lane], op.part)
 
+    def allocate(self, op: buffers.Alloc) -> Value:
+        build, layout = self.build, buffer_type(op.result)
+        kind = BufferType(layout.element, layout.parts, (*layout.order, layout.rank), DENSE)
+        return build.insert(
+            buffers.Alloc([*build.mapped(op.shape), build.constant(self.lanes)], op.zeroed, type=kind)
+        ).result
+
+    def access_own(self, op: Access) -> Sequence[Value]:
+        """Each lane's item of an array that its iteration has made."""
+        build, buffer = self.build, self.build.mapping[op.buffer]
+        place = [*build.mapped(op.subscripts), build.constant(0)]
+        if op.results:
+            return [self._load_vector(op, buffer, place, None)]
+        value = self.wide(build.mapping[op.operands[1]])
+        if self.mask and self.mask is not self.tail:
+            value = build.select(self.mask, value, self._load_vector(op, buffer, place, None))
+        self._store_vector(op, buffer, value, place, None)
+        return ()
+
     # Items side by side.
 
     def _direction(self, op: Access) -> tuple[int, int]:
-        return self.plan.contiguous.get(op) or (buffer_type(op.buffer).order[-1], 1)
+        return self.plan.contiguous.get(op) or (buffer_type(self.build.mapping[op.buffer]).order[-1], 1)
 
     def _load_vector(self, op: Access, buffer: Value, place: Place, mask: Value | None) -> Value:
         kind, attrs = VectorType(op.accessed_type, self.lanes), (op.part, *self._direction(op))

@@ -28,13 +28,16 @@ def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle
     if loop.go_on.constant != 1:
         return obstacles.early_exit(loop)
     for op in ops:
-        if not isinstance(op, IN_LANES):
+        if isinstance(op, buffers.Alloc) and _is_private(op, plan):
+            plan.private[op.result] = op
+        elif not isinstance(op, IN_LANES):
             return obstacles.not_arithmetic(op)
     for carried in bound:
         return obstacles.carried_value(plan.source, plan.source.carried[loop.carried.index(carried)])
     planner = _Planner(plan, accesses, context)
     plan.steps[loop.index] = 1
     seeds = [value for value, following in zip(loop.carried, loop.following) if value is not following]
+    seeds += [result for buffer in plan.private for user in buffer.users for result in user.results]
     plan.varying = varying_values(loop.body, [loop.index, *seeds], (), planner.is_shifted)
     planner.strides.find_clamped(ops)
     obstacle = (
@@ -50,8 +53,17 @@ def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle
             plan.inputs[value] = [form]
     planner.strides.gather_rows(planner.masked)
     stores = [op for op in ops if isinstance(op, buffers.Store)]
-    plan.may_repeat = not (loop.results or plan.may_fail or any(planner.readers(store, ops) for store in stores))
+    plan.may_repeat = not (
+        loop.results or plan.may_fail or plan.private or any(planner.readers(store, ops) for store in stores)
+    )
     return None
+
+
+def _is_private(alloc: buffers.Alloc, plan: Plan) -> bool:
+    loop = plan.loop
+    if loop is not plan.source or alloc.parent is not loop.body or any(map(loop.defines, alloc.operands)):
+        return False
+    return all(isinstance(user, Access | checks.Point) for user in alloc.result.users)
 
 
 class _Planner:
@@ -119,7 +131,7 @@ class _Planner:
     def order_checks(self, ops: list[Op]) -> Obstacle | None:
         """When a lane fails, the scalar loop starts the whole vector again. So nothing may have been stored by then."""
         plan, body = self.plan, self.plan.loop.body
-        failing = [op for op in ops if isinstance(op, Checks) or op in plan.conflicts]
+        failing: list[Op] = [op for op in ops if isinstance(op, Checks) or op in plan.conflicts]
         failing += [op for op in ops if any(plan.loop.following[value.index - 1].op is op for value in plan.scans)]
         if not failing:
             return None
@@ -130,7 +142,7 @@ class _Planner:
         top = max(map(self._top, failing), key=plan.order.index)
         plan.last_check, end = top, ops.index(top) + len(top.walk())
         for at, store in enumerate(ops[:end]):
-            if not isinstance(store, buffers.Store) or self._is_forgotten(store, ops):
+            if not isinstance(store, buffers.Store) or store.buffer in plan.private or self._is_forgotten(store, ops):
                 continue
             later = [op for op in ops[at + 1 : end] if isinstance(op, buffers.Load)]
             is_simple = store.parent is body or (store in plan.linear and not self._is_in_inner_loop(store))

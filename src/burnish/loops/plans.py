@@ -56,6 +56,9 @@ class Plan:
         self.woven: dict[Access, Weave] = {}
         self.rows: dict[Access, list[Access]] = {}  # Woven stores that leave no gap between them.
         self.packed: dict[Access, Packing] = {}  # Contiguous in a copy.
+        self.private: dict[
+            Value, Op
+        ] = {}  # Arrays that an iteration makes for itself. Each gets an axis for the lanes.
         self.hopes: dict[Access, list[Affine]] = {}  # Linear only while these are not negative.
         self.unsafe: set[Access] = set()  # Possibly out of range in a lane that is switched off.
         self.in_range: set[Access] = set()  # Under a condition, but safe even if no lane meets it.

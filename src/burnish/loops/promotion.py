@@ -179,7 +179,8 @@ def _loads_of_last_stores(
     item = list(map(prover.affine, store.subscripts))
     if {atom for form in item for atom in form.terms if loop.defines(atom)} != {loop.index}:
         return []
-    loads, found = related[: related.index(store)], []
+    loads = related[: related.index(store)]
+    found: list[tuple[list[Affine], list[Access]]] = []
     while len(found) < MAX_DISTANCE:
         item = [form - form.coefficient(loop.index) * loop.step for form in item]
         readers = [op for op in loads if list(map(prover.affine, op.subscripts)) == item]

@@ -32,7 +32,7 @@ class Scan(NamedTuple):
 
 def scan_for(loop: flow.For, carried: Value) -> Scan | None:
     following, tainted = loop.following[carried.index - 1], varying_values(loop.body, [carried])
-    chain, kinds, rises, forks = [following], set(), [], False
+    chain, kinds, rises, forks = [following], set[str | None](), list[Op](), False
     if carried.type.scalar.bits < 32 or following not in tainted:
         return None
     for value in chain:

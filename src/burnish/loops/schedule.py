@@ -13,7 +13,7 @@ from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import FunctionDefinition, Location, Op, Value
 from burnish.ir.interfaces import Pure
-from burnish.loops.lane_costs import SHORT, choose_lanes, is_latency_bound
+from burnish.loops.lane_costs import SHORT, choose_lanes, gain_inside, is_latency_bound
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import accumulate
@@ -143,7 +143,19 @@ class Scheduler(Rebuilder):
             if is_innermost and plan is not SHORT:  # Those are the ends that have been peeled off.
                 self.decline("vectorize", loop, plan)
             return None
-        return plan if all(_beats(plan, rival) for rival in self._rivals(loop)) else None
+        return plan if plan.gain > self._gain_to_beat(loop) else None
+
+    def _gain_to_beat(self, loop: flow.For) -> float:
+        """That of the best inner loop, unless another beside it is left to run as scalars."""
+
+        def best(inner: flow.For) -> float:
+            own = [self._plan(inner)] if inner.step == 1 and inner is not loop else []
+            return max((_worth(plan) for plan in (*own, *self._rivals(inner)) if isinstance(plan, Plan)), default=0)
+
+        gains = [best(op) for op in loop.body if isinstance(op, flow.For)]
+        if all(gains) or not any(gains):
+            return best(loop)
+        return gain_inside(loop, self.context.target, lambda inner: max(best(inner), 1))
 
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
         plan = self.chosen_plan(loop)
@@ -182,12 +194,15 @@ class Scheduler(Rebuilder):
         return body
 
 
-def _beats(outer: Plan, inner: Plan) -> bool:
-    """An inner loop would bring its lanes together again and again, and settling a contest is the slowest way."""
-    merges = not inner.loop.independent and (inner.ordered or inner.reductions)
-    return outer.gain > (1 / OUTER_ADVANTAGE if merges else OUTER_ADVANTAGE) * inner.gain / (
-        1 + (1 if inner.loop.independent else 2) * len(inner.contests)
-    )
+def _worth(inner: Plan) -> float:
+    """The gain that an outer loop needs to be chosen instead.
+
+    An inner loop would bring its lanes together again and again, and settling a contest is the slowest way.
+    """
+    if inner.loop.independent:
+        return OUTER_ADVANTAGE * inner.gain / (1 + len(inner.contests))
+    advantage = 1 / OUTER_ADVANTAGE if inner.ordered or inner.reductions else OUTER_ADVANTAGE
+    return advantage * inner.gain / (1 + 2 * len(inner.contests))
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

@@ -20,7 +20,7 @@ MAX_WEAVE = 4
 MIN_TESTED_DISTANCE = 128  # A dependence that is known to be nearer than this is left to the scalar loop.
 SAFE = 2**62  # Numbers under this can go a few lanes further without wrapping.
 
-_SIGNS = {ints.Add: 1, checks.CheckedAdd: 1, ints.Sub: -1, checks.CheckedSub: -1}
+_SIGNS: dict[type[Op], int] = {ints.Add: 1, checks.CheckedAdd: 1, ints.Sub: -1, checks.CheckedSub: -1}
 
 
 class Strides:
@@ -130,6 +130,8 @@ class Strides:
         regular = forms is not None and not any(self._is_loaded(atom) for form in forms for atom in form.terms)
         if masked and ((regular and not guarded) or self.proved_in_range(op)):
             plan.in_range.add(op)
+        if op.buffer in plan.private:
+            return obstacles.not_arithmetic(plan.private[op.buffer]) if plan.moves(op) else None
         if not plan.moves(op):
             return obstacles.same_place(op) if isinstance(op, buffers.Store) else None
         is_unsafe = masked and op not in plan.in_range and not self._always_in_range(op)
@@ -199,7 +201,7 @@ class Strides:
     def gather_rows(self, masked: set[Access]) -> None:
         """Woven stores are made together if they fill whole vectors, and otherwise lane by lane."""
         plan, groups = self.plan, dict[object, list[Access]]()
-        for store in [op for op in plan.woven if isinstance(op, buffers.Store)]:
+        for store in [op for op in plan.woven if not op.results]:
             last = buffer_type(store.buffer).order[-1]
             rest = [Affine(form.terms) if axis == last else form for axis, form in enumerate(plan.linear[store])]
             groups.setdefault((store.buffer, store.parent, *rest), []).append(store)
@@ -219,7 +221,7 @@ class Strides:
         op, waiting = stores[0].next, stores[:1]
         while op and op is not stores[-1]:
             if op in stores:
-                waiting.append(op)  # type: ignore[arg-type]
+                waiting.append(op)
             elif any(
                 isinstance(each, Access) and self.may_meet(store, each) for each in op.walk() for store in waiting
             ):

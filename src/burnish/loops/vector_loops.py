@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from burnish.loops.schedule import Scheduler
 
 MIN_BLENDED_LANES = 32
+MAX_PRIVATE_ITEMS = 4096  # Of an array that each lane has a copy of. All of them should stay in cache.
 LONGEST_PAUSE = 4096  # Iterations that are run as scalars before vectors, which keep failing, are tried again.
 TRUSTED = 16  # Vectors that are run whole, with no test, after one in which nearly every lane had something to do.
 
@@ -38,16 +39,16 @@ def run_in_vectors(
     if plan.resumes:
         return _take_turns(build, plan, start, stop, initial)
     start, *initial = _if_long_enough(build, plan, start, stop, initial)
-    if plan.masks_tail and not (plan.may_fail or plan.stretches):
+    if plan.masks_tail and not (plan.may_fail or plan.stretches or plan.private):
         return initial
-    return build.repeat_while(start, stop, initial, build.as_scalars(plan.source, True))
+    return build.repeat_while(start, stop, initial, build.as_scalars(plan.source, not plan.private))
 
 
 def _noting_exit(build: Scheduler, plan: Plan) -> LoopBody:
     """The scalar body, with one more carried value in front: whether it went on."""
 
     def body(index: Value, carried: list[Value]) -> Sequence[Value]:
-        go_on, *following = build.as_scalars(plan.source, not plan.skims)(index, carried[1:])
+        go_on, *following = build.as_scalars(plan.source, not (plan.skims or plan.private))(index, carried[1:])
         return [go_on, go_on, *following]
 
     return body
@@ -115,15 +116,9 @@ def _if_long_enough(
 def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
     """Gives the index that is left to do next, and the carried values there."""
     lanes, carried = plan.lanes, plan.loop.carried
-    unstretched = build.both(*(build.compare("eq", build.mapping[each], 1) for each in plan.stretches))
-    has_items = [build.compare("gt", build.mapping[check.operands[1]], 0) for check in plan.clamped]
-    stop = build.select(build.both(unstretched, *has_items), stop, start)
+    stop = build.select(_may_start(build, plan), stop, start)
     always_masks = plan.masks_tail and not plan.tail_apart
-    end = (
-        stop
-        if always_masks
-        else build.add(start, build.apply(ints.And, build.maximum(build.sub(stop, start), 0), build.constant(-lanes)))
-    )
+    end = stop if always_masks else _after_whole_vectors(build, start, stop, lanes)
     kinds = [plan.reductions.get(old) for old in carried]
     members = {member for contest in plan.contests for member in contest.members}
     wide = LaneValues(build, plan).wide
@@ -139,7 +134,7 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
 
     def iteration(index: Value, totals: list[Value], live: Value | None = None) -> Sequence[Value]:
         if always_masks:
-            live = build.minimum(build.sub(end, index), lanes)
+            live = build.apply(ints.Min, build.sub(end, index), build.constant(lanes))
         elif not live:
             build.assume(build.difference(stop, index) - lanes)
         passed, *following = Widener(build, plan, live).iteration(index, totals[: len(starts)])
@@ -161,6 +156,18 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
     for contest, when in zip(plan.contests, results[len(carried) :]):
         totals |= contest.winner(build, {member: totals[member] for member in contest.members}, when)
     return end, *totals.values()
+
+
+def _may_start(build: Scheduler, plan: Plan) -> Value:
+    unstretched = [build.compare("eq", build.mapping[each], 1) for each in plan.stretches]
+    have_items = [build.compare("gt", build.mapping[check.operands[1]], 0) for check in plan.clamped]
+    sizes = [build.product(build.mapped(alloc.operands)) for alloc in plan.private.values()]
+    return build.both(*unstretched, *have_items, *(build.compare("le", size, MAX_PRIVATE_ITEMS) for size in sizes))
+
+
+def _after_whole_vectors(build: Scheduler, start: Value, stop: Value, lanes: int) -> Value:
+    count = build.apply(ints.Max, build.sub(stop, start), build.constant(0))
+    return build.add(start, build.apply(ints.And, count, build.constant(-lanes)))
 
 
 def _with_masked_vector(

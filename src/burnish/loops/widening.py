@@ -12,7 +12,7 @@ from functools import partial, reduce
 
 from burnish.dialects import arrays, buffers, checks, floats, flow, ints, vectors
 from burnish.dialects.buffers import Access
-from burnish.dialects.core import PureCall
+from burnish.dialects.core import PureCall, Select
 from burnish.ir import Block, Op, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.lane_memory import LaneMemory
@@ -198,6 +198,10 @@ class Widener(LaneMemory):
             results = self._loop(op, operands)
         elif isinstance(op, Checks):
             results = self._check(op, operands)
+        elif isinstance(op, buffers.Alloc):
+            results = [self.allocate(op)]
+        elif isinstance(op, Access) and op.buffer in plan.private:
+            results = self.access_own(op)
         elif not any(map(is_vector, operands)):
             results = build.remake(op, operands)
         elif isinstance(op, Access):
@@ -214,7 +218,7 @@ class Widener(LaneMemory):
         else:
             operands = [self.wide(operand) for operand in operands]
             if isinstance(op, arrays.Accumulate):
-                results = [accumulate(build, op, *operands)]
+                results = [self._accumulate(op, *operands)]
             else:
                 results = [build.make(op.create(operands, [VectorType(op.result.type, self.lanes)], op.attrs))]
         build.bind(op.results, self.like(op.results, results))
@@ -222,6 +226,18 @@ class Widener(LaneMemory):
             firsts = [self.at_lane(form, 0) for form in plan.inputs[op.result]]
             is_index = isinstance(op, checks.WrapIndex)
             self.firsts[op.result] = firsts[0] if is_index else build.apply(_WRAPPING.get(type(op), type(op)), *firsts)
+
+    def _accumulate(self, op: arrays.Accumulate, total: Value, item: Value) -> Value:
+        """With masks, an item that is only sometimes added takes one instruction."""
+        build, choice = self.build, item.op
+        if (
+            op.kind == "sum"
+            and isinstance(choice, Select)
+            and choice.if_false.constant == 0
+            and build.context.target.masks
+        ):
+            return build.select(choice.condition, accumulate(build, op, total, choice.if_true), total)
+        return accumulate(build, op, total, item)
 
     # Stores.
 
