@@ -118,16 +118,3 @@ class Bits(Pure, Evaluates, Op, name="masked.bits"):
 
     def evaluator(self) -> Evaluator:
         return lambda mask: i64.wrap(sum(on << lane for lane, on in enumerate(mask)))
-
-
-class Address(Pure, Evaluates, Op, name="masked.address"):
-    """Where a buffer starts, or a pointer points, as a number. Only its low bits mean anything, and only for speed."""
-
-    place = operand()
-
-    @classmethod
-    def infer_type(cls, operands: Sequence[Value], attrs: tuple[Any, ...]) -> Type:
-        return i64
-
-    def evaluator(self) -> Evaluator:
-        return lambda place: place[1] if place else 0

@@ -109,12 +109,16 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
         return obstacles.no_gain(plan, [op for op in ops if _is_lane_by_lane(op, target)])
     if most < lanes:
         return SHORT
-    if totals and (trips := accesses.prover.bounds(accesses.prover.difference(loop.stop, loop.start))[1]) <= FEW_TRIPS:
-        # The lanes' totals have to be combined, and that is then most of the work.
-        plan.gain = scalar * trips / (vector * -(-trips // lanes) + ADD_LATENCY * lanes.bit_length())
+    trips = accesses.prover.bounds(count)[1]
+    if totals and (trips <= FEW_TRIPS or (loop.parent_op and not loop.independent)):
+        # The lanes' totals have to be combined, and that is then much of the work. Contests are the slowest to settle.
+        trips, merging = min(trips, 2 * FEW_TRIPS), ADD_LATENCY * lanes.bit_length() * (1 + 4 * len(plan.contests))
+        plan.gain = scalar * trips / (vector * -(-trips // lanes) + merging)
     registers = _registers(plan, ops, target, totals, widest)
     while registers > 1 and most < registers * lanes:
         registers //= 2
+    if registers > 1 and _has_inner_chain(ops):
+        plan.gain *= 2 * vector / _Costs(plan, target, 2).of_iteration(totals)[1]
     plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
     plan.gain /= 2 if plan.skims else 1
     if target.masks and _can_mask_tail(plan, ops, vector):
@@ -167,6 +171,11 @@ def _tail_cost(plan: Plan, ops: list[Op]) -> float:
     return STALL if has_scalar_loop or (in_place and not plan.loop.independent and plan.source.parent_op) else 0
 
 
+def _has_inner_chain(ops: list[Op]) -> bool:
+    """Whether there is an inner loop whose steps must wait for each other."""
+    return any(isinstance(op, flow.Loop) and op.results and not getattr(op, "independent", False) for op in ops)
+
+
 def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], widest: int) -> int:
     """How many vectors at once would fill time that one leaves idle, at a size that is still quick to compile."""
     loop, most = plan.loop, 4 if len(ops) <= MAX_QUADRUPLED_OPS and target.vector_registers > 16 else 2
@@ -177,7 +186,7 @@ def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], w
         return 1 + (functions <= (MAX_INTERLEAVED_FUNCTIONS if widest == 64 else is_outermost))
     if plan.visits:  # Leaving the loop over the lanes is a branch that is often guessed wrong.
         return most
-    if any(isinstance(op, flow.Loop) and op.results and not getattr(op, "independent", False) for op in ops):
+    if _has_inner_chain(ops):
         best, least = 1, _Costs(plan, target, 1).of_iteration(totals)[1]
         for registers in (2, 4)[: most // 2 if target.masks else 1]:
             cost = _Costs(plan, target, registers).of_iteration(totals)[1] / registers

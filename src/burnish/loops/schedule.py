@@ -195,14 +195,10 @@ class Scheduler(Rebuilder):
 
 
 def _worth(inner: Plan) -> float:
-    """The gain that an outer loop needs to be chosen instead.
-
-    An inner loop would bring its lanes together again and again, and settling a contest is the slowest way.
-    """
+    """The gain that an outer loop needs to be chosen instead. Settling a contest again and again is slow."""
     if inner.loop.independent:
         return OUTER_ADVANTAGE * inner.gain / (1 + len(inner.contests))
-    advantage = 1 / OUTER_ADVANTAGE if inner.ordered or inner.reductions else OUTER_ADVANTAGE
-    return advantage * inner.gain / (1 + 2 * len(inner.contests))
+    return inner.gain / OUTER_ADVANTAGE if inner.ordered else inner.gain * OUTER_ADVANTAGE
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

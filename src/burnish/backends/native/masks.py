@@ -32,8 +32,3 @@ def bits(out: Writer, op: masked.Bits) -> str:
     lanes = lanes_of(op.mask)
     number = out.let(f"bitcast {out.typed(op.mask)} to i{lanes}")
     return number if lanes == 64 else out.let(f"zext i{lanes} {number} to i64")
-
-
-@row(masked.Address)
-def address(out: Writer, op: masked.Address) -> str:
-    return out.let(f"ptrtoint ptr {out[op.place]} to i64")
