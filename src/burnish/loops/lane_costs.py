@@ -55,21 +55,25 @@ def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_s
         return SHORT
     plan = Plan(loop)
     obstacle = plan_lanes(plan, accesses, context) or _weigh(plan, most, accesses, context)
-    if not obstacle:
-        return plan
-    has_choice = loop.go_on.constant != 1 or any(isinstance(op, flow.If | Select) for op in loop.body)
-    if may_sketch and has_choice and obstacle is not SHORT and not (loop.independent and obstacle.code == "no-gain"):
+    if may_sketch and _may_have_usual_way(plan, obstacle):
         from burnish.loops.sketches import is_worth_skimming, sketches_of
 
         for sketch in sketches_of(plan):
-            if sketch.skims and not context.enabled("skim"):
-                break
-            if plan_lanes(sketch, accesses, context):
+            if (sketch.skims and not context.enabled("skim")) or plan_lanes(sketch, accesses, context):
                 continue
             is_wanted = not sketch.skims or is_worth_skimming(sketch, accesses, context.target.masks)
-            if is_wanted and not _weigh(sketch, most, accesses, context):
+            if is_wanted and not _weigh(sketch, most, accesses, context) and (obstacle or sketch.gain > plan.gain):
                 return sketch
-    return obstacle
+    return obstacle or plan
+
+
+def _may_have_usual_way(plan: Plan, obstacle: Obstacle | None) -> bool:
+    """Whether a sketch is worth trying. A running extreme seldom changes, and a test for that beats a scan."""
+    loop = plan.loop
+    if obstacle is None:
+        return bool(plan.scans) and not any(isinstance(op, buffers.Store) for op in loop.body)
+    has_choice = loop.go_on.constant != 1 or any(isinstance(op, flow.If | Select) for op in loop.body)
+    return has_choice and obstacle is not SHORT and not (loop.independent and obstacle.code == "no-gain")
 
 
 def _most_trips(loop: flow.For, accesses: Accesses) -> float:
@@ -193,6 +197,8 @@ def _registers(plan: Plan, ops: list[Op], target: Target, totals: list[Value], w
             best, least = (registers, cost) if cost < 0.8 * least else (best, least)
         return best
     is_plain = not any(isinstance(op, Access) and plan.is_piecemeal(op) for op in ops)
+    if is_plain and any(isinstance(op, flow.For) and not op.results for op in ops):
+        return most if target.masks else 1  # The inner loop strides across rows, so take more of each while there.
     is_widened = any(
         4 * op.accessed_type.scalar.bits <= widest for op in plan.woven
     )  # Shuffles of half the width cost as much.

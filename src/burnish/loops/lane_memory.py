@@ -21,6 +21,17 @@ class LaneMemory(LaneValues):
         return self.build.mapped(op.subscripts)
 
     def load(self, op: Access) -> Value:
+        key = (
+            op,
+            self.stores_made,
+            self.mask if op in self.plan.unsafe else self.tail,
+            *self.build.mapped(op.operands),
+        )
+        if (known := self.build.recall(key)) is None:  # A scan runs its steps more than once.
+            self.build.remember(key, known := self._load(op))
+        return known  # type: ignore[no-any-return]
+
+    def _load(self, op: Access) -> Value:
         plan, buffer = self.plan, self.build.mapping[op.buffer]
         if op in plan.hopes:
             return self._load_hopefully(op, buffer)

@@ -198,7 +198,7 @@ def _worth(inner: Plan) -> float:
     """The gain that an outer loop needs to be chosen instead. Settling a contest again and again is slow."""
     if inner.loop.independent:
         return OUTER_ADVANTAGE * inner.gain / (1 + len(inner.contests))
-    return inner.gain / OUTER_ADVANTAGE if inner.ordered else inner.gain * OUTER_ADVANTAGE
+    return inner.gain / OUTER_ADVANTAGE if inner.ordered or inner.contests else inner.gain * OUTER_ADVANTAGE
 
 
 def _is_short_arithmetic(branch: flow.If) -> bool:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 MIN_BLENDED_LANES = 32
 MAX_PRIVATE_ITEMS = 4096  # Of an array that each lane has a copy of. All of them should stay in cache.
 LONGEST_PAUSE = 4096  # Iterations that are run as scalars before vectors, which keep failing, are tried again.
-TRUSTED = 16  # Vectors that are run whole, with no test, after one in which nearly every lane had something to do.
+MAX_COPIED_OPS = 30  # In a body this small, picking out the lanes would show if nearly all are wanted.
+TRUSTED = 64  # Vectors that are run whole, with no test, after one in which nearly every lane had something to do.
 
 
 def run_in_vectors(
@@ -75,32 +76,32 @@ def _visit_failures(
     build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
 ) -> Sequence[Value]:
     """Vectors only say which iterations have something to do."""
-    lanes = plan.lanes
+    lanes, body = plan.lanes, _noting_exit(build, plan)
+    is_small = len(plan.source.body.walk()) <= MAX_COPIED_OPS
 
-    def vector(first: Value, state: list[Value]) -> Sequence[Value]:
-        trusted, *carried = state
-        count = build.minimum(build.sub(stop, first), lanes)
+    def vector(state: list[Value]) -> Sequence[Value]:
+        first, *carried = state
+        left, going = build.apply(ints.Sub, stop, first), [build.constant(1, i1), *carried]
+        count = build.apply(ints.Min, left, build.constant(lanes))
+        bits = bits_of(build, Widener(build, plan, count).failures(first, carried))
 
-        def tested() -> Sequence[Value]:
-            bits = bits_of(build, Widener(build, plan, count).failures(first, carried))
-            is_dense = build.compare("gt", build.apply(ints.Popcount, bits), lanes - lanes // 8)
-            return bits, build.select(is_dense, TRUSTED, 0)
+        def some() -> Sequence[Value]:
+            found = for_each_bit(
+                build, bits, going, lambda lane, values: body(build.apply(ints.Add, first, lane), values)
+            )
+            return [build.apply(ints.Add, first, count), *found]
 
-        def untested() -> Sequence[Value]:
-            bits = build.apply(ints.UnsignedShr, build.constant(-1), build.sub(64, count))
-            return bits, build.apply(ints.Sub, trusted, build.constant(1))
+        def all_for_a_while() -> Sequence[Value]:
+            end = build.apply(ints.Add, first, build.apply(ints.Min, left, build.constant(TRUSTED * lanes)))
+            return [end, *build.repeat_while(first, end, going, body)]
 
-        bits, trusted = build.choose(build.compare("eq", trusted, 0), tested, untested)
-        body = _noting_exit(build, plan)
-        go_on, *carried = for_each_bit(
-            build,
-            bits,
-            [build.constant(1, i1), *carried],
-            lambda lane, values: body(build.apply(ints.Add, first, lane), values),
-        )
-        return [go_on, trusted, *carried]
+        is_dense = build.compare("gt", build.apply(ints.Popcount, bits), lanes - lanes // 8)
+        end, go_on, *carried = build.choose(is_dense, all_for_a_while, some) if is_small else some()
+        return [build.both(go_on, build.compare("lt", end, stop)), end, *carried]
 
-    return build.repeat_while(start, stop, [build.constant(0), *initial], vector, lanes)[1:]
+    return build.choose(
+        build.compare("lt", start, stop), lambda: repeat_until(build, [start, *initial], vector)[1:], lambda: initial
+    )
 
 
 def _if_long_enough(
