@@ -167,7 +167,7 @@ def _may_start(build: Scheduler, plan: Plan) -> Value:
 
 
 def _after_whole_vectors(build: Scheduler, start: Value, stop: Value, lanes: int) -> Value:
-    count = build.apply(ints.Max, build.sub(stop, start), build.constant(0))
+    count = build.maximum(build.sub(stop, start), 0)
     return build.add(start, build.apply(ints.And, count, build.constant(-lanes)))
 
 
