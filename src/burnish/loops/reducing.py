@@ -21,7 +21,6 @@ COUNT_BLOCK = 16384  # Small integers whose sum fits lanes that are 15 bits wide
 FIRST_TRUTH_BLOCK, TRUTH_BLOCK = 64, 4096  # `any` and `all` look at their answer after blocks that grow between these.
 MAX_PARTS, MIN_PART = 32, 8192  # A reduction is cut into parts, which threads can take.
 ROWS_AT_ONCE = 8  # How many rows a reduction across rows reads side by side.
-FEW_ROWS = 32  # Or this many, if they are read again for other results and so lie in cache.
 MAX_ROW_PARTS, MIN_PART_ROWS, TILE = 8, 64, 16384  # Each such part has a row of totals, of which a tile is in cache.
 SUMS_ABREAST, MAX_ABREAST_OPS = 4, 48  # Rows of a matrix that pass over a vector together, and all of their ops.
 FEW_TOTALS, MAX_FEW_TOTALS_OPS = 16, 160  # So many totals, in all of a result, stay in registers.
@@ -277,7 +276,7 @@ class Reducing(Boxes):
             return self._along_rows(nest, kept, reduced, result)
         # Memory runs along a kept axis. Vectors go along that, and each lane adds up its own column.
         rows, columns = reduced[0], kept[-1]
-        if len(reduced) > 1 or self.interval(rows.stop)[1] <= (ROWS_AT_ONCE if len(kept) == 1 else FEW_ROWS):
+        if len(reduced) > 1 or self.interval(rows.stop)[1] <= ROWS_AT_ONCE:
             return fill(lambda: self._accumulate(nest, reduced, self._starts(nest)))
         size = self.mul(rows.stop, columns.stop)
         if len(kept) > 1 or not self._may_be_shared(size, deepest=1):

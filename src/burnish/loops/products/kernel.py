@@ -1,7 +1,7 @@
 """The function that multiplies matrices. It takes both operands and the result, each with `MAX_RANK` axes.
 
-The work is cut into tasks that share nothing. The cuts follow from the extents and strides alone, so no result depends
-on the threads.
+The work is cut into tasks that share nothing. The cuts across the terms follow from the extents and strides alone, so
+no result depends on the threads.
 """
 
 from __future__ import annotations
@@ -23,7 +23,8 @@ DEPTH = 256  # The terms of one pass. A packed block has so many rows, and takes
 # With few rows on the left, packing does not pay. The right matrix is then read in this many streams of this length.
 FEW_ROWS, STREAMS, STREAM_BYTES = 16, 16, 8192
 MIN_BAND = 128  # The rows of a task, which packs blocks for itself.
-TASK_CYCLES, FEW_TASKS, LARGE_TASK_CYCLES, MOST_TASKS = 8_000, 8, 2_000_000, 256
+TASK_CYCLES, LARGE_TASK_CYCLES = 8_000, 16_000_000  # The least for a task, and what is enough to make one more.
+TASKS_PER_CORE, FEWEST_CORES, MOST_TASKS = 4, 2, 1024
 # A result that is too small to share out is added up from parts, each over some of the terms.
 MOST_PARTS, PART_TERMS_PER_ROW = 16, 64
 LOAD_CYCLES, TILE_TERMS = 8, 8  # For one row of a panel; and what it takes to start and store a tile, in terms.
@@ -95,11 +96,12 @@ class Kernel(Passes):
         work = self.apply(
             ints.Mul, self.apply(ints.Mul, per_term, self.mul(panels, stack)), self.add(terms, TILE_TERMS)
         )
-        large = self.add(self._quotient(work, LARGE_TASK_CYCLES), FEW_TASKS)
-        wanted = self._shares(self._clamp(self._quotient(work, TASK_CYCLES), 1, self.minimum(large, MOST_TASKS)), stack)
+        affordable = self._clamp(self._quotient(work, TASK_CYCLES), 1, MOST_TASKS)
+        enough = self.add(self._quotient(work, LARGE_TASK_CYCLES), TASKS_PER_CORE * max(target.cores, FEWEST_CORES))
+        wanted = self._shares(self.minimum(affordable, enough), stack)
         parts = self._quotient(terms, self.mul(self.minimum(rows, columns), PART_TERMS_PER_ROW))
         is_low = self.both(self.compare("eq", stack, 1), self.compare("lt", rows, 2 * MIN_BAND))
-        parts = self._clamp(parts, 1, self.select(is_low, self.minimum(wanted, MOST_PARTS), 1))
+        parts = self._clamp(parts, 1, self.select(is_low, self.minimum(affordable, MOST_PARTS), 1))
         wanted, part_terms = self._shares(wanted, parts), self._shares(terms, parts)
         passes = self.maximum(self._shares(part_terms, self.select(streams, STREAMS, DEPTH)), 1)
         depth = self._shares(part_terms, passes)
