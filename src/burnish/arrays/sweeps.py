@@ -28,6 +28,7 @@ BAND = 8  # The rows that are added to the totals at once.
 SLAB_ITEMS = 2048
 MOST_PARTS, MIN_PART_ROWS, MIN_PART_ITEMS = 16, 32, 16384
 NARROW = 4  # With no more totals than this, vectors run along the rows, and bands would be too short for them.
+ROW_MULTIPLE = 16  # Of a part's totals, so that no two parts share a line of cache.
 MAX_NESTS = 16
 
 Row = tuple[int, Affine]  # The axis of a buffer that follows the rows, and the constant distance between them.
@@ -197,7 +198,9 @@ def _cuts(build: Indexer, rows: Value, boxes: Sequence[Sequence[Value]]) -> tupl
 def _partials(build: Indexer, total: arrays.Nest, parts: Value) -> Value:
     kind = buffer_type(total.result)
     layout = BufferType(kind.element, kind.parts, (0, *(axis + 1 for axis in kind.order)), DENSE)
-    return build.value(buffers.Alloc([parts, *total.box[:-1]], True, type=layout))
+    shape, last = [parts, *total.box[:-1]], layout.order[-1]
+    shape[last] = build.mul(build.ceildiv(shape[last], ROW_MULTIPLE), ROW_MULTIPLE)
+    return build.value(buffers.Alloc(shape, True, type=layout))
 
 
 def _sum_over(build: Indexer, count: Value, like: arrays.Nest) -> tuple[Op, Value, Indexer]:
@@ -212,7 +215,7 @@ def _add_bands(build: Indexer, total: arrays.Nest, partials: Value, part: Value,
     """Move the body of a total into loops that add a slab's rows to the part's totals, a few at a time."""
     bands, build = build.loop(0, build.ceildiv(count, height))
     top, build.location = build.mul(bands.index, height), total.location
-    rows = build.minimum(height, build.sub(count, top))
+    rows = build.clamp(build.sub(count, top), 1, height)
     place, build = build.nest(arrays.Each(total.box[:-1], tuple(at for at in total.order if at < len(total.box) - 1)))
     band, row, inside = _sum_over(build, rows, total)
     indices, end = [*place, inside.add(top, row)], band.regions[0].entry.terminator

@@ -13,6 +13,7 @@ from burnish.library.attributes import methods
 from burnish.library.coercion import as_array, as_axes, as_dtype, as_item, refuse_to_drop_imaginary, supported
 from burnish.library.elements import choose
 from burnish.library.ufuncs import as_mask, own_ufunc, require_shape
+from burnish.loops.reducing import LONG_ROW
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, intrinsic, primitive
@@ -89,8 +90,10 @@ def reduction(
 ) -> Array | Scalar:
     """`nests.new_reduction`, with guards on the extents by which later passes choose how to run it."""
     rows = next((axis for axis in order if not views.is_one(cx, box[axis])), 0)
-    if order and order[-1] < kept <= rows and not cx.ensures(cx.affine(box[rows]) - MANY_ROWS):
-        cx.ensures(-cx.affine(box[rows]) + MANY_ROWS - 1)
+    if order and order[-1] < kept <= rows:
+        if not cx.ensures(cx.affine(box[rows]) - MANY_ROWS):
+            cx.ensures(-cx.affine(box[rows]) + MANY_ROWS - 1)
+        cx.ensures(cx.affine(box[order[-1]]) - LONG_ROW)
     if sum(not views.is_one(cx, extent) for extent in box[:kept]) > 1 and order[-1] == kept == len(box) - 1:
         cx.ensures(-cx.affine(box[-1]) + FEW_TERMS)
     return nests.new_reduction(cx, kind, box, kept, order, dtype, item, result_order)

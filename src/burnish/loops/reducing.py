@@ -7,21 +7,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from math import prod
 
 from burnish.dialects import arrays, buffers, casts, floats, ints
-from burnish.dialects.buffers import DENSE, BufferType
+from burnish.dialects.buffers import DENSE, BufferType, buffer_type
 from burnish.ir import FloatType, Type, Value, f32, f64, i1, i16, i32
 from burnish.loops.boxes import MAX_UNROLLED, Axis, Boxes, Totals
 from burnish.passes.simplifier import Kind
 
 SUM_BLOCK = 512  # Items that are added plainly. The sums of such blocks are added with no further loss.
 COUNT_BLOCK = 16384  # Small integers whose sum fits lanes that are 15 bits wider.
-FIRST_TRUTH_BLOCK, TRUTH_BLOCK = 64, 4096  # `any` and `all` look at their answer after blocks that grow between these.
+FIRST_TRUTH_BLOCK, TRUTH_BLOCK = 16, 4096  # `any` and `all` look at their answer after blocks that grow between these.
 MAX_PARTS, MIN_PART = 32, 8192  # A reduction is cut into parts, which threads can take.
-ROWS_AT_ONCE = 8  # How many rows a reduction across rows reads side by side.
-MAX_ROW_PARTS, MIN_PART_ROWS, TILE = 8, 64, 16384  # Each such part has a row of totals, of which a tile is in cache.
+# How many rows a reduction across rows reads side by side, if each has so few ops. Long rows are likely to come from
+# memory, which serves fewer streams better.
+ROWS_AT_ONCE, LONG_ROWS_AT_ONCE, MAX_BAND_OPS = 8, 4, 12
+LONG_ROW, ROW_MULTIPLE = 2048, 16
+# Its rows are cut into pairs of parts. Each part has a row of totals, of which a tile is in the first cache.
+MAX_ROW_PARTS, MIN_PARTED_ROWS, PAIR_ROWS, TILE = 16, 64, 512, 4096
 SUMS_ABREAST, MAX_ABREAST_OPS = 4, 48  # Rows of a matrix that pass over a vector together, and all of their ops.
 FEW_TOTALS, MAX_FEW_TOTALS_OPS = 16, 160  # So many totals, in all of a result, stay in registers.
 
@@ -59,11 +64,55 @@ class Reducing(Boxes):
     def _starts(self, nest: arrays.Reduce) -> list[Value]:
         return [self.constant(arrays.identity(nest.kind, type), type) for type in self._types(nest)]
 
-    def _combine(self, nest: arrays.Reduce, totals: Totals, items: Totals) -> Totals:
-        return [self.make(arrays.Accumulate(total, item, nest.kind)) for total, item in zip(totals, items)]
+    def _combine(self, nest: arrays.Reduce, totals: Totals, items: Totals, eagerly: bool = False) -> Totals:
+        """`eagerly`, if there are other totals to work on meanwhile: both products of a complex one are then fused."""
+        found = []
+        for total, item in zip(totals, items):
+            terms, op = [item], item.op
+            if nest.kind == "dot" and (eagerly or len(self._places) > 1) and isinstance(op, floats.Add | floats.Sub):
+                first, second = (each.op for each in op.operands)
+                if isinstance(first, floats.Mul) and isinstance(second, floats.Mul):
+                    a, b = sorted(second.operands, key=self.depth)
+                    a = self.apply(floats.Neg, a) if isinstance(op, floats.Sub) else a
+                    terms = [first.result, self.apply(floats.Mul, a, b)]
+            for term in terms:
+                total = self.make(arrays.Accumulate(total, term, nest.kind))
+            found.append(total)
+        return found
 
     def _accumulate(self, nest: arrays.Reduce, axes: Sequence[Axis], totals: Totals) -> Totals:
+        if len(axes) == 1 and (most := self._band_height(nest, axes[0])):
+            return self._add_band(nest, axes[0], most, totals)
         return self.loops(nest, axes, totals, lambda sums: self._combine(nest, sums, self._items(nest, nest.yielded)))
+
+    def _band_height(self, nest: arrays.Reduce, rows: Axis) -> int:
+        """The most items that an axis has, if they are a few rows of a matrix and are worth writing out. Else 0."""
+        count, index, ops = self.difference(rows.stop, rows.start), nest.body.arguments[rows.position], nest.body.walk()
+        if not count.terms or not self.proves(-count + ROWS_AT_ONCE) or not self.proves(count - 1):
+            return 0
+        if len(ops) > MAX_BAND_OPS or any(op.regions for op in ops) or not self._may_unroll():
+            return 0
+        followers = {index}
+        for op in ops:
+            if isinstance(op, buffers.Load):
+                if not followers.isdisjoint(op.subscripts[axis] for axis in buffer_type(op.buffer).order[:-1]):
+                    return next(most for most in range(1, ROWS_AT_ONCE + 1) if self.proves(-count + most))
+            elif not followers.isdisjoint(op.operands):
+                followers.update(op.results)
+        return 0
+
+    def _add_band(self, nest: arrays.Reduce, rows: Axis, most: int, totals: Totals) -> Totals:
+        """With a load of its own for each row, which the prefetcher can follow. Past the last row, that is read again."""
+        self.context.fired("unroll", nest, "band-of-rows")
+        for at in range(most):
+            row = self.add(rows.start, at)
+            self.mapping[nest.body.arguments[rows.position]] = self.minimum(row, self.sub(rows.stop, 1))
+            added = self._combine(nest, totals, self._items(nest, nest.yielded), eagerly=True)
+            totals = [self.select(self.compare("lt", row, rows.stop), new, old) for new, old in zip(added, totals)]
+        return totals
+
+    def _may_unroll(self) -> bool:
+        return bool(self.context.target.vector_bytes) and self.context.enabled("unroll")
 
     def _by_blocks(
         self,
@@ -86,7 +135,7 @@ class Reducing(Boxes):
         """In one thread, over axes of which the last runs along memory."""
         types = self._types(nest)
         size = self.interval(self.product([axis.stop for axis in axes]))[1]
-        if self._can_settle(nest) and size > FIRST_TRUTH_BLOCK and axes:
+        if self._can_settle(nest) and size > 4 * FIRST_TRUTH_BLOCK and axes:
             return self._until_settled(nest, axes)
         if nest.kind == "sum" and size > SUM_BLOCK and any(isinstance(type, FloatType) for type in types):
             return self._sum_floats(nest, axes)
@@ -239,7 +288,7 @@ class Reducing(Boxes):
         if nest.kind != "dot" or count * len(ops) > MAX_ABREAST_OPS or any(op.regions for op in ops):
             return 1
         is_short = self.interval(rows.stop)[1] < count or self.interval(terms.stop)[1] <= MAX_UNROLLED
-        return 1 if is_short or not (self.context.target.vector_bytes and self.context.enabled("unroll")) else count
+        return 1 if is_short or not self._may_unroll() else count
 
     def _along_rows(self, nest: arrays.Reduce, kept: Sequence[Axis], reduced: Sequence[Axis], result: Value) -> None:
         count = self._rows_abreast(nest, kept[-1], reduced[-1]) if kept and reduced else 1
@@ -278,18 +327,24 @@ class Reducing(Boxes):
         rows, columns = reduced[0], kept[-1]
         if len(reduced) > 1 or self.interval(rows.stop)[1] <= ROWS_AT_ONCE:
             return fill(lambda: self._accumulate(nest, reduced, self._starts(nest)))
-        size = self.mul(rows.stop, columns.stop)
+        size, places = self.mul(rows.stop, columns.stop), [(result, part) for part in range(len(nest.yielded))]
+        in_result = partial(self.kept_indices, nest, result)
         if len(kept) > 1 or not self._may_be_shared(size, deepest=1):
-            places = [(result, part) for part in range(len(nest.yielded))]
-            where = lambda: self.kept_indices(nest, result)  # noqa: E731
-            self.loops(nest, kept[:-1], (), lambda _: self._add_rows(nest, rows, columns, places, where))
+            self.loops(nest, kept[:-1], (), lambda _: self._add_rows(nest, rows, columns, places, in_result))
+            return None
+        tiles = self.maximum(self.ceildiv(columns.stop, TILE), 1)
+        if self.interval(rows.stop)[1] < MIN_PARTED_ROWS:
+            tiles = self.maximum(tiles, self.minimum(self.floordiv(size, MIN_PART), MAX_ROW_PARTS))
+            tile = self._cut(columns, tiles, ROW_MULTIPLE)
+            self.repeat(0, tiles, (), lambda at, _: self._add_rows(nest, rows, tile(at), places, in_result), free=True)
             return None
 
-        wanted = self.minimum(self.floordiv(size, MIN_PART), self.floordiv(rows.stop, MIN_PART_ROWS))
-        count = self.maximum(self.minimum(wanted, MAX_ROW_PARTS), 1)
-        tiles = self.maximum(self.ceildiv(columns.stop, TILE), 1)
-        band, tile = self._cut(rows, count, ROWS_AT_ONCE), self._cut(columns, tiles, 16)
-        partials, column = self._scratch(nest, count, columns.stop), nest.body.arguments[columns.position]
+        pairs = self.minimum(self.floordiv(size, 2 * MIN_PART), self.ceildiv(rows.stop, PAIR_ROWS))
+        count = self.maximum(self.minimum(self.mul(pairs, 2), MAX_ROW_PARTS), 1)
+        band, tile = self._cut(rows, count, ROWS_AT_ONCE), self._cut(columns, tiles, ROW_MULTIPLE)
+        # No two parts share a line of cache, and no vector straddles two.
+        partials = self._scratch(nest, count, self.mul(self.ceildiv(columns.stop, ROW_MULTIPLE), ROW_MULTIPLE))
+        column = nest.body.arguments[columns.position]
 
         def task(number: Value, _: Totals) -> Totals:
             part, places = self.floordiv(number, tiles), [(buffer, 0) for buffer in partials]
@@ -308,22 +363,25 @@ class Reducing(Boxes):
         where: Callable[[], Sequence[Value]],
     ) -> Totals:
         """Total each column, a few rows at a time, in `places`: a buffer and a part for each thing that is yielded."""
+        is_long = self.interval(self.mapping[nest.box[columns.position]])[0] >= LONG_ROW
+        height = LONG_ROWS_AT_ONCE if is_long else ROWS_AT_ONCE
 
         def add_band(begin: Value, _: Totals) -> Totals:
-            band = rows._replace(start=begin, stop=self.minimum(self.add(begin, ROWS_AT_ONCE), rows.stop))
-            first = self.compare("eq", begin, rows.start)
+            band = rows._replace(start=begin, stop=self.minimum(self.add(begin, height), rows.stop))
+            return update(
+                lambda: self._accumulate(nest, [band], [self.load(buffer, where(), part) for buffer, part in places])
+            )
 
-            def add_column(_: Totals) -> Totals:
-                so_far = [self.load(buffer, where(), part) for buffer, part in places]
-                so_far = [self.select(first, start, old) for start, old in zip(self._starts(nest), so_far)]
-                for (buffer, part), total in zip(places, self._accumulate(nest, [band], so_far)):
+        def update(totals: Callable[[], Totals]) -> Totals:
+            def column(_: Totals) -> Totals:
+                for (buffer, part), total in zip(places, totals()):
                     self.store(total, buffer, where(), part)
                 return ()
 
-            return self.loops(nest, [columns], (), add_column)
+            return self.loops(nest, [columns], (), column)
 
-        # With no rows there is still one pass, to store the starting values.
-        return self.repeat(rows.start, self.maximum(rows.stop, self.add(rows.start, 1)), (), add_band, ROWS_AT_ONCE)
+        update(lambda: self._starts(nest))
+        return self.repeat(rows.start, rows.stop, (), add_band, height)
 
 
 def _lanes_for_count(item: Value) -> Type | None:
