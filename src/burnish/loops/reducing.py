@@ -18,7 +18,7 @@ from burnish.loops.summing import BAND, SUM_BLOCK, Place, Summing
 from burnish.passes.simplifier import Kind
 
 MAX_PARTS, MIN_PART = 32, 8192  # A reduction is cut into parts, which threads can take.
-LONG_ROW, LONG_BAND = 2048, 4  # Long rows are likely to come from memory, which serves fewer streams better.
+LONG_ROW, LONG_BAND = 512, 4  # Long rows are likely to come from afar, and then fewer streams are served better.
 # The rows of a reduction across rows are cut into pairs of parts. Each has a row of totals, a tile at a time.
 MAX_ROW_PARTS, MIN_PARTED_ROWS, PAIR_ROWS, TILE, ROW_MULTIPLE = 16, 64, 512, 4096, 16
 SUMS_ABREAST, MAX_ABREAST_OPS = 4, 48  # Rows of a matrix that pass over a vector together, and all of their ops.
@@ -176,7 +176,7 @@ class Reducing(Summing):
     ) -> Totals:
         """Total each column, a few rows at a time, in `places`: a buffer and a part for each thing that is yielded."""
         is_long = self.interval(self.mapping[nest.box[columns.position]])[0] >= LONG_ROW
-        height = LONG_BAND if is_long else BAND
+        height = LONG_BAND if is_long or len(nest.yielded) > 1 else BAND
 
         def add_band(begin: Value, _: Totals) -> Totals:
             band = rows._replace(start=begin, stop=self.minimum(self.add(begin, height), rows.stop))
