@@ -81,7 +81,7 @@ def main(
                 if save:
                     with save.open("a", encoding="utf-8") as file:
                         print(json.dumps([row, dict(zip(sizes, map(asdict, timings)))]), file=file)
-    _show(rows, sizes, worst, Console() if sys.stdout.isatty() else Console(width=120))
+    _show(rows, sizes, worst, Console() if sys.stdout.isatty() else Console(width=150))
     if any(timing.problem for timings in rows.values() for timing in timings):
         raise typer.Exit(1)
 
