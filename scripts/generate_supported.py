@@ -44,12 +44,14 @@ fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So
 norms, `einsum` with `optimize`, ufuncs from other packages, and the rare forms of some compiled functions: `pad` by a
 statistic, `delete` and `insert` at several places, `histogram` with bins by name, `gradient` with coordinates.
 
-Some † functions are compiled where a call would cost more than the work, and give the same results:
+Some † functions are compiled where that is much quicker, and give the same results:
 
 | Functions | Compiled for |
 | --- | --- |
-| `sort`, `argsort`, `unique` | Up to 32, 24 and 96 real numbers in a line, with no option but the `axis` of `sort` |
+| `sort`, `argsort`, `unique` | Up to 32, 24 and 96 real numbers, with no option. `sort` only in a loop, and also for rows of up to 6 |
 | `median`, `percentile`, `quantile` | Up to 192 or 256 real numbers in a line, with one `q` and no option but `axis` |
+| `unique`, `isin`, `argsort(kind="stable")` | Integers whose range is at most four times their number, or 1,024 |
+| `isin` | Up to 16 real numbers to look for |
 | The common random distributions, `choice`, `shuffle`, `permutation` | Up to 256 numbers, with scalar parameters |
 | `normal`, `lognormal`, `exponential` and their standard forms, from a `Generator` | Any size |
 

@@ -74,6 +74,17 @@ def test_a_histogram_of_several_blocks():
     check(lambda x, w: (np.histogram(x, 255), np.histogram(x, 10, weights=w)), (x, x * 0.5))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int32"])
+def test_a_histogram_of_points(dtype):
+    def grids(x, y, w, bins):
+        return np.histogram2d(x, y, bins), np.histogram2d(x, w, (3, bins), [[-2, 2.5], [0, 1]], weights=w)
+
+    x, y, w = (RNG.normal(size=(3, 200)) * 3).round(1).astype(dtype)
+    check(grids, (x, y, w, 20), (x * 0, y, w, 17), (x, y[1:], w, 20), (x, y, w, 0))
+    if dtype != "float32":
+        check(grids, (x[:0], y[:0], w[:0], 2))
+
+
 @pytest.mark.parametrize("backend", ["native", "tape"])
 def test_compaction_in_whole_groups_and_a_rest(backend):
     def select(a, limit):

@@ -13,6 +13,13 @@ def calls_numpy(function, *arguments):
     return any(decline.opt == "numpy-call" for decline in burnish.explain(function, *arguments).trace.declines)
 
 
+def in_loop(function, a):
+    result = a.copy("K")
+    for _ in range(a.size % 2 + 1):
+        result[...] = function(a)
+    return result
+
+
 def vectors(dtype):
     for count in 1, 2, 9, 16, 31:
         yield (RNG.permutation(count * 3)[:count] * 7 - 20).astype(dtype)
@@ -28,7 +35,7 @@ def vectors(dtype):
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint8"])
 def test_vectors(dtype):
     def orders(v):
-        return np.sort(v), np.argsort(v), np.median(v), np.unique(v), np.percentile(v, 30)
+        return in_loop(np.sort, v), np.argsort(v), np.median(v), np.unique(v), np.percentile(v, 30)
 
     with np.errstate(all="ignore"):
         check(orders, *zip(vectors(dtype)))
@@ -36,7 +43,7 @@ def test_vectors(dtype):
 
 def test_short_lines_of_a_large_array():
     def by_lines(m, q):
-        return np.sort(m), np.median(m, axis=1), np.quantile(m.T, q, axis=0)
+        return in_loop(np.sort, m), np.median(m, axis=1), np.quantile(m.T, q, axis=0)
 
     m = RNG.normal(size=(300, 6))
     check(by_lines, (m, 0.3), (m, 1.5), (np.asfortranarray(m), 1.0), (m[:0], 0.5))
@@ -50,7 +57,8 @@ def test_windows_of_any_length_in_a_loop():
 
 
 def test_only_short_lines_and_plain_forms_are_compiled():
-    assert not calls_numpy(lambda v: (np.sort(v), np.median(v), np.percentile(v, 5)), np.ones(20))
-    assert calls_numpy(lambda v: np.sort(v), np.ones(200))
-    assert calls_numpy(lambda v: np.sort(v, kind="stable"), np.ones(20))
+    assert not calls_numpy(lambda v: (in_loop(np.sort, v), np.median(v), np.percentile(v, 5)), np.ones(20))
+    assert calls_numpy(lambda v: in_loop(np.sort, v), np.ones(200))
+    assert calls_numpy(lambda v: np.sort(v), np.ones(20))
+    assert calls_numpy(lambda v: np.median(v, keepdims=True), np.ones(20))
     assert calls_numpy(lambda v: np.median(v[v > 0]), np.ones(20))

@@ -239,3 +239,36 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
     if known(density):
         return totals / np.diff(edges).astype(np.float64) / totals.sum(), edges
     return totals, edges
+
+
+def _bins_along(a: Any, count: Any, bounds: Any) -> tuple[Any, Any]:
+    """The edges of one axis of a grid, and the bin of each item, which is `count` if it is outside."""
+    if count < 1:
+        raise ValueError("`bins` must be positive, when an integer")
+    edges = np.linspace(*_outer_edges(a, bounds), count + 1)
+    bin_of, _ = unchecked(_uneven_bins, a, edges)
+    return edges, tabulate(len(a), np.intp, lambda i: bin_of(a[i]))
+
+
+def _is_vector(a: Any) -> bool:
+    return isinstance(a, np.ndarray) and a.ndim == 1 and a.dtype.kind in "iuf"
+
+
+@implements(np.histogram2d)
+def histogram2d(x: Any, y: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None) -> Any:
+    counts = (bins, bins) if type(bins) is int else bins
+    is_even = type(counts) is tuple and len(counts) == 2 and type(counts[0]) is int and type(counts[1]) is int
+    is_real = _is_vector(x) and _is_vector(y) and (weights is None or _is_vector(weights))
+    has_own_edges = is_real and (np.result_type(x, y) != np.float32 or _surely(len(x) > 0))  # With no items, float64.
+    if not (is_even and has_own_edges and density is None):
+        return left_to_numpy(np.histogram2d, x, y, bins, range, density, weights)
+    if len(x) != len(y) or (range is not None and len(range) != 2):
+        raise ValueError("x and y must have the same length, and `range` one entry for each")
+    kind, (tall, wide) = np.result_type(x, y), counts
+    row_edges, rows = _bins_along(x.astype(kind, copy=False), tall, None if range is None else range[0])
+    column_edges, columns = _bins_along(y.astype(kind, copy=False), wide, None if range is None else range[1])
+    if weights is not None and len(weights) != len(x):
+        raise ValueError("The weights and list don't have the same length.")
+    totals = np.zeros((tall + 1, wide + 1))
+    unchecked(_tally, totals.reshape(-1), rows * (wide + 1) + columns, weights)
+    return totals[:tall, :wide].copy(), row_edges, column_edges

@@ -22,6 +22,7 @@ from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import Abstract, Array, Record, real_dtype
 
 SORTING = ("sort", "argsort", "unique", "median", "percentile", "quantile")  # These are compiled for a few items.
+TALLIED = ("unique", "isin", "argsort")  # And these for integers of a narrow range.
 
 
 def leave_to_numpy(module: Any, names: str, same_shape: bool = False, options: tuple[str, ...] = ()) -> None:
@@ -34,12 +35,18 @@ def leave_to_numpy(module: Any, names: str, same_shape: bool = False, options: t
 def _caller(name: str, function: Any, same_shape: bool, options: tuple[str, ...]) -> Callable[..., Abstract]:
     def by_numpy(cx: Specializer, /, *arguments: Abstract, **keywords: Abstract) -> Abstract:
         shape = arguments[0].shape if same_shape and arguments and isinstance(arguments[0], Array) else None
+        call: Callable[[], Abstract]
         call = partial(delegate, cx, name, function, arguments, keywords, options=options, shape=shape)
-        if not (cx.context.target.numpy and name.removeprefix("numpy.") in SORTING):
-            return call()
-        from burnish.library.short_sorts import if_short
+        plain = name.removeprefix("numpy.") if cx.context.target.numpy else ""
+        if plain in TALLIED:
+            from burnish.library.tallies import if_narrow
 
-        return if_short(cx, name.removeprefix("numpy."), arguments, keywords, call)
+            call = partial(if_narrow, cx, plain, arguments, keywords, call)
+        if plain in SORTING:
+            from burnish.library.short_sorts import if_short
+
+            call = partial(if_short, cx, plain, arguments, keywords, call)
+        return call()
 
     return by_numpy
 
@@ -49,7 +56,7 @@ leave_to_numpy(np, "lexsort sort_complex unique unique_all unique_counts unique_
 leave_to_numpy(np, "intersect1d union1d setdiff1d setxor1d median percentile quantile")
 leave_to_numpy(np, "nanmedian nanpercentile nanquantile vander packbits unpackbits polydiv")
 leave_to_numpy(np, "polyder polyint", options=("m",))
-leave_to_numpy(np, "histogram2d histogram_bin_edges polyfit polyadd polysub polymul geomspace kaiser bartlett blackman")
+leave_to_numpy(np, "histogram_bin_edges polyfit polyadd polysub polymul geomspace kaiser bartlett blackman")
 
 for _name in ("argsort", "argpartition"):
     # The method is quicker to call than the function, but tells its parameters only since NumPy 2.4.
@@ -132,5 +139,28 @@ def _inexact(value: Any) -> Any:
 
 real_or_complex(np.roots)
 real_or_complex(np.poly)
-for _name in ("sqrt", "log", "log2", "log10", "arccos", "arcsin", "arctanh"):
-    real_or_complex(getattr(np.emath, _name))
+
+
+def _widening(function: Any, is_outside: Callable[[Any], Any]) -> None:
+    """The function of `np.emath`, which takes every number as complex if any is outside the real domain."""
+
+    @implements(getattr(np.emath, function.__name__))
+    def on_any_number(x: Any) -> Any:
+        x = np.asarray(x)
+        if x.dtype.kind != "c" and np.any(is_outside(x)):
+            return function(x.astype(np.complex64 if x.dtype.char in "fbBhH" else np.complex128))
+        return function(x)
+
+
+def _is_negative(x: Any) -> Any:
+    return x < 0
+
+
+def _is_beyond_one(x: Any) -> Any:
+    return abs(x) > 1
+
+
+for _function in (np.sqrt, np.log, np.log2, np.log10):
+    _widening(_function, _is_negative)
+for _function in (np.arccos, np.arcsin, np.arctanh):
+    _widening(_function, _is_beyond_one)

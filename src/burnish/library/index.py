@@ -62,7 +62,7 @@ INDEX = {
         numpy.vecdot numpy.vecmat
     """,
     "counting": """
-        ndarray.searchsorted numpy.bincount numpy.digitize numpy.histogram numpy.searchsorted
+        ndarray.searchsorted numpy.bincount numpy.digitize numpy.histogram numpy.histogram2d numpy.searchsorted
     """,
     "creation": """
         copy.copy copy.deepcopy ndarray.copy number.copy numpy.array numpy.asanyarray numpy.asarray
@@ -72,8 +72,8 @@ INDEX = {
     "delegated": """
         ndarray.argpartition ndarray.argsort ndarray.partition ndarray.sort numpy.argpartition numpy.argsort
         numpy.bartlett numpy.blackman numpy.emath.arccos numpy.emath.arcsin numpy.emath.arctanh numpy.emath.log
-        numpy.emath.log10 numpy.emath.log2 numpy.emath.sqrt numpy.geomspace numpy.histogram2d numpy.histogram_bin_edges
-        numpy.histogramdd numpy.i0 numpy.intersect1d numpy.isin numpy.kaiser numpy.lexsort numpy.median numpy.nanmedian
+        numpy.emath.log10 numpy.emath.log2 numpy.emath.sqrt numpy.geomspace numpy.histogram_bin_edges numpy.histogramdd
+        numpy.i0 numpy.intersect1d numpy.isin numpy.kaiser numpy.lexsort numpy.median numpy.nanmedian
         numpy.nanpercentile numpy.nanquantile numpy.packbits numpy.partition numpy.percentile numpy.poly numpy.polyadd
         numpy.polyder numpy.polydiv numpy.polyfit numpy.polyint numpy.polymul numpy.polysub numpy.quantile numpy.roots
         numpy.setdiff1d numpy.setxor1d numpy.sort numpy.sort_complex numpy.union1d numpy.unique numpy.unique_all

@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from burnish import addresses
 from burnish.dialects import buffers
 from burnish.ir import Value, i1
 from burnish.library import generator_draws, legacy_draws, nests
@@ -200,37 +201,54 @@ def _size(cx: Specializer, method: Any, arguments: Sequence[Abstract], keywords:
     return as_shape(cx, size) if is_tuple(size) or isinstance(size, Scalar) else None
 
 
-def _at_address(name: str, find: Callable[[int], Any], model: Any) -> Callable[..., Any]:
-    """A method, as a function that first takes the address of its generator. `shuffle` works on a copy."""
-
-    def function(address: int, /, *arguments: Any, **keywords: Any) -> Any:
-        method = getattr(find(address), name)
-        if name != "shuffle":
-            return method(*arguments, **keywords)
-        method(array := arguments[0].copy(), *arguments[1:], **keywords)
-        return array
-
-    first = inspect.Parameter("address", inspect.Parameter.POSITIONAL_ONLY)
-    vars(function)["__signature__"] = inspect.Signature([first, *inspect.signature(model).parameters.values()])
-    return function
-
-
 def _by_numpy(
     cx: Specializer, generator: Abstract, name: str, arguments: Sequence[Abstract], keywords: Keywords
 ) -> Abstract:
     spare = generator.python_type(np.random.MT19937(0))
-    model = getattr(spare, name)
-    function, rehearsal = (_at_address(name, find, model) for find in (handles.object_at, lambda _: spare))
-    given = [Scalar(INT, (handles.address_of(generator),), True), *arguments]
-    run = partial(delegate, cx, f"numpy.random.{name}", function, given, keywords, rehearsal=rehearsal)
+    model, method = getattr(spare, name), getattr(generator.python_type, name)
     if "out" in keywords:
         cx.refuse("a draw with `out` cannot be compiled", "assign the result with `out[...] =`")
+    shape = _size(cx, model, arguments, keywords)
+    arguments, keywords = _by_position(cx, model, arguments, keywords)
+    first = inspect.Parameter("address", inspect.Parameter.POSITIONAL_ONLY)
+    method = partial(_shuffled_copy, method) if name == "shuffle" else method
+
+    def rehearsal(address: int, /, *arguments: Any, **keywords: Any) -> Any:
+        return method(spare, *arguments, **keywords)
+
+    function = partial(addresses.call_on, method)
+    # The `mode` of a triangle is a number like the others, and no option.
+    own = [
+        each.replace(name=each.name.replace("mode", "peak")) for each in inspect.signature(model).parameters.values()
+    ]
+    signature = inspect.Signature([first, *own])
+    vars(function)["__signature__"] = vars(rehearsal)["__signature__"] = signature
+    given = [Scalar(INT, (handles.address_of(generator),), True), *arguments]
+    run = partial(delegate, cx, f"numpy.random.{name}", function, given, keywords, rehearsal=rehearsal)
     if name != "shuffle":
-        return run(shape=_size(cx, model, arguments, keywords))
+        return run(shape=shape)
     target = arguments[0] if arguments else None
     if not (isinstance(target, Array) and target.writeable):
         cx.refuse("`shuffle` is compiled only for a writeable array")
     return cx.operate("setitem", target, cx.lift(...), run(shape=target.shape))
+
+
+def _by_position(
+    cx: Specializer, method: Any, arguments: Sequence[Abstract], keywords: Keywords
+) -> tuple[list[Abstract], Keywords]:
+    """The same call with as few keywords as can be, since passing one costs more than a short draw."""
+    arguments, keywords = list(arguments), dict(keywords)
+    for each in list(inspect.signature(method).parameters.values())[len(arguments) :]:
+        is_missing = each.name not in keywords and each.default is each.empty
+        if not keywords or is_missing or each.kind is not each.POSITIONAL_OR_KEYWORD or each.name == "out":
+            break
+        arguments.append(keywords.pop(each.name, None) or cx.lift(each.default))
+    return arguments, keywords
+
+
+def _shuffled_copy(shuffle: Any, generator: Any, array: Any, *arguments: Any, **keywords: Any) -> Any:
+    shuffle(generator, array := array.copy(), *arguments, **keywords)
+    return array
 
 
 def _method(name: str) -> Callable[..., Abstract]:

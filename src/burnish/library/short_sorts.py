@@ -20,6 +20,7 @@ from burnish.specialize.values import FLOAT, NONE, Abstract, Array, Scalar, is_n
 
 # The longest line for which counting is quicker. The statistics have tens of microseconds of Python to save.
 LONGEST = {"sort": 32, "argsort": 24, "unique": 96, "median": 192, "percentile": 256, "quantile": 256}
+LONGEST_ROW = 6  # Where one call sorts many.
 
 
 def if_short(
@@ -31,16 +32,19 @@ def if_short(
 ) -> Abstract:
     """The plain forms of these functions. A length that the arguments do not settle is tested only inside a loop."""
     length = _line_length(cx, name, arguments, keywords)
-    if length is None:
+    in_loop = any(scope.kind is Kind.LOOP for scope in cx.scopes)
+    if length is None or (name == "sort" and not in_loop):  # One call of that would never repay its compile time.
         return by_numpy()
-    is_short = cx.both(cx.compare("gt", length, 0), cx.compare("le", length, LONGEST[name]))
+    is_vector = arguments[0].rank == 1  # type: ignore[attr-defined]
+    longest = LONGEST[name] if is_vector or name != "sort" else LONGEST_ROW
+    is_short = cx.both(cx.compare("gt", length, 0), cx.compare("le", length, longest))
     compiled = partial(in_place_of, cx, f"numpy.{name}", arguments, keywords)
-    if name == "sort" and arguments[0].rank == 1:  # type: ignore[attr-defined]
+    if name == "sort" and is_vector:
         compiled = partial(cx.use, sorted_copy, arguments[0])
     elif name == "argsort":
         compiled = partial(_argsort, cx, arguments[0], by_numpy)
     settled = cx.decide(is_short)
-    if settled is None and any(scope.kind is Kind.LOOP for scope in cx.scopes):
+    if settled is None and in_loop:
         return cx.branch(is_short, compiled, by_numpy)
     if not settled:
         return by_numpy()
@@ -59,6 +63,8 @@ def _line_length(cx: Specializer, name: str, arguments: Sequence[Abstract], keyw
         if not (is_fraction or is_percent) or a.dtype == np.float32:
             return None
     elif others or (name in ("argsort", "unique") and (keywords or a.rank > 1)):
+        return None
+    if name == "argsort" and a.dtype.itemsize < 4:  # Some would almost surely be equal.
         return None
     axis = keywords.get("axis", cx.lift(-1) if name == "sort" else NONE)
     if is_none(axis):

@@ -18,6 +18,7 @@ from burnish.library.blocks import (
     whole,
 )
 from burnish.library.counting import rank_in, searcher
+from burnish.library.intrinsics import select, straight
 from burnish.specialize.registry import implements
 
 SHORT_KERNEL = 64  # Up to here, vectors run across the results of a convolution and not along the kernel.
@@ -60,20 +61,22 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
 
 def _interpolated(x: Any, rank: Any, xp: Any, fp: Any, left: Any, right: Any) -> Any:
     last = len(xp) - 1
-    if x > xp[last]:
-        return right
-    if x < xp[0]:
-        return left
-    if x != x:
-        return x if last else fp[0]
-    at = np.maximum(rank - 1, 0)
-    if at == last or xp[at] == x:
-        return fp[at]
-    slope = (fp[at + 1] - fp[at]) / (xp[at + 1] - xp[at])
-    value = slope * (x - xp[at]) + fp[at]
-    if value != value:  # One end is infinite, so try from the other.
-        value = slope * (x - xp[at + 1]) + fp[at + 1]
-    return fp[at] if (value != value) & (fp[at] == fp[at + 1]) else value
+    at, following = np.maximum(rank - 1, 0), np.minimum(rank, last)
+    inside = _on_line(x, xp[at], fp[at], xp[following], fp[following], at == last)
+    return _within_ends(x, inside, xp[0], xp[last], left, right, last > 0)
+
+
+@straight
+def _on_line(x: Any, x0: Any, y0: Any, x1: Any, y1: Any, is_last: Any) -> Any:
+    slope = (y1 - y0) / (x1 - x0)
+    value = slope * (x - x0) + y0
+    value = select(value != value, slope * (x - x1) + y1, value)  # If one end is infinite, try from the other.
+    return select((x0 == x) | is_last | ((value != value) & (y0 == y1)), y0, value)
+
+
+@straight
+def _within_ends(x: Any, inside: Any, first: Any, last: Any, left: Any, right: Any, has_several: Any) -> Any:
+    return select(x > last, right, select(x < first, left, select((x != x) & has_several, x, inside)))
 
 
 @implements(np.interp)

@@ -59,6 +59,10 @@ def _loop(ufunc: np.ufunc, *kinds: Any) -> tuple[DType, ...]:
     return ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout))
 
 
+def _kind(operand: Any) -> Any:
+    return np.dtype(bool) if type(operand) is bool else getattr(operand, "dtype", None) or type(operand)
+
+
 def _operator(ufunc: np.ufunc, reflected: bool = False) -> Callable[..., Any]:
     def operate(self: Traced, *other: Any) -> Any:
         return self.__array_ufunc__(ufunc, "__call__", *((*other, self) if reflected else (self, *other)))
@@ -79,7 +83,7 @@ class Traced:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any) -> Any:
         cx = self.cx
-        loop = _loop(ufunc, *[getattr(operand, "dtype", None) or type(operand) for operand in operands])
+        loop = _loop(ufunc, *[_kind(operand) for operand in operands])
         items = [
             cast(cx, operand.scalar, dtype)
             if type(operand) is Traced
