@@ -29,7 +29,8 @@ def stamp() -> str | None:
     if not files or any(since <= changed <= until for *_, changed in files.values()):
         return None
     python = sys.version, sys.implementation.name, getattr(sys, "abiflags", ""), sys.flags.optimize
-    return digest_of((sorted(files.items()), python, np.__version__, np.version.git_revision))
+    numpy = np.__version__, np.__file__, _version(os.stat(np.__file__))  # Two builds may export different functions.
+    return digest_of((sorted(files.items()), python, numpy))
 
 
 def is_unedited() -> bool:

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from burnish.backends import native
 from burnish.backends.native import machine
 from burnish.backends.native.variant import Code, Linked
 from burnish.boundary import Signature
@@ -61,7 +60,7 @@ class Search:
         return f"{self._key}-{widened:d}"
 
     def _name(self, prefix: str, walk: plans.Walk) -> str:
-        return f"{prefix}-{digest_of((walk.digest(), machine.identity(), native.target()))}-"
+        return f"{prefix}-{digest_of((walk.digest(), machine.identity()))}-"
 
     def found(self, widened: bool, in_use: Container[str]) -> Iterator[tuple[str, Entry]]:
         """The entries that were made for objects like this call's.

@@ -6,7 +6,6 @@ import ast
 import linecache
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal
 
@@ -39,8 +38,12 @@ def shortened(text: str, limit: int = MAX_QUOTED) -> str:
     return text if len(text) <= limit else f"{text[: limit * 2 // 3].rstrip()} … {text[-limit // 3 :].lstrip()}"
 
 
-@dataclass(init=False, slots=True)
-class Quote:
+class _Comparable:
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+
+class Quote(_Comparable):
     """A place, with its file's lines as they were when it was compiled. Nothing is parsed until it is asked for.
 
     In a template, `{0}` is the code there, in backticks, and `{0.line}`, `{0.array}` and `{0.name}` are as below.
@@ -164,8 +167,7 @@ class Quote:
                     yield from ((each, statement.value) for each in getattr(target, "elts", [target]))
 
 
-@dataclass(init=False, slots=True)
-class Carried:
+class Carried(_Comparable):
     """The variable in which a loop hands a value on, given the places where that value may be computed.
 
     In a template, `{0}` is its name and `{0.line}` is where it is assigned.
