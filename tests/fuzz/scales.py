@@ -6,6 +6,8 @@ from unittest.mock import patch
 SMALL = {
     "arrays.batching": {"SHORT": 2, "BLOCK_ITEMS": 64, "GOOD_ROWS": 5, "FEW_ROWS": 3},
     "arrays.batches": {"SHORT": 2},
+    "arrays.rereading": {"SLAB_BYTES": 1024, "MOST_AHEAD": 3, "COST_PER_BYTE": 20},
+    "arrays.slabs": {"SLAB_ITEMS": 16, "STRIDED_SLAB_ITEMS": 4, "BAND": 2, "FEW_SLABS": 3, "MOST_TOTALS": 3},
     "arrays.sweeps": {"BAND": 2, "SLAB_ITEMS": 64, "MIN_PART_ROWS": 2, "MIN_PART_ITEMS": 16},
     "library.reductions": {"MANY_ROWS": 4},
     "loops.products.kernel": {
