@@ -181,7 +181,7 @@ Worker = _structure(
     shunned=c_int64,  # Of member 0: the core that the workers keep off.
     benched_until=c_int64, called_at=c_int64, _second_gap=c_char * 64,
     seen_at=c_int64, reviewed_at=c_int64, used=c_int64, debt=c_int64, bench=c_int64, shy_until=c_int64,
-    _third_gap=c_char * 80,
+    stalled_at=c_int64, _third_gap=c_char * 72,
 )  # fmt: skip
 
 Pool = _structure(

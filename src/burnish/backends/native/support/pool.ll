@@ -130,8 +130,8 @@ define internal i1 @is_nearly_done(i64 %tickets, i64 %team, i64 %work) {
   %begun = icmp ne i64 %claims, 0
   %last = icmp eq i64 %left, 1
   %chunks = mul i64 %each, %team
-  %whole_chunks = udiv i64 %work, $WORK_PER_CHUNK
-  %small = icmp sle i64 %whole_chunks, %chunks
+  %if_small = mul i64 %chunks, $SMALL_CHUNK
+  %small = icmp sle i64 %work, %if_small
   %ending = and i1 %begun, %last
   %answer = and i1 %ending, %small
   ret i1 %answer

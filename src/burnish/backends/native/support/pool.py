@@ -17,18 +17,23 @@ _CONSTANTS = {
     # Work, in estimated cycles.
     "WORK_PER_THREAD": core.WORK_PER_THREAD,
     "WORK_PER_CHUNK": 12_000,
+    "SMALL_CHUNK": 20_000,
     "WAKES_FROM": 200_000,
     "UNBENCHES_FROM": 20_000_000,
     "MOST_TOLD": (1 << 31) - 1,
     "MOST_CHUNKS": 32,  # For each thread.
+    # Times, in nanoseconds.
     "WORKER_SPIN": 10 * MICROSECOND,
     "WORKER_YIELD": 200 * MICROSECOND,
     "CALLER_SPIN": 50 * MICROSECOND,
-    "CALLER_NAP": 5 * MILLISECOND // MICROSECOND,
+    "CALLER_NAP": 5 * MILLISECOND // MICROSECOND,  # But this, in microseconds.
     "LONG_ABSENCE": 700 * MICROSECOND,  # Under the time slice of a scheduler.
-    "WORST_ABSENCE": 3 * MILLISECOND,  # So that one alone is never too much.
+    "WORST_ABSENCE": 4 * MILLISECOND,
+    "ABSENCE_DISCOUNT": 2,
+    "STALL_WEIGHT": 3,
     "SHYNESS": 100 * MILLISECOND,
-    "MOST_DEBT": 12 * MILLISECOND,
+    "MOST_DEBT": 14 * MILLISECOND,
+    "DEBT_AFTER_BENCH": 8 * MILLISECOND,
     "SHORTEST_BENCH": 8 * MILLISECOND,
     "LONGEST_BENCH": 256 * MILLISECOND,
     "DETAIL_BYTES": layouts.MAX_DETAILS * layouts.WORD,
@@ -74,7 +79,7 @@ def _start_workers(wanted: int) -> bool:
     pool = _spare.pop(wanted, None) or _new_pool(wanted)
     pool.retired, pool.threads, _workers_of(pool)[0].shunned = 0, 1, -1
     for worker in _workers_of(pool)[1:]:
-        worker.asleep = 1  # So that its first job decides where it runs.
+        worker.asleep, worker.stalled_at = 1, loader.NEVER  # So that its first job decides where it runs.
         worker.thread = thread = new_thread(serve, ctypes.addressof(worker))
         if thread == -1:
             break

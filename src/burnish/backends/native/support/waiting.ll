@@ -53,6 +53,7 @@ returned:
   call void @review(ptr %worker)
   br label %look
 sleep:
+  call void @note_pause(ptr %worker, ptr %workers)
   call void @sleep(ptr %worker, ptr %worker, i64 %tickets, i64 -1)
   br label %woken
 leave:
