@@ -92,6 +92,18 @@ def test_runs_that_leave_their_function(small_pieces):
     check(relax, (a, np.arange(50), 3), (a, np.arange(50), 0), (a, np.array([3, -7, 50, 1]), 3))
 
 
+def test_a_huge_function_is_cut_up_where_it_has_no_loop(small_pieces, monkeypatch):
+    def mix(a, x, n):
+        for k in (0, 1, 2, 3, 4, 5, 6, 7, 8, 9):
+            x = x * a[k] + 1.5 if x < k else x / 3
+            a[(k * n) % 10] += x
+        return x
+
+    monkeypatch.setattr(outlining, "HUGE", 30)
+    assert len(source_of(mix, np.ones(10), 0.5, 3).pieces) > 3
+    check(mix, (np.arange(10.0), 0.5, 3), (np.arange(7.0), 0.5, 3))
+
+
 def test_an_overflow_in_a_run_resumes_from_a_point_outside(small_pieces):
     def grow(a, n):
         a[0] += 1

@@ -15,6 +15,7 @@ from burnish.ir import Block, Op, Value
 
 HASTY_FROM = 70  # The ops outside main's loops from which compiling them hastily repays another module.
 LARGE = 400  # A function with more ops gives up loops even from inside others, although each visit then costs a call.
+HUGE = 1500  # A function or a loop with more is cut up even where it has no loop.
 LONGEST = 250  # The ops in a run, unless it is a single loop.
 SHORTEST = 50  # The ops in a run inside a loop.
 WIDEST_GAP = 25  # The ops between two loops of a run.
@@ -25,6 +26,9 @@ class _Weight(NamedTuple):
     size: int  # In ops, without those that other threads run.
     looped: int  # How many of them are in loops.
     pinned: bool  # Whether it has to stay in its function.
+
+
+_SIMPLE = _Weight(1, 0, False)
 
 
 class Outline:
@@ -40,7 +44,7 @@ class Outline:
         # Without a loop, a call is over so soon that hasty code would show.
         once = is_main and size - looped >= HASTY_FROM and (looped > 0 or self._splits)
         if once or size > LARGE:
-            self.hasty = self._divide(body, in_loop) and once
+            self.hasty = self._divide(body, in_loop, size > HUGE) and once
             if not self.hasty and size <= LARGE:
                 self.runs.clear()
 
@@ -68,39 +72,45 @@ class Outline:
             size, looped, pinned = size + weight.size, looped + weight.looped, pinned or weight.pinned
         return _Weight(size, looped, pinned)
 
-    def _divide(self, block: Block, in_loop: bool) -> bool:
+    def _divide(self, block: Block, in_loop: bool, is_huge: bool) -> bool:
         """Find the runs of a block, and say whether they hold all of its loops."""
-        complete, run, size, gap = True, list[Op](), 0, list[Op]()
+        complete = True
+        run, gap = list[Op](), list[Op]()  # The gap joins the run if a loop follows soon.
+        size = looped = between = 0
 
-        def close() -> bool:
-            nonlocal run, size
-            taken = not run or (size >= SHORTEST * in_loop and self._can_leave(run))
-            if run and taken:
+        def close() -> None:
+            nonlocal complete, run, size, looped
+            if run and size >= (SHORTEST if in_loop or not looped else 0) and self._can_leave(run):
                 self.runs[run[0]] = run
-            run, size = [], 0
-            return taken
+            elif looped:
+                complete = False
+            run, size, looped = [], 0, 0
 
         for op in block:
-            weight = self._weights.get(op)
-            if weight is None or not (weight.looped or weight.pinned):
+            if op is block.last:
+                break
+            weight = self._weights.get(op, _SIMPLE)
+            if not (weight.looped or weight.pinned or is_huge):
                 gap.append(op)
+                between += weight.size
                 continue
-            between = sum(self._weights[each].size if each in self._weights else 1 for each in gap)
-            if weight.pinned or weight.size > (LARGE if isinstance(op, flow.Loop) else LONGEST):
-                complete &= close()
-                if isinstance(op, flow.Loop) and not in_loop and not weight.pinned and self._can_leave([op]):
+            repeats = isinstance(op, flow.Loop)
+            if weight.pinned or weight.size > (LARGE if repeats else LONGEST):
+                close()
+                if repeats and not in_loop and not weight.pinned and self._can_leave([op]):
                     self.runs[op] = [op]
                 else:
-                    repeats = isinstance(op, flow.Loop)
+                    cuts = weight.size > HUGE if repeats else is_huge
                     for region in op.regions:
-                        complete &= self._divide(region.entry, in_loop or repeats) and not repeats
+                        complete &= self._divide(region.entry, in_loop or repeats, cuts) and not repeats
             else:
                 if between > WIDEST_GAP or size + between + weight.size > LONGEST:
-                    complete &= close()
+                    close()
+                size, looped = size + weight.size + (between if run else 0), looped + weight.looped
                 run += [*gap, op] if run else [op]
-                size += weight.size + between * (len(run) > 1)
-            gap.clear()
-        return close() and complete
+            gap, between = [], 0
+        close()
+        return complete
 
     def _can_leave(self, run: list[Op]) -> bool:
         """A small array that it updates must be able to stay in registers."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import OVERFLOWED, Site
-from burnish.backends.native.pieces import PLAIN, Piece, Source
+from burnish.backends.native.pieces import HASTY, PLAIN, Piece, Source
 from burnish.declaring import dataclass, field
 from burnish.dialects.checks import OVERFLOW, Point
 from burnish.dialects.core import MAX_CALL_DEPTH
@@ -35,6 +35,7 @@ Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the v
 
 LIKELY = "!prof !0"
 WITHOUT_EFFECT = "nounwind willreturn memory(none)"
+LONG = 4000  # Past this many lines, LLVM's loop passes and its register allocator take far more than linear time.
 LOOP_SIZE = 15  # What a loop costs LLVM beyond its instructions, in lines.
 _FIXED_METADATA = (
     '!{!"branch_weights", i32 2000, i32 1}',
@@ -367,6 +368,8 @@ class Writer:
         heading = f"{result} @{self.symbol}({', '.join(parameters)}) {attributes} nounwind"
         self.unit.declarations[self.symbol] = f"declare {heading}"
         uses, size = tuple(dict.fromkeys(_SYMBOL.findall(body))), body.count("\n") + LOOP_SIZE * (self.loop_count + 1)
+        if size > LONG:  # If it has inner functions, they do the work, and it only moves their values.
+            self.effort = HASTY if self.has_inner else PLAIN
         self.unit.pieces.append(Piece(self.symbol, f"{heading} {{\nstart:\n{body}\n}}", uses, self.effort, size))
 
 
