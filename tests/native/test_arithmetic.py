@@ -9,7 +9,7 @@ import pytest
 from native.building import FLOAT, INT, Kernel
 
 from burnish.backends.native import host_target
-from burnish.backends.native.writer import ROWS
+from burnish.backends.native.writer import find_row
 from burnish.dialects import casts, core, floats, ints, mem, vectors
 from burnish.ir import FloatType, VectorType, f32, f64, i1, i8, i32, i64, i128
 from burnish.ir.core import OPS
@@ -169,5 +169,5 @@ def test_simd_is_recorded_when_the_machine_code_has_it(vector):
 
 def test_every_legal_op_has_a_row():
     dialects = ("int", "index", "float", "cast", "check", "guard", "mem", "thread", "vector", "host", "cf", "call")
-    without = [name for name, op in OPS.items() if name.split(".")[0] in dialects and op not in ROWS]
-    assert without == ["float.elementary", "host.compute"]  # Earlier steps replace these.
+    without = [name for name, op in OPS.items() if name.split(".")[0] in dialects and not find_row(op)]
+    assert without == ["float.elementary", "host.compute", "host.update"]  # Earlier steps replace these.

@@ -57,3 +57,13 @@ def test_a_remainder_that_wraps_at_most_once_needs_no_product():
     data = np.random.default_rng(0).integers(0, 256, 5000, dtype=np.uint8)
     check(checksum, data)
     assert "mul" not in burnish.explain(checksum, data).assembly
+
+
+def test_a_quotient_in_a_double_word_product_needs_no_helper():
+    """With a counter as the other factor, LLVM rewrites the product, and would divide in 128 bits."""
+
+    def strided(a, n, b):
+        for i in range(n):
+            a[i * 3 % b] += (n // b) * i * 2**20 % 1_000_003 + i // b
+
+    check(strided, (np.zeros(50, np.int64), 40, 7), disable=("vectorize",))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from burnish.backends.native import machine
 from burnish.backends.native.writer import WITHOUT_EFFECT, Writer, literal, row, spell
 from burnish.dialects import casts, core, floats, ints, vectors
-from burnish.ir import Op, Type, i1, i32, i64
+from burnish.ir import Op, Type, i1, i32, i64, i128
 
 INSTRUCTIONS: dict[type[Op], str] = {
     ints.Add: "add",
@@ -151,10 +151,28 @@ def shift(out: Writer, op: ints.Shift) -> str:
     return do.select(do("icmp ult", count, do.bits), do(name, value, count), 0)
 
 
+@row(ints.FloorDiv, ints.Mod, ints.UnsignedDiv, ints.UnsignedMod)
+def divide(out: Writer, op: ints.Division) -> str:
+    known, unsigned = op.rhs.constant, signedness(op) == "u"
+    if known is not None and unsigned:
+        known = op.result.type.scalar.unsigned(known)
+    if known is None or known <= 0 or known.bit_count() != 1:
+        from burnish.backends.native import division
+
+        return division.divide(out, op, known)
+    do, a = Integers(out, op.result.type), out[op.lhs]
+    if isinstance(op, ints.Mod):
+        return do("and", a, known - 1)
+    return do("lshr" if unsigned else "ashr", a, known.bit_length() - 1)
+
+
 @row(*CASTS, casts.FloatResize)
 def cast(out: Writer, op: casts.Cast) -> str:
     source, target = op.value.type, op.result.type
     name = CASTS.get(type(op)) or ("fpext" if source.scalar.bits < target.scalar.bits else "fptrunc")
+    if target is i128 and name in ("sext", "zext"):
+        word = out[op.value] if source is i64 else out.let(f"{name} {out.typed(op.value)} to i64")
+        return out.widened(word, name)
     result = out.let(f"{name} {out.typed(op.value)} to {spell(target)}")
     # A number out of range would be poison.
     return out.let(f"freeze {spell(target)} {result}") if isinstance(op, casts.FloatToInt) else result

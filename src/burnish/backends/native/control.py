@@ -141,7 +141,7 @@ def loop(out: Writer, op: flow.Loop) -> None:
     if isinstance(op, flow.For):
         index = out.let(f"add i64 {out[op.index]}, {op.step}")
         if not _wants_strength_reduction(out, op):
-            index = out.let(f'call i64 asm "", "=r,0"(i64 {index}) nounwind willreturn memory(none)')
+            index = out.opaque(index)
         counter = out[op.index] if op.step > 1 else index
         more = out.let(f"icmp slt i64 {counter}, {limit}")
         go_on = more if op.go_on.constant == 1 else out.let(f"select i1 {go_on}, i1 {more}, i1 false")

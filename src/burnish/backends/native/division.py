@@ -1,4 +1,4 @@
-"""Rows for floor division and its remainder. Most of them do without a divide instruction.
+"""Floor division and its remainder, mostly without a divide instruction.
 
 Method: multiplying by a reciprocal, after Granlund and Montgomery (1994) for a constant, and after Barrett (1986) for a
 divisor that a loop does not change.
@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import partial
 
 from burnish.backends.native.arithmetic import Integers, no_lane, signedness
-from burnish.backends.native.writer import WITHOUT_EFFECT, Writer, literal, row, spell
+from burnish.backends.native.writer import WITHOUT_EFFECT, Writer, literal, spell
 from burnish.dialects import casts, checks, ints
 from burnish.dialects.checks import INT64
 from burnish.ir import Value, VectorType, f32, f64, i16, i32, i64, i128
@@ -100,7 +100,7 @@ class _Words(_Divider):
 
     def _high_product(self, a: str, b: str | int) -> str:
         wide = Integers(self.out, i128)
-        x, y = (self.out.let(f"zext i64 {each} to i128") if isinstance(each, str) else each for each in (a, b))
+        x, y = (self.out.widened(each) if isinstance(each, str) else each for each in (a, b))
         return self.out.let(f"trunc i128 {wide('lshr', wide('mul', x, y), 64)} to i64")
 
     def divide(self, a: str, b: str, remainder: bool) -> str:
@@ -180,15 +180,11 @@ def _bounds(out: Writer, op: ints.Division) -> tuple[Interval, Interval]:
     return out.unit.intervals.divisions.get(op, (INT64, INT64))
 
 
-@row(ints.FloorDiv, ints.Mod, ints.UnsignedDiv, ints.UnsignedMod)
-def divide(out: Writer, op: ints.Division) -> str:
+def divide(out: Writer, op: ints.Division, known: int | None) -> str:
+    """`known` is the divisor as the op reads it, if that is a constant."""
     kind, remainder, unsigned = op.result.type, isinstance(op, ints.Mod), signedness(op) == "u"
-    do, a, b, known = _Divider(out, kind), out[op.lhs], out[op.rhs], op.rhs.constant
-    if known is not None and unsigned:
-        known = kind.scalar.unsigned(known)
+    do, a, b = _Divider(out, kind), out[op.lhs], out[op.rhs]
     by_constant = known is not None and known > 0
-    if by_constant and known.bit_count() == 1:
-        return do("and", a, known - 1) if remainder else do("lshr" if unsigned else "ashr", a, known.bit_length() - 1)
     if kind is i64 and out.loop and not unsigned and (by_constant or known is None):
         return _Words(out, op).result()
 

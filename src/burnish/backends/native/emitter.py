@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from burnish.backends.cores import thread_count
-from burnish.backends.native import control, division, foreign, host_math, layouts, masks, memory, polling
+from burnish.backends.native import control, layouts, memory, polling
 from burnish.backends.native.failures import Site
 from burnish.backends.native.frames import bind_parameters, clear_cells, count_cells, finish, open_frame
 from burnish.backends.native.inner_functions import outline
@@ -22,9 +22,6 @@ from burnish.dialects.checks import OVERFLOW
 from burnish.dialects.host import HostCall
 from burnish.ir import FunctionDefinition, Module, Value
 from burnish.passes import PassContext
-
-# Importing the modules among these registers their rows.
-__all__ = ["MAIN", "Emitted", "division", "emit", "foreign", "host_math", "masks"]
 
 MAIN = "burnish_main"
 

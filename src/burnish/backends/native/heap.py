@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from burnish.backends.native import layouts
+from burnish.backends.native.memory import CALL, pointers
 from burnish.backends.native.polling import charge
 from burnish.backends.native.writer import Writer, row, spell
 from burnish.dialects import heap
 from burnish.ir import Value, i1
-
-CALL = ("ptr", "%call")
 
 
 def _address(out: Writer, handle: Value, word: Value) -> str:
@@ -79,10 +78,3 @@ def hold(out: Writer, op: heap.Hold) -> None:
 @row(heap.Unhold)
 def unhold(out: Writer, op: heap.Unhold) -> None:
     out.call("heap_unhold", "void", CALL)
-
-
-def pointers(out: Writer, values: list[Value]) -> tuple[tuple[str, object], ...]:
-    """The arguments that pass a list of handles or of owners."""
-    words = out.alloca(f"[{len(values)} x ptr]") if values else "null"
-    out.store_words(words, values)
-    return ("ptr", words), ("i64", len(values))

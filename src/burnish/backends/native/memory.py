@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from burnish.backends.native import layouts
-from burnish.backends.native.heap import CALL, pointers
 from burnish.backends.native.writer import Writer, literal, row, spell
 from burnish.dialects import heap, mem
 from burnish.dialects.host import HostCall
-from burnish.ir import Block, InvalidIR, Op, i1, i8
+from burnish.ir import Block, InvalidIR, Op, Value, i1, i8
+
+CALL = ("ptr", "%call")
 
 
 def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
@@ -30,6 +31,13 @@ def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
     for slot, size in sizes.items():
         slots[slot], used = range(used, used + size), used + size
     return slots
+
+
+def pointers(out: Writer, values: list[Value]) -> tuple[tuple[str, object], ...]:
+    """The arguments that pass a list of handles or of owners."""
+    words = out.alloca(f"[{len(values)} x ptr]") if values else "null"
+    out.store_words(words, values)
+    return ("ptr", words), ("i64", len(values))
 
 
 def release(out: Writer, cells: range) -> None:

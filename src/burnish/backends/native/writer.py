@@ -7,6 +7,7 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from burnish.backends.native import layouts
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 Row = Callable[["Writer", Any], str | None]
 SomeRow = TypeVar("SomeRow", bound=Row)
 ROWS: dict[type[Op], Row] = {}
+_RARE_ROWS = {"heap": "heap", "host": "foreign", "host_math": "host_math", "masked": "masks"}  # By dialect.
 
 Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the values that it brings.
 
@@ -52,6 +54,13 @@ def row(*kinds: type[Op]) -> Callable[[SomeRow], SomeRow]:
         return emit
 
     return register
+
+
+def find_row(kind: type[Op]) -> Row | None:
+    """The rows that few programs need are imported when one does."""
+    if name := _RARE_ROWS.get(kind.__module__.rpartition(".")[2]):
+        import_module(f"{__package__}.{name}")
+    return ROWS.get(kind)
 
 
 @cache
@@ -234,7 +243,7 @@ class Writer:
         return self.places[value]
 
     def op(self, op: Op) -> None:
-        emit = ROWS.get(type(op))
+        emit = ROWS.get(type(op)) or find_row(type(op))
         if emit is None:
             raise InvalidIR("the native backend cannot emit this", op)
         before = len(self.lines)
@@ -297,6 +306,14 @@ class Writer:
         suffix = f"v{kind.lanes}{kind.element}" if isinstance(kind, VectorType) else repr(kind)
         arguments = [(spell(kind), value) for value in values] + [("i1", "false")] * flag
         return self.call(f"llvm.{name}.{suffix}", spell(kind), *arguments)
+
+    def opaque(self, word: str) -> str:
+        """The same `i64`, about which LLVM knows nothing. It costs no instruction."""
+        return self.let(f'call i64 asm "", "=r,0"(i64 {word}) {WITHOUT_EFFECT}')
+
+    def widened(self, word: str, extension: str = "zext") -> str:
+        """An `i128`. LLVM would widen a division in the word's making too, and call a helper that may be missing."""
+        return self.let(f"{extension} i64 {self.opaque(word)} to i128")
 
     def keep_branch(self) -> None:
         """Stop LLVM from merging this block into the one before it. It costs no instruction."""
