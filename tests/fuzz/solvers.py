@@ -22,8 +22,9 @@ class _Solver:
         self.is_timed = self.chance(0.75)
         plain = [self.stencil] * 4 + [self.edge] * 2 + [self.whole, self.temporary, self.copied]
         others = [self.swap, self.rebind, self.probe, self.patched, self.total, self.columns, self.rows, self.queries]
+        others.append(self.checkered)
         self.kinds = plain * self.pick([0, 1, 1]) + self.random.sample(others + plain, 4)
-        joins = [self.rolled] * 3 + [self.padded, self.joined, self.outer, self.mirrored, self.masked]
+        joins = [self.rolled] * 3 + [self.padded, self.joined, self.outer, self.mirrored, self.masked, self.flat]
         self.terms = [self.name] * 3 + self.random.sample(joins, self.pick([0, 1, 1, 2]))
 
     def chance(self, odds):
@@ -93,6 +94,14 @@ class _Solver:
             return f"{self.name()}.T"
         return self.name() + self.key({self.pick(self.long): "::-1"})
 
+    def flat(self):
+        return f"(({self.name()} + {self.name()}).ravel(){self.pick(['', '[::-1]'])} * 3).reshape(a.shape)"
+
+    def checkered(self):
+        axis, target = self.pick(self.long), self.pick(self.arrays)
+        first, second = self.random.sample(["1:-1:2", ":-2:2", "2::2"], 2)
+        return [Statement(f"{target}{self.key({axis: first})} += {target}{self.key({axis: second})} * 3")]
+
     def masked(self):
         return f"np.where({self.name()} > 2, {self.name()}, {self.name()})"
 
@@ -148,7 +157,9 @@ class _Solver:
         return f"({value}).{self.pick(kinds)}"
 
     def total(self):
-        return [Statement(f"s = s + {self.reduced(self.value())}") for _ in range(self.random.randint(1, 3))]
+        totals = [[Statement(f"s = s + {self.reduced(self.value())}")] for _ in range(self.random.randint(1, 3))]
+        again = [*self.pick([list, self.whole, self.edge])(), *totals[0]] * self.chance(0.4)
+        return [*(total[0] for total in totals), *again]
 
     def rows(self):
         """A reduction along each row, which goes back into the rows."""

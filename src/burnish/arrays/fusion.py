@@ -7,6 +7,7 @@ written first. A store in the loop that reads is no obstacle if it touches only 
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from burnish.arrays.masks import over_mask
@@ -37,6 +38,7 @@ class Site(NamedTuple):
 
 class Hazard(NamedTuple):
     source: Op  # A load in the producer.
+    load: buffers.Load  # Its copy in the statement.
     store: buffers.Store
     statement: arrays.Each
     is_known: bool  # Whether their subscripts can be compared.
@@ -52,12 +54,22 @@ def fuse(function: FunctionDefinition, context: PassContext) -> None:
     for producer in reversed(producers):
         if producer.parent is not None:
             fuser.fuse_nonzero(producer) if isinstance(producer, arrays.Nonzero) else fuser.fuse_map(producer)
+    # What is left now has all of its own inputs in it, so its size and its readers are known.
     for made in reversed([op for op in function.walk() if isinstance(op, arrays.Map | buffers.Alloc)]):
-        users = made.result.users
-        if {*map(type, users)} == {buffers.Load, buffers.Store} and any(
-            type(op.parent_op) is arrays.Each for op in users
-        ):
+        kinds = {*map(type, users := made.result.users)}
+        if kinds == {buffers.Load, buffers.Store} and any(type(op.parent_op) is arrays.Each for op in users):
             fuser.fuse_pieces(made)
+        elif isinstance(made, arrays.Map) and kinds == {buffers.View} and len(users) == 1:
+            fuser.fuse_through_view(made)
+    for producer in dict.fromkeys(fuser.overlapping):
+        if producer.parent is not None:
+            fuser.fuse_map(producer, may_reorder=True)
+    totals = Counter((op.parent, op.kind) for op in function.walk() if isinstance(op, arrays.Reduce))
+    for block in dict.fromkeys(block for (block, _), count in totals.items() if count > 1):
+        from burnish.arrays.repeats import drop_repeats
+
+        assert block is not None
+        drop_repeats(block, fuser.accesses, context)
     merge_siblings(function.entry, Accesses(function, context), context)
 
 
@@ -66,6 +78,9 @@ class _Fuser:
         self.function, self.context = function, context
         self.accesses = Accesses(function, context)
         self._writes: dict[Op, list[Value | None]] = {}
+        self.overlapping: list[
+            arrays.Nest
+        ] = []  # Producers that are kept only since their reader overwrites their input.
         self.costs: dict[Op, int] = {}  # Of one item, with the producers that serve this op alone.
         for producer in producers:
             self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
@@ -83,7 +98,7 @@ class _Fuser:
     def _rank(self, nest: Op) -> int:
         return sum(extent.constant != 1 for extent in nest.operands)
 
-    def fuse_map(self, producer: arrays.Nest) -> None:
+    def fuse_map(self, producer: arrays.Nest, may_reorder: bool = False) -> None:
         users = list(producer.result.users)
         if not all(isinstance(user, buffers.Load) for user in users) or not (users or self.context.enabled("dce")):
             return
@@ -93,12 +108,15 @@ class _Fuser:
         obstacle = next(filter(None, (self._overwritten(producer, site.path) for site in sites)), None)
         copies = [self._copy(producer, site.loads[0].subscripts, site.loads[0]) for site in sites]
         hazards = [each for site, (copied, _) in zip(sites, copies) for each in self._hazards(copied, site.path)]
-        if obstacle or hazards:
+        order = self._order_for(hazards) if may_reorder and hazards and not obstacle else None
+        if (obstacle or hazards) and not order:
+            if not (obstacle or may_reorder):
+                self.overlapping.append(producer)
             obstacle = obstacle or self._describe(producer, hazards[0])
             for copied, _ in copies:
                 for op in reversed(copied.values()):
                     op.erase()
-            if hazards and self._resolve(producer, hazards):
+            if hazards and not may_reorder and self._resolve(producer, hazards):
                 self.accesses, self._writes = Accesses(self.function, self.context), {}
                 return self.fuse_map(producer)
             return self.context.declined("fuse", producer, *obstacle)
@@ -109,6 +127,36 @@ class _Fuser:
             consumer = next((op for op in sites[0].path if isinstance(op, arrays.Nest)), sites[0].path[-1])
             self.context.fired("fuse", producer, f"into-{consumer.name.partition('.')[2]}")
         producer.erase()
+        if order:
+            from burnish.arrays.in_place import reorder
+
+            self.context.fired("fuse", hazards[0].statement, "in-order" if order[1] else "from-both-ends")
+            reorder(hazards[0].statement, *order)
+
+    def _order_for(self, hazards: Sequence[Hazard]) -> tuple[int, int] | None:
+        from burnish.arrays.in_place import order_of
+
+        statement = hazards[0].statement
+        if not all(each.is_known and each.statement is statement for each in hazards):
+            return None
+        return order_of(statement, [each.load for each in hazards], self.accesses.prover)
+
+    def fuse_through_view(self, made: arrays.Map) -> None:
+        from burnish.arrays.reshaping import is_reshape, reshaped
+
+        view = next(iter(made.result.users))
+        assert isinstance(view, buffers.View)
+        if (
+            view.parent is made.parent
+            and is_reshape(view, made, self.accesses.prover)
+            and not self._overwritten(made, [view])
+        ):
+            self.context.fired("fuse", made, "through-reshape")
+            self._fuse_new(reshaped(made, view))
+
+    def _fuse_new(self, producer: arrays.Nest) -> None:
+        self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
+        self.fuse_map(producer)
 
     def fuse_pieces(self, made: Op) -> None:
         from burnish.arrays.pieces import assemble
@@ -116,8 +164,7 @@ class _Fuser:
         if whole := assemble(made, self.accesses, self.context):
             self._writes.clear()
             for producer in (made, whole) if isinstance(made, arrays.Map) else (whole,):
-                self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
-                self.fuse_map(producer)
+                self._fuse_new(producer)
 
     def _resolve(self, producer: arrays.Nest, hazards: Sequence[Hazard]) -> bool:
         """Try to put what a producer reads out of the way of the statement that it is for."""
@@ -212,7 +259,7 @@ class _Fuser:
                         if not (
                             is_known and (accesses.same_item(load, store) or accesses.always_apart(load, store, nest))
                         ):
-                            yield Hazard(source, store, nest, is_known)
+                            yield Hazard(source, load, store, nest, is_known)
 
     def _describe(self, producer: Op, hazard: Hazard) -> Obstacle:
         if not hazard.is_known:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import cache
 from itertools import dropwhile, takewhile
 
-from burnish.dialects import arrays, buffers, flow, ints
+from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.ir import Block, Builder, Op, Rewriter, Value, i64
 from burnish.ir.builder import SomeOp
@@ -22,7 +22,8 @@ MAX_OPS = 400  # Past this, the registers are the bottleneck.
 
 
 def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> None:
-    previous: arrays.Nest | None = None
+    previous: list[arrays.Nest] = []  # The statements that nothing stands between.
+    are_new = True  # Whether they only make new arrays, which an error would discard.
     total: arrays.Reduce | None = None
     for op in block:
         if isinstance(op, arrays.Reduce) and not op.kept:
@@ -33,16 +34,20 @@ def merge_siblings(block: Block, accesses: Accesses, context: PassContext) -> No
         elif not isinstance(op, Pure) or (total and any(value.op is total for value in op.operands)):
             total = None
         if isinstance(op, arrays.Map | arrays.Each):
-            if previous and _can_merge(previous, op, accesses):
+            are_new = (are_new or not previous) and isinstance(op, arrays.Map)
+            while previous and _can_merge(previous[-1], op, accesses):
                 context.fired("fuse", op, "sibling-statements")
-                previous = _merged(previous, op)
-                _merge_branches(previous.body, accesses)
-            else:
-                previous = op
-        elif not isinstance(op, Pure | buffers.Alloc):
-            previous = None
+                op = _merged(previous.pop(), op)
+                _merge_branches(op.body, accesses)
+            previous.append(op)
+        elif not (isinstance(op, Pure | buffers.Alloc) or (are_new and is_plain_check(op))):
+            previous = []
             for region in () if isinstance(op, arrays.Nest) else op.regions:
                 merge_siblings(region.entry, accesses, context)
+
+
+def is_plain_check(op: Op) -> bool:
+    return type(op) is checks.Check or isinstance(op, checks.WrapIndex | checks.CheckedArithmetic)
 
 
 def _same_box(first: arrays.Nest, second: arrays.Nest, accesses: Accesses) -> bool:

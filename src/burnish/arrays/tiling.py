@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import prod
 
+from burnish.arrays.siblings import is_plain_check
 from burnish.dialects import arrays, buffers, flow
 from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.ir import Block, FunctionDefinition, Op, Value
@@ -137,7 +138,9 @@ class Tiler:
         while op is not None and len(group.nests) + len(waiting) < MAX_NESTS:
             used = {value.op for each in op.walk() for value in each.operands}
             must_wait = not used.isdisjoint([*filter(is_total, group.ops), *group.later, *waiting])
-            if isinstance(op, Pure | buffers.Alloc):
+            if is_plain_check(op) and not must_wait and all(each.results for each in group.ops):
+                pass  # If it raises, nobody can tell that they have not run.
+            elif isinstance(op, Pure | buffers.Alloc):
                 if not must_wait and not used.isdisjoint(group.ops):
                     break
                 waiting += [op] * must_wait

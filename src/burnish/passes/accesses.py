@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
+from math import gcd
 
 from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.dialects.buffers import Access
@@ -106,9 +107,16 @@ class Accesses:
         return ZERO
 
     def always_apart(self, a: Access, b: Access, within: Op) -> bool:
-        """Whether, on some axis, all that one touches in a run of `within` lies to one side of what the other does."""
+        """Whether, on some axis, what one touches in a run of `within` lies to one side of the other's, or in its gaps."""
         for x, y in () if a is b else self.subscript_pairs(a, b):  # In a loop that never runs, any gap can be proved.
             if self._gap_exceeds(x, y, within.defines, ZERO) or self._gap_exceeds(y, x, within.defines, ZERO):
+                return True
+            period = gcd(*(scale for form in (x, y) for atom, scale in form.terms.items() if within.defines(atom)))
+            if (
+                period > 1
+                and (gap := x - y).constant % period
+                and not any(scale % period for scale in gap.terms.values())
+            ):
                 return True
         return False
 
