@@ -20,9 +20,9 @@ def test_a_function_is_shown_line_by_line(project, run):
     project("heat.py", HEAT)
     text = run("explain", "heat.py:heat", "float64[50_000]", "-0.25", "steps=int")
     assert text.startswith("heat(u: float64[50000], rate: float = -0.25, steps: int = 10)\nheat.py:9\n")
-    assert "not threaded: " in under(text, "for _ in range(steps):")
-    assert re.search(r"inlined, .*vectorized by \d+, threaded", under(text, "u[1:-1] += rate * laplacian(u)"))
-    assert "not fused: line 12 overwrites items of `u`" in under(text, "return u[:-2] - 2 * u[1:-1] + u[2:]")
+    assert "time-tiled, threaded" in under(text, "for _ in range(steps):")
+    assert re.search(r"inlined, .*vectorized by \d+", under(text, "u[1:-1] += rate * laplacian(u)"))
+    assert "not fused: line 12 overwrites items of `u`" in under(text, "u[1:-1] += rate * laplacian(u)")
     assert re.search(r"before fusion +[45] +[45] +1.\d MiB", text)
     assert re.search(r"Compile time\n +read +[\d.]+ ms", text)
 

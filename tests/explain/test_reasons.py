@@ -123,6 +123,7 @@ def root(x):
 def steps(u, count):
     for _ in range(count):
         u[1:-1] = 0.5 * (u[:-2] + u[2:])
+        assert u[1] < 9
 
 
 def steps_between_two(u, v, count):

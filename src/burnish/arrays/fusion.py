@@ -257,7 +257,8 @@ class _Fuser:
                     if isinstance(load, buffers.Load) and accesses.aliases.may_alias(load.buffer, store.buffer):
                         is_known = accesses.comparable(load, store)
                         if not (
-                            is_known and (accesses.same_item(load, store) or accesses.always_apart(load, store, nest))
+                            is_known
+                            and (accesses.in_step(load, store, nest) or accesses.always_apart(load, store, nest))
                         ):
                             yield Hazard(source, load, store, nest, is_known)
 

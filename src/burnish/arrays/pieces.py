@@ -113,6 +113,8 @@ def assemble(made: Op, accesses: Accesses, context: PassContext) -> arrays.Map |
     for piece in pieces:
         item = partial(piece.over, indices=indices, old=item)
     body.hand_on(item(body))
+    for piece in pieces:  # Those that a later one hides altogether are still there.
+        piece.op.erase()
     if not first:
         made.erase()
     return whole

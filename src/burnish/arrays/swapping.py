@@ -40,6 +40,12 @@ def swap_buffers(statement: arrays.Each, accesses: Accesses, context: PassContex
         context.declined("swap-buffers", statement, *obstacle)
         return False
     context.fired("swap-buffers", statement, "in-place-of-copy")
+    reason = Reason(
+        "{0.line} overwrites items of {1.array} that it still has to read, so two arrays take turns",
+        statement,
+        piece.stores[0],
+    )
+    context.declined("fuse", statement, "second-array", reason)
     _swap(loop, piece)
     return True
 

@@ -59,6 +59,14 @@ class Accesses:
     def same_item(self, a: Access, b: Access) -> bool:
         return all(map(self._same_subscript, a.subscripts, b.subscripts))
 
+    def in_step(self, a: Access, b: Access, within: Op) -> bool:
+        """Whether they touch the same item in each run of `within`, or else never meet, as `u[0]` and `u[k]` do."""
+        return all(
+            self._same_subscript(x, y)
+            or not any(within.defines(atom) for each in (x, y) for atom in self.prover.affine(each).terms)
+            for x, y in zip(a.subscripts, b.subscripts)
+        )
+
     def _same_subscript(self, a: Value, b: Value) -> bool:
         x, y = a.op, b.op
         if isinstance(x, buffers.Load) and isinstance(y, buffers.Load) and isinstance(x.buffer.op, arrays.Nonzero):
@@ -107,7 +115,7 @@ class Accesses:
         return ZERO
 
     def always_apart(self, a: Access, b: Access, within: Op) -> bool:
-        """Whether, on some axis, what one touches in a run of `within` lies to one side of the other's, or in its gaps."""
+        """Whether, on some axis, what one touches in a run of `within` lies beside the other's, or in its gaps."""
         for x, y in () if a is b else self.subscript_pairs(a, b):  # In a loop that never runs, any gap can be proved.
             if self._gap_exceeds(x, y, within.defines, ZERO) or self._gap_exceeds(y, x, within.defines, ZERO):
                 return True
