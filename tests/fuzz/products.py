@@ -113,12 +113,8 @@ class _Products:
                 f"{left}[:, None] + {right}[None] * b",
             ]
         )
-        return [
-            self.made(
-                "",
-                self.pick(["({}).sum(2)", "({}).real.max(-1, initial=0)", "({}).sum(2, keepdims=True)"]).format(terms),
-            )
-        ]
+        ways = "sum(2)", "real.max(-1, initial=0)", "sum(2, keepdims=True)"
+        return [self.made("", f"({terms}).{self.pick(ways)}.copy()")]
 
     def sweep(self):
         return [self.sweeping() for _ in range(self.random.randint(2, 4))]

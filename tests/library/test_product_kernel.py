@@ -68,6 +68,12 @@ def test_a_narrow_result():
     check(lambda a, b: (a @ b, b.T @ b), *[(numbers(n, 900), numbers(900, m)) for n, m in ((5, 2), (70, 2), (9, 30))])
 
 
+@pytest.mark.parametrize("dtype", ["c8", "c16"])
+def test_complex_matrices(dtype):
+    a, b = (numbers(*shape, 2, dtype=np.finfo(dtype).dtype).view(dtype)[..., 0] for shape in ((3, 11, 12), (12, 19)))
+    check(lambda a, b: (a @ b + 0, a[0].T.conj() @ a + 0, b.real.T @ b + 0), (a, b))
+
+
 def test_stacks_are_broadcast():
     shapes = ((3, 2), (2,)), ((2, 1, 2), (3, 1)), ((), (4,))
     check(lambda a, b: a @ b + 0.0, *[(numbers(*left, 9, 12), numbers(*right, 12, 19)) for left, right in shapes])

@@ -20,6 +20,7 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
 
     The terms of each sum may be taken in any order and fused, as in a `dot` reduction. `symmetric` promises that
     `right` is the transpose of `left`. `narrow` only guides the kernel: a row of the result fits one vector.
+    If the items of the result have two parts, each takes two columns of `right`.
     """
 
     left = operand(BufferType)
@@ -36,7 +37,9 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
             raise InvalidIR("needs two buffers of one rank and one type of item", self)
         if left.element is i1 or left.parts != 1 or not 2 <= left.rank <= MAX_RANK:
             raise InvalidIR(f"takes integers or floats in 2 to {MAX_RANK} axes", self)
-        if self.result.type is not BufferType(left.element, 1, tuple(range(left.rank)), DENSE):
+        if self.result.type not in (
+            BufferType(left.element, parts, tuple(range(left.rank)), DENSE) for parts in (1, 2)
+        ):
             raise InvalidIR("makes a dense buffer like its operands, in C order", self)
 
     def evaluator(self) -> Evaluator:
@@ -46,9 +49,10 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
         def multiply(left: Buffer, right: Buffer) -> Buffer:
             if (*left.shape[:-2], left.shape[-1]) != tuple(right.shape[:-1]):
                 raise Fault(f"multiplies the extents {tuple(left.shape)} by {tuple(right.shape)}")
-            result = kind.allocate((*left.shape[:-1], right.shape[-1]))
+            result = kind.allocate((*left.shape[:-1], right.shape[-1] // kind.parts))
+            real = Buffer(result.memory, 0, (*left.shape[:-1], right.shape[-1]), (*result.strides[:-1], dtype.itemsize))
             with np.errstate(all="ignore"):
-                np.matmul(left.as_array(dtype), right.as_array(dtype), out=result.as_array(dtype))
+                np.matmul(left.as_array(dtype), right.as_array(dtype), out=real.as_array(dtype))
             return result
 
         return multiply

@@ -1,6 +1,6 @@
 """Matrix and vector products.
 
-Small ones and those with a vector are reductions, so that they fuse. Large and complex ones go to NumPy's BLAS, and
+Small ones and those with a vector are reductions, so that they fuse. Large ones go to NumPy's BLAS, and
 the rest to a kernel of our own, which shares its threads with the code around it.
 """
 
@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.dialects import buffers
+from burnish.dialects import buffers, floats
 from burnish.ir import Value
 from burnish.library import nests, shapes
 from burnish.library.blocks import delivered, flat, known, unsupported
@@ -26,13 +26,14 @@ from burnish.library.ufuncs import Options, resolve
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int, tuple_of, typed_buffer
+from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, typed_buffer
 
-SMALL_SIDE, SMALL_COMPLEX_SIDE = 8, 10  # Up to here, a call costs more than it gains.
+SMALL_SIDE = 8  # Up to here, a call costs more than it gains.
 SMALL_MATRIX = 16  # Items on the right, or of the result. However long the other side is, they stay in registers.
 # By the bytes of a vector, the least side from which BLAS is as quick as the kernel. With short vectors it may have
 # matrix instructions to use.
 BLAS_SIDES = {16: 32, 32: 512, 64: 1024}
+COMPLEX_SIDE = 64  # Of a right matrix that pays for being written out as a real one, for as few as `SMALL_SIDE` rows.
 
 _matmul = partial(np.matmul, order="C")
 
@@ -64,19 +65,15 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
 def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
     from burnish.dialects.products import MAX_RANK, Product
 
-    if dtype.kind == "c":
-        from burnish.library.standalone.products import complex_product
-
-        return cx.result_of(complex_product, a, b, tuple_of([python_int(extent) for extent in shape]), dtype)
-    stack = shape[:-2]
-    mirrored = views.transposed(cx, b, [*range(b.rank - 2), -1, -2])
-    symmetric = nests.identity_of(a) == nests.identity_of(mirrored)
+    stack, symmetric = shape[:-2], nests.identity_of(a) == nests.identity_of(_turned(cx, b)) and dtype.kind != "c"
     a = as_array(cx, a, dtype)
-    b = views.transposed(cx, a, [*range(a.rank - 2), -1, -2]) if symmetric else as_array(cx, b, dtype)
+    b = _turned(cx, a) if symmetric else as_array(cx, b, dtype)
+    if dtype.kind == "c":
+        a, b = _as_real_matrices(cx, a, b)
     a, b = (nests.broadcast_to(cx, each, (*stack, *each.shape[-2:])) for each in (a, b))
     if len(shape) > MAX_RANK:
         a, b = (shapes.reshaped(cx, each, [cx.product(stack), *each.shape[-2:]]) for each in (a, b))
-    narrow = cx.ensures(-cx.affine(shape[-1]) + cx.context.target.vector_bytes // dtype.itemsize)
+    narrow = cx.ensures(-cx.affine(b.shape[-1]) + cx.context.target.vector_bytes // b.dtype.itemsize)
     layout = typed_buffer(dtype, nests.c_order(a.rank), buffers.DENSE)
     op = cx.insert(Product(views.as_buffer(cx, a), views.as_buffer(cx, b), symmetric, narrow, type=layout))
     cx.context.fired("block-products", op, "matrices")
@@ -84,7 +81,34 @@ def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtyp
     return shapes.reshaped(cx, made, shape) if len(shape) > MAX_RANK else made
 
 
-def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value], dtype: DType) -> bool:
+def _turned(cx: Specializer, matrices: Array) -> Array:
+    return views.transposed(cx, matrices, [*range(matrices.rank - 2), -1, -2])
+
+
+def _as_real_matrices(cx: Specializer, a: Array, b: Array) -> tuple[Array, Array]:
+    """One real product gives both parts of a complex one: [x, y] @ [[u, v], [-v, u]] is [xu - yv, xv + yu]."""
+    real = np.finfo(a.dtype).dtype
+
+    def side_by_side(array: Array, shape: Sequence[Value], steps: Sequence[Value]) -> Array:
+        sizes = *shape[:-1], cx.mul(shape[-1], 2), *steps, cx.constant(real.itemsize)
+        layout = typed_buffer(real, nests.c_order(len(shape)), buffers.ROWS)
+        view = buffers.View(array.buffer, views.byte_offset(cx, array), sizes, type=layout)
+        return views.array_over(cx, cx.make(view), real, False)
+
+    def item(indices: nests.Indices) -> Scalar:
+        (u, v), is_upper = views.load(cx, b, [*indices[:-2], indices[-1]]).parts, cx.compare("eq", indices[-2], 0)
+        return Scalar(b.dtype, (cx.select(is_upper, u, cx.apply(floats.Neg, v)), cx.select(is_upper, v, u)))
+
+    if views.stride(cx, a, a.rank - 1).constant != a.dtype.itemsize:
+        a = nests.copy_of(cx, a, order=nests.c_order(a.rank))
+    *stack, terms, columns = b.shape
+    twice = nests.new_map(cx, (*stack, terms, cx.constant(2), columns), nests.c_order(b.rank + 1), b.dtype, item)
+    *stack_steps, _, row_step, _ = views.strides(cx, twice)
+    right = side_by_side(twice, (*stack, cx.mul(terms, 2), columns), (*stack_steps, row_step))
+    return side_by_side(a, a.shape, views.strides(cx, a)[:-1]), right
+
+
+def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value]) -> bool:
     """Whether plain loops are the quicker for these rows, terms and columns. If so, guards see that it stays so."""
     rows, terms, columns = map(cx.affine, sides)
     if cx.interval(cx.mul(*sides[1:]))[1] <= SMALL_MATRIX:
@@ -95,8 +119,7 @@ def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value], d
         return True
     if math.prod(cx.interval(side)[1] for side in sides[::2]) <= SMALL_MATRIX and not stack:
         return True
-    side = SMALL_COMPLEX_SIDE if dtype.kind == "c" else SMALL_SIDE
-    return count < MANY_ROWS and cx.ensures(-rows + side, -terms + side, -columns + side)
+    return count < MANY_ROWS and cx.ensures(*(-form + SMALL_SIDE for form in (rows, terms, columns)))
 
 
 def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType) -> bool:
@@ -104,8 +127,11 @@ def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType) -> bool:
     target = cx.context.target
     if not (target.numpy and dtype.kind in "fc" and cx.context.enabled("blas")):
         return False
-    if dtype.kind == "c" or not (target.vector_bytes and cx.context.enabled("block-products")):
+    if not (target.vector_bytes and cx.context.enabled("block-products")):
         return True
+    if dtype.kind == "c":
+        rows, terms, columns = map(cx.affine, sides)
+        return not cx.ensures(rows * COMPLEX_SIDE - terms * SMALL_SIDE, -terms + COMPLEX_SIDE, -columns + COMPLEX_SIDE)
     least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values()))
     if any(cx.ensures(-cx.affine(side) + least - 1) for side in sides):
         return False
@@ -118,7 +144,7 @@ def _of_matrices(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dt
     is_tall = b.rank == 2 < a.rank and views.is_dense(cx, a, nests.c_order(a.rank))  # One product, not a stack.
     stack, rows = ((), cx.product(shape[:-1])) if is_tall else (shape[:-2], shape[-2])
     sides = rows, a.shape[-1], shape[-1]
-    if nests.is_single(cx, shape[-1]) or views.is_one(cx, rows) or _is_small(cx, sides, stack, dtype):
+    if nests.is_single(cx, shape[-1]) or views.is_one(cx, rows) or _is_small(cx, sides, stack):
         return None
     if _suits_blas(cx, sides, dtype):
         route = _by_blas

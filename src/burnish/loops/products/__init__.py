@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from burnish.dialects import buffers
+from collections.abc import Sequence
+
+from burnish.dialects import buffers, ints
 from burnish.dialects.buffers import STRIDED, BufferType, buffer_type
 from burnish.dialects.core import Call
 from burnish.dialects.products import MAX_RANK, Product
@@ -36,16 +38,24 @@ def _has_whole_rows(buffer: Value) -> bool:
 def _call(op: Op, callee: str) -> None:
     build, kind = Rewriter(op), buffer_type(op.result)
     shape = [build.value(buffers.Extent(op.operands[axis == kind.rank - 1], axis)) for axis in kind.order]
-    result = build.value(buffers.Alloc(shape, False, type=kind))
+    items = [*shape[:-1], build.value(ints.FloorDiv(shape[-1], build.constant(kind.parts, i64)))]
+    result = build.value(buffers.Alloc(items, False, type=kind))
     result.name = op.result.name
-    build.insert(Call(callee, [_with_every_axis(build, each) for each in (*op.operands, result)], types=()))
+    operands = [_with_every_axis(build, each) for each in op.operands] + [_with_every_axis(build, result, shape)]
+    build.insert(Call(callee, operands, types=()))
     build.replace(op, [result])
 
 
-def _with_every_axis(build: Rewriter, buffer: Value) -> Value:
+def _with_every_axis(build: Rewriter, buffer: Value, shape: Sequence[Value] = ()) -> Value:
+    """With a `shape`, that counts the elements of a row, which lie side by side."""
     kind, zero = buffer_type(buffer), build.constant(0, i64)
     added, axes = MAX_RANK - kind.rank, range(kind.rank)
-    shape = [*[build.constant(1, i64)] * added, *(build.value(buffers.Extent(buffer, axis)) for axis in axes)]
     strides = [*[zero] * added, *(build.value(buffers.Stride(buffer, axis)) for axis in axes)]
+    if shape:
+        strides[-1] = build.constant(kind.element_size, i64)
+    shape = [
+        *[build.constant(1, i64)] * added,
+        *(shape or (build.value(buffers.Extent(buffer, axis)) for axis in axes)),
+    ]
     layout = BufferType(kind.element, 1, tuple(range(MAX_RANK)), STRIDED)
     return build.value(buffers.View(buffer, zero, [*shape, *strides], type=layout))
