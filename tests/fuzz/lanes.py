@@ -5,6 +5,14 @@ import random
 import numpy as np
 from fuzz.programs import Parameter, Program, Statement
 
+WHILE_LOOPS = [
+    ("0", "i < n", 1),
+    ("k", "n - 1 >= i", 1),
+    ("1", "i < n", 2),
+    ("n - 1", "i >= 0", -1),
+    ("n - 1", "i > k", -3),
+]
+
 
 def generate(seed):
     return _Loop(seed).program()
@@ -26,7 +34,14 @@ class _Loop:
         start = [f"s = t = {one}", f"at = {self.pick('001')}", "seen = []", "u = np.zeros_like(b)"]
         bounds = self.pick(["n"] * 4 + ["1, n", "1, n - 1", "k, n", "n - 1, -1, -1", "n // 2"])
         loop = Statement(f"for i in range({bounds}):", self.block(["a[i]"], 0))
-        if self.random.random() < 0.3:
+        if self.random.random() < 0.2 and "continue" not in "".join(loop.lines("")):
+            first, test, step = self.pick(WHILE_LOOPS)
+            start.append(f"i = {first}")
+            loop = Statement(
+                f"while {test}{self.pick(['', '', ' and a[i] < 3.9'])}:", (*loop.body, Statement(f"i += {step}"))
+            )
+            loop = Statement("if n >= 0:", (loop, Statement("at += i")))
+        elif self.random.random() < 0.3:
             loop = self.pick([self.sweep, self.pairs, self.scratch])()
         if self.random.random() < 0.15:
             loop = Statement("for r in range(k + 1):", (loop,))
@@ -138,6 +153,10 @@ class _Loop:
         choices += [f"u[i] = {name} - {x}; {name} = {x}", f"u[at] = {x}; at += 1", f"u[i] = t; t = s; s = {x}"]
         choices += [f"s = {self.pick(['max', 'min'])}({x}, s + {self.pick(['1', 'b[i]'])}); u[i] = s"]
         choices += [f"t = max(t, {x}); u[i] = t - {x}", f"s += {x}; b[i] = s"]
+        if self.dtype in ("u1", "i4"):
+            whole = f"(int({x}) * {self.pick([3, 128, 129, 2**23 + 1])} {self.pick('+-*&')} int({self.item()}))"
+            small = self.pick([f"{whole} % 200", f"min(abs({whole}), 99)", f"{whole} >> 3 & 127", f"{whole} > 7"])
+            choices += [f"u[i] = {small}"] * 6
         if depth:
             choices += ["break", "break", f"s = {x}; at = i; break", f"return ({x}, t, i, u, 0)", "continue"]
             choices += [f"{name} = {x}; at = i", "seen.append(i)", f"u[0] = {x}"]

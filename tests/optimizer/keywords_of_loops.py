@@ -53,11 +53,27 @@ def row_sums(x):
     return found
 
 
+def doubled_by_hand(x):
+    i = 0
+    while i < len(x):
+        x[i] *= 2
+        i += 1
+    return i
+
+
+def doubled_at_powers(x):
+    i = 1
+    while i < len(x):
+        x[i] *= 2
+        i *= 2
+
+
 def count(kind):
     return lambda report: len(ops(report, "optimized", kind))
 
 
 EXAMPLES = {
+    "count": Example((doubled_by_hand, X), (doubled_at_powers, X), count(flow.For)),
     "skim": Example((extremes, X), (smoothed, X), count(vectors.AnyLane)),
     "pack": Example((distances, GRID), (row_sums, GRID), count(buffers.Alloc)),
     "skew": Example((relaxed, GRID), (mirrored, GRID), count(flow.For)),

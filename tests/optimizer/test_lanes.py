@@ -212,6 +212,14 @@ def solved(diagonal, right):
             right[row, i] -= factors[i] * right[row, i + 1]
 
 
+def sharpened(pixels):
+    out = np.zeros(len(pixels), np.int32)
+    for i in range(1, len(pixels)):
+        step = int(pixels[i]) - int(pixels[i - 1])
+        out[i] = max(step * 128, -abs(step) * 129) // 3 + (step * step >> 2)
+    return out
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -233,6 +241,7 @@ CASES = [
     (pooled, "vectorize", 2, lambda n: (wave(n, dtype="i4"),)),
     (looked_up, "vectorize", 2, lambda n: (wave(6), wave(n, dtype=int) * (1 + (n == 33)))),
     (solved, "vectorize", 1, lambda n: (wave(n, 5000 if n == 2 else 6), wave(n, 5000 if n == 2 else 6))),
+    (sharpened, "vectorize", 2, lambda n: (np.resize(np.array([0, 255, 0, 1, 128], "u1"), n),)),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),

@@ -26,7 +26,7 @@ def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
             plan.reductions[carried] = kind
         elif is_read and (kind := _ordered_total(loop, carried)):
             plan.ordered[carried] = kind
-        elif step := _induction_step(loop, carried, following):
+        elif step := constant_step(carried, following):
             plan.inductions.append(carried)
             plan.steps[carried] = step
         elif isinstance(carried.type, IntType | FloatType):
@@ -62,9 +62,9 @@ def _ordered_total(loop: flow.For, carried: Value) -> Reduction | None:
     return kind if kind.kind in ("sum", "prod") and all(isinstance(op, floats.FloatBinary) for op in steps) else None
 
 
-def _induction_step(loop: flow.For, carried: Value, following: Value) -> int | None:
+def constant_step(carried: Value, following: Value) -> int | None:
     op = following.op
-    if carried.type is not i64 or op is None or op.parent is not loop.body or len(op.operands) != 2:
+    if carried.type is not i64 or op is None or len(op.operands) != 2:
         return None
     adds = isinstance(op, ints.Add | checks.CheckedAdd)
     a, b = op.operands[:: -1 if adds and op.operands[1] is carried else 1]

@@ -100,6 +100,10 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
     totals += [contest.best for contest in plan.contests]
     data = [*totals, *plan.scans, *(value for op in ops for value in _data_of(op, plan))]
     widest = max((max(value.type.scalar.bits, 8) for value in data), default=64)
+    if any(_extends_an_item(op, plan) for op in ops):
+        from burnish.loops.narrowing import plan_narrowing
+
+        widest = max(widest, min(plan_narrowing(plan, ops, accesses.prover), 32))
     lanes = plan.lanes = target.vector_bytes * 8 // widest
 
     scalar, vector = _Costs(plan, target, 1).of_iteration(totals)
@@ -133,6 +137,10 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
     return None
+
+
+def _extends_an_item(op: Op, plan: Plan) -> bool:
+    return isinstance(op, casts.SignExtend | casts.ZeroExtend) and op.result.type is i64 and op.result in plan.varying
 
 
 def _data_of(op: Op, plan: Plan) -> list[Value]:
@@ -273,7 +281,9 @@ class _Costs:
         one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
         if isinstance(op, flow.Loop):
             chain, diverges = recurrence(op), op.go_on in self.plan.varying or op in self.plan.uneven
-            slowest = DIVERGENCE * self.registers**0.3 if diverges else 1
+            # Whether a division comes out even has nothing to do with what it does in the next lane.
+            is_erratic = any(isinstance(each, ints.Division) and each.cost > 1 for each in op.body.walk())
+            slowest = DIVERGENCE ** (1 + 3 * is_erratic) * self.registers**0.3 if diverges else 1
             return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, 1.5 * chain + 3 * diverges) * slowest
         if any(isinstance(each, PureCall) for each in op.walk()):
             # What is called out of line is rare, even if the call costs less than the usual arm.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from burnish.declaring import NamedTuple
 from burnish.dialects import flow
 from burnish.dialects.buffers import Access
-from burnish.ir import Block, Op, Value
+from burnish.ir import Block, IntType, Op, Value
 from burnish.loops.reductions import Contest, Reduction
 from burnish.passes.affine import Affine
 
@@ -45,6 +45,8 @@ class Plan:
         self.steps: dict[Value, int] = {}  # By how much, for the atoms of affine forms.
         self.inputs: dict[Value, list[Affine]] = {}  # What such an atom, or the like, is made from.
         self.stretches: set[Value] = set()  # Broadcast factors, which must be 1 for vectors to be used.
+
+        self.narrow: dict[Op, IntType] = {}  # Ops on 64-bit ints whose numbers all fit a narrower type.
 
         # Inner loops whose bounds differ between lanes.
         self.shifted: dict[Op, Affine] = {}  # With the count that all lanes share.

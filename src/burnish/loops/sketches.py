@@ -27,9 +27,8 @@ Usual = dict[Value, bool]  # Conditions, and the truth that each is taken to hav
 
 def sketches_of(failed: Plan) -> Iterator[Plan]:
     """Plans to try in turn, for a loop that cannot run in lanes as it stands."""
-    loop, usual = failed.loop, Usual()
+    loop, usual = failed.loop, conditions_to_go_on(failed.loop)
     if loop.go_on.constant != 1:
-        _require(loop.go_on, bool, usual, 0)
         yield from _planned(loop, usual, False)
     to_go_on = len(usual)
     for op in loop.body.walk():
@@ -90,6 +89,18 @@ def _sides(value: Value) -> tuple[Value, Value, Value] | None:
     if isinstance(op, flow.If):
         return op.condition_value, *(arm.terminator.operands[value.index] for arm in (op.if_true, op.if_false))  # type: ignore[return-value]
     return (op.condition, op.if_true, op.if_false) if isinstance(op, Select) else None
+
+
+def conditions_to_go_on(loop: flow.Loop) -> Usual:
+    usual = Usual()
+    _require(loop.go_on, bool, usual, 0)
+    return usual
+
+
+def usual_value(value: Value, usual: Usual) -> Value:
+    while (sides := _sides(value)) and sides[0] in usual:
+        value = sides[1 if usual[sides[0]] else 2]
+    return value
 
 
 def _require(value: Value, holds: Callable[[int], bool], usual: Usual, depth: int) -> None:

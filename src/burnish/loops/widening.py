@@ -219,6 +219,10 @@ class Widener(LaneMemory):
             operands = [self.wide(operand) for operand in operands]
             if isinstance(op, arrays.Accumulate):
                 results = [self._accumulate(op, *operands)]
+            elif op in plan.narrow:
+                from burnish.loops.narrowing import in_narrow_lanes
+
+                results = [in_narrow_lanes(build, op, operands, plan.narrow[op])]
             else:
                 results = [build.make(op.create(operands, [VectorType(op.result.type, self.lanes)], op.attrs))]
         build.bind(op.results, self.like(op.results, results))
