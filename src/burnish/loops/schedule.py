@@ -113,12 +113,15 @@ class Scheduler(Rebuilder):
 
     def _plan(self, loop: flow.For) -> Plan | Obstacle:
         if loop not in self.plans:
-            self.plans[loop] = choose_lanes(loop, self.accesses, self.context, not self._rivals(loop))
+            # What stands under a condition may be left out of a sketch.
+            may_sketch = not any(self._best(op) for op in loop.body if isinstance(op, flow.For))
+            self.plans[loop] = choose_lanes(loop, self.accesses, self.context, may_sketch)
         return self.plans[loop]
 
-    def _rivals(self, loop: flow.For) -> list[Plan]:
-        inner = (op for op in loop.body.walk() if isinstance(op, flow.For) and op.step == 1)
-        return [plan for plan in map(self._plan, inner) if isinstance(plan, Plan)]
+    def _best(self, owner: Op, itself: bool = True) -> float:
+        """The most that a loop in an op is worth, or 0 if none can run in lanes."""
+        loops = [op for op in owner.walk()[not itself :] if isinstance(op, flow.For) and op.step == 1]
+        return max((_worth(plan) for plan in map(self._plan, loops) if isinstance(plan, Plan)), default=0)
 
     def _chosen_inside(self, owner: Op) -> Iterator[Plan]:
         for op in (op for region in owner.regions for op in region.entry if op.regions):
@@ -143,19 +146,14 @@ class Scheduler(Rebuilder):
             if is_innermost and plan is not SHORT:  # Those are the ends that have been peeled off.
                 self.decline("vectorize", loop, plan)
             return None
-        return plan if plan.gain > self._gain_to_beat(loop) else None
+        return plan if plan.loop is not loop or plan.gain > self._gain_to_beat(loop) else None
 
     def _gain_to_beat(self, loop: flow.For) -> float:
         """That of the best inner loop, unless another beside it is left to run as scalars."""
-
-        def best(inner: flow.For) -> float:
-            own = [self._plan(inner)] if inner.step == 1 and inner is not loop else []
-            return max((_worth(plan) for plan in (*own, *self._rivals(inner)) if isinstance(plan, Plan)), default=0)
-
-        gains = [best(op) for op in loop.body if isinstance(op, flow.For)]
+        gains = [self._best(op) for op in loop.body if isinstance(op, flow.For)]
         if all(gains) or not any(gains):
-            return best(loop)
-        return gain_inside(loop, self.context.target, lambda inner: max(best(inner), 1))
+            return self._best(loop, False)
+        return gain_inside(loop, self.context.target, lambda inner: max(self._best(inner), 1))
 
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
         plan = self.chosen_plan(loop)

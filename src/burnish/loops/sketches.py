@@ -28,6 +28,8 @@ Usual = dict[Value, bool]  # Conditions, and the truth that each is taken to hav
 def sketches_of(failed: Plan) -> Iterator[Plan]:
     """Plans to try in turn, for a loop that cannot run in lanes as it stands."""
     loop, usual = failed.loop, conditions_to_go_on(failed.loop)
+    if loop.parent_op and any(_is_a_match(condition, truth) for condition, truth in usual.items()):
+        return  # Comparing two sequences again and again mostly ends at the first item.
     if loop.go_on.constant != 1:
         yield from _planned(loop, usual, False)
     to_go_on = len(usual)
@@ -149,6 +151,12 @@ def _keep(value: Value, carried: Value, usual: Usual) -> None:
         for side, is_kept, truth in zip(sides[1:], kept, (True, False)):
             if is_kept and usual.get(sides[0], truth) == truth:
                 _keep(side, carried, usual)
+
+
+def _is_a_match(condition: Value, truth: bool) -> bool:
+    test = condition.op
+    is_of_items = isinstance(test, ints.Comparison) and all(isinstance(each.op, buffers.Load) for each in test.operands)
+    return bool(test and is_of_items and test.attrs[0] == ("eq" if truth else "ne"))
 
 
 def _tests_a_subscript(condition: Value) -> bool:
