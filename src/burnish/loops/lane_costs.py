@@ -31,6 +31,8 @@ MAX_INTERLEAVED_OPS, MAX_INTERLEAVED_FUNCTIONS = 160, 8
 MAX_QUADRUPLED_OPS = 40
 MAX_REMAINDER = 4  # With more lanes than this, the last iterations are worth a vector of their own.
 MAX_VISITED_LANES = 64
+MAX_SEPARATE_LANES = 16  # That each have an address, or a number of steps, of their own. More would gain nothing.
+LIGHT = 4  # A scalar iteration that costs less is issued all at once, in about half the time.
 MIN_MASKED_COST = 16  # Of a vector of iterations in which working out a mask goes unnoticed.
 STALL = 24
 CHAINS = 4  # So many totals keep the adders busy as they are.
@@ -104,9 +106,15 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
         from burnish.loops.narrowing import plan_narrowing
 
         widest = max(widest, min(plan_narrowing(plan, ops, accesses.prover), 32))
-    lanes = plan.lanes = target.vector_bytes * 8 // widest
+    is_piecemeal = any(isinstance(op, Access) and plan.is_piecemeal(op) for op in ops)
+    diverges = any(isinstance(op, flow.Loop) and op.go_on in plan.varying for op in ops)
+    lanes = plan.lanes = min(
+        target.vector_bytes * 8 // widest, MAX_SEPARATE_LANES if is_piecemeal or diverges else 2**10
+    )
 
     scalar, vector = _Costs(plan, target, 1).of_iteration(totals)
+    if is_piecemeal and scalar < LIGHT and not loop.results:
+        scalar /= 2
     count = accesses.prover.difference(loop.stop, loop.start)
     used = 1 if count.terms else count.constant / (-(-count.constant // lanes) * lanes)
     plan.gain = scalar * lanes / vector * (used if count.constant > lanes else 1)
