@@ -48,7 +48,7 @@ Some † functions are compiled where that is much quicker, and give the same re
 
 | Functions | Compiled for |
 | --- | --- |
-| `sort`, `argsort`, `unique` | Up to 32, 24 and 96 real numbers, with no option. `sort` only in a loop, and also for rows of up to 6 |
+| `sort`, `argsort`, `unique` | Up to 32, 24 and 96 real numbers, with no option; `sort` only inside a loop |
 | `median`, `percentile`, `quantile` | Up to 192 or 256 real numbers in a line, with one `q` and no option but `axis` |
 | `unique`, `isin`, `argsort(kind="stable")` | Integers whose range is at most four times their number, or 1,024 |
 | `isin` | Up to 16 real numbers to look for |

@@ -63,8 +63,8 @@ def power_int(base: Number, exponent: Number) -> Number:
 
 @formula("gcd", "iu", branches=True)
 def gcd(a: Number, b: Number) -> Number:
-    x, y = np.uint64(abs(a + np.int64(0)) if a.dtype.kind == "i" else a), np.uint64(b)
-    y = select(b < 0, 0 - y, y)
+    unsigned = np.uint64 if a.itemsize == 8 else np.uint32 if a.itemsize == 4 else np.uint16
+    x, y = (select(each < 0, 0 - each.astype(unsigned), each.astype(unsigned)) for each in (a, b))
     while y != 0:
         x, y = y, x % y
     return x.astype(a.dtype)
@@ -102,12 +102,16 @@ def isnan(x: Number) -> Number:
 
 @formula("isinf", "biufc")
 def isinf(x: Number) -> Number:
-    return np.isinf(x.real) | np.isinf(x.imag) if x.dtype.kind == "c" else abs(x) == np.inf
+    if x.dtype.kind == "c":
+        return np.isinf(x.real) | np.isinf(x.imag)
+    return abs(x) == np.inf if x.dtype.kind == "f" else np.False_
 
 
 @formula("isfinite", "biufc")
 def isfinite(x: Number) -> Number:
-    return np.isfinite(x.real) & np.isfinite(x.imag) if x.dtype.kind == "c" else abs(x) < np.inf
+    if x.dtype.kind == "c":
+        return np.isfinite(x.real) & np.isfinite(x.imag)
+    return abs(x) < np.inf if x.dtype.kind == "f" else np.True_
 
 
 @formula("signbit", "f")
