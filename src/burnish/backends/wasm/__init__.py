@@ -16,7 +16,7 @@ warming_up = nullcontext
 
 def target() -> Target:
     """Vectors are two `v128` long. That unrolls their loops, which engines leave to the producer."""
-    return Target(vector_bytes=32, pointer_bits=32)
+    return Target(vector_bytes=32, pointer_bits=32, vector_registers=8)
 
 
 def export_target(cpu: str | None) -> Target:
