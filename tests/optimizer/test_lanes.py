@@ -280,6 +280,32 @@ def test_a_collapsed_loop_is_not_packed_by_its_axes():
     check(collapsed_windows, (wave(12, 5, dtype=int), wave(2, 5, 8, dtype=int)))
 
 
+def first_multiple(bounds, x):
+    for i in range(bounds[0], bounds[1]):
+        if np.sqrt(x[0] * (i & 1023)) / x[1] / x[2] / x[3] > 9:
+            return i
+    return 0
+
+
+def test_a_range_may_be_longer_than_a_signed_count():
+    ranges = [(-(2**63) + 5, 2**63 - 1), (2**63 - 4, -(2**63) + 70), (2**63 - 20, 2**63 - 1), (-7, 2**63 - 1)]
+    check(first_multiple, *((np.array(bounds), np.ones(4)) for bounds in ranges))
+
+
+def records_distances(x, rows, out):
+    best = x[0]
+    for item in x:
+        if item > best:
+            best = item
+            for i in range(len(rows)):
+                for k in range(rows.shape[1]):
+                    out[i] += rows[i, k] * best
+
+
+def test_a_loop_that_is_skimmed_keeps_the_copies_of_its_inner_loops():
+    check(records_distances, (wave(70), wave(20, 7), wave(20)))
+
+
 def sums_changes(u):
     change = np.float64(0)
     for i in range(1, len(u)):

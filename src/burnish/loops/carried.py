@@ -51,7 +51,7 @@ def _ordered_total(loop: flow.For, carried: Value) -> Reduction | None:
     chain = kind and chain_of(loop, carried)
     if not (kind and chain) or any(isinstance(origin_of(value)[0], flow.Loop) for value in chain - {carried}):
         return None
-    steps = {value.op for value in chain if isinstance(value.op, floats.FloatOp) and value is not carried}
+    steps = {value.op for value in chain if value.op and not isinstance(value.op, flow.If | Select)}
     earlier = [operand for step in steps for operand in step.operands if operand in chain]
     for value in earlier:
         if value.op in steps:

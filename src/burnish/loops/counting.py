@@ -13,7 +13,7 @@ from burnish.dialects import checks, flow, ints
 from burnish.ir import FunctionDefinition, Op, Value, i1, i64
 from burnish.loops.carried import constant_step
 from burnish.loops.sketches import conditions_to_go_on, usual_value
-from burnish.loops.strides import SAFE
+from burnish.loops.strides import is_tame
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
@@ -59,8 +59,8 @@ def _count_of(loop: flow.While, prover: Prover) -> Count | None:
         or len(loop.body.walk()) - len(branch.if_true.walk()) > MAX_REPEATED_OPS
     ):
         return None
-    is_tame = all(abs(end) < SAFE for value in (loop.initial[counter.index], bound) for end in prover.interval(value))
-    return Count(test, counter, bound, step, predicate[1] == "e") if is_tame or (step, predicate) == (1, "lt") else None
+    fits = all(is_tame(prover, prover.affine(value)) for value in (loop.initial[counter.index], bound))
+    return Count(test, counter, bound, step, predicate[1] == "e") if fits or (step, predicate) == (1, "lt") else None
 
 
 class _Counter(Rebuilder):

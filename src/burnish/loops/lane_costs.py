@@ -161,7 +161,9 @@ def _data_of(op: Op, plan: Plan) -> list[Value]:
 
 def _can_mask_tail(plan: Plan, ops: list[Op], cost: float) -> bool:
     loop = plan.loop
-    if plan.contests and plan.source.parent_op:  # A short loop is better off as scalars.
+    if (
+        plan.contests or plan.source.go_on.constant != 1
+    ) and plan.source.parent_op:  # A short loop is better off as scalars.
         return False
     for value in plan.previous:  # Which lane is the last is known only at run time.
         at = value.index - 1

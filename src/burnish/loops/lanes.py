@@ -14,7 +14,7 @@ from burnish.loops.carried import sort_carried
 from burnish.loops.dependence import memory_dependence
 from burnish.loops.overflow import is_cautious
 from burnish.loops.plans import Plan, varying_values
-from burnish.loops.strides import Strides
+from burnish.loops.strides import Strides, is_tame
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.trace import Obstacle, Reason
@@ -78,7 +78,7 @@ class _Planner:
     def is_shifted(self, inner: flow.For) -> bool:
         """For an inner loop with a bound that varies: whether it runs as many times in every lane."""
         count = self.prover.difference(inner.stop, inner.start)
-        if not any(map(self.plan.loop.defines, count.terms)) and self.strides.is_tame(count):
+        if not any(map(self.plan.loop.defines, count.terms)) and is_tame(self.prover, count):
             self.plan.shifted[inner] = count
         else:
             self.plan.uneven.add(inner)

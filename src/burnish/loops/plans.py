@@ -83,6 +83,11 @@ class Plan:
         self.tail_apart = False  # That vector has code of its own, since the mask would slow down the others.
         self.may_repeat = False  # An iteration can be done twice, so the last vector may overlap another.
 
+    @property
+    def keeps_inner_plans(self) -> bool:
+        """Whether the scalar loop may have so much of the work that it is scheduled in its own right."""
+        return self.skims or bool(self.private)
+
     def step(self, form: Affine) -> int:
         return sum(scale * self.steps.get(atom, 0) for atom, scale in form.terms.items())
 

@@ -80,10 +80,10 @@ class Scheduler(Rebuilder):
         super().copy(op)
 
     def copy_structure(self, op: Op) -> Sequence[Value]:
+        if isinstance(op, flow.For):
+            self.pack_for(op, self._chosen_inside(op), lambda form, _: self.index(mapped_form(self, form)))
         if isinstance(op, flow.For) and op.step == 1:
             start, stop, *initial = self.mapped(op.operands)
-            inside = () if self.chosen_plan(op) else self._chosen_inside(op)
-            self.pack_for(op, inside, lambda form, _: self.index(mapped_form(self, form)))
             if (results := threaded(self, op, start, stop, initial)) is not None:
                 return results
             return self.on_one_thread(op, start, stop, initial)
@@ -124,9 +124,15 @@ class Scheduler(Rebuilder):
         return max((_worth(plan) for plan in map(self._plan, loops) if isinstance(plan, Plan)), default=0)
 
     def _chosen_inside(self, owner: Op) -> Iterator[Plan]:
-        for op in (op for region in owner.regions for op in region.entry if op.regions):
-            plan = self.chosen_plan(op) if isinstance(op, flow.For) and op.step == 1 else None
-            yield from [plan] if plan else self._chosen_inside(op)
+        """The plans that will be run by loops inside an op."""
+        own = self._chosen_for(owner)
+        inner = (op for region in owner.regions for op in region.entry if op.regions)
+        for op in inner if own is None or own.keeps_inner_plans else ():
+            yield from filter(None, [self._chosen_for(op)])
+            yield from self._chosen_inside(op)
+
+    def _chosen_for(self, op: Op) -> Plan | None:
+        return self.chosen_plan(op) if isinstance(op, flow.For) and op.step == 1 else None
 
     def pack_for(self, loop: Op, plans: Iterable[Plan], bound: Callable[[Affine, bool], Value]) -> None:
         """Make the copies that these plans want before a loop."""

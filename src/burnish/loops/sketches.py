@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from burnish.dialects import buffers, checks, floats, flow, heap, ints
+from burnish.dialects import buffers, checks, floats, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.dialects.checks import real_users
 from burnish.dialects.core import Select
@@ -63,7 +63,7 @@ def is_worth_skimming(plan: Plan, accesses: Accesses, has_masks: bool) -> bool:
     written = [
         target
         for op in plan.source.body.walk()
-        if not op.name.startswith(heap.Store.name[:5])
+        if not op.name.startswith("heap.")
         for kind, target in own_effects(op)
         if kind is EffectKind.WRITE
     ]

@@ -18,7 +18,7 @@ from burnish.dialects.checks import INT64
 from burnish.ir import FloatType, Op, Value, i1
 from burnish.ir.interfaces import Pure
 from burnish.loops.reductions import contest_for, reduction_of
-from burnish.loops.strides import SAFE
+from burnish.loops.strides import is_tame
 from burnish.loops.threads import mapped_form
 from burnish.passes.accesses import Accesses
 from burnish.trace import Obstacle, Reason
@@ -88,9 +88,9 @@ def _fits(op: Op, loop: flow.For, accesses: Accesses) -> bool:
     if op is not loop and any(isinstance(result.type, BufferType) for each in op.walk() for result in each.results):
         return False
     if isinstance(op, flow.For):
-        is_tame = all(max(map(abs, accesses.prover.interval(bound))) < SAFE for bound in (op.start, op.stop))
-        if op is loop or op.step != 1 or op.go_on.constant != 1 or not is_tame:
-            return op is loop and is_tame
+        fits = all(is_tame(accesses.prover, accesses.prover.affine(bound)) for bound in (op.start, op.stop))
+        if op is loop or op.step != 1 or op.go_on.constant != 1 or not fits:
+            return op is loop and fits
     inside = op.body.walk() if isinstance(op, flow.For) else op.walk()
     return all(isinstance(each, Pure | Access | flow.If | flow.Yield | flow.Continue) for each in inside)
 

@@ -13,7 +13,7 @@ from burnish.loops.plans import Plan, Weave
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext
-from burnish.passes.prover import counter_bounds
+from burnish.passes.prover import Prover, counter_bounds
 from burnish.trace import Obstacle, Reason
 
 MAX_WEAVE = 4
@@ -21,6 +21,10 @@ MIN_TESTED_DISTANCE = 128  # A dependence that is known to be nearer than this i
 SAFE = 2**62  # Numbers under this can go a few lanes further without wrapping.
 
 _SIGNS: dict[type[Op], int] = {ints.Add: 1, checks.CheckedAdd: 1, ints.Sub: -1, checks.CheckedSub: -1}
+
+
+def is_tame(prover: Prover, form: Affine) -> bool:
+    return max(map(abs, prover.bounds(form))) < SAFE
 
 
 class Strides:
@@ -72,14 +76,11 @@ class Strides:
         plan.steps[atom], plan.inputs[atom] = step, forms
         return True
 
-    def is_tame(self, form: Affine) -> bool:
-        return max(map(abs, self.prover.bounds(form))) < SAFE
-
     def is_monotonic(self, value: Value) -> bool:
         """Whether it only rises or only falls from lane to lane, and slowly."""
         form = self.prover.affine(value)
         moving = [atom for atom in form.terms if atom in self.plan.varying]
-        if len(moving) != 1 or abs(form.terms[moving[0]]) != 1 or not self.is_tame(form):
+        if len(moving) != 1 or abs(form.terms[moving[0]]) != 1 or not is_tame(self.prover, form):
             return not moving
         op = moving[0].op
         if op and type(op) in (ints.Min, ints.Max):
@@ -157,7 +158,11 @@ class Strides:
     def _hope(self, op: Access) -> None:
         conditions: list[Affine] = []
         forms = [form for each in op.subscripts if (form := self._hoped(each, conditions))] if op.results else []
-        if len(forms) == len(op.subscripts) and all(map(self.is_tame, conditions)) and self._runs_along(op, forms):
+        if (
+            len(forms) == len(op.subscripts)
+            and all(is_tame(self.prover, each) for each in conditions)
+            and self._runs_along(op, forms)
+        ):
             self.plan.linear[op], self.plan.hopes[op] = forms, conditions
 
     def _is_loaded(self, atom: Value) -> bool:

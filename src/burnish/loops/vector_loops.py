@@ -15,8 +15,10 @@ from burnish.ir import Value, VectorType, i1, i16, i64
 from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, repeat_until
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import Reduction, halves
+from burnish.loops.strides import is_tame
 from burnish.loops.widening import Widener
 from burnish.passes.rebuilder import LoopBody
+from burnish.passes.simplifier import Index
 
 if TYPE_CHECKING:
     from burnish.loops.schedule import Scheduler
@@ -42,14 +44,14 @@ def run_in_vectors(
     start, *initial = _if_long_enough(build, plan, start, stop, initial)
     if plan.masks_tail and not (plan.may_fail or plan.stretches or plan.private):
         return initial
-    return build.repeat_while(start, stop, initial, build.as_scalars(plan.source, not plan.private))
+    return build.repeat_while(start, stop, initial, build.as_scalars(plan.source, not plan.keeps_inner_plans))
 
 
 def _noting_exit(build: Scheduler, plan: Plan) -> LoopBody:
     """The scalar body, with one more carried value in front: whether it went on."""
 
     def body(index: Value, carried: list[Value]) -> Sequence[Value]:
-        go_on, *following = build.as_scalars(plan.source, not (plan.skims or plan.private))(index, carried[1:])
+        go_on, *following = build.as_scalars(plan.source, not plan.keeps_inner_plans)(index, carried[1:])
         return [go_on, go_on, *following]
 
     return body
@@ -64,7 +66,7 @@ def _take_turns(build: Scheduler, plan: Plan, start: Value, stop: Value, initial
         index, *carried = _if_long_enough(build, plan, begin, stop, carried)
         longer = build.minimum(build.apply(ints.Add, pause, pause), LONGEST_PAUSE)
         pause = build.select(build.compare("eq", index, begin), longer, plan.lanes)
-        end = build.apply(ints.Add, index, build.minimum(pause, build.apply(ints.Sub, stop, index)))
+        end = build.apply(ints.Add, index, _at_most(build, index, stop, pause))
         go_on, *carried = build.repeat_while(index, end, [build.constant(1, i1), *carried], _noting_exit(build, plan))
         return [build.both(go_on, build.compare("lt", end, stop)), end, pause, *carried]
 
@@ -81,8 +83,7 @@ def _visit_failures(
 
     def vector(state: list[Value]) -> Sequence[Value]:
         first, *carried = state
-        left, going = build.apply(ints.Sub, stop, first), [build.constant(1, i1), *carried]
-        count = build.apply(ints.Min, left, build.constant(lanes))
+        count, going = _at_most(build, first, stop, lanes), [build.constant(1, i1), *carried]
         bits = bits_of(build, Widener(build, plan, count).failures(first, carried))
 
         def some() -> Sequence[Value]:
@@ -92,7 +93,7 @@ def _visit_failures(
             return [build.apply(ints.Add, first, count), *found]
 
         def all_for_a_while() -> Sequence[Value]:
-            end = build.apply(ints.Add, first, build.apply(ints.Min, left, build.constant(TRUSTED * lanes)))
+            end = build.apply(ints.Add, first, _at_most(build, first, stop, TRUSTED * lanes))
             return [end, *build.repeat_while(first, end, going, body)]
 
         is_dense = build.compare("gt", build.apply(ints.Popcount, bits), lanes - lanes // 8)
@@ -135,7 +136,7 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
 
     def iteration(index: Value, totals: list[Value], live: Value | None = None) -> Sequence[Value]:
         if always_masks:
-            live = build.apply(ints.Min, build.sub(end, index), build.constant(lanes))
+            live = _at_most(build, index, end, lanes)
         elif not live:
             build.assume(build.difference(stop, index) - lanes)
         passed, *following = Widener(build, plan, live).iteration(index, totals[: len(starts)])
@@ -166,7 +167,15 @@ def _may_start(build: Scheduler, plan: Plan) -> Value:
     return build.both(*unstretched, *have_items, *(build.compare("le", size, MAX_PRIVATE_ITEMS) for size in sizes))
 
 
+def _at_most(build: Scheduler, index: Value, stop: Value, most: Index) -> Value:
+    """The iterations that are left, up to a limit. There may be more than a signed number holds."""
+    return build.apply(ints.UnsignedMin, build.apply(ints.Sub, stop, index), build.index(most))
+
+
 def _after_whole_vectors(build: Scheduler, start: Value, stop: Value, lanes: int) -> Value:
+    if not is_tame(build, build.difference(stop, start)):
+        count = build.select(build.compare("lt", start, stop), build.apply(ints.Sub, stop, start), 0)
+        return build.apply(ints.Add, start, build.apply(ints.And, count, build.constant(-lanes)))
     count = build.maximum(build.sub(stop, start), 0)
     return build.add(start, build.apply(ints.And, count, build.constant(-lanes)))
 
@@ -180,7 +189,7 @@ def _with_masked_vector(
     totals: list[Value],
 ) -> Sequence[Value]:
     """One more vector, if only part of one is left. Gives the index left to do, and the totals."""
-    left = build.sub(stop, index)
+    left = _at_most(build, index, stop, plan.lanes) if plan.may_fail else build.sub(stop, index)
 
     def last() -> Sequence[Value]:
         following = list(iteration(index, totals, left)[1:])

@@ -14,9 +14,9 @@ __all__ = ["CPUS", "Variant", "export_files", "export_target", "target", "warmin
 # The C runs on any processor. These say which one it is fastest on.
 CPUS = {
     "baseline": Target(16, threads=True),
-    "neon": Target(16, fma=True, threads=True),
+    "neon": Target(16, fma=True, threads=True, vector_registers=32),
     "avx2": Target(32, fma=True, threads=True),
-    "avx512": Target(64, fma=True, threads=True),
+    "avx512": Target(64, fma=True, threads=True, vector_registers=32),
 }
 
 warming_up = nullcontext
