@@ -37,6 +37,7 @@ from burnish.specialize.values import (
 Shape = Sequence[Value | None]  # None stands for an extent that only the call can tell.
 # With every flag, these can change the type of a result.
 OPTIONS = ("axis", "axes", "keepdims", "ord", "mode", "density")
+USUAL_KEYWORDS = ("axis", "kind", "kth", "n")
 
 
 class Expected(NamedTuple):
@@ -111,6 +112,7 @@ def delegate(
             return Constant(cx.static(value, f"`{parameter}`"))
         return value
 
+    arguments, keywords = _with_fewer_keywords(function, arguments, keywords)
     values = list(map(settled, parameter_names(function, len(arguments)), arguments))
     named = {keyword: settled(keyword, value) for keyword, value in keywords.items()}
     values += [value for value in named.values() if not isinstance(value, Constant)]
@@ -125,7 +127,7 @@ def delegate(
     function, kind = _by_position(function, named), type(sample) if isinstance(sample, tuple) else tuple
     turned = any(order != sorted(order) for order in orders.values())
     if not isinstance(sample, tuple | None):
-        function = partial(_transposed, function, orders[0]) if turned else function
+        function = _transposed(function, orders[0]) if turned else function
     elif turned or len(orders) < max(len(samples), 2):
         function, kind = partial(_in_memory_order, function, orders), tuple
     expected = [_expected(cx, name, samples[at], shape, order) for at, order in orders.items()]
@@ -172,6 +174,24 @@ def _flags(function: Callable[..., Any]) -> list[str]:
     return [name for name, parameter in _parameters(function).items() if isinstance(parameter.default, bool)]
 
 
+def _with_fewer_keywords(
+    function: Callable[..., Any], arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+) -> tuple[Sequence[Abstract], Mapping[str, Abstract]]:
+    """The same call, with the usual keywords passed by position. Keywords cost as much as sorting ten items."""
+    filled, rest = list(arguments), dict(keywords)
+    for name, parameter in list(_parameters(function).items())[len(arguments) :] if rest else ():
+        if name not in USUAL_KEYWORDS or parameter.kind is not parameter.POSITIONAL_OR_KEYWORD:
+            break
+        if name in rest:
+            filled.append(rest.pop(name))
+            arguments, keywords = list(filled), dict(rest)
+        elif parameter.default is None or type(parameter.default) is int:
+            filled.append(Constant(parameter.default))
+        else:
+            break
+    return arguments, keywords
+
+
 def _by_position(function: Callable[..., Any], keywords: Mapping[str, Abstract]) -> Callable[..., Any]:
     """The function, with its constant keywords filled in, taking the values of the others as its last arguments."""
     function = getattr(function, "_implementation", function)  # No argument here overrides NumPy's functions.
@@ -187,8 +207,10 @@ def _for_its_error(function: Callable[..., Any], *arguments: Any) -> tuple[()]:
     return ()
 
 
-def _transposed(function: Callable[..., Any], order: list[int], *arguments: Any) -> Any:
-    return function(*arguments).transpose(order)
+def _transposed(function: Callable[..., Any], order: list[int]) -> Callable[..., Any]:
+    if order == sorted(order, reverse=True):
+        return lambda *arguments: function(*arguments).T
+    return lambda *arguments: function(*arguments).transpose(order)
 
 
 def _in_memory_order(function: Callable[..., Any], orders: dict[int, list[int]], *arguments: Any) -> Any:

@@ -17,32 +17,32 @@ start:
   %count = load i64, ptr %site[HostCall.gives_count]
   %found = alloca [$Found x i8], i64 %count, align 8
   %takes = load ptr, ptr %site[HostCall.takes]
-  %arguments = call ptr @box(ptr %takes, ptr %words, ptr %inputs)
-  %no_arguments = icmp eq ptr %arguments, null
-  br i1 %no_arguments, label %failed, label %invoke
-invoke:
   %callee = load ptr, ptr %site[HostCall.callee]
   store atomic i64 1, ptr @shared[Shared.resting] monotonic, align 8
-  %first = call ptr @PyObject_Call(ptr %callee, ptr %arguments, ptr null)
+  %first = call ptr @apply(ptr %callee, ptr %takes, ptr %words, ptr %inputs)
   store atomic i64 0, ptr @shared[Shared.resting] monotonic, align 8
-  call void @Py_DecRef(ptr %arguments)
   br label %check
 check:
-  %result = phi ptr [%first, %invoke], [%conformed, %conform]
+  %result = phi ptr [%first, %start], [%conformed, %conform]
   %raised = icmp eq ptr %result, null
   br i1 %raised, label %failed, label %unpack
 unpack:
+  %ignored = icmp eq i64 %count, 0
+  br i1 %ignored, label %done, label %match
+match:
   store ptr %result, ptr %returned
   %matched = call i1 @match_inputs(ptr %call, ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
-  br i1 %matched, label %done, label %conform
+  br i1 %matched, label %hold, label %conform
 conform:
   %converter = load ptr, ptr %site[HostCall.conform]
   %conformed = call ptr @PyObject_CallOneArg(ptr %converter, ptr %result)
   call void @Py_DecRef(ptr %result)
   br label %check
-done:
+hold:
   call void @release_except(ptr %call, ptr %cells, i64 %cell_count, ptr %keep, i64 %keep_count)
   call void @hold_arrays(ptr %gives, ptr %found, i64 %count, ptr %cells, i64 %cell_count)
+  br label %done
+done:
   call void @Py_DecRef(ptr %result)
   %signalled = call i32 @PyErr_CheckSignals()
   %calm = icmp eq i32 %signalled, 0
@@ -50,6 +50,53 @@ done:
   ret i64 %answer
 failed:
   ret i64 0
+}
+
+; Call with the items of a form that is a tuple. A plain one need not be made.
+define internal ptr @apply(ptr %callee, ptr %form, ptr %words, ptr %found) {
+start:
+  %count = load i64, ptr %form[Form.count]
+  %children = load ptr, ptr %form[Form.children]
+  %converter = load ptr, ptr %form[Form.object]
+  %items = alloca ptr, i64 %count
+  %plain = icmp eq ptr %converter, null
+  br i1 %plain, label %next, label %whole
+next:
+  %boxed = phi i64 [0, %start], [%following, %each]
+  %more = icmp slt i64 %boxed, %count
+  br i1 %more, label %each, label %invoke
+each:
+  %following = add i64 %boxed, 1
+  %child = load ptr, ptr %children[%boxed]
+  %item = call ptr @box(ptr %child, ptr %words, ptr %found)
+  store ptr %item, ptr %items[%boxed]
+  %no_item = icmp eq ptr %item, null
+  br i1 %no_item, label %drop, label %next
+invoke:
+  %returned = call ptr @PyObject_Vectorcall(ptr %callee, ptr %items, i64 %count, ptr null)
+  br label %drop
+drop:
+  %result = phi ptr [null, %each], [%returned, %invoke], [%result, %drop_one]
+  %left = phi i64 [%boxed, %each], [%boxed, %invoke], [%fewer, %drop_one]
+  %any = icmp sgt i64 %left, 0
+  br i1 %any, label %drop_one, label %done
+drop_one:
+  %fewer = sub i64 %left, 1
+  %last = load ptr, ptr %items[%fewer]
+  call void @Py_DecRef(ptr %last)
+  br label %drop
+done:
+  ret ptr %result
+whole:
+  %tuple = call ptr @box(ptr %form, ptr %words, ptr %found)
+  %no_tuple = icmp eq ptr %tuple, null
+  br i1 %no_tuple, label %failed, label %spread
+spread:
+  %answer = call ptr @PyObject_Call(ptr %callee, ptr %tuple, ptr null)
+  call void @Py_DecRef(ptr %tuple)
+  ret ptr %answer
+failed:
+  ret ptr null
 }
 
 define void @release_except(ptr %call, ptr %cells, i64 %count, ptr %keep, i64 %keep_count) {
