@@ -185,9 +185,14 @@ class _Solver:
         scratch = self.values[-1] if self.chance(0.3) else self.values.pop()
         forwards = Statement(f"{at(scratch, 'j')} = {at(scratch, 'j - 1')} + {at(source, 'j')} * 3")
         backwards = Statement(f"{at(target, 'j')} = {at(target, 'j + 1')} - {at(scratch, 'j')}")
+        again = Statement(f"{at(scratch, self.pick(['0', '0', '1', '-1']))} = {at(target, '1')}")
+        bounds = self.pick(["1", "1", "2"]), self.pick(["", "", " - 1"])
+        second = [again, Statement(f"for j in range({bounds[0]}, a.shape[{axis}]{bounds[1]}):", (forwards,))]
+        second.append(Statement(f"{target} += {scratch}"))
         return [
             *made,
             Statement(f"{at(scratch, '0')} = {at(source, '0')}"),
             Statement(f"for j in range(1, a.shape[{axis}]):", (forwards,)),
             Statement(f"for j in range({dim} - 2, -1, -1):", (backwards,)),
+            *second * self.chance(0.5),
         ]

@@ -165,6 +165,24 @@ def sweeps_columns(a):
         a[..., k] = a[..., k + 1] + carried[..., k]
 
 
+def sweeps_afresh(a):
+    work = np.zeros_like(a)
+    for _ in range(len(a) // 100):
+        work[:, 0] = a[:, 0]
+        for k in range(1, a.shape[1]):
+            work[:, k] = a[:, k] - work[:, k - 1]
+        a += work
+
+
+def sweeps_on(a):
+    work = np.zeros_like(a)
+    for _ in range(len(a) // 100):
+        work[:, 0] = a[:, 0]
+        for k in range(1, a.shape[1] - 1):
+            work[:, k] = a[:, k] - work[:, k + 1]
+        a += work
+
+
 SQUARE = grid(70, 70)
 
 # How it is traced, a call where that is done, and one where it must not be.
@@ -186,6 +204,7 @@ CASES = [
         (by_level, line(40_001), line(40_001), 19),
         (by_changing_level, line(40_001), line(40_001), 19),
     ),
+    ("scratch-for-each-use", (sweeps_afresh, grid()), (sweeps_on, grid())),
     ("block-by-block", (borders, grid(), grid()), (turned_borders, grid(), grid())),
     ("loop-over-columns", (sweeps_columns, line(3 * 70 * 9).reshape(3, 70, 9)), (borders, grid(), grid())),
 ]

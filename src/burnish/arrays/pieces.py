@@ -22,7 +22,7 @@ from burnish.passes.manager import PassContext
 from burnish.passes.prover import Prover
 
 MAX_BORDER = 4
-MAX_PIECES, MAX_OPS = 6, 160
+MAX_PIECES, MAX_PLACES, MAX_OPS = 6, 5, 160  # Every piece is copied to each place where the array is read.
 FEWEST_ITEMS = 256  # An array that is known to be smaller is cheap to make and to copy.
 
 Item = Callable[[Indexer], list[Value]]  # Builds the parts of one.
@@ -95,7 +95,8 @@ def assemble(made: Op, accesses: Accesses, context: PassContext) -> arrays.Map |
         return None
     inside = {op for piece in pieces for op in piece.op.walk()}
     loads = [op for op in buffer.users if isinstance(op, buffers.Load) and op not in inside]
-    if not loads or len({(load.parent, *_place(load, prover)) for load in loads}) * len(inside) > MAX_OPS:
+    places = len({(load.parent, *_place(load, prover)) for load in loads})
+    if not 0 < places <= MAX_PLACES or places * len(inside) > MAX_OPS:
         return None
     context.fired("fuse", made, "made-of-pieces")
     whole = arrays.Map(made.operands, layout.order, types=[layout], location=made.location)

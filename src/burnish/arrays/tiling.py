@@ -19,6 +19,7 @@ from burnish.ir.interfaces import Pure
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext, function_pass
+from burnish.passes.prover import Prover
 
 MIN_ROW = 64  # An axis is not cut off from what is inside it if that is known to be shorter.
 MIN_TOTAL = 4096  # A total of no more items than this has them all in cache as it is.
@@ -35,6 +36,10 @@ def tile(function: FunctionDefinition, context: PassContext) -> None:
         from burnish.arrays.batching import batch_products
 
         batch_products(function, context)
+    for alloc in _filled_by_columns(nests):
+        from burnish.arrays.scratch import separate_uses
+
+        separate_uses(alloc, Prover.of(function), context)
     swept: set[Op] = set()
     if any(op.kept < len(op.box) and op.order[-1] < op.kept for op in totals):
         from burnish.arrays.sweeps import sweep_rows
@@ -42,6 +47,20 @@ def tile(function: FunctionDefinition, context: PassContext) -> None:
         swept = sweep_rows(function, context)
     if totals or len(nests) > 1 or any(nest.parent_op for nest in nests):
         Tiler(function, context, swept).visit(function.entry)
+
+
+def _filled_by_columns(nests: Sequence[Op]) -> list[buffers.Alloc]:
+    found = {}
+    for nest in (nest for nest in nests if isinstance(nest.parent_op, flow.For)):
+        for store in nest.regions[0].entry:
+            if (
+                isinstance(store, buffers.Store)
+                and isinstance(alloc := store.buffer.op, buffers.Alloc)
+                and alloc.operands
+            ):
+                along = store.subscripts[buffer_type(store.buffer).order[-1]]
+                found.update({alloc: None} if along.constant is None and not nest.defines(along) else {})
+    return list(found)
 
 
 def is_total(op: Op) -> bool:

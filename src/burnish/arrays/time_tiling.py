@@ -54,8 +54,12 @@ def tile_time(loop: flow.For, accesses: Accesses, context: PassContext) -> bool:
     except Untileable as why:
         context.declined("tile-time", loop, *why.obstacle)
         return False
+    tiler = _TimeTiler(skew, context)
+    if tiler.has_wedges and tiler.moves_on:
+        context.declined("tile-time", loop, "new-rows", "each step writes new memory, which tiling would only scatter")
+        return False
     context.fired("tile-time", loop, "ring" if skew.is_ring else "skewed" if skew.slope else "independent-rows")
-    _TimeTiler(skew, context).rewrite()
+    tiler.rewrite()
     return True
 
 
@@ -123,6 +127,10 @@ class _TimeTiler:
         self.skew, self.loop, self.target = skew, skew.loop, context.target
         self.greatest_lag = max(each.lag for each in skew.statements)
         self.has_wedges = bool(skew.slope or self.greatest_lag)
+        stores = (op for each in skew.statements for op in each.accesses if isinstance(op, buffers.Store))
+        self.moves_on = all(
+            any(skew.prover.affine(at).coefficient(self.loop.index) for at in op.subscripts) for op in stores
+        )
 
     def rewrite(self) -> None:
         loop, build = self.loop, Tuner.before_op(self.loop)
@@ -194,7 +202,7 @@ class _TimeTiler:
         spare = 2 * (self.greatest_lag + skew.margin) + 1  # A block of this height has room for one step.
         wanted = spare + 2 * skew.slope * (FEWEST_STEPS - 1)
         near, far = (int(cache * CACHE_SHARE) for cache in (self.target.first_cache, self.target.second_cache))
-        room: Index = near if skew.repeats else far
+        room: Index = near if skew.repeats and not self.moves_on else far
         if self.has_wedges and skew.repeats:
             room = build.select(build.compare("le", size, near // (4 * wanted)), near, far)
         fitting = build.greatest(build.floordiv(room, size), wanted)
