@@ -14,6 +14,7 @@ from burnish.ir import Op, Rewriter, Value
 
 # The items of one statement that make a slab: what fits the first cache, as whole lines if the items are far apart.
 SLAB_ITEMS, STRIDED_SLAB_ITEMS = 2048, 32
+ROW_SLAB_ITEMS = 128  # Of a loop over rows: enough of each for the hardware to fetch ahead.
 FEW_SLABS, BAND = 32, 8  # Where no wide rows are passed on, slabs are larger, in bands that products take at once.
 MOST_TOTALS = 128  # Slabs with a total each. So few fit on the stack, and are added up by a plain loop.
 
@@ -76,7 +77,8 @@ def _height(group: Group, tiler: Tiler, rows: Value, build: Tuner) -> Value:
         inner = [extent for axis, extent in enumerate(nest.box) if axis not in tiler.axes(nest)[: group.depth]]
         inner = [extent for extent in inner if extent.constant != 1 and not any(op.defines(extent) for op in group.ops)]
         widths += [build.product(inner)] if inner else []
-    items = STRIDED_SLAB_ITEMS if group.looped else SLAB_ITEMS
+    is_strided = any(map(tiler.is_strided, group.looped))
+    items = STRIDED_SLAB_ITEMS if is_strided else ROW_SLAB_ITEMS if group.looped else SLAB_ITEMS
     height = build.greatest(build.floordiv(items, reduce(build.greatest, widths, build.index(1))), 1)
     if widths and not group.looped and not _passes_wide_rows(group):
         if len(widths) == 1:

@@ -109,8 +109,10 @@ class Tiler:
                 cut_into_slabs(group, self)
                 op = group.later[0] if group.later else after_group
             else:
+                for nest in group.nests if group.looped else ():
+                    self._forget(nest)
                 self._enter(op)
-                op = group.ops[-1] if len(group.ops) > 1 and not group.later else following
+                op = group.ops[-1] if len(group.ops) > 1 and not (group.later or group.looped) else following
         self._tile_sequences(block)
 
     def _tile_sequences(self, block: Block) -> None:
@@ -168,7 +170,7 @@ class Tiler:
             else:
                 passes_reader = any(each.regions for each in (*group.later, *waiting))
                 nests = None if must_wait or (passes_reader and not op.results) else self._nests_of(op)
-                if not (nests and (depth := self._shared_depth([*group.ops, op], [*group.nests, *nests]))):
+                if not (nests and (depth := self._depth_with(group, op, nests))):
                     break
                 group.ops.append(op)
                 group.nests += nests
@@ -177,9 +179,29 @@ class Tiler:
             op = op.next
         return group
 
+    def _depth_with(self, group: Group, op: Op, nests: Sequence[arrays.Nest]) -> int:
+        """Beside a loop over rows, a statement may be cut into columns."""
+        ops, members = [*group.ops, op], [*group.nests, *nests]
+        depth = self._shared_depth(ops, members)
+        if not depth and group.looped and isinstance(op, arrays.Map | arrays.Each) and len(op.box) > 1:
+            self._forget(op)
+            self._axes[op] = [op.order[-1]]
+            depth = self._shared_depth(ops, members)
+            if not depth:
+                self._forget(op)
+        return depth
+
+    def _forget(self, nest: Op) -> None:
+        self._axes.pop(nest, None)
+        self._touches.pop(nest, None)
+
     def _gain(self, group: Group) -> str | None:
-        if group.looped:
+        if any(map(self.is_strided, group.looped)):
             return "loop-over-columns"
+        if group.looped:
+            inside = {each for op in group.ops for each in op.walk()}
+            scratch = (each for op in group.ops if op not in group.nests for each in self._scratch_rows(op))
+            return "loop-over-rows" if any(inside.issuperset(each.users) for each in scratch) else None
         for nest in group.nests:
             if any(user.is_inside(other) for each in nest.results for user in each.users for other in group.nests):
                 return "row-by-row"
@@ -205,7 +227,18 @@ class Tiler:
         if isinstance(op, arrays.Nest):
             return [op] if self.axes(op) else None
         found = self._nests_in(op)
-        return found if found and any(map(self.is_strided, found)) else None
+        return found if found and (any(map(self.is_strided, found)) or self._scratch_rows(op)) else None
+
+    def _scratch_rows(self, loop: Op) -> list[Value]:
+        """The new arrays that a loop fills row after row, each from those before it."""
+        accesses = [op for op in loop.walk() if isinstance(op, Access) and isinstance(op.buffer.op, buffers.Alloc)]
+        index = loop.regions[0].entry.arguments[0]
+        return [
+            store.buffer
+            for store in accesses
+            if isinstance(store, buffers.Store) and store.buffer.defining_block is loop.parent
+            if any(op.buffer is store.buffer and self.accesses.distance(store, op, loop, index) for op in accesses)
+        ]
 
     def _varies(self, nest: Op) -> bool:
         """Whether its size changes in a loop. It is then likely to be small."""
