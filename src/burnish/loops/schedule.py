@@ -13,7 +13,8 @@ from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import FunctionDefinition, Location, Op, Value
 from burnish.ir.interfaces import Pure
-from burnish.loops.lane_costs import SHORT, choose_lanes, gain_inside, is_latency_bound
+from burnish.loops.cycles import gain_inside, is_latency_bound
+from burnish.loops.lane_costs import SHORT, choose_lanes
 from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import accumulate

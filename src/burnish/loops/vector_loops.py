@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from burnish.dialects import buffers, casts, checks, ints, vectors
 from burnish.ir import Value, VectorType, i1, i16, i64
+from burnish.loops.iterations import Iteration
 from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, repeat_until
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import Reduction, halves
 from burnish.loops.strides import is_tame
-from burnish.loops.widening import Widener
 from burnish.passes.rebuilder import LoopBody
 from burnish.passes.simplifier import Index
 
@@ -84,7 +84,7 @@ def _visit_failures(
     def vector(state: list[Value]) -> Sequence[Value]:
         first, *carried = state
         count, going = _at_most(build, first, stop, lanes), [build.constant(1, i1), *carried]
-        bits = bits_of(build, Widener(build, plan, count).failures(first, carried))
+        bits = bits_of(build, Iteration(build, plan, count).failures(first, carried))
 
         def some() -> Sequence[Value]:
             found = for_each_bit(
@@ -139,7 +139,7 @@ def _vector_loop(build: Scheduler, plan: Plan, start: Value, stop: Value, initia
             live = _at_most(build, index, end, lanes)
         elif not live:
             build.assume(build.difference(stop, index) - lanes)
-        passed, *following = Widener(build, plan, live).iteration(index, totals[: len(starts)])
+        passed, *following = Iteration(build, plan, live).run(index, totals[: len(starts)])
         return [passed, *following, *([build.select(passed, stop if live else end, index)] if plan.may_fail else [])]
 
     if not plan.masks_tail and (plan.may_repeat or _can_blend_last_vector(plan)):
