@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import linecache
+import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from types import FunctionType
 from weakref import WeakValueDictionary
 
@@ -31,7 +33,18 @@ def candidates(function: FunctionType) -> Iterator[list[str]]:
     for reference in reversed(_carried.valuerefs()):
         if (text := reference()) and text.file == file:
             yield text.lines
+    # cloudpickle renames the file of what it sends, but keeps this global. The workers may see the same disk.
+    if file == "<dynamic-code>" and isinstance(own := function.__globals__.get("__file__"), str):
+        linecache.checkcache(own)
+        yield from filter(None, [linecache.getlines(own)])
     yield from _timed_cells(function)
+    if function.__globals__.get("__name__") != "__main__":
+        return
+    if file == "<stdin>":
+        with suppress(OSError, AttributeError, ValueError, SyntaxError):  # A pipe cannot be read again.
+            from importlib.util import decode_source
+
+            yield decode_source(os.pread(0, os.fstat(0).st_size, 0)).splitlines(keepends=True)
     if file == "<string>" and sys.argv[:1] == ["-c"] and len(sys.orig_argv) > len(sys.argv):
         yield sys.orig_argv[-len(sys.argv)].splitlines(keepends=True)
 

@@ -87,6 +87,13 @@ def test_from_a_notebook_and_from_the_command_line(load, monkeypatch):
     assert [each() for each in texts] == [None] * 2
 
 
+def test_from_standard_input(tmp_path):
+    sender = "import burnish, pickle, sys\nsys.stdout.buffer.write(pickle.dumps(burnish.njit(lambda x: x + 1)))"
+    (script := tmp_path / "script").write_text(sender)
+    with script.open() as given:
+        assert pickle.loads(subprocess.check_output([sys.executable], stdin=given))(2) == 3
+
+
 def test_one_that_can_be_imported_goes_by_name(load):
     module = load(SENT)
     for compiled in (module.scaled, module.halved):
@@ -160,8 +167,9 @@ def test_joblib(run):
         for backend in ("loky", "threading"):
             sums = Parallel(2, backend=backend)(delayed(make(1))(table, row) for row in range(4))
             print(np.array_equal(sums, table.sum(axis=1) + 1))
+        print(Parallel(2)([delayed(lambda: make(2)(np.ones((1, 3)), 0))()]) == [5])
     """
-    assert run(source).split() == ["True", "True"]
+    assert run(source).split() == ["True"] * 3
 
 
 def test_the_dask_example(folder):

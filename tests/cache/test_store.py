@@ -132,7 +132,7 @@ def test_an_abandoned_draft_is_removed(store, entry):
 def test_the_ways_to_turn_it_off(folder, monkeypatch):
     burnish.explain(double, 4)
     assert [hits(cache=False), hits(cache=False)] == [0, 0]
-    assert burnish.njit(cache=False)(double)(4) == 8 and not [*folder.glob("*/*-*")]
+    assert burnish.njit(cache=False)(double)(4) == 8 and not folder.exists()
     assert [hits(), hits(), hits(cache=False)] == [0, 1, 0]
     monkeypatch.setenv("BURNISH_CACHE", "0")
     assert hits() == 0

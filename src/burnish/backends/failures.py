@@ -6,7 +6,8 @@ import ast
 import linecache
 import sys
 from collections.abc import Mapping, Sequence
-from types import TracebackType
+from functools import lru_cache
+from types import CodeType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from burnish.boundary import OVERFLOW, host_object
@@ -38,8 +39,8 @@ def with_frames(error: BaseException, location: Location) -> BaseException:
     return error
 
 
-def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
-    """A traceback needs a real frame, so this runs a call that claims to be at the place."""
+@lru_cache(maxsize=1024)
+def _call_at(place: Location) -> CodeType:
     text = linecache.getline(place.file, place.line)
     start, end = (len(text[: max(column - 1, 0)].encode()) for column in (place.column, place.end_column))
     tree = ast.parse("here()", mode="eval")
@@ -48,11 +49,15 @@ def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
             node.lineno = node.end_lineno = place.line
             node.col_offset, node.end_col_offset = start, max(start, end)
     name = place.function or "<compiled>"
-    code = compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
+    return compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
+
+
+def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
+    """A traceback needs a real frame, so this runs a call that claims to be at the place."""
 
     def here() -> TracebackType:
         frame = sys._getframe(1)
         return TracebackType(inner, frame, frame.f_lasti, place.line)
 
-    entry: TracebackType = eval(code, {"here": here})
+    entry: TracebackType = eval(_call_at(place), {"here": here})
     return entry

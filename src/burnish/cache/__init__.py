@@ -11,18 +11,29 @@ Nothing here imports the optimizer. Whatever cannot be described exactly is not 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from burnish.cache import environment
-from burnish.cache.store import Store, digest_of
+if TYPE_CHECKING:
+    from burnish.cache.store import Store
+
+searched: Store | None = None  # The latest in which a function has been looked for.
 
 
 def remembered(key: object, make: Callable[[], bytes]) -> bytes:
-    """What `make` gives, which depends only on burnish's own files and on the `repr` of the key."""
-    if (store := Store.in_use()) is None or (stamp := environment.stamp()) is None:
+    """What `make` gives, which depends only on burnish's own files and on the `repr` of the key.
+
+    A process in which no function uses the cache, such as a benchmark, does not touch the disk for this either.
+    """
+    if searched is None:
         return make()
-    name = digest_of((stamp, key))
-    if (found := store.read(name)) is None:
+    from burnish.cache import environment
+    from burnish.cache.store import digest_of, is_switched_on
+
+    if not is_switched_on():
+        return make()
+    name = digest_of((environment.stamp(), key))
+    if (found := searched.read(name)) is None:
         found = make()
         if environment.is_unedited():
-            store.write(name, found)
+            searched.write(name, found)
     return found

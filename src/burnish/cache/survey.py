@@ -12,7 +12,7 @@ import gc
 import operator
 import os
 import sys
-from enum import Enum
+from enum import Enum, FlagBoundary
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -214,7 +214,7 @@ def _is_subclass(kind: type, judge: type) -> bool | None:
 
 def _is_data(value: Any) -> bool:
     kind = type(value)
-    return all(map(_is_data, value)) if kind is tuple else kind in _ATOMS or kind in (int, float, np.dtype)
+    return all(map(_is_data, value)) if kind is tuple else kind in _ATOMS or kind in (int, float, FlagBoundary)
 
 
 def _traits(member: Any) -> tuple[Any, ...]:

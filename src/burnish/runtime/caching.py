@@ -17,7 +17,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from burnish import cache
 from burnish.backends.native import machine
+from burnish.backends.native.failures import Site
 from burnish.backends.native.variant import Code, Linked
 from burnish.boundary import Signature
 from burnish.cache import environment, plans
@@ -27,7 +29,6 @@ from burnish.cache.survey import Indescribable, Survey
 from burnish.runtime.options import Options
 
 if TYPE_CHECKING:
-    from burnish.backends.native.failures import Site
     from burnish.resuming.states import Resumption
 
 MAX_SLOTS = 32
@@ -45,6 +46,7 @@ class Search:
         self.store, self.options, self.arguments = store, options, (*args, *kwargs.values())
         if (stamp := environment.stamp()) is None:
             raise Indescribable("burnish's own files, which cannot be listed or have changed since it was imported")
+        cache.searched = store
         self.survey = survey = Survey()
         survey.visit(function, function.__qualname__)
         registry = sys.modules.get("burnish.specialize.registry")
@@ -155,8 +157,6 @@ class _Sites:
 
     def __getitem__(self, number: int) -> Site:
         if number not in self._known:
-            from burnish.backends.native.failures import Site
-
             self._known[number] = Site(*self._read(json.loads(self._text)["sites"][number]))
         return self._known[number]
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from burnish import boundary
 from burnish.backends.failures import exception_for, with_frames
 from burnish.backends.native import layouts, machine
+from burnish.backends.native.failures import OVERFLOWED, Site
 from burnish.backends.native.support import core
 from burnish.backends.native.support.loader import c_function, immortal
 from burnish.backends.native.tables import Tables
@@ -19,7 +20,6 @@ from burnish.declaring import NamedTuple
 from burnish.errors import UnsupportedError
 
 if TYPE_CHECKING:
-    from burnish.backends.native.failures import Site
     from burnish.backends.native.toolchain import Library
     from burnish.ir import Module
     from burnish.passes.manager import PassContext
@@ -98,8 +98,6 @@ class Linked:
 
     def _on_failure(self, status: int, details: int, raised: Any, kept: Any) -> BaseException | tuple[Any, bool]:
         """The exception to raise, or else the function that finishes the call and whether it goes on from a point."""
-        from burnish.backends.native.failures import OVERFLOWED
-
         error: BaseException = raised
         if status == layouts.RAISED:
             return error
