@@ -1,23 +1,21 @@
 """`dataclass` and `NamedTuple` for the modules that a first compile loads.
 
 The standard ones compile source for each class as it is declared, which came to a tenth of a first compile. These
-compile one constructor for each shape of class, when it is first called. Type checkers see the standard ones, and the
-functions of `dataclasses` work on these classes.
+compile nothing. Type checkers see the standard ones, and the functions of `dataclasses` work on these classes.
 """
 
 from __future__ import annotations
 
 from collections import namedtuple
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from operator import attrgetter
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 __all__ = ["NamedTuple", "dataclass", "field", "replace"]
 
 _REQUIRED: Any = object()
-_MOST_ITEMS = 32
+_MOST_ITEMS = 16
 _new_tuple = tuple.__new__
 _ITEMS = [f"item{at}" for at in range(_MOST_ITEMS)]
 _ITEM_GETTERS = attrgetter(*_ITEMS)(namedtuple("Items", _ITEMS))  # They read any tuple, faster than a property would.
@@ -28,31 +26,30 @@ class _Factory:
         self.make = default_factory
 
 
-class _OnFirstUse:
-    """A class attribute that puts `make(cls)` in its place when it is first read."""
+class _StandardFields:
+    """What `dataclasses` knows its own classes by. It is made only if asked for."""
 
-    def __init__(self, cls: type, name: str, make: Callable[[Any], Any]) -> None:
-        self.cls, self.name, self.make = cls, name, make
-        setattr(cls, name, self)
+    def __get__(self, instance: object, owner: Any) -> Any:
+        from dataclasses import make_dataclass
 
-    def __get__(self, instance: object, owner: type) -> Any:
-        setattr(self.cls, self.name, made := self.make(self.cls))
-        return made.__get__(instance, owner) if hasattr(made, "__get__") else made
+        owner.__dataclass_fields__ = vars(make_dataclass(owner.__name__, owner.__match_args__))["__dataclass_fields__"]
+        return owner.__dataclass_fields__
 
 
-@cache
-def _template(count: int, body: str) -> Any:
-    source = f"def method(_self, {', '.join(_ITEMS[:count])}): {body or 'pass'}"
-    return compile(source, "<declaring>", "exec").co_consts[0]
+def _binder(name: str, defaults: Mapping[str, Any]) -> Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]:
+    """A function from the arguments of a constructor to the value of each field."""
+    fields = list(defaults.items())
 
+    def bind(values: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, ...]:
+        for field, default in fields[len(values) :]:
+            if (value := keywords.pop(field, default)) is _REQUIRED:
+                raise TypeError(f"{name}() needs a value for {field!r}")
+            values += (value.make() if type(value) is _Factory else value,)
+        if keywords or len(values) > len(fields):
+            raise TypeError(f"{name}() takes one value for each of {', '.join(defaults)}")
+        return values
 
-def _method(cls: Any, name: str, body: Iterable[str]) -> Any:
-    """One with a parameter for each field. The body knows them as `_ITEMS`, so that classes of one shape share it."""
-    code, names = _template(len(cls._defaults), "; ".join(body)), dict(zip(_ITEMS, cls._defaults))
-    tables = {table: getattr(code, table) for table in ("co_varnames", "co_names", "co_consts")}
-    renamed = {table: tuple(map(names.get, items, items)) for table, items in tables.items()}
-    defaults = tuple(default for default in cls._defaults.values() if default is not _REQUIRED)
-    return FunctionType(code.replace(**renamed, co_qualname=f"{cls.__qualname__}.{name}"), globals(), name, defaults)
+    return bind
 
 
 def _fields_of(cls: type) -> dict[str, Any]:
@@ -84,19 +81,18 @@ def _refuse_change(self: Any, name: str, *_: Any) -> NoReturn:
     raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
 
-def _initializer(cls: Any, frozen: bool) -> Any:
-    body = []
-    for name, default in zip(_ITEMS, cls._defaults.values()):
-        value = f"{name}.make() if type({name}) is _Factory else {name}" if type(default) is _Factory else name
-        body.append(f"object.__setattr__(_self, {name!r}, {value})" if frozen else f"_self.{name} = {value}")
-    body += ["_self.__post_init__()"] * hasattr(cls, "__post_init__")
-    return _method(cls, "__init__", body)
+def _initializer(cls: Any, frozen: bool) -> Callable[..., None]:
+    names, bind = tuple(cls._defaults), _binder(cls.__name__, cls._defaults)
+    assign: Any = object.__setattr__ if frozen else setattr
+    finish = getattr(cls, "__post_init__", None)
 
+    def initialize(self: Any, /, *values: Any, **keywords: Any) -> None:
+        for name, value in zip(names, bind(values, keywords) if keywords or len(values) != len(names) else values):
+            assign(self, name, value)
+        if finish:
+            finish(self)
 
-def _standard_fields(cls: Any) -> Any:
-    import dataclasses
-
-    return dataclasses.make_dataclass(cls.__name__, cls.__match_args__).__dataclass_fields__  # type: ignore[attr-defined]
+    return initialize
 
 
 def _dataclass(
@@ -109,15 +105,13 @@ def _dataclass(
         kept = {name: each for name, each in vars(cls).items() if name not in (*own, "__dict__", "__weakref__")}
         cls = type(cls.__name__, cls.__bases__, kept | {"__slots__": [name for name in own if name not in inherited]})
     cls._defaults = inherited | own
-    assert len(cls._defaults) <= _MOST_ITEMS
     cls.__match_args__ = tuple(cls._defaults)  # type: ignore[misc]
     methods: dict[str, Any] = {"__repr__": _shown} if repr else {}
     methods |= {"__eq__": _equal, "__hash__": _hash if frozen else None} if eq else {}
     methods |= {"__setattr__": _refuse_change, "__delattr__": _refuse_change} if frozen else {}
     for name in methods.keys() - vars(cls).keys():
         setattr(cls, name, methods[name])
-    _OnFirstUse(cls, "__init__", partial(_initializer, frozen=frozen))
-    _OnFirstUse(cls, "__dataclass_fields__", _standard_fields)
+    cls.__init__, cls.__dataclass_fields__ = _initializer(cls, frozen), _StandardFields()
     return cls
 
 
@@ -146,8 +140,12 @@ class _Tuple(tuple[Any, ...]):
 
 
 def _constructor(cls: Any) -> Any:
-    items = "".join(f"{name}, " for name in _ITEMS[: len(cls._fields)])
-    return staticmethod(_method(cls, "__new__", [f"return _new_tuple(_self, ({items}))"]))
+    count, bind = len(cls._fields), _binder(cls.__name__, cls._defaults)
+
+    def construct(kind: Any, /, *items: Any, **keywords: Any) -> Any:
+        return _new_tuple(kind, bind(items, keywords) if keywords or len(items) != count else items)
+
+    return staticmethod(construct)
 
 
 class _DeclaresTuple(type):
@@ -159,7 +157,7 @@ class _DeclaresTuple(type):
         made._fields = made.__match_args__ = tuple(made._defaults)  # type: ignore[misc]
         for at, each in enumerate(made._fields):
             setattr(made, each, _ITEM_GETTERS[at])
-        _OnFirstUse(made, "__new__", _constructor)
+        made.__new__ = _constructor(made)
         return made
 
 

@@ -49,6 +49,8 @@ def stated_extent(buffer: Value, axis: int) -> Value | int | None:
 
 
 class Prover:
+    effort = BUDGET  # With 0, a proof rests on intervals alone.
+
     def __init__(self) -> None:
         self._forms: dict[Value, Affine] = {}
         self._intervals: dict[Value, Interval] = {}
@@ -266,7 +268,7 @@ class Prover:
         """Whether `form >= 0`."""
         if not form.terms:
             return form.constant >= 0
-        outer, self._budget = self._budget, BUDGET
+        outer, self._budget = self._budget, self.effort
         proved = self._search(form)
         self._budget = outer
         return proved

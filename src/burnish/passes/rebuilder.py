@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.core import Const, Select
 from burnish.ir import Block, FunctionDefinition, Op, Type, Value, i1, i64
+from burnish.ir.core import type_of
 from burnish.passes.manager import PassContext
+from burnish.passes.prover import BUDGET
 from burnish.passes.simplifier import Index, Kind, Simplifier
 
 # Takes the index and the carried values, and gives those of the next iteration.
@@ -15,6 +17,8 @@ LoopBody = Callable[[Value, list[Value]], Sequence[Value]]
 
 
 class Rebuilder(Simplifier):
+    proves_again = True  # A step that tells the prover nothing new can save it the searches that have failed before.
+
     def __init__(self, source: FunctionDefinition, context: PassContext) -> None:
         super().__init__(FunctionDefinition(source.name, (), source.result_types), context)
         self.source = source
@@ -36,8 +40,7 @@ class Rebuilder(Simplifier):
         return op.create(self.mapped(op.operands), ())
 
     def mapped(self, values: Iterable[Value]) -> list[Value]:
-        mapping = self.mapping
-        return [mapping[value] for value in values]
+        return [*map(self.mapping.__getitem__, values)]
 
     def bind(self, old: Iterable[Value], new: Iterable[Value]) -> None:
         self.mapping.update(zip(old, new))
@@ -48,11 +51,11 @@ class Rebuilder(Simplifier):
 
     def copy_block(self, block: Block) -> None:
         """Copy all but the terminator."""
-        last = block.last
-        for op in block:
-            if op is not last:
-                self.location = op.location
-                self.copy(op)
+        op = block.first
+        while op is not None and (following := op.next) is not None:
+            self.location = op.location
+            self.copy(op)
+            op = following
 
     def inline(self, block: Block, arguments: Iterable[Value]) -> list[Value]:
         """Copy a block's ops here, and give what its terminator would hand on."""
@@ -71,10 +74,11 @@ class Rebuilder(Simplifier):
         kind = type(op)
         if kind is Const:
             return (self.constant(op.attrs[0], op.results[0].type),)
-        if kind in _INDEX_OPS and operands[0].type is i64:
-            return (_INDEX_OPS[kind](self, *operands),)
-        if kind is ints.Compare:
-            return (self.compare(op.attrs[0], *operands),)
+        if kind is ints.Compare or (kind in _INDEX_OPS and operands[0].type is i64):
+            self.effort = BUDGET * self.proves_again
+            made = _INDEX_OPS[kind](self, *operands) if kind in _INDEX_OPS else self.compare(op.attrs[0], *operands)
+            self.effort = BUDGET
+            return (made,)
         if kind is Select:
             return (self.select(*operands),)
         if kind is buffers.Extent:
@@ -85,10 +89,13 @@ class Rebuilder(Simplifier):
         if kind is checks.Guard:
             self.guard(operands[0])
             return ()
-        new = op.create(operands, [result.type for result in op.results], op.attrs)
+        new = op.create(operands, map(type_of, op.results), op.attrs)
+        if len(new.results) == 1:
+            new.results[0].name = op.results[0].name
+            return (self.make(new),)
         for old, result in zip(op.results, new.results):
             result.name = old.name
-        return (self.make(new),) if len(new.results) == 1 else self.insert(new).results
+        return self.insert(new).results
 
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if isinstance(op, flow.If):
