@@ -7,7 +7,7 @@ compile nothing. Type checkers see the standard ones, and the functions of `data
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -111,7 +111,9 @@ def _dataclass(
     methods |= {"__setattr__": _refuse_change, "__delattr__": _refuse_change} if frozen else {}
     for name in methods.keys() - vars(cls).keys():
         setattr(cls, name, methods[name])
-    cls.__init__, cls.__dataclass_fields__ = _initializer(cls, frozen), _StandardFields()
+    cls.__dataclass_fields__ = _StandardFields()
+    if "__init__" not in vars(cls):  # One that is written out takes a fifth of the time.
+        cls.__init__ = _initializer(cls, frozen)
     return cls
 
 

@@ -48,6 +48,8 @@ class Emitter(Builder):
         places = {each.arg: self.locate(each) for each in parameters_of(source.node.args)}
         self.routine = Routine(self.function, source.node.args, scope, self.location, places, source)
         self.variables = {name: self.function.allocate(name, py.obj) for name in scope.locals}
+        once = scope.assigned_once if source.may_skip_locals else ()
+        self._only_values: dict[str, Value | None] = dict.fromkeys(once)
         self.assigned: set[str] = set()  # Locals that are sure to have a value here, and so need no check.
         self.deleted = scope.deleted
         self.handler: Block | None = None  # Where an exception goes, inside a `try`.
@@ -68,7 +70,7 @@ class Emitter(Builder):
         if not line.isascii():  # The tree counts bytes.
             start = len(line.encode()[:start].decode())
             end = end and len(line.encode()[:end].decode())
-        return Location(self.source.file, node.lineno, start + 1, (end or len(line.rstrip())) + 1, self.name)
+        return Location(self.source.file, node.lineno, start + 1, (end or len(line.rstrip())) + 1, self.name, None)
 
     def at(self, node: Placed, op: Op) -> Value:
         """Insert an op with one result, placed at `node`."""
@@ -100,6 +102,8 @@ class Emitter(Builder):
 
     def load(self, node: ast.Name) -> Value:
         name = node.id
+        if name in self.assigned and (value := self._only_values.get(name)):
+            return value
         if name in self.variables:
             value = self.value(LocalLoad(self.variables[name]))
             return value if name in self.assigned else self.at(node, py.Bound(value, name))
@@ -107,7 +111,10 @@ class Emitter(Builder):
 
     def store(self, name: str, value: Value) -> None:
         if name in self.variables:
-            self.insert(LocalStore(self.variables[name], value))
+            if name in self._only_values:
+                self._only_values[name] = value
+            if name not in self._only_values or name not in self.scope.parameters:
+                self.insert(LocalStore(self.variables[name], value))
             if name not in self.deleted:
                 self.assigned.add(name)
         elif name in self.scope.cells:

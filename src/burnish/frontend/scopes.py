@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 
 from burnish.frontend.source import FunctionNode
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+_NESTED = Definition | ast.Lambda | Comprehension
+_REBINDING = {ast.Try, ast.Match, ast.FunctionDef, ast.alias, ast.NamedExpr, ast.Delete}
 
 
 class Scope:
@@ -20,6 +24,7 @@ class Scope:
         self.deleted: set[str] = set()  # Names that may lose their value again.
         bound = dict.fromkeys(self.parameters)
         mentioned_inside: set[str] = set()
+        stores = list(self.parameters)
         declared_global: set[str] = set()
         declared_nonlocal: set[str] = set()
         work: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
@@ -27,10 +32,11 @@ class Scope:
             if isinstance(child, ast.Name):
                 if not isinstance(child.ctx, ast.Load):
                     bound[child.id] = None
+                    stores.append(child.id)
                     if isinstance(child.ctx, ast.Del):
                         self.deleted.add(child.id)
                 continue
-            if isinstance(child, Definition | ast.Lambda | Comprehension):
+            if isinstance(child, _NESTED):
                 mentioned_inside.update(_mentioned_in(child))
                 if isinstance(child, Comprehension):
                     work.append(child.generators[0].iter)
@@ -56,6 +62,9 @@ class Scope:
         own = [name for name in bound if name not in declared_global and name not in declared_nonlocal]
         self.own_cells = [name for name in own if name in mentioned_inside]
         self.locals = [name for name in own if name not in mentioned_inside]
+        # Other ways to bind a name, and a `finally` that is written out twice, are not counted.
+        is_plain = len(bound) == len(set(stores)) and not any(map(_REBINDING.__contains__, map(type, work)))
+        self.assigned_once = [name for name, count in Counter(stores if is_plain else ()).items() if count == 1]
         self.cells = (enclosing - declared_global).difference(self.locals).union(self.own_cells)
 
 

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     node: FunctionNode
     file: str
     lines: list[str]  # Of the whole file.
+    may_skip_locals: bool = False  # Whether a name that is assigned once may stand for its value, with no load.
 
 
 def is_library(function: FunctionType) -> bool:
@@ -36,7 +37,7 @@ def find_source(function: FunctionType) -> Source:
     code = function.__code__
     if is_library(function):
         lines = linecache.getlines(code.co_filename, function.__globals__)
-        return Source(_parse_alone(code, lines), code.co_filename, lines)
+        return Source(_parse_alone(code, lines), code.co_filename, lines, may_skip_locals=True)
     with warnings.catch_warnings(action="ignore"):  # Python gave those of the file when it loaded it.
         return _checked_source(function, code, code.co_filename)
 

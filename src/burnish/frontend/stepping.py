@@ -61,7 +61,8 @@ def stepper(generator: Routine) -> tuple[Routine, list[str]]:
     names = [*(name for name in scope.parameters if name not in saved), PLACE, *saved]
     parameters = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
     step = ast.FunctionDef(node.name, parameters, [*body, ast.Return(None)], [], None)
-    source = generator.source._replace(node=ast.fix_missing_locations(ast.copy_location(step, node)))
+    ast.fix_missing_locations(ast.copy_location(step, node))
+    source = generator.source._replace(node=step, may_skip_locals=False)
     translator = _Step(source, scope.enclosing, saved)
     if scope.own_cells and any(isinstance(each, ast.Nonlocal) for each in ast.walk(node)):
         translator.refuse(node, "resuming a generator that shares its variables")

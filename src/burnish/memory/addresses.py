@@ -36,6 +36,8 @@ def lower_buffers(function: FunctionDefinition, context: PassContext, plan: Memo
 
 
 class _Lowering(Rebuilder):
+    proves_again = False
+
     def __init__(self, source: FunctionDefinition, context: PassContext, plan: MemoryPlan) -> None:
         super().__init__(source, context)
         self.plan = plan

@@ -24,7 +24,8 @@ def mem2reg(function: FunctionDefinition, context: PassContext) -> None:
         return
     for allocation in promoted:
         context.fired("mem2reg", next(iter(allocation.users), function.entry.terminator), "promoted")
-    _Promotion(function, list(promoted), context.analysis(Dominators, function.body)).run()
+    if used := [allocation for allocation in promoted if allocation.users]:
+        _Promotion(function, used, context.analysis(Dominators, function.body)).run()
     function.allocations = [each for each in function.allocations if each not in promoted]
 
 

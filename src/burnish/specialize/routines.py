@@ -56,8 +56,8 @@ def prepared(routine: Routine, context: PassContext, observe: Observer | None) -
     function = routine.function
     if observe:
         observe("read", routine)
-    if len(function.blocks) > 1 and not remove_unreachable(function, context):
-        remove_unreachable(function)  # What follows a `return` is not valid code, so this much cannot be disabled.
+    if len(function.blocks) > 1:  # What follows a `return` is not valid code, so this much cannot be disabled.
+        remove_unreachable(function, context if context.enabled(remove_unreachable.name) else None)
     mem2reg(function, context)
     if len(function.blocks) > 1:
         simplify_cfg(function, context)

@@ -68,6 +68,9 @@ class Constant(Abstract):
 
     value: Any
 
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
     @property
     def python_type(self) -> type:
         return type(self.value)
@@ -96,6 +99,11 @@ class Scalar(Abstract):
     parts: tuple[Value, ...]
     python: bool = False
     casts: dict[Type, Value] | None = None  # The same number in other types, where a join has already made it.
+
+    def __init__(
+        self, dtype: DType, parts: tuple[Value, ...], python: bool = False, casts: dict[Type, Value] | None = None
+    ) -> None:
+        self.dtype, self.parts, self.python, self.casts = dtype, parts, python, casts
 
     @property
     def value(self) -> Value:
@@ -165,6 +173,9 @@ class Record(Abstract):
 
     kind: type
     items: tuple[Abstract, ...]
+
+    def __init__(self, kind: type, items: tuple[Abstract, ...]) -> None:
+        self.kind, self.items = kind, items
 
     @property
     def python_type(self) -> type:
