@@ -2,10 +2,12 @@
 
 import gc
 import math
+import os
 import random
 import signal
 import sys
 import traceback
+import warnings
 from contextlib import contextmanager
 
 import numpy as np
@@ -236,6 +238,22 @@ def test_a_loop_sees_what_a_handler_writes():
     flag[0] = 0
     with handling(lambda *_: flag.fill(1), [0.01]):
         assert compiled(flag) > 0
+
+
+def test_a_child_that_is_forked_by_a_handler_finishes_the_call_or_says_that_it_cannot():
+    compiled, array, children = burnish.jit(until_told, strict=True), np.zeros(50_000), []
+    expected = compiled(array, 0.0)
+    outcome = None
+    with warnings.catch_warnings(action="ignore"), handling(lambda *_: children.append(os.fork()), [0.005]):
+        try:
+            outcome = compiled(array, 0.0)
+        except RuntimeError as error:
+            outcome = expected if children == [0] and "forked" in str(error) else None
+        finally:
+            if children == [0]:
+                os._exit(int(outcome != expected))
+    assert outcome == expected
+    assert os.waitpid(children[0], 0)[1] == 0
 
 
 def appends(items, n):

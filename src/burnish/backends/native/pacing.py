@@ -140,7 +140,7 @@ class _InStrips(_PaysAfterwards):
 
 
 def pace(out: Writer, loop: flow.Loop) -> Pace:
-    if out.is_pure:
+    if out.is_pure or (out.unit.draws and _is_within_draw(loop)):
         return Pace(loop)
     if loop not in out.unit.paces:
         _plan(loop, out.unit.paces, False, False)
@@ -183,7 +183,7 @@ def _plan(loop: flow.Loop, paces: dict[Op, Pace], in_loop: bool, in_range: bool)
     elif cursor is not None:
         found = _CursorPaysAfterwards(loop, weight, cursor)
     elif not isinstance(loop, flow.For):
-        kind = Pace if _is_within_draw(loop) else _PaysEachTime if spends or weight > light else _FuelInRegister
+        kind = _PaysEachTime if spends or weight > light else _FuelInRegister
         found = kind(loop, weight, weight, True)
     elif may_be_pass and walks_memory(loop, loop.index, [loop.body]):
         is_covered = in_range and is_known_beforehand(loop)
@@ -201,13 +201,11 @@ def _is_within_draw(loop: Op) -> bool:
 
     def tests_host_state(condition: Value) -> bool:
         op = condition.op
-        if isinstance(op, ints.And):
+        if isinstance(op, ints.And | core.Select):
             return any(map(tests_host_state, op.operands))
         return isinstance(op, ints.Compare) and any(isinstance(each.op, host.Peek) for each in op.operands)
 
     outer = loop.parent_op
-    while isinstance(outer, flow.If):
-        if tests_host_state(outer.condition_value):
-            return True
+    while outer is not None and not (isinstance(outer, flow.If) and tests_host_state(outer.condition_value)):
         outer = outer.parent_op
-    return False
+    return outer is not None
