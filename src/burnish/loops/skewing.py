@@ -76,7 +76,9 @@ def plan_wavefront(loop: flow.For, accesses: Accesses) -> Wavefront | Obstacle:
         if columns is None or abs(columns) > MAX_LAG:
             return obstacle
         if not rows and ours is not theirs:
-            lags[theirs] = max(lags[theirs], lags[ours] - columns)
+            # A load that follows a vector store too closely may have to wait until all before it is done.
+            pause = BLOCK * (not a.results and not loop.defines(a.buffer))
+            lags[theirs] = max(lags[theirs], lags[ours] - columns + pause)
         across += [(ours, theirs, -columns)] * (rows is None or rows > 0)
         across += [(theirs, ours, columns)] * (rows is None or rows < 0)
     return Wavefront(loop, lags, BLOCK + max([0, *(ahead + lags[a] - lags[b] for a, b, ahead in across)]))
@@ -206,23 +208,39 @@ def _in_bands(build: Scheduler, plan: Wavefront, start: Value, stop: Value, init
 
         def block(column: Value, row: Value, totals: list[Value]) -> Sequence[Value]:
             build.mapping[loop.index] = build.add(first, row)
-            shared = dict(zip(loop.following, totals))
             for op in ops:
                 if isinstance(op, Pure | buffers.Alloc):
                     copy(op, row)
-                    continue
-                values = [shared.get(each) or build.load(kept[each], [row]) for each in op.results]
-                if isinstance(op, flow.For):
-                    begin = build.sub(column, plan.lags[op])
-                    end = build.minimum(build.add(begin, BLOCK), build.mapping[op.stop])
-                    values = list(build.on_one_thread(op, build.maximum(begin, build.mapping[op.start]), end, values))
+                elif not isinstance(op, flow.For):
+                    build.bind(op.results, [build.load(kept[each], [row]) for each in op.results])
+            wanted = {op: (build.sub(column, lag), build.add(column, BLOCK - lag)) for op, lag in plan.lags.items()}
+            bounds = {op: build.mapped(op.operands[:2]) for op in wanted}
+
+            def run(is_whole: bool) -> Sequence[Value]:
+                shared = dict(zip(loop.following, totals))
+                for op, (begin, end) in wanted.items():
+                    values: Sequence[Value] = [shared.get(each) or build.load(kept[each], [row]) for each in op.results]
+                    if is_whole:
+                        values = build.on_one_thread(op, begin, end, values)
+                    else:
+                        begin, end = build.maximum(begin, bounds[op][0]), build.minimum(end, bounds[op][1])
+                        values = build.repeat_while(begin, end, values, build.as_scalars(op, build.in_remainder))
                     for result, value in zip(op.results, values):
                         if result in shared:
                             shared[result] = value
                         else:
                             build.store(value, kept[result], [row])
-                build.bind(op.results, values)
-            return list(shared.values())
+                return list(shared.values())
+
+            if not any(map(build.chosen_plan, wanted)):
+                return run(False)
+            # A whole block is a whole number of vectors, with no loop to set up and no end to mask.
+            tests = [
+                build.compare("le", *pair)
+                for op in wanted
+                for pair in ((bounds[op][0], wanted[op][0]), (wanted[op][1], bounds[op][1]))
+            ]
+            return build.choose(build.both(*tests), lambda: run(True), lambda: run(False))
 
         def step(number: Value, totals: list[Value]) -> Sequence[Value]:
             front = build.add(low, build.mul(number, BLOCK))
