@@ -42,7 +42,7 @@ class _Loop:
             )
             loop = Statement("if n >= 0:", (loop, Statement("at += i")))
         elif self.random.random() < 0.3:
-            loop = self.pick([self.sweep, self.pairs, self.scratch])()
+            loop = self.pick([self.sweep, self.pairs, self.scratch, self.updates])()
         if self.random.random() < 0.15:
             loop = Statement("for r in range(k + 1):", (loop,))
             self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
@@ -83,6 +83,17 @@ class _Loop:
         return Statement(
             "for i in range(n):", (made, *(Statement("for j in range(1, m):", (each,)) for each in (step, back)))
         )
+
+    def updates(self):
+        """One row is updated again and again."""
+        self.work.add(("nm", ""))
+        target = self.pick(["u[i]", "u[i]", "b[i]", "q[i, 0]", "c[i, 0]", "u[i - k]"])
+        weight = Statement(f"x = {self.pick(['c[0, j]', 'c[0, j]', 'u[0]', 'z'])}")
+        step = (
+            f"{target} {self.pick(['+=', '-=', '='])} x * {self.pick(['c[i, j]', 'c[i, j]', self.item(), 'u[i - 1]'])}"
+        )
+        inner = Statement(f"for i in range({self.pick(['n', 'n', '1, n', 'min(j, n)'])}):", (Statement(step),))
+        return Statement("for j in range(m):", (weight, inner))
 
     def pairs(self):
         """Rows that are each read many times."""

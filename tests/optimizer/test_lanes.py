@@ -220,6 +220,12 @@ def sharpened(pixels):
     return out
 
 
+def weighted_rows(weights, rows, out):
+    for k in range(len(weights)):
+        for j in range(len(out)):
+            out[j] += weights[k] * rows[k, j]
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -242,6 +248,7 @@ CASES = [
     (looked_up, "vectorize", 2, lambda n: (wave(6), wave(n, dtype=int) * (1 + (n == 33)))),
     (solved, "vectorize", 1, lambda n: (wave(n, 5000 if n == 2 else 6), wave(n, 5000 if n == 2 else 6))),
     (sharpened, "vectorize", 2, lambda n: (np.resize(np.array([0, 255, 0, 1, 128], "u1"), n),)),
+    (weighted_rows, "promote", 1, lambda n: (wave(n // 3), wave(n // 3, n), wave(n))),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),
@@ -325,6 +332,13 @@ def rewrites_centers(points, centers):
         centers[0, 0] = total
 
 
+def feeds_back(rows, out):
+    for k in range(len(rows)):
+        weight = out[3]
+        for j in range(len(out)):
+            out[j] += weight * rows[k, j]
+
+
 def counts_in_range(picks, counts):
     for pick in picks:
         if pick < len(counts):
@@ -336,6 +350,7 @@ def counts_in_range(picks, counts):
     [
         (sums_changes, "skew", (wave(12, 70),)),
         (rewrites_centers, "pack", (wave(20, 7) / 9, wave(20, 7) / 9)),
+        (feeds_back, "promote", (wave(20, 20) / 9, wave(20))),
         (counts_in_range, "skim", (wave(70, dtype=int), np.zeros(3))),
     ],
 )

@@ -51,7 +51,8 @@ def plan_packing(load: Access, plan: Plan, accesses: Accesses) -> Packing | None
     for axis, form in enumerate(forms):
         own = [atom for atom in form.terms if before.defines(atom)]
         if len(own) > 1 or any(
-            abs(form.terms[atom]) != 1 or atom in counters or not _is_counted(atom, before, accesses) for atom in own
+            abs(form.terms[atom]) != 1 or atom in counters or atom.op or not _is_counted(atom, before, accesses)
+            for atom in own
         ):
             return None
         counters.update(own)
@@ -78,7 +79,8 @@ def _repeating_loop(load: Access, plan: Plan, atoms: set[Value], accesses: Acces
             is_plain = owner.go_on.constant == 1 and plan.varying.isdisjoint(owner.operands[:2])
             if not is_plain or _writes(owner, load.buffer, accesses) or (found and owner.index in atoms):
                 break
-            found = owner if is_long and owner.index not in atoms and owner is not plan.loop else found
+            repeats = is_long and owner.step == 1 and owner.index not in atoms  # One with a step goes through blocks.
+            found = owner if repeats and owner is not plan.loop else found
         elif found or not owner.is_inside(plan.loop):
             break
         owner = owner.parent_op
@@ -92,7 +94,7 @@ def _writes(op: Op, buffer: Value, accesses: Accesses) -> bool:
 
 def _is_counted(atom: Value, within: Op, accesses: Accesses) -> bool:
     """Whether it is a counter whose bounds follow from other counters, and from what is known before a loop."""
-    bounds = counter_bounds(atom)
+    bounds = atom.op.operands if isinstance(atom.op, ints.Min) else counter_bounds(atom)
     inner = [
         each for bound in bounds or () for each in accesses.prover.affine(bound or 0).terms if within.defines(each)
     ]

@@ -25,8 +25,12 @@ MAX_DISTANCE = 4  # How many iterations back a stored item is kept.
 
 @function_pass("promote")
 def promote(function: FunctionDefinition, context: PassContext) -> None:
-    loops = [op for op in function.walk() if isinstance(op, flow.For) and not op.independent]
-    accesses = Accesses(function, context)
+    loops, accesses = _users_loops(function), Accesses(function, context)
+    if context.target.vector_bytes and (nests := [loop for loop in loops if _may_repeat_a_row(loop)]):
+        from burnish.loops.jamming import jam
+
+        if jam(function, context, nests, accesses):
+            loops, accesses = _users_loops(function), Accesses(function, context)
     for loop in loops:
         _join_stores(loop.body, context)
     for loop in loops:
@@ -59,6 +63,16 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
                 if not any(isinstance(result.type, buffers.BufferType) for result in op.results):
                     op.replace_with([Rewriter(op).value(Select(op.condition_value, *pair)) for pair in pairs])
         _hoist_loads(loop, accesses, context)
+
+
+def _users_loops(function: FunctionDefinition) -> list[flow.For]:
+    return [op for op in function.walk() if isinstance(op, flow.For) and not op.independent]
+
+
+def _may_repeat_a_row(loop: flow.For) -> bool:
+    inner = loop.body.terminator.prev
+    store = _last_store(inner.body.last) if isinstance(inner, flow.For) else None
+    return store is not None and loop.index not in store.subscripts
 
 
 def _last_store(op: Op | None) -> buffers.Store | None:
