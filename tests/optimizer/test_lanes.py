@@ -226,6 +226,18 @@ def weighted_rows(weights, rows, out):
             out[j] += weights[k] * rows[k, j]
 
 
+def windows_until(x):
+    out = np.zeros(len(x))
+    for i in range(len(x)):
+        total = x[i]
+        for j in range(max(i - 2, 0), min(i + 3, len(x))):
+            if x[j] > 3:
+                break
+            total = x[j] - total
+        out[i] = total
+    return out
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -249,6 +261,7 @@ CASES = [
     (solved, "vectorize", 1, lambda n: (wave(n, 5000 if n == 2 else 6), wave(n, 5000 if n == 2 else 6))),
     (sharpened, "vectorize", 2, lambda n: (np.resize(np.array([0, 255, 0, 1, 128], "u1"), n),)),
     (weighted_rows, "promote", 1, lambda n: (wave(n // 3), wave(n // 3, n), wave(n))),
+    (windows_until, "vectorize", 2, lambda n: (wave(n),)),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),

@@ -270,7 +270,9 @@ class Widener(LaneMemory):
 
     def _loop(self, op: flow.Loop, operands: list[Value]) -> list[Value]:
         build, plan, outer = self.build, self.plan, self.mask
-        diverges, count, counted = op.go_on in self.varying, len(op.results), isinstance(op, flow.For)
+        count, counted = len(op.results), isinstance(op, flow.For)
+        # Even a way out that all lanes agree on is not for those that have yet to join.
+        diverges = op.go_on in self.varying or (op in plan.uneven and op.go_on.constant != 1)
         initial = [
             *self.like(op.carried, operands[len(operands) - count :]),
             self._settled(),
@@ -302,7 +304,7 @@ class Widener(LaneMemory):
                 )
                 unchanged = self.like([op.go_on, *op.carried], [build.constant(1, i1), *carried])
                 go_on, *following = self._either(self.any_lane(self.mask), run, unchanged.copy)
-                go_on = build.either(go_on, build.negate(self.mask)) if diverges else go_on
+                go_on = build.either(self.wide(go_on), build.negate(self.mask)) if diverges else go_on
             else:
                 go_on, *following = run()
             if self.mask and (diverges or op in plan.uneven):
