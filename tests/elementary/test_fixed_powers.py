@@ -43,3 +43,17 @@ def test_only_a_small_multiple_of_a_half_is_multiplied_out():
     assert "float.elementary" not in burnish.explain(lambda x: x**6 + x**-1.5, 1.5).ir("specialized")
     assert "float.elementary" in burnish.explain(lambda x: x**1.4, 1.5).ir("specialized")
     assert "float.elementary" in burnish.explain(lambda x: x**33, 1.5).ir("specialized")
+
+
+@pytest.mark.parametrize("bits", FLOATS)
+def test_an_integer_exponent_that_is_not_constant(bits):
+    def powers(x, k):
+        return x**k
+
+    compiled = burnish.jit(powers, strict=True)
+    x = np.array([*edge_values(bits), *np.random.default_rng(0).uniform(0.3, 3, 20)], FLOATS[bits])
+    with np.errstate(all="ignore"):
+        check(powers, *((x, k) for k in (-40, -32, -3, -1, 0, 1, 2, 5, 32, 33, 2**62, -(2**63))), exact=False)
+    for k in (-32, -7, 3, 31):
+        assert max(error_in_ulps(y, true_value("pow", a, k)) for a, y in zip(x[-20:], compiled(x, k)[-20:])) < 1
+    check(powers, *((x, k) for x in (0.0, -2.0, 1e200, 10.0) for k in (-2, 0, 3, 22)), exact=False)

@@ -65,9 +65,25 @@ def power_int(base: Number, exponent: Number) -> Number:
 def gcd(a: Number, b: Number) -> Number:
     unsigned = np.uint64 if a.itemsize == 8 else np.uint32 if a.itemsize == 4 else np.uint16
     x, y = (select(each < 0, 0 - each.astype(unsigned), each.astype(unsigned)) for each in (a, b))
+    twos = _trailing_zeros(x | y)
+    x, y = np.maximum(x, y), np.minimum(x, y)
+    x = x >> _trailing_zeros(x)
     while y != 0:
-        x, y = y, x % y
-    return x.astype(a.dtype)
+        x, y = _halve_and_subtract(x, y)
+    return (x << twos).astype(a.dtype)
+
+
+@straight
+def _trailing_zeros(x: Number) -> Number:
+    """Of an unsigned integer. It is 0 for zero, so that it is always a valid shift."""
+    return np.bitwise_count(~x & (x - 1)).astype(x.dtype) & (8 * x.itemsize - 1)
+
+
+@straight
+def _halve_and_subtract(odd: Number, other: Number) -> tuple[Number, Number]:
+    """One step of Stein's algorithm, which has no division."""
+    other = other >> _trailing_zeros(other)
+    return np.minimum(odd, other), np.maximum(odd, other) - np.minimum(odd, other)
 
 
 @formula("lcm", "iu")

@@ -186,7 +186,7 @@ def when(cx: Specializer, condition: Scalar, rare: Callable[[], Abstract], usual
 def patched(
     cx: Specializer, unusual: Scalar, usual: Scalar, name: Constant, slow: Constant, *items: Scalar
 ) -> Abstract:
-    if cx.context.target.numpy:
+    if cx.context.target.numpy and name.value:
         from burnish.dialects.host_math import Patched
 
         arguments = [cast(cx, item, usual.dtype).value for item in items]

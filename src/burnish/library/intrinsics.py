@@ -65,10 +65,10 @@ def when(condition: Any, rare: Arm, usual: Any) -> Any:
 
 
 @_traceable
-def patched(unusual: Any, usual: Any, name: str, slow: Callable[..., Any], *arguments: Any) -> Any:
+def patched(unusual: Any, usual: Any, name: str | None, slow: Callable[..., Any], *arguments: Any) -> Any:
     """`usual`, unless the arguments are so unusual that they go one at a time to `slow`, as float64s.
 
-    Inside a Python process the C library's function of this name stands in for `slow`, which saves compiling that.
+    Inside a Python process the C library's function of this name, if any, stands in for `slow`, to save compiling it.
     """
     return usual.dtype.type(slow(*map(np.float64, arguments))) if unusual else usual
 

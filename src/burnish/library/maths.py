@@ -187,9 +187,7 @@ def hypot(*coordinates: Number) -> float:
 def gcd(*integers: Number) -> int:
     result = 0
     for integer in integers:
-        other = abs(operator.index(integer))
-        while other:
-            result, other = other, result % other
+        result = int(np.gcd(np.int64(result), abs(operator.index(integer))))
     return result
 
 

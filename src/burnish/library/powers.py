@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from burnish.dialects import casts
+from burnish.ir import i64
 from burnish.library import nests
 from burnish.library.elements import element
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.values import BOOL, INT, Array, DType, Scalar
 
-_MULTIPLIED_OUT = {halves / 2 for halves in range(-64, 65)} - {0, -1}
+LARGEST_MULTIPLIED = 32
+_MULTIPLIED_OUT = {halves / 2 for halves in range(-2 * LARGEST_MULTIPLIED, 2 * LARGEST_MULTIPLIED + 1)} - {0, -1}
 
 
 def require_no_negative_power(
@@ -66,12 +70,26 @@ def power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> A
     if known is not None or not special:
         if known in special:
             return element(cx, special[known], base)
-        return element(cx, "power", base, exponent)
+        return _any_power(cx, base, exponent)
 
     def by_value(cases: list[tuple[float, str]]) -> Any:
         if not cases:
-            return element(cx, "power", base, exponent)
+            return _any_power(cx, base, exponent)
         matches = element(cx, "equal", exponent, number(cx, cases[0][0], exponent.dtype)).value
         return cx.branch(matches, lambda: element(cx, cases[0][1], base), lambda: by_value(cases[1:]))
 
     return by_value(list(special.items()))
+
+
+def _any_power(cx: Specializer, base: Scalar, exponent: Scalar) -> Any:
+    """An exponent that was an integer before NumPy's promotion is multiplied out, if it turns out to be small."""
+    made = exponent.value.op
+    made = made.value.op if isinstance(made, casts.FloatResize) else made
+    if base.dtype.kind != "f" or type(made) is not casts.IntToFloat or made.value.type is not i64:
+        return element(cx, "power", base, exponent)
+    from burnish.library.elementary.fixed_powers import integer_power
+
+    count = made.value
+    is_small = cx.both(cx.compare("ge", count, -LARGEST_MULTIPLIED), cx.compare("le", count, LARGEST_MULTIPLIED))
+    by_squaring = partial(cx.result_of, integer_power, base, Scalar(INT, (count,)))
+    return cx.branch(is_small, by_squaring, partial(element, cx, "power", base, exponent))

@@ -3,7 +3,7 @@
 Each takes and returns NumPy scalars of one float type, never raises, and gives C99's special values. Results are within
 2 ULP, with or without a fused multiply-add; docs/accuracy.md has the measurements and the one exception.
 
-All but the gamma functions are `straight`. Hot paths have no table, and nothing that AVX2 lacks.
+All but gamma are `straight`. Hot paths have no table, and nothing that AVX2 lacks.
 They depend on each operation rounding as written, so they must never be reassociated or contracted.
 """
 
@@ -43,7 +43,7 @@ def implementation(name: str, bits: int) -> Callable[..., Any]:
     if name not in NAMES or bits not in (32, 64):
         raise ValueError(f"the math library has no {name!r} for {bits}-bit floats")
     function = _choose(name, bits)
-    return function if _FAMILY_OF[name] == "gamma_function" else straight(function)
+    return function if name == "gamma" else straight(function)
 
 
 def _choose(name: str, bits: int) -> Callable[..., Any]:

@@ -12,7 +12,7 @@ from burnish.library.elementary.arithmetic import (
     polynomial,
 )
 from burnish.library.elementary.coefficients import EXP, EXP32, EXPM1, LN2, LN2_PARTS, LN2_PARTS32, LOG2_E
-from burnish.library.intrinsics import from_bits, mul_add, select, to_bits
+from burnish.library.intrinsics import from_bits, mul_add, select, straight, to_bits
 
 # These leave k plus twice the exponent bias in the low bits, to be shared between two factors.
 _TWO_BIASES = ROUNDER + 2046.0
@@ -68,6 +68,7 @@ def expm1(x: Real) -> Real:
     return select(abs(x) < _NEGLIGIBLE, x, half + half)
 
 
+@straight
 def exp_of_pair(high: Real, low: Real) -> Real:
     """exp(high + low), off by less than half an ULP before its last rounding, so a representable result is exact."""
     head, tail, biased = exp_unscaled(high, select(abs(high) < 750.0, low, 0.0))

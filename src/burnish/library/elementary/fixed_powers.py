@@ -1,4 +1,6 @@
-"""Powers whose exponent is a constant multiple of one half, by squaring: far shorter than `pow`."""
+"""Powers by squaring, which is far shorter than `pow`: for a small integer, or a constant multiple of one half."""
+
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +17,42 @@ def fixed_power(x: Real, exponent: float) -> Real:
     whole, has_half = divmod(int(2 * abs(exponent)), 2)
     base = (abs(x) if has_half else x).astype(np.float64)
     high, low = _times_root(base, whole) if has_half else _whole_power(base, whole)
-    plain = 1.0 / high if exponent < 0 else high
-    if x.itemsize == 4 or exponent in _ROUNDED_TWICE:  # For a float32, float64 has bits and range to spare.
-        result = plain.astype(x.dtype)
+    if exponent in _ROUNDED_TWICE:
+        result = (1.0 / high if exponent < 0 else high).astype(x.dtype)
     else:
-        excess = mul_add(-plain, low, residual(1.0, plain, high)) * plain if exponent < 0 else low
-        is_unsafe = ((abs(high) < _SAFE_POWERS[0]) | (abs(high) > _SAFE_POWERS[1])) & (x != 0.0)
-        result = patched(is_unsafe, select(x == 0.0, plain, plain + excess), "pow", _any_power, x, np.float64(exponent))
+        result = _rounded(x, np.float64(exponent), high, low, exponent < 0)
     return select((x < 0.0) & (x > -np.inf), np.nan, result) if has_half else result
+
+
+def integer_power(x: Real, count: Any) -> Real:
+    """For a small int64 that is known only at run time."""
+    bits, power, factor = abs(count), (np.float64(1), np.float64(0)), (np.float64(x), np.float64(0))
+    while True:
+        power = _product_if(bits & 1, power, factor)
+        bits >>= 1
+        if not bits:
+            break
+        factor = _product(factor, factor)
+    if count < 0:
+        return _rounded(x, np.float64(count), *power, True)
+    return _rounded(x, np.float64(count), *power, False)
+
+
+@straight
+def _rounded(x: Real, exponent: Real, high: Real, low: Real, inverted: bool) -> Real:
+    """x**exponent, given the power of the exponent's magnitude."""
+    plain = 1.0 / high if inverted else high
+    if x.itemsize == 4:  # float64 has bits and range to spare.
+        return plain.astype(np.float32)
+    excess = mul_add(-plain, low, residual(1.0, plain, high)) * plain if inverted else low
+    is_unsafe = ((abs(high) < _SAFE_POWERS[0]) | (abs(high) > _SAFE_POWERS[1])) & (x != 0.0)
+    return patched(is_unsafe, select(x == 0.0, plain, plain + excess), "pow", _any_power, x, exponent)
+
+
+@straight
+def _product_if(wanted: Any, a: Pair, b: Pair) -> Pair:
+    high, low = _product(a, b)
+    return select(wanted, high, a[0]), select(wanted, low, a[1])
 
 
 def _whole_power(x: Real, count: int) -> Pair:
@@ -33,6 +63,7 @@ def _whole_power(x: Real, count: int) -> Pair:
     return _product(square, (x, None)) if count % 2 else square
 
 
+@straight
 def _product(a: Pair, b: Pair) -> Pair:
     """A low part of None is zero."""
     high, low = exact_product(a[0], b[0])

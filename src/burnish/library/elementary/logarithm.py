@@ -18,7 +18,7 @@ from burnish.library.elementary.coefficients import (
     LOG_PAIR,
     TWO_THIRDS_PARTS,
 )
-from burnish.library.intrinsics import from_bits, mul_add, select, to_bits
+from burnish.library.intrinsics import from_bits, mul_add, select, straight, to_bits
 
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 _SQRT_HALF_TO_ONE = 0x3FF0000000000000 - _SQRT_HALF_BITS
@@ -30,6 +30,7 @@ _SQRT_HALF_BITS32 = 0x3F3504F3
 _FRACTION_MASK32 = 2**23 - 1
 
 
+@straight
 def log(x: Real) -> Real:
     f, k = decompose(x)
     return log_of_parts(f, k, k * LN2_PARTS[1])
