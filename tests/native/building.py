@@ -5,14 +5,21 @@ from contextlib import contextmanager
 import numpy as np
 
 from burnish import boundary
-from burnish.backends.native import Variant, host_target
+from burnish.backends.native import Variant, host_target, target
+from burnish.backends.native.emitter import emit
 from burnish.dialects import core, flow, ints, mem
 from burnish.ir import Block, Builder, FloatType, FunctionDefinition, IntType, Module, f64, i1, i64
 from burnish.passes.manager import PassContext
+from burnish.pipeline import compile_call
 
 INT, FLOAT, NONE = ("python", "int"), ("python", "float"), ("object", "None")
 VECTOR = ("array", "float64", 1, True)
 MISS = object()
+
+
+def source_of(function, *arguments):
+    context = PassContext(target=target())
+    return emit(compile_call(function, arguments, (), context).module, context).source
 
 
 def number_form(value):

@@ -59,11 +59,13 @@ def test_a_remainder_that_wraps_at_most_once_needs_no_product():
     assert "mul" not in burnish.explain(checksum, data).assembly
 
 
-def test_a_quotient_in_a_double_word_product_needs_no_helper():
-    """With a counter as the other factor, LLVM rewrites the product, and would divide in 128 bits."""
+def test_a_counter_times_a_reciprocal_needs_no_helper():
+    """LLVM reduces the strength of that product, and would find the reciprocal in 128 bits."""
 
-    def strided(a, n, b):
-        for i in range(n):
-            a[i * 3 % b] += (n // b) * i * 2**20 % 1_000_003 + i // b
+    def rotated(a, b):
+        i = 0
+        while i < 40:
+            a[(i + 1) % b] = i
+            i += 1
 
-    check(strided, (np.zeros(50, np.int64), 40, 7), disable=("vectorize",))
+    check(rotated, (np.zeros(9), 7), (np.zeros(9), -7))

@@ -7,13 +7,12 @@ from functools import cache
 import numpy as np
 import pytest
 from differential import check
+from native.building import source_of
 
 import burnish
-from burnish.backends.native import machine, outlining, pieces, target
-from burnish.backends.native.emitter import MAIN, emit
+from burnish.backends.native import machine, outlining, pieces
+from burnish.backends.native.emitter import MAIN
 from burnish.backends.native.wrapped import Wrapped
-from burnish.passes.manager import PassContext
-from burnish.pipeline import compile_call
 
 
 @pytest.fixture(params=["chosen", "wrapped"])
@@ -28,11 +27,6 @@ def small_pieces(monkeypatch):
     for name, value in {"HASTY_FROM": 0, "LARGE": 30, "LONGEST": 20, "SHORTEST": 0, "WIDEST_GAP": 5}.items():
         monkeypatch.setattr(outlining, name, value)
     monkeypatch.setattr(pieces, "MOST_COST", 100)
-
-
-def source_of(function, *arguments):
-    context = PassContext(target=target())
-    return emit(compile_call(function, arguments, (), context).module, context).source
 
 
 def test_modules_call_each_other(toolchain):

@@ -10,17 +10,15 @@ import re
 import numpy as np
 import pytest
 from differential import check
+from native.building import source_of
 
 import burnish
-from burnish.backends.native import machine, target
-from burnish.backends.native.emitter import emit
+from burnish.backends.native import machine
 from burnish.backends.native.support import containers, core, loader, pool
 from burnish.backends.native.toolchain import Processor
 from burnish.bench.check import Answer, difference
 from burnish.bench.program import Size
 from burnish.examples import EXAMPLES
-from burnish.passes.manager import PassContext
-from burnish.pipeline import compile_call
 
 EVERYTHING = os.environ.get("BURNISH_TEST_PLATFORMS") == "all"
 AVX2 = {"SSE2", "AVX2", "FMA3"}
@@ -111,8 +109,7 @@ def assert_compiles(job):
 def test_kernels_compile_for(platform):
     with machine.pretending(*FOREIGN[platform]):
         for function, arguments in list(cases().items())[: None if EVERYTHING else 1]:
-            context = PassContext(target=target())
-            for job in emit(compile_call(function, arguments, (), context).module, context).source.jobs(2):
+            for job in source_of(function, *arguments).jobs(2):
                 assert_compiles(job)
 
 

@@ -1,8 +1,12 @@
 """Loops that leave early or move their own index: the right answers and errors, and no check that cannot fail."""
 
+import math
+import re
+
 import numpy as np
 import pytest
 from differential import check
+from native.building import source_of
 
 import burnish
 
@@ -86,3 +90,27 @@ def test_a_scan_does_not_wait_for_its_test():
         pytest.skip("this reads x86 assembly")
     assert "cmov" not in assembly
     assert "seta\t" not in assembly.partition("ucomisd")[2]
+
+
+def test_a_choice_that_waits_long_for_its_condition_is_guessed():
+    def walk(steps, draws):
+        x = 0.5
+        for i in range(len(steps)):
+            y = x + steps[i]
+            if draws[i] < math.sqrt(1.0 + x * x) / (1.0 + y * y) / 1.1:
+                x = y
+        return x
+
+    def clamp(steps, draws):
+        x = 0.5
+        for i in range(len(steps)):
+            y = x + steps[i]
+            if y < draws[i]:
+                x = y
+        return x
+
+    arguments = tuple(np.random.default_rng(0).uniform(-1, 1, (2, 200)))
+    for function, selects in ((walk, False), (clamp, True)):
+        check(function, arguments)
+        text = "".join(piece.definition for piece in source_of(function, *arguments).pieces)
+        assert bool(re.search(r"select i1 \S+, double", text)) == selects

@@ -47,6 +47,7 @@ CASTS: dict[type[Op], str] = {
     casts.Bitcast: "bitcast",
 }
 
+FEW_CARRIED = 16  # A loop that carries more has work to do while it waits.
 _X86_CONDITIONS = {"smin": "g", "smax": "l", "umin": "a", "umax": "b"}
 
 
@@ -64,6 +65,12 @@ def undefined(out: Writer, op: core.Undefined) -> str:
 @row(core.Select)
 def select(out: Writer, op: core.Select) -> str:
     """Without the mark, LLVM turns it into a branch if it is on a loop's critical path, and bets on the guess."""
+    loop = out.loop
+    if loop and op.condition.type is i1 and len(loop.results) <= FEW_CARRIED and op.result in loop.following:
+        from burnish.backends.native.latency import is_better_guessed
+
+        if is_better_guessed(op, loop):
+            return out.branch_on(out[op.condition], [(op.result.type, out[op.if_true], out[op.if_false])])[0]
     return out.let(f"select {', '.join(map(out.typed, op.operands))}, !unpredictable !{{}}")
 
 

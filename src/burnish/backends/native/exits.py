@@ -7,7 +7,7 @@ test, where a branch lets it start.
 
 from __future__ import annotations
 
-from burnish.backends.native.writer import Writer, phi, spell
+from burnish.backends.native.writer import Writer
 from burnish.dialects import flow, ints
 from burnish.dialects.core import Select
 from burnish.ir import Block, Value, i1
@@ -54,11 +54,5 @@ def decide(out: Writer, block: Block, condition: Value) -> None:
             is_worthwhile |= None in (op.if_true.constant, op.if_false.constant)
     if not (sides and is_worthwhile):
         return
-    first, second, join = out.label, out.fresh("b"), out.fresh("b")
-    out.do(f"br i1 {out[condition]}, label %{join}, label %{second}")
-    out.start(second)
-    out.keep_branch()
-    out.do(f"br label %{join}")
-    out.start(join)
-    for value, (if_true, if_false) in sides.items():
-        out.names[value] = out.let(phi(spell(value.type), [(first, [if_true]), (second, [if_false])], 0))
+    choices = [(value.type, *pair) for value, pair in sides.items()]
+    out.names.update(zip(sides, out.branch_on(out[condition], choices)))

@@ -319,6 +319,16 @@ class Writer:
         """Stop LLVM from merging this block into the one before it. It costs no instruction."""
         self.do('call void asm sideeffect "", ""() nounwind willreturn memory(inaccessiblemem: readwrite)')
 
+    def branch_on(self, condition: str, choices: Sequence[tuple[Type, str, str]]) -> list[str]:
+        """One of each pair, by a branch that stays one."""
+        first, second, join = self.label, self.fresh("b"), self.fresh("b")
+        self.do(f"br i1 {condition}, label %{join}, label %{second}")
+        self.start(second)
+        self.keep_branch()
+        self.do(f"br label %{join}")
+        self.start(join)
+        return [self.let(f"phi {spell(kind)} [{a}, %{first}], [{b}, %{second}]") for kind, a, b in choices]
+
     def is_innermost(self, loop: Op) -> bool:
         if loop not in self._innermost:
             inner = (isinstance(op, Loop | Split) for op in loop.regions[0].walk())
