@@ -15,7 +15,7 @@ from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, floats, flow
 from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
 from burnish.dialects.checks import INT64
-from burnish.ir import FloatType, Op, Value, i1
+from burnish.ir import FloatType, IntType, Op, Value, i1
 from burnish.ir.interfaces import Pure
 from burnish.loops.reductions import contest_for, reduction_of
 from burnish.loops.strides import is_tame
@@ -87,7 +87,7 @@ def plan_wavefront(loop: flow.For, accesses: Accesses) -> Wavefront | Obstacle:
 def _fits(op: Op, loop: flow.For, accesses: Accesses) -> bool:
     if isinstance(op, buffers.Alloc):
         return not op.zeroed and not any(map(loop.defines, op.operands)) and len(op.operands) == 1
-    if op is not loop and any(isinstance(result.type, BufferType) for each in op.walk() for result in each.results):
+    if op is not loop and not all(_is_item(result) for each in op.walk() for result in each.results):
         return False
     if isinstance(op, flow.For):
         fits = all(is_tame(accesses.prover, accesses.prover.affine(bound)) for bound in (op.start, op.stop))
@@ -95,6 +95,10 @@ def _fits(op: Op, loop: flow.For, accesses: Accesses) -> bool:
             return op is loop and fits
     inside = op.body.walk() if isinstance(op, flow.For) else op.walk()
     return all(isinstance(each, Pure | Access | flow.If | flow.Yield | flow.Continue) for each in inside)
+
+
+def _is_item(value: Value) -> bool:
+    return isinstance(value.type, IntType | FloatType) and value.type.bits <= 64
 
 
 def _carries_freely(loop: flow.For, inner: Sequence[flow.For]) -> bool:
