@@ -238,6 +238,14 @@ def windows_until(x):
     return out
 
 
+def diffused(image):
+    for y in range(len(image) - 1):
+        for x in range(image.shape[1] - 1):
+            error = image[y, x] - (image[y, x] > 0)
+            image[y, x + 1] += error / 2
+            image[y + 1, x] += error / 2
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -262,6 +270,7 @@ CASES = [
     (sharpened, "vectorize", 2, lambda n: (np.resize(np.array([0, 255, 0, 1, 128], "u1"), n),)),
     (weighted_rows, "promote", 1, lambda n: (wave(n // 3), wave(n // 3, n), wave(n))),
     (windows_until, "vectorize", 2, lambda n: (wave(n),)),
+    (diffused, "promote", 3, lambda n: (wave(11, n),)),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),
@@ -352,6 +361,12 @@ def feeds_back(rows, out):
             out[j] += weight * rows[k, j]
 
 
+def carries_and_clears(x, k):
+    for i in range(len(x) - 1):
+        x[i + 1] = x[i] * 2 + 1
+        x[k] = 0
+
+
 def counts_in_range(picks, counts):
     for pick in picks:
         if pick < len(counts):
@@ -364,6 +379,7 @@ def counts_in_range(picks, counts):
         (sums_changes, "skew", (wave(12, 70),)),
         (rewrites_centers, "pack", (wave(20, 7) / 9, wave(20, 7) / 9)),
         (feeds_back, "promote", (wave(20, 20) / 9, wave(20))),
+        (carries_and_clears, "promote", (wave(20), 7)),
         (counts_in_range, "skim", (wave(70, dtype=int), np.zeros(3))),
     ],
 )

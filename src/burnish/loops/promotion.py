@@ -187,21 +187,32 @@ def _loads_of_last_stores(
     store: buffers.Store, related: list[Access], loop: flow.For, accesses: Accesses
 ) -> list[tuple[list[Affine], list[Access]]]:
     """For one iteration ago, two and so on: the item that was stored, and the loads before the store that read it."""
-    if store.parent is not loop.body or any(isinstance(op, buffers.Store) and op is not store for op in related):
+    if store.parent is not loop.body:
         return []
     prover = accesses.prover
     item = list(map(prover.affine, store.subscripts))
     if {atom for form in item for atom in form.terms if loop.defines(atom)} != {loop.index}:
         return []
-    loads = related[: related.index(store)]
+    others = [op for op in related if isinstance(op, buffers.Store) and op is not store]
+    if not all(_is_beside(op, store, accesses) for op in others):
+        return []
+    # Another store may hit the item in the next iteration, so only the loads before all stores can take it.
+    loads = related[: min(map(related.index, (store, *others)))]
+    loads = [op for op in loads if not others or op.parent is loop.body]
     found: list[tuple[list[Affine], list[Access]]] = []
-    while len(found) < MAX_DISTANCE:
+    while len(found) < (1 if others else MAX_DISTANCE):
         item = [form - form.coefficient(loop.index) * loop.step for form in item]
         readers = [op for op in loads if list(map(prover.affine, op.subscripts)) == item]
         if not (readers and _in_range(store, item, accesses)):
             break
         found.append((item, readers))
     return found
+
+
+def _is_beside(other: Access, store: Access, accesses: Accesses) -> bool:
+    """Whether it is a fixed way from the item, so that it misses it within one iteration."""
+    gaps = (theirs - ours for theirs, ours in accesses.subscript_pairs(other, store))
+    return any(gap.constant and not gap.terms for gap in gaps)
 
 
 def _hand_on(
