@@ -40,6 +40,7 @@ KEYWORDS = {
     "tile": Keyword(
         OPTIMIZER, "Run several array statements a few rows at a time, so that those stay in cache.", done="tiled"
     ),
+    "count": Keyword(OPTIMIZER, "Make a counted loop of a `while` that steps a counter to a bound.", done="counted"),
     "peel": Keyword(
         OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests.", done="peeled"
     ),
