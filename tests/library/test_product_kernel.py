@@ -74,6 +74,19 @@ def test_complex_matrices(dtype):
     check(lambda a, b: (a @ b + 0, a[0].T.conj() @ a + 0, b.real.T @ b + 0), (a, b))
 
 
+def test_sizes_that_only_the_data_tells():
+    def gram(a, limit):
+        kept = a[a[:, 0] < limit]
+        return kept[:, : len(kept)] @ kept[:, : len(kept)].T + 0.0
+
+    check(gram, *[(numbers(60, 60), limit) for limit in (-9, -8, 0, 99)])
+
+
+def test_blas_takes_over_for_large_matrices():
+    report = burnish.explain(lambda a, b: a @ b, np.zeros((1100, 1100)), np.zeros((1100, 1100)))
+    assert report.trace.all_fired() & {"blas", "block-products"} == {"blas"}
+
+
 def test_stacks_are_broadcast():
     shapes = ((3, 2), (2,)), ((2, 1, 2), (3, 1)), ((), (4,))
     check(lambda a, b: a @ b + 0.0, *[(numbers(*left, 9, 12), numbers(*right, 12, 19)) for left, right in shapes])

@@ -37,7 +37,7 @@ def test_stacks():
     check(lambda a, b: np.einsum("bij,bjk->bik", a, b), (a, b[:2]), (a, b[:1]), (a, b))
 
 
-def test_stacks_on_both_sides_of_the_crossover_to_blas():
+def test_stacks_on_both_sides_of_the_crossover_to_the_kernel():
     shapes = (3, 3), (2000, 3), (3, 40), (90, 9)
     cases = [(np.arange(count * size * size * 1.0).reshape(count, size, size) % 7,) for count, size in shapes]
     check(lambda a: (a @ a, a @ a[0], np.matmul(a[0], a[0], out=np.empty_like(a))), *cases)

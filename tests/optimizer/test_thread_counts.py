@@ -16,6 +16,9 @@ def rows(a):
     shifted = np.exp(a - a.max(axis=1, keepdims=True))
     return (shifted / shifted.sum(axis=1, keepdims=True),)
 
+def products(a):
+    return a @ a[:503], a[:, :5].T @ a[:, 5:12], (a @ a[0]) @ a
+
 def reassociated(a):
     total = a[0, 0]
     for i in range(a.shape[0]):
@@ -24,7 +27,7 @@ def reassociated(a):
     return (total,)
 
 data = np.random.default_rng(0).normal(size=(701, 503))
-for function, a in ((reductions, data), (reductions, data.astype("f4")), (rows, data), (reassociated, data)):
+for function, a in ((reductions, data.astype("f4")), *((f, data) for f in (reductions, rows, products, reassociated))):
     compiled = burnish.jit(function, strict=True, fastmath=function is reassociated)
     assert "threads" in burnish.explain(compiled, a).trace.lowering
     digests = {hashlib.sha256(b"".join(np.asarray(each).tobytes() for each in compiled(a))).hexdigest() for _ in "123"}
@@ -40,4 +43,4 @@ def test_results_are_the_same_bits(tmp_path):
         for count in ("1", "2", "5")
     }
     assert len(outputs) == 1
-    assert len(outputs.pop().split()) == 4
+    assert len(outputs.pop().split()) == 5

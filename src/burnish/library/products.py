@@ -39,9 +39,10 @@ _matmul = partial(np.matmul, order="C")
 
 
 def _compiled(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Array | Scalar:
-    """`a` and `b` have been broadcast to the result's batch axes. A vector among them has none."""
+    """As a reduction."""
     kept = len(shape)
     batch = range(kept - (a.rank > 1) - (b.rank > 1))
+    a, b = (nests.broadcast_to(cx, x, (*shape[: len(batch)], *x.shape[-2:])) if x.rank > 1 else x for x in (a, b))
     axes_a = [*batch, len(batch), kept] if a.rank > 1 else [kept]
     axes_b = [*batch, kept, kept - 1] if b.rank > 1 else [kept]
 
@@ -65,7 +66,7 @@ def _by_blas(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype:
 def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
     from burnish.dialects.products import MAX_RANK, Product
 
-    stack, symmetric = shape[:-2], nests.identity_of(a) == nests.identity_of(_turned(cx, b)) and dtype.kind != "c"
+    stack, symmetric = shape[:-2], _are_mirrored(cx, a, b) and dtype.kind != "c"
     a = as_array(cx, a, dtype)
     b = _turned(cx, a) if symmetric else as_array(cx, b, dtype)
     if dtype.kind == "c":
@@ -83,6 +84,10 @@ def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtyp
 
 def _turned(cx: Specializer, matrices: Array) -> Array:
     return views.transposed(cx, matrices, [*range(matrices.rank - 2), -1, -2])
+
+
+def _are_mirrored(cx: Specializer, a: Array, b: Array) -> bool:
+    return nests.identity_of(a) == nests.identity_of(_turned(cx, b))
 
 
 def _as_real_matrices(cx: Specializer, a: Array, b: Array) -> tuple[Array, Array]:
@@ -122,39 +127,47 @@ def _is_small(cx: Specializer, sides: Sequence[Value], stack: Sequence[Value]) -
     return count < MANY_ROWS and cx.ensures(*(-form + SMALL_SIDE for form in (rows, terms, columns)))
 
 
-def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType) -> bool:
+def _examples(cx: Specializer, extents: Sequence[Value]) -> list[int] | None:
+    """Those of the call at hand, if guards can test them."""
+    found = [cx.example(cx.affine(extent)) for extent in extents]
+    return [each for each in found if each is not None] if cx.speculate and None not in found else None
+
+
+def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType, symmetric: bool) -> bool:
     """BLAS is right at any size, so a caller whose matrices are large needs no guard."""
     target = cx.context.target
     if not (target.numpy and dtype.kind in "fc" and cx.context.enabled("blas")):
         return False
     if not (target.vector_bytes and cx.context.enabled("block-products")):
         return True
+    rows, terms, columns = forms = list(map(cx.affine, sides))
     if dtype.kind == "c":
-        rows, terms, columns = map(cx.affine, sides)
         return not cx.ensures(rows * COMPLEX_SIDE - terms * SMALL_SIDE, -terms + COMPLEX_SIDE, -columns + COMPLEX_SIDE)
-    least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values()))
-    if any(cx.ensures(-cx.affine(side) + least - 1) for side in sides):
+    # NumPy fills in the second half of a symmetric result on one thread.
+    least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values())) << symmetric
+    if any(cx.ensures(-form + least - 1) for form in sorted(forms, key=lambda form: cx.example(form) or 0)):
         return False
-    is_known = all(cx.example(cx.affine(side)) is not None for side in sides)
-    return (is_known and cx.speculate) or target.vector_bytes < max(BLAS_SIDES)
+    return bool(_examples(cx, sides)) or target.vector_bytes < max(BLAS_SIDES)
 
 
 def _of_matrices(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtype: DType) -> Any:
-    """Or None, if it is best done by plain loops."""
     is_tall = b.rank == 2 < a.rank and views.is_dense(cx, a, nests.c_order(a.rank))  # One product, not a stack.
     stack, rows = ((), cx.product(shape[:-1])) if is_tall else (shape[:-2], shape[-2])
-    sides = rows, a.shape[-1], shape[-1]
+    sides, in_loops = (rows, a.shape[-1], shape[-1]), partial(_compiled, cx, a, b, shape, dtype)
     if nests.is_single(cx, shape[-1]) or views.is_one(cx, rows) or _is_small(cx, sides, stack):
-        return None
-    if _suits_blas(cx, sides, dtype):
-        route = _by_blas
-    elif cx.context.enabled("block-products"):
-        route = _by_kernel
-    else:
-        return None
-    if is_tall:
-        return shapes.reshaped(cx, route(cx, shapes.reshaped(cx, a, sides[:2]), b, sides[::2], dtype), shape)
-    return route(cx, a, b, shape, dtype)
+        return in_loops()
+    route = _by_blas if _suits_blas(cx, sides, dtype, _are_mirrored(cx, a, b)) else _by_kernel
+    if route is _by_kernel and not cx.context.enabled("block-products"):
+        return in_loops()
+
+    def by_call() -> Any:
+        if is_tall:
+            return shapes.reshaped(cx, route(cx, shapes.reshaped(cx, a, sides[:2]), b, sides[::2], dtype), shape)
+        return route(cx, a, b, shape, dtype)
+
+    if _examples(cx, sides):
+        return by_call()
+    return cx.branch(cx.both(*(cx.compare("le", side, SMALL_SIDE) for side in sides)), in_loops, by_call)
 
 
 @primitive(operator.matmul)
@@ -187,10 +200,8 @@ def matmul(
     )
     batch = nests.broadcast_shapes(cx, [a.shape[:-2], b.shape[:-2]])
     shape = (*batch, *a.shape[-2:-1], *(b.shape[-1:] if b.rank > 1 else ()))
-    result = _of_matrices(cx, a, b, shape, computed) if min(a.rank, b.rank) > 1 and computed.kind != "b" else None
-    if result is None:
-        a, b = (nests.broadcast_to(cx, each, (*batch, *each.shape[-2:])) if each.rank > 1 else each for each in (a, b))
-        result = _compiled(cx, a, b, shape, computed)
+    multiply = _of_matrices if min(a.rank, b.rank) > 1 and computed.kind != "b" else _compiled
+    result: Abstract = multiply(cx, a, b, shape, computed)
     if target and batch != target.shape[:-2] and target.rank > 2:  # The stack may be broadcast to that of `out`.
         cores = min(a.rank, 2) + min(b.rank, 2) - 2
         spread_out = (*target.shape[: target.rank - cores], *shape[len(shape) - cores :])
