@@ -70,7 +70,7 @@ def batches_of(total: arrays.Reduce, prover: Prover) -> Iterator[Batch]:
         return
     loop = owner if total.kept else owner.parent_op
     if isinstance(loop, flow.For) and _can_be_cut(loop, prover):
-        ends = (0, total.box[0]) if total.kept else (owner.start, owner.stop)
+        ends: tuple[Value | int, Value] = (0, total.box[0]) if total.kept else (owner.start, owner.stop)
         columns = Span(total.body.arguments[0] if total.kept else owner.index, 0, *map(prover.affine, ends))
         for terms in _terms_of(total, loop, prover) if _is_plain(columns, loop, prover) else ():
             for factor, item in (product.operands, product.operands[::-1]):

@@ -106,7 +106,7 @@ class _Sweeper:
             elif self.rows(op) == rows and used.isdisjoint(later) and self._can_join(op, group, later):
                 gains = self._shares_matrix(op, group)
                 group.append(op)
-                if gains and any(map(self.is_total, group)) and self._shares_matrix(first, group[1:]):
+                if gains and any(map(self.is_total, group)) and self._shares_matrix(group[0], group[1:]):
                     best = group.copy(), later.copy()
             elif group:
                 later.append(op)
@@ -126,9 +126,9 @@ class _Sweeper:
     def _can_join(self, nest: arrays.Nest, group: Sequence[arrays.Nest], later: Sequence[Op]) -> bool:
         aliases, nests = self.accesses.aliases, [*group, nest]
         passed = [each for op in later for each in op.walk() if isinstance(each, Access)]
-        for own, _ in self.touches(nest):
+        for mine, _ in self.touches(nest):
             for other in passed:
-                if buffers.Store in (type(own), type(other)) and aliases.may_alias(own.buffer, other.buffer):
+                if buffers.Store in (type(mine), type(other)) and aliases.may_alias(mine.buffer, other.buffer):
                     return False
         touches = [each for member in nests for each in self.touches(member)]
         written: dict[Value, Row | None] = {
@@ -162,9 +162,8 @@ class _Sweeper:
         group = [nest if nest in partials or local.issuperset(nest.results) else as_each(nest) for nest in group]
 
         outer, build = outside.loop(0, parts, independent=True)
-        inner, build = build.loop(
-            *(build.floordiv(build.mul(build.add(outer.index, at), slabs), parts) for at in (0, 1))
-        )
+        first, last = (build.floordiv(build.mul(build.add(outer.index, at), slabs), parts) for at in (0, 1))
+        inner, build = build.loop(first, last)
         top = build.mul(inner.index, height)
         count = build.minimum(height, build.sub(rows, top))
         self.made.add(outer)

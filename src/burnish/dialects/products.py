@@ -37,9 +37,8 @@ class Product(HasEffects, Evaluates, Op, name="buf.product"):
             raise InvalidIR("needs two buffers of one rank and one type of item", self)
         if left.element is i1 or left.parts != 1 or not 2 <= left.rank <= MAX_RANK:
             raise InvalidIR(f"takes integers or floats in 2 to {MAX_RANK} axes", self)
-        if self.result.type not in (
-            BufferType(left.element, parts, tuple(range(left.rank)), DENSE) for parts in (1, 2)
-        ):
+        order = tuple(range(left.rank))
+        if self.result.type not in [BufferType(left.element, parts, order, DENSE) for parts in (1, 2)]:
             raise InvalidIR("makes a dense buffer like its operands, in C order", self)
 
     def evaluator(self) -> Evaluator:

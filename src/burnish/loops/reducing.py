@@ -127,10 +127,10 @@ class Reducing(Summing):
         def fill(item: Callable[[], Totals]) -> None:
             self.loops(nest, kept, (), lambda _: self.put(nest, result, item()))
 
-        if places := self._few_places(nest, kept, reduced):
+        if few := self._few_places(nest, kept, reduced):
             if kept:
                 self.context.fired("unroll", nest, "few-totals")
-            with self._abreast(places):
+            with self._abreast(few):
                 self._put_abreast(nest, result, self.reduce_all(nest, reduced))
             return None
         if not reduced or axes[-1] is reduced[-1]:
