@@ -83,7 +83,7 @@ class Results(Control):
 
             leaves.append(value.handle)
             sharing = (lambda _: None) if results is None else self.sharing
-            return storage.form_of(self, value.kind, value.family, sharing)
+            return storage.form_of(self, value.kind, value.family, sharing)  # type: ignore[arg-type]
         if isinstance(value, Tracked) and results is not None:
             if value.cell.original:
                 return ("input", value.cell.input)
