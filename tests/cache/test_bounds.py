@@ -4,6 +4,7 @@ import collections
 import functools
 import gc
 import threading
+import types
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -205,3 +206,38 @@ def test_a_global_that_another_thread_keeps_changing(compiles):
         assert burnish.njit(lambda: changing)() >= 0 and len(compiles) <= 2
     finally:
         done.set(), thread.join()
+
+
+def depth(f, n):
+    return f(1.0) + depth(f, n - 1) if n else 0.0
+
+
+def in_parallel(f, g):
+    out = np.empty(9)
+    for i in burnish.prange(9):
+        out[i] = f(i)
+    return out.tolist()
+
+
+USES = {
+    "class": lambda f, g: (isinstance(f, types.MethodType), isinstance(f, types.FunctionType), callable(f), not f),
+    "equality": lambda f, g: (f == f, f == g, f != g),
+    "membership": lambda f, g: f in (g, abs),
+    "result": lambda f, g: f,
+    "choice": lambda f, g: (f if f(1.0) > 2 else g)(3.0),
+    "list": lambda f, g: sum(each(2.0) for each in [f, g]),
+    "key": lambda f, g: max((1.0, -2.0), key=f),
+    "recursion": lambda f, g: depth(f, int(g(0.0) * 0) + 3),
+    "prange": in_parallel,
+}
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("name", ["closure", "method", "partial"])
+def test_a_new_function_may_be_used_as_the_first_was(name, use):
+    compiled = burnish.jit(USES[use])
+    with warnings.catch_warnings(action="ignore"):
+        for k in (1.5, 2.5, 3.5):
+            f, g = MAKERS[name](k), MAKERS[name](k + 1)
+            assert compiled(f, g) == USES[use](f, g) and compiled(f, f) == USES[use](f, f)
+    assert not (compiled.signatures and compiled.fallbacks)

@@ -35,6 +35,14 @@ class _Decorated(Closure):
         return self.kind
 
 
+class _Bound(Method):
+    __slots__ = ()
+
+    @property
+    def python_type(self) -> type:
+        return MethodType
+
+
 def _definition(value: Any) -> object:
     """What stays the same from one to the next. None if it cannot be taken apart."""
     kind = type(value)
@@ -98,7 +106,7 @@ def _taken_apart(cx: Any, source: boundary.Source, value: Any, depth: int) -> Ab
     index = _expect(cx, source, boundary.InstanceOf(kind))
     if kind is MethodType:
         cx.expect_same(Field(index, "__func__"), value.__func__)
-        return Method(block, cx.observe(Field(index, "__self__"), value.__self__), value.__name__, value.__func__)
+        return _Bound(block, cx.observe(Field(index, "__self__"), value.__self__), value.__name__, value.__func__)
     if kind is partial:
         given = [part(Field(index, "func"), value.func), *parts(Field(index, "args"), value.args)]
         index = _expect(cx, Field(index, "keywords"), boundary.DictOf(tuple(value.keywords)))
