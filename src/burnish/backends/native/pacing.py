@@ -11,6 +11,8 @@ The pool cuts a split's range by its estimate of the work, so what that estimate
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from burnish.backends.native import layouts
 from burnish.backends.native.polling import CALL_WEIGHT, charge, field, pay, poll_if_spent
 from burnish.backends.native.trips import cursor_of, is_known_beforehand, most_trips, walks_memory
@@ -53,8 +55,22 @@ class Pace:
 
 
 class _PaysEachTime(Pace):
+    passes: Sequence[_PaysAfterwards] = ()  # Those of its own loops that it pays for.
+
+    def adopt_passes(self, paces: dict[Op, Pace]) -> None:
+        """One whose length is fixed meanwhile need not pay for itself."""
+        for op in self.loop.body:
+            inner = paces.get(op)
+            if type(inner) is _PaysAfterwards and inner.is_fixed_within(self.loop):
+                self.passes, paces[op] = [*self.passes, inner], Pace(inner.loop)
+
     def close(self, out: Writer, go_on: str, counter: str, head: str, end: str) -> None:
-        pay(out, self.loop, self.weight)
+        ops = str(self.weight)
+        for each in self.passes:
+            start, stop = out[each.loop.start], out[each.loop.stop]
+            reached = out.call("llvm.smax.i64", "i64", ("i64", stop), ("i64", start))
+            ops = out.let(f"add i64 {each.ops_until(out, reached)}, {ops}")
+        pay(out, self.loop, ops)
         super().close(out, go_on, counter, head, end)
 
 
@@ -88,9 +104,14 @@ class _PaysAfterwards(Pace):
         after = out.fresh("b")
         super().close(out, go_on, counter, head, after)
         out.start(after)
-        ops = counter if self.loop.start.constant == 0 else out.let(f"sub i64 {counter}, {out[self.loop.start]}")
-        ops = out.let(f"{'shl' if self.shift > 0 else 'lshr'} i64 {ops}, {abs(self.shift)}") if self.shift else ops
-        self.leave(out, charge(out, ops), counter, head, end)
+        self.leave(out, charge(out, self.ops_until(out, counter)), counter, head, end)
+
+    def ops_until(self, out: Writer, counter: str) -> str:
+        items = counter if self.loop.start.constant == 0 else out.let(f"sub i64 {counter}, {out[self.loop.start]}")
+        return out.let(f"{'shl' if self.shift > 0 else 'lshr'} i64 {items}, {abs(self.shift)}") if self.shift else items
+
+    def is_fixed_within(self, outer: flow.Loop) -> bool:
+        return self.loop.go_on.constant == 1 and not any(map(outer.defines, (self.loop.start, self.loop.stop)))
 
     def leave(self, out: Writer, left: str, counter: str, head: str, end: str) -> None:
         out.do(f"br label %{end}")
@@ -192,6 +213,8 @@ def _plan(loop: flow.Loop, paces: dict[Op, Pace], in_loop: bool, in_range: bool)
     else:
         is_light = not spends and weight <= light and step <= LONGEST_STEP
         found = (_InStrips if is_light else _PaysEachTime)(loop, weight, 1, True)
+    if isinstance(found, _PaysEachTime):
+        found.adopt_passes(paces)
     paces[loop] = found
     return found
 

@@ -47,7 +47,7 @@ def poll_if_spent(out: Writer, op: Op, left: str, otherwise: str, afterwards: st
     return spent
 
 
-def pay(out: Writer, op: Op, ops: int) -> None:
+def pay(out: Writer, op: Op, ops: object) -> None:
     paid = out.fresh("b")
     poll_if_spent(out, op, charge(out, ops), paid, paid)
     out.start(paid)
