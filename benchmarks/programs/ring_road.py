@@ -17,9 +17,9 @@ def ring_road(position: Ints, speed: Ints, draws: Floats, length: int, top: int)
                 v -= 1
             speed[car] = v
         moved = 0
-        for car in range(cars):
-            position[car] = (position[car] + speed[car]) % length
-            moved += speed[car]
+        for mover in range(cars):
+            position[mover] = (position[mover] + speed[mover]) % length
+            moved += speed[mover]
         flow[step] = moved / length
     return flow
 
@@ -28,4 +28,4 @@ def inputs(rng: Generator, n: int) -> Arguments:
     return np.sort(rng.choice(6 * n, n, replace=False)), np.zeros(n, np.int64), rng.random((40, n)), 6 * n, 5
 
 
-PROGRAM = Program(ring_road, inputs, "traffic", Style.LOOP, small=25, large=25_000, parallel=("car",))
+PROGRAM = Program(ring_road, inputs, "traffic", Style.LOOP, small=25, large=25_000, parallel=("car", "mover"))

@@ -53,9 +53,24 @@ def is_exact(function):
     return not may_round(function) and not any(brings_rounding(each) for make in function.factories for each in make())
 
 
+INDEXED_BY_THEMSELVES = (
+    "aliasing.array_indexed_by_itself",
+    "arranging.scatter_by_its_own_target",
+    "arranging.scatter_of_its_own_target",
+)
+
+
+def numpy_overwrites_its_indices():
+    order = np.array([2, 0, 1])
+    order[order] = np.arange(3)
+    return order.tolist() != [1, 2, 0]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_case(name):
     function, factories = CASES[name], list(CASES[name].factories)
+    if name in INDEXED_BY_THEMSELVES and numpy_overwrites_its_indices():
+        pytest.skip("this NumPy does not read all of a statement's inputs before it writes")
     exact = is_exact(function)
     try:
         check(function, *factories, exact=exact)

@@ -57,11 +57,11 @@ def first_wrong(generate):
     [
         (lanes, "memory_dependence", "schedule", "vectorize"),
         (threads, "memory_dependence", "schedule", "parallelize"),
-        (fusion._Fuser, "_hazard", "fuse", "fuse"),
+        (fusion._Fuser, "_hazards", "fuse", "fuse"),
     ],
 )
 def test_a_planted_miscompile_is_caught_shrunk_and_blamed(monkeypatch, owner, safeguard, culprit, keyword):
-    monkeypatch.setattr(owner, safeguard, lambda *_, **__: None)
+    monkeypatch.setattr(owner, safeguard, lambda *_, **__: ())
     trial, verdict = first_wrong(harness.kernels.generate)
     small, verdict = shrink(trial, verdict)
     assert len(small.program.source) <= len(trial.program.source)
