@@ -87,6 +87,10 @@ def test_blas_takes_over_for_large_matrices():
     assert report.trace.all_fired() & {"blas", "block-products"} == {"blas"}
 
 
+def test_operands_with_gaps():
+    check(lambda a: (a[:, ::2] @ a[::2, ::2].T + 0.0, a[:9, ::2] @ a[:9, ::2].T + 0.0), (numbers(520, 24),))
+
+
 def test_stacks_are_broadcast():
     shapes = ((3, 2), (2,)), ((2, 1, 2), (3, 1)), ((), (4,))
     check(lambda a, b: a @ b + 0.0, *[(numbers(*left, 9, 12), numbers(*right, 12, 19)) for left, right in shapes])

@@ -33,6 +33,7 @@ SMALL_MATRIX = 16  # Items on the right, or of the result. However long the othe
 # By the bytes of a vector, the least side from which BLAS is as quick as the kernel. With short vectors it may have
 # matrix instructions to use.
 BLAS_SIDES = {16: 32, 32: 512, 64: 1024}
+MANY_USES = 256  # Of an item. From here the kernel would fetch it again for each of several tasks.
 COMPLEX_SIDE = 64  # Of a right matrix that pays for being written out as a real one, for as few as `SMALL_SIDE` rows.
 
 _matmul = partial(np.matmul, order="C")
@@ -67,8 +68,8 @@ def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtyp
     from burnish.dialects.products import MAX_RANK, Product
 
     stack, symmetric = shape[:-2], _are_mirrored(cx, a, b) and dtype.kind != "c"
-    a = as_array(cx, a, dtype)
-    b = _turned(cx, a) if symmetric else as_array(cx, b, dtype)
+    a = _without_gaps(cx, as_array(cx, a, dtype), shape[-1])
+    b = _turned(cx, a) if symmetric else _without_gaps(cx, as_array(cx, b, dtype), shape[-2])
     if dtype.kind == "c":
         a, b = _as_real_matrices(cx, a, b)
     a, b = (nests.broadcast_to(cx, each, (*stack, *each.shape[-2:])) for each in (a, b))
@@ -80,6 +81,13 @@ def _by_kernel(cx: Specializer, a: Array, b: Array, shape: Sequence[Value], dtyp
     cx.context.fired("block-products", op, "matrices")
     made = views.array_over(cx, cx.make(buffers.Shaped(op.result, (*a.shape[:-1], shape[-1]))), dtype, True)
     return shapes.reshaped(cx, made, shape) if len(shape) > MAX_RANK else made
+
+
+def _without_gaps(cx: Specializer, matrices: Array, uses: Value) -> Array:
+    """A copy, if neither the rows nor the columns are known to be in one piece and each item has many `uses`."""
+    steps = [step.constant for step in views.strides(cx, matrices)]
+    is_whole = matrices.dtype.itemsize in steps[-2:] or 0 in steps
+    return matrices if is_whole or (cx.example(cx.affine(uses)) or 0) < MANY_USES else nests.copy_of(cx, matrices)
 
 
 def _turned(cx: Specializer, matrices: Array) -> Array:
