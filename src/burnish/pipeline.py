@@ -120,6 +120,8 @@ class Pipeline:
                 Step("tile", _pass("arrays.tile"), when=_has_nests),
             ),
             "loops": (
+                Step("count", _pass("loops.counting.count"), when=_has_uncounted_loops),
+                Step("dce", dce, after=("count",)),
                 Step("use-promises", _pass("loops.promises.use_promises"), when=_has_promises),
                 Step("lower-nests", _pass("loops.nests.lower_nests"), when=_has_nests),
                 Step("peel", _pass("loops.peeling.peel"), when=_has_counted_loops),
@@ -297,6 +299,10 @@ def _has_control_and_checks(function: FunctionDefinition) -> bool:
 
 def _has_nests(function: FunctionDefinition) -> bool:
     return _has(function, arrays.Nest)
+
+
+def _has_uncounted_loops(function: FunctionDefinition) -> bool:
+    return _has(function, flow.While)
 
 
 def _has_counted_loops(function: FunctionDefinition) -> bool:

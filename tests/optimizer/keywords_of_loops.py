@@ -73,6 +73,7 @@ def count(kind):
 
 
 EXAMPLES = {
+    "count": Example((doubled_by_hand, X), (doubled_at_powers, X), count(flow.For)),
     "skim": Example((extremes, X), (smoothed, X), count(vectors.AnyLane)),
     "pack": Example((distances, GRID), (row_sums, GRID), count(buffers.Alloc)),
     "skew": Example((relaxed, GRID), (mirrored, GRID), count(flow.For)),
