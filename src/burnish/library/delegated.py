@@ -162,5 +162,5 @@ def _is_beyond_one(x: Any) -> Any:
 
 for _function in (np.sqrt, np.log, np.log2, np.log10):
     _widening(_function, _is_negative)
-for _function in (np.arccos, np.arcsin, np.arctanh):
-    _widening(_function, _is_beyond_one)
+for _inverse in (np.arccos, np.arcsin, np.arctanh):
+    _widening(_inverse, _is_beyond_one)

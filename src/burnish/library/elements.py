@@ -193,7 +193,7 @@ def patched(
         return Scalar(usual.dtype, (cx.make(Patched(name.value, unusual.value, usual.value, arguments)),))
 
     def slowly() -> Abstract:
-        return cast(cx, cx.result_of(slow.value, *[cast(cx, item, FLOAT) for item in items]), usual.dtype)
+        return cast(cx, cx.use(slow.value, *[cast(cx, item, FLOAT) for item in items]), usual.dtype)
 
     return cx.branch(unusual.value, slowly, lambda: usual)
 

@@ -78,13 +78,14 @@ def _in_place(
     kind = items.dtype.type if isinstance(items := parameters.get("a"), Array) else int if kind is Any else kind
     label, names, values = f"numpy.random.{name}", tuple(parameters), [generator, *parameters.values()]
 
-    def one(valid: Value, quick: Abstract) -> Abstract:
+    def one(valid: Value, quick: Abstract) -> Any:
         slow = partial(handles.ask, cx, label, partial(_call_method, name, names), values, kind)
         return cx.branch(cx.both(valid, cx.truth(is_free(cx, generator))), lambda: cx.call(quick, ()), slow)
 
     def draw() -> Abstract:
         if is_none(size):
-            return one(cx.truth(valid), quick)
+            result: Abstract = one(cx.truth(valid), quick)
+            return result
         dtype = np.dtype("l" if kind is int and not is_modern else kind)
 
         def filled() -> Abstract:
@@ -242,7 +243,7 @@ def _by_position(
         is_missing = each.name not in keywords and each.default is each.empty
         if not keywords or is_missing or each.kind is not each.POSITIONAL_OR_KEYWORD or each.name == "out":
             break
-        arguments.append(keywords.pop(each.name, None) or cx.lift(each.default))
+        arguments.append(keywords.pop(each.name, cx.lift(each.default)))
     return arguments, keywords
 
 

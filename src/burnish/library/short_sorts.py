@@ -70,8 +70,9 @@ def _line_length(cx: Specializer, name: str, arguments: Sequence[Abstract], keyw
     if is_none(axis):
         return cx.product(a.shape)
     at = axis.known if isinstance(axis, Scalar) and axis.python_type is int else None
-    is_plain = at is not None and -a.rank <= at < a.rank and (name == "sort" or a.rank <= 2)  # Else the layout differs.
-    return a.shape[at] if is_plain else None
+    if at is None or not -a.rank <= at < a.rank or (name != "sort" and a.rank > 2):  # NumPy keeps the layout of those.
+        return None
+    return a.shape[at]
 
 
 def _argsort(cx: Specializer, a: Abstract, by_numpy: Callable[[], Abstract]) -> Abstract:

@@ -15,7 +15,7 @@ from burnish.library import intrinsics
 from burnish.library.elements import element, part_of
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
-from burnish.specialize.registry import IMPLEMENTATIONS
+from burnish.specialize.registry import registered
 from burnish.specialize.values import Abstract, Constant, DType, Scalar, is_tuple, real_dtype, tuple_of
 
 MOST_RESULTS = 8
@@ -25,8 +25,9 @@ def trace(cx: Specializer, function: Callable[..., Any], arguments: Sequence[Abs
     """A constant Python number is passed as itself."""
 
     def call_intrinsic(intrinsic: Callable[..., Any], *values: Any) -> Any:
-        build = IMPLEMENTATIONS[type(intrinsic), intrinsic].function
-        return _stand_in(cx, build(cx, *[_abstract(cx, value) for value in values]))
+        found = registered(intrinsic)
+        assert found
+        return _stand_in(cx, found.function(cx, *[_abstract(cx, value) for value in values]))
 
     token = intrinsics.TRACER.set(call_intrinsic)
     try:
