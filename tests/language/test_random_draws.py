@@ -20,7 +20,8 @@ lognormal(0.5,x) gamma(x,2) standard_gamma(x) chisquare(x) weibull(x) laplace(1,
 triangular(0,0.25,x) choice(n) choice(a) choice((2.5,4))"""
 MODERN = """beta(x,2) f(x,3) standard_t(x) standard_cauchy() rayleigh(x) pareto(x) power(x) vonmises(1,x) wald(x,2)
 geometric(1/x) binomial(n,1/x) negative_binomial(x,0.5) integers(n) integers(-3,n) integers(2,n,endpoint=True)"""
-LEGACY = "rand() randn() random_sample() randint(n) randint(-3,n)"
+LEGACY = """rand() randn() random_sample() randint(n) randint(-3,n) pareto(x) power(x) standard_t(x) beta(x,2)
+geometric(1/x) binomial(n,1/x) binomial(n,1-1/x)"""
 PARAMETERS = [(0.4, 1), (1.0, 7), (2.5, 1000), (40.0, 2**32), (3.0, 2**32 + 9), (2.0, 2**62)]
 
 

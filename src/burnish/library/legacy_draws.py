@@ -13,6 +13,7 @@ from burnish.library.generator_draws import (
     Real,
     Weights,
     chosen,
+    count,
     gumbel,
     is_positive,
     is_size,
@@ -26,9 +27,13 @@ from burnish.library.generator_draws import (
     up_to,
     weighted_choice,
 )
-from burnish.library.generator_states import c_call, field, peek, poke, require_plain_rounding
+from burnish.library.generator_states import binomial_cache, c_call, field, peek, poke, require_plain_rounding
 
 __all__ = ["gumbel", "laplace", "logistic", "poisson", "random", "triangular", "uniform"]  # The same for both.
+
+SMALL_MEAN = 30.0
+# Only the exported method for a large mean, that of a `Generator`, is free to change in later versions.
+SHARES_BTPE = np.lib.NumpyVersion(np.__version__) < "2.5.0.dev0"
 
 rand = random_sample = random
 
@@ -40,6 +45,10 @@ def _unit(rng: Any) -> Real:
 
 def _log(x: Real) -> Real:
     return c_call("log", np.float64, x)
+
+
+def _exp(x: Real) -> Real:
+    return c_call("exp", np.float64, x)
 
 
 def _pow(x: Real, y: Real) -> Real:
@@ -117,7 +126,7 @@ def normal(rng: Any, loc: Real = 0.0, scale: Real = 1.0) -> Draw[float]:
 
 
 def lognormal(rng: Any, mean: Real = 0.0, sigma: Real = 1.0) -> Draw[float]:
-    return is_size(sigma), lambda: float(c_call("exp", np.float64, mean + sigma * _gauss(rng)))
+    return is_size(sigma), lambda: float(_exp(mean + sigma * _gauss(rng)))
 
 
 def standard_exponential(rng: Any) -> Draw[float]:
@@ -142,6 +151,62 @@ def gamma(rng: Any, shape: Real, scale: Real = 1.0) -> Draw[float]:
 
 def chisquare(rng: Any, df: Real) -> Draw[float]:
     return is_positive(df / 2.0), lambda: float(2.0 * _gamma(rng, df / 2.0))
+
+
+def pareto(rng: Any, a: Real) -> Draw[float]:
+    return is_positive(a), lambda: float(_exp(_exponential(rng) / a) - 1)
+
+
+def power(rng: Any, a: Real) -> Draw[float]:
+    return is_positive(a), lambda: float(_pow(1 - _exp(-_exponential(rng)), 1.0 / a))
+
+
+def standard_t(rng: Any, df: Real) -> Draw[float]:
+    return is_positive(df / 2), lambda: float(np.sqrt(df / 2) * _gauss(rng) / np.sqrt(_gamma(rng, df / 2)))
+
+
+def beta(rng: Any, a: Real, b: Real) -> Draw[float]:
+    """With neither parameter above 1, NumPy has another method."""
+
+    def share() -> float:
+        first = _gamma(rng, a)
+        return float(first / (first + _gamma(rng, b)))
+
+    return is_positive(a) & is_positive(b) & ((a > 1) | (b > 1)), share
+
+
+def geometric(rng: Any, p: Real) -> Draw[int]:
+    def trials() -> int:
+        if p >= 1 / 3:
+            return count(rng, "random_geometric_search", p)
+        return int(np.ceil(c_call("log1p", np.float64, -_unit(rng)) / _log(1 - p)).astype(np.int64))
+
+    return (p > 1e-7) & (p <= 1), trials
+
+
+def _successes(rng: Any, n: Any, p: Real) -> Any:
+    """Of a chance up to one half. A small mean is found by walking along the distribution."""
+    mean, q = n * p, 1.0 - p
+    if mean > SMALL_MEAN:
+        return c_call("random_binomial_btpe", np.int64, field(rng, "bitgen"), n, p, binomial_cache())
+    none, most = _exp(n * _log(q)), np.minimum(n, mean + 10.0 * np.sqrt(mean * q + 1)).astype(np.int64)
+    while True:
+        found, chance, left = np.int64(0), none, _unit(rng)
+        while (left > chance) & (found < most):
+            found, left = found + 1, left - chance
+            chance = (n - found + 1) * p * chance / (found * q)
+        if left <= chance:
+            return found
+
+
+def binomial(rng: Any, n: int, p: Real) -> Draw[int]:
+    trials, rarer = np.int64(n), np.minimum(p, 1.0 - p)
+
+    def draw() -> int:
+        found = _successes(rng, trials, rarer)
+        return int(found if p <= 0.5 else trials - found)
+
+    return (n >= 0) & (n < 2**31) & (rarer >= 0) & (SHARES_BTPE | (trials * rarer <= SMALL_MEAN)), draw
 
 
 def randint(rng: Any, low: int, high: int | None = None) -> Draw[int]:
