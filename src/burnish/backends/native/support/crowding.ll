@@ -6,7 +6,8 @@
 
 declare i64 @thread_time()
 
-; Before it waits for long: whether a small chunk of the caller's share is still being run.
+; Before it waits for long: whether a brief chunk of the caller's share is still being run. That means nothing
+; unless the worker has lately lost its own core too, since the chunk's estimate may be wrong.
 define internal void @note_pause(ptr %worker, ptr %caller) {
   %tickets = load atomic i64, ptr %caller[Worker.tickets] monotonic, align 8
   %narrow_work = load atomic i32, ptr %caller[Worker.work] monotonic, align 4
@@ -18,10 +19,14 @@ define internal void @note_pause(ptr %worker, ptr %caller) {
   %finished = lshr i64 %tickets, 48
   %unfinished = icmp ult i64 %finished, %chunks
   %all_chunks = mul i64 %chunks, %team
-  %if_small = mul i64 %all_chunks, $SMALL_CHUNK
+  %if_small = mul i64 %all_chunks, $BRIEF_CHUNK
   %small = icmp ule i64 %work, %if_small
-  %stalled = and i1 %unfinished, %small
   %now = call i64 @now()
+  %shy_until = load i64, ptr %worker[Worker.shy_until]
+  %since_shy = sub i64 %now, %shy_until
+  %contended = icmp slt i64 %since_shy, $LONGEST_BENCH
+  %overdue = and i1 %unfinished, %small
+  %stalled = and i1 %overdue, %contended
   %since = select i1 %stalled, i64 %now, i64 $NEVER
   store i64 %since, ptr %worker[Worker.stalled_at]
   ret void
