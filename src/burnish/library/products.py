@@ -152,7 +152,7 @@ def _suits_blas(cx: Specializer, sides: Sequence[Value], dtype: DType, symmetric
     if dtype.kind == "c":
         return not cx.ensures(rows * COMPLEX_SIDE - terms * SMALL_SIDE, -terms + COMPLEX_SIDE, -columns + COMPLEX_SIDE)
     # NumPy fills in the second half of a symmetric result on one thread.
-    least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values())) << symmetric
+    least = BLAS_SIDES.get(target.vector_bytes, min(BLAS_SIDES.values())) * (4 if symmetric else 1)
     if any(cx.ensures(-form + least - 1) for form in sorted(forms, key=lambda form: cx.example(form) or 0)):
         return False
     return bool(_examples(cx, sides)) or target.vector_bytes < max(BLAS_SIDES)
