@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from burnish.dialects import checks, flow, ints
 from burnish.dialects.core import Select
-from burnish.ir import Value, i64
+from burnish.ir import Op, Value, i64
 
 MAX_VALUES = 40  # That are followed back from the end of an iteration.
 
-_SIGNS = {ints.ExactAdd: 1, checks.CheckedAdd: 1, ints.ExactSub: -1, checks.CheckedSub: -1}  # None of these wraps.
+# None of these wraps.
+_SIGNS: dict[type[Op], int] = {ints.ExactAdd: 1, checks.CheckedAdd: 1, ints.ExactSub: -1, checks.CheckedSub: -1}
 
 
 def direction(loop: flow.Loop, position: int) -> int:

@@ -34,7 +34,7 @@ _PROTOTYPES = {
     "buildFunctionSimplificationPipeline": "ppii",  # Later releases ignore the last, a level for size.
 }
 # Only these let go of the GIL, since a thread may wait 5 ms to have it back.
-_SLOW = ("ParseAssembly", "RunNewFunctionPassManager", "TargetMachineEmitToMemory")
+_SLOW = ("CreateLLJITCompiler", "ParseAssembly", "RunNewFunctionPassManager", "TargetMachineEmitToMemory")
 _PASSES = {
     "instruction_combine": "function_AddInstCombinePass",
     "simplify_cfg": "function_AddSimplifyCFGPass",
@@ -60,8 +60,8 @@ class _Functions:
             ctypes.CDLL(None).dlopen(os.fsencode(path), os.RTLD_NOW)
         self._slow, self._quick = ctypes.CDLL(path), ctypes.PyDLL(path)
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        function = (self._slow if name in _SLOW else self._quick)[f"LLVMPY_{name}"]
+    def __getattr__(self, name: str) -> Any:
+        function: Any = (self._slow if name in _SLOW else self._quick)[f"LLVMPY_{name}"]
         result, *parameters = [_TYPES[letter] for letter in _PROTOTYPES.get(name, "p")]
         function.restype, function.argtypes = _Pointer if result is c_void_p else result, parameters or None
         setattr(self, name, function)
@@ -169,10 +169,10 @@ class Direct:
         llvm.DisposePipelineTuningOptions(options)
 
     def link(self, name: str, objects: Sequence[bytes], imports: Mapping[str, int], exports: Sequence[str]) -> _Library:
-        process = (_LIBRARY, b"", 0)
-        elements = (_Element * (len(objects) + 1))(*[(_OBJECT_FILE, each, len(each)) for each in objects], process)
-        given = (_Symbol * len(imports))(*[(symbol.encode(), address) for symbol, address in imports.items()])
-        wanted = (_Symbol * len(exports))(*[(symbol.encode(), 0) for symbol in exports])
+        parts = [*(_Element(_OBJECT_FILE, each, len(each)) for each in objects), _Element(_LIBRARY, b"", 0)]
+        elements = (_Element * len(parts))(*parts)  # The library with no name is the process.
+        given = (_Symbol * len(imports))(*(_Symbol(symbol.encode(), address) for symbol, address in imports.items()))
+        wanted = (_Symbol * len(exports))(*(_Symbol(symbol.encode()) for symbol in exports))
         lists = [each for items in (elements, given, wanted) for each in (items, len(items))]
         tracker = self._checked(self._llvm.LLJIT_Link, self._linker, name.encode(), *lists)
         return _Library(self._llvm, tracker, {symbol: found.address for symbol, found in zip(exports, wanted)})

@@ -39,7 +39,10 @@ class Wrapped:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         llvm.initialize_native_asmparser()
-        features = llvm.get_host_cpu_features().flatten()
+        try:
+            features = llvm.get_host_cpu_features().flatten()
+        except RuntimeError:  # On some systems LLVM knows only the CPU's name.
+            features = ""
         self.host = Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
         self._linker = llvm.create_lljit_compiler(_machine(self.host, 0), use_jit_link=True)
 

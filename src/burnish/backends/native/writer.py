@@ -217,7 +217,7 @@ class Writer:
 
     def place_for(self, value: Value) -> int:
         kind = value.type
-        size = kind.lanes * kind.element.bits if isinstance(kind, VectorType) else getattr(kind, "bits", 64)
+        size = getattr(kind.scalar, "bits", 64) * (kind.lanes if isinstance(kind, VectorType) else 1)
         self.places[value] = self._shared_bytes
         self._shared_bytes += -(-size // 64) * layouts.WORD
         return self.places[value]
