@@ -97,7 +97,7 @@ def test_bench_command_shows_every_example():
 
 
 def test_bench_command_fails_on_a_wrong_answer(monkeypatch):
-    monkeypatch.setattr(burnish, "jit", lambda function, strict: lambda *arguments: None, raising=False)
+    monkeypatch.setattr(burnish, "jit", lambda function, **options: lambda *arguments: None, raising=False)
     outcome = CliRunner().invoke(app, ["bench", "--size", "small"])
     assert outcome.exit_code == 1
     assert outcome.output.count("wrong answer") == len(EXAMPLES)

@@ -49,8 +49,9 @@ def totals_and_smooths(x):
     return total
 
 
-def squares(n, total):
-    for i in range(n):
+def squares(out, total):
+    for i in range(len(out)):
+        out[i] = i
         total += i * i
     return total
 
@@ -185,7 +186,6 @@ REASONS = [
     ((accented, X), "vectorize", 1, "`données[é - 2]` reads what was written 2 iterations earlier, line 2"),
     ((totals, X), "parallelize", 2, "the floats in `total` must be combined in order to round as Python does, line 4"),
     ((totals_and_smooths, X), "parallelize", 2, "`x[i - 2]` reads what was written 2 iterations earlier, line 4"),
-    ((squares, 99, 0), "vectorize", 1, "`total` is a Python int, and is checked for overflow at each step, line 2"),
     ((fibonacci, 99), "vectorize", 2, "`a` depends on the previous iteration, line 3"),
     ((keeps_last, X), "parallelize", 1, "`half` must keep its value from the last iteration for the code after"),
     ((finds, X), "parallelize", 1, "the loop can end early, at the `return` on line 3"),
@@ -223,7 +223,6 @@ def test_a_decline_says_where_and_why(call, opt, line, words):
     [
         ("parallelize", (shifts, X), "a copy of `x`", (shifts_a_copy, X), {}),
         ("parallelize", (totals, X), "fastmath=True", (totals, X), {"fastmath": True}),
-        ("parallelize", (squares, 99, 0), "np.int64(0)", (squares, 99, np.int64(0)), {}),
         ("parallelize", (scatters, PICKS, range), "burnish.prange", (scatters, PICKS, burnish.prange), {}),
         ("parallelize", (logarithms, X, X + 1), "fill a new array", (logarithms_apart, X, X + 1), {}),
         ("vectorize", (copies, X[1:], X[:-1]), "a copy of one", (copies, X[1:], X[:-1].copy()), {}),
@@ -242,6 +241,14 @@ def test_taking_the_advice_removes_the_decline(opt, before, advice, after, optio
 @pytest.mark.parametrize("call", [(smooths, X), (histogram, X, PICKS), (totals_and_smooths, X), (steps, X, 9)])
 def test_no_advice_is_given_that_would_change_the_answer_or_not_help(call):
     assert not [each.help for each in explain(*call).trace.declines if each.opt == "parallelize" and each.help]
+
+
+def test_a_total_that_a_resumed_call_would_need_is_kept_in_order():
+    declines = burnish.explain(squares, X.copy(), 0).trace.declines
+    (decline,) = [each for each in declines if each.opt == "parallelize"]
+    assert decline.reason.startswith("`total` is a Python int, and is checked for overflow at each step")
+    assert "np.int64(0)" in decline.help
+    assert "parallelize" in burnish.explain(squares, X.copy(), np.int64(0)).trace.optimizer
 
 
 def test_a_loop_that_may_resume_names_what_overflows():

@@ -12,10 +12,14 @@ from enum import IntEnum
 
 from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.ir import FunctionDefinition, Op, Value
+from burnish.loops.lane_costs import choose_lanes
+from burnish.loops.plans import Plan
 from burnish.loops.totals import MOST_PARTS, Totals, free_totals, in_parts
+from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
+from burnish.trace import Obstacle
 
 MIN_PART = 4096  # Iterations, of a loop with none inside.
 
@@ -110,11 +114,28 @@ class _Cutter(Rebuilder):
         self.in_part = outer
         return results
 
+    def _grain(self, loop: flow.For) -> int:
+        """Where only this loop can run in lanes, a part of less than a vector would cost as much as a whole one."""
+        if not self.context.target.vector_bytes:
+            return 1
+        accesses = Accesses(self.source, self.context)
+        own, *inner = (choose_lanes(op, accesses, self.context) for op in loop.walk() if isinstance(op, flow.For))
+        return (
+            own.lanes
+            if isinstance(own, Plan) and all(isinstance(each, Obstacle) or each.gain < own.gain for each in inner)
+            else 1
+        )
+
     def _cut(self, loop: flow.For) -> Sequence[Value]:
         start, stop, *initial = self.mapped(loop.operands)
         count = self.maximum(self.sub(stop, start), 0)
         is_nest = any(isinstance(op, flow.Loop | arrays.Nest) for op in loop.body.walk())
-        parts = self.maximum(self.minimum(count if is_nest else self.floordiv(count, MIN_PART), MOST_PARTS), 1)
+        parts = self.maximum(
+            self.minimum(
+                self.ceildiv(count, self._grain(loop)) if is_nest else self.floordiv(count, MIN_PART), MOST_PARTS
+            ),
+            1,
+        )
 
         def run(begin: Value, end: Value, starts: Sequence[Value]) -> Sequence[Value]:
             bounds = self.add(start, begin), self.add(start, end)

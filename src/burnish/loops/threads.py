@@ -9,8 +9,8 @@ from burnish.dialects.core import Call, PureCall
 from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops import obstacles
+from burnish.loops.cycles import CALL_COST
 from burnish.loops.dependence import memory_dependence
-from burnish.loops.lane_costs import CALL_COST
 from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
