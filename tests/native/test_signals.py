@@ -219,8 +219,8 @@ def test_a_handler_that_returns_lets_the_call_go_on_and_may_make_calls_itself():
     array, other = np.zeros(50_000), np.ones(100_000)
     compiled(array[:10], 0.0), inner(other, 200)
     with handling(lambda *_: seen.append(inner(other, 200)), [0.005, 0.005]):
-        assert compiled(array, 0.0) == (400 * sum(range(len(array))), 400)
-    assert len(seen) > 1
+        while len(seen) < 4:
+            assert compiled(array, 0.0) == (400 * 49_999 * 25_000, 400)
     assert set(seen) == {1.75}
     np.testing.assert_allclose(array, np.sin(np.arange(len(array))), atol=1e-15)
 
