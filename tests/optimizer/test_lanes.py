@@ -335,6 +335,20 @@ def test_a_loop_that_is_skimmed_keeps_the_copies_of_its_inner_loops():
     check(records_distances, (wave(70), wave(20, 7), wave(20)))
 
 
+def smooths_until(x):
+    level = x[0]
+    for item in x:
+        level = level / 2 + item
+        if level > 9:
+            break
+    return level
+
+
+def test_a_way_out_is_not_blamed_for_a_recurrence():
+    (decline,) = (each for each in explain(smooths_until, wave(70)).trace.declines if each.opt == "vectorize")
+    assert "`level` depends on the previous iteration" in decline.reason
+
+
 def sums_changes(u):
     change = np.float64(0)
     for i in range(1, len(u)):

@@ -45,7 +45,10 @@ def choose_lanes(loop: flow.For, accesses: Accesses, context: PassContext, may_s
         from burnish.loops.sketches import is_worth_skimming, sketches_of
 
         for sketch in sketches_of(plan):
-            if (sketch.skims and not context.enabled("skim")) or plan_lanes(sketch, accesses, context):
+            if sketch.skims and not context.enabled("skim"):
+                break
+            if found := plan_lanes(sketch, accesses, context):
+                obstacle = obstacle if sketch.skims else found  # The way out is not what stands in the way.
                 continue
             is_wanted = not sketch.skims or is_worth_skimming(sketch, accesses, context.target.masks)
             if is_wanted and not _weigh(sketch, most, accesses, context) and (obstacle or sketch.gain > plan.gain):
@@ -77,51 +80,58 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
     loop, target, ops = plan.loop, context.target, plan.loop.body.walk()
     totals = [value for value, reduction in plan.reductions.items() if reduction.kind != "set"]
     totals += [contest.best for contest in plan.contests]
-    data = [*totals, *plan.scans, *(value for op in ops for value in _data_of(op, plan))]
-    widest = max((max(value.type.scalar.bits, 8) for value in data), default=64)
-    if any(_extends_an_item(op, plan) for op in ops):
-        from burnish.loops.narrowing import plan_narrowing
-
-        widest = max(widest, min(plan_narrowing(plan, ops, accesses.prover), 32))
-    is_piecemeal = any(isinstance(op, Access) and plan.is_piecemeal(op) for op in ops)
-    diverges = any(isinstance(op, flow.Loop) and op.go_on in plan.varying for op in ops)
-    lanes = plan.lanes = min(
-        target.vector_bytes * 8 // widest, MAX_SEPARATE_LANES if is_piecemeal or diverges else 2**10
-    )
+    widest = _widest(plan, ops, totals, accesses)
+    piecemeal = [op for op in ops if isinstance(op, Access) and plan.is_piecemeal(op)]
+    lanes = target.vector_bytes * 8 // widest
+    if piecemeal or any(isinstance(op, flow.Loop) and op.go_on in plan.varying for op in ops):
+        lanes = min(lanes, MAX_SEPARATE_LANES)
+    plan.lanes = lanes
 
     scalar, vector = Costs(plan, target, 1).of_iteration(totals)
-    if is_piecemeal and scalar < LIGHT and not loop.results:
+    if piecemeal and scalar < LIGHT and not loop.results:
         scalar /= 2
     count = accesses.prover.difference(loop.stop, loop.start)
-    used = 1 if count.terms else count.constant / (-(-count.constant // lanes) * lanes)
-    plan.gain = scalar * lanes / vector * (used if count.constant > lanes else 1)
-    is_scattered = any(isinstance(op, Access) and plan.moves(op) and op not in plan.linear for op in ops)
-    if plan.ordered and plan.gain < MIN_GAIN * (1 + is_scattered):
+    filled = lanes if count.terms or count.constant <= lanes else count.constant / math.ceil(count.constant / lanes)
+    plan.gain = scalar * filled / vector
+    if plan.ordered and plan.gain < MIN_GAIN * (1 + any(op not in plan.linear for op in piecemeal)):
         return obstacles.carried_obstacle(loop, context.fastmath)
     if plan.gain < (MIN_SKIMMED_GAIN if plan.skims else MIN_GAIN):
         return obstacles.no_gain(plan, [op for op in ops if is_lane_by_lane(op, target)])
     if most < lanes:
         return SHORT
+
+    # From here on, the gain only decides between this loop and others of its nest.
     trips = accesses.prover.bounds(count)[1]
     if totals and (trips <= FEW_TRIPS or (loop.parent_op and not loop.independent)):
         # The lanes' totals have to be combined, and that is then much of the work. Contests are the slowest to settle.
         trips, merging = min(trips, 2 * FEW_TRIPS), ADD_LATENCY * lanes.bit_length() * (1 + 4 * len(plan.contests))
-        plan.gain = scalar * trips / (vector * -(-trips // lanes) + merging)
+        plan.gain = scalar * trips / (vector * math.ceil(trips / lanes) + merging)
     registers = _registers(plan, ops, target, totals, widest)
     while registers > 1 and most < registers * lanes:
         registers //= 2
     if registers > 1 and _has_inner_chain(ops):
         plan.gain *= 2 * vector / Costs(plan, target, 2).of_iteration(totals)[1]
-    plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
     plan.gain /= 2 if plan.skims else 1
+    plan.lanes = min(lanes * registers, MAX_VISITED_LANES) if plan.visits else lanes * registers
+
     if target.masks and _can_mask_tail(plan, ops, vector):
-        plan.tail_apart = vector < MIN_MASKED_COST * (
-            1 + sum(_needs_own_mask(op, plan) for op in ops if isinstance(op, Access))
-        )
+        masks = 1 + sum(_needs_own_mask(op, plan) for op in ops if isinstance(op, Access))
+        plan.tail_apart = vector < MIN_MASKED_COST * masks
         plan.masks_tail = not plan.tail_apart or _tail_cost(plan, ops) < scalar * plan.lanes / 2
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
     return None
+
+
+def _widest(plan: Plan, ops: list[Op], totals: list[Value], accesses: Accesses) -> int:
+    """The bits of a lane."""
+    data = [*totals, *plan.scans, *(value for op in ops for value in _data_of(op, plan))]
+    widest = max((max(value.type.scalar.bits, 8) for value in data), default=64)
+    if not any(_extends_an_item(op, plan) for op in ops):
+        return widest
+    from burnish.loops.narrowing import plan_narrowing
+
+    return max(widest, min(plan_narrowing(plan, ops, accesses.prover), 32))
 
 
 def _extends_an_item(op: Op, plan: Plan) -> bool:

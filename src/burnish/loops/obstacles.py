@@ -60,7 +60,7 @@ def carried_value(loop: flow.For, value: Value) -> Obstacle:
     if reduction_of(loop, value, True):
         reason = "the floats in {0} must be combined in order to round as Python does, {0.line}"
         return Obstacle("float-order", Reason(reason, variable, help="`fastmath=True` allows any order"))
-    if isinstance(step, checks.CheckedAdd | checks.CheckedSub) and value.users == {step: 1}:
+    if isinstance(step, checks.CheckedAdd | checks.CheckedSub) and checks.real_users(value) == {step: 1}:
         reason = "{0} is a Python int, and is checked for overflow at each step, {0.line}"
         return Obstacle("checked-total", Reason(reason, variable, help="start it as `np.int64(0)`, if it fits one"))
     if isinstance(value.type, BufferType):

@@ -58,9 +58,7 @@ class Plan:
         self.woven: dict[Access, Weave] = {}
         self.rows: dict[Access, list[Access]] = {}  # Woven stores that leave no gap between them.
         self.packed: dict[Access, Packing] = {}  # Contiguous in a copy.
-        self.private: dict[
-            Value, Op
-        ] = {}  # Arrays that an iteration makes for itself. Each gets an axis for the lanes.
+        self.private: dict[Value, Op] = {}  # Arrays that an iteration makes. Each gets an axis for the lanes.
         self.hopes: dict[Access, list[Affine]] = {}  # Linear only while these are not negative.
         self.unsafe: set[Access] = set()  # Possibly out of range in a lane that is switched off.
         self.in_range: set[Access] = set()  # Under a condition, but safe even if no lane meets it.
@@ -72,9 +70,7 @@ class Plan:
         self.skims = skims  # Whether lanes fail whenever they have something to do.
         self.visits = False  # Whether only the lanes that fail need to be run at all.
         self.barriers: set[Op] = set()  # After a failure in one of these, nothing more may run.
-        self.clamped: dict[
-            Op, None
-        ] = {}  # Checks that give an index in range even if they fail. Their axes must have items.
+        self.clamped: dict[Op, None] = {}  # Checks that give an index in range even if they fail.
         self.held: list[Access] = []  # Stores that wait until every check has passed.
         self.last_check: Op | None = None  # The op of the body itself that holds it.
 
