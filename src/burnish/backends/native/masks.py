@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from burnish.backends.native.writer import Writer, row, spell
-from burnish.dialects import masked
+from burnish.dialects import flow, masked
 from burnish.dialects.vectors import lanes_of
 from burnish.ir import Value
+
+PREFETCH_DISTANCE = 512  # Bytes.
 
 
 def _call(out: Writer, name: str, vector: Value, zone: int, *arguments: tuple[str, str]) -> str:
@@ -17,6 +19,11 @@ def _call(out: Writer, name: str, vector: Value, zone: int, *arguments: tuple[st
 
 @row(masked.Load)
 def load(out: Writer, op: masked.Load) -> str:
+    # A masked load that misses the cache does not set the prefetcher going, which shows if a loop has no other kind.
+    if isinstance(out.loop, flow.For) and out.loop.step > 1:
+        for offset in range(0, lanes_of(op.result) * op.result.type.scalar.bits // 8, 64):
+            ahead = out.let(f"getelementptr i8, ptr {out[op.address]}, i64 {PREFETCH_DISTANCE + offset}")
+            out.call("llvm.prefetch.p0", "void", ("ptr", ahead), ("i32", 0), ("i32", 3), ("i32", 1))
     mask, zeros = (spell(op.mask.type), out[op.mask]), (spell(op.result.type), "zeroinitializer")
     return _call(out, "load", op.result, op.zone, ("ptr", out[op.address]), ("i32", "1"), mask, zeros)
 
