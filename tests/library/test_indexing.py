@@ -1,6 +1,7 @@
 """Loads and stores through every kind of index, and views."""
 
 import numpy as np
+import pytest
 from differential import check, refused
 from library.strategies import FLOATS, NUMBERS, SIGNED, properties
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
@@ -42,7 +43,7 @@ test_loads_from_matrices = properties(
 )
 
 test_clipping = properties(
-    lambda a, b, k: (np.clip(a, 0, b), a.clip(k), np.clip(a, max=k)), dtypes=NUMBERS, exact=False
+    lambda a, b, k: (np.clip(a, 0, b), a.clip(k), a.clip(max=k), np.clip(a, None, k)), dtypes=NUMBERS, exact=False
 )
 
 test_stores = properties(
@@ -181,3 +182,8 @@ def test_the_order_of_what_is_made_from_odd_strides():
     rows = np.broadcast_to(np.arange(3), (4, 3))
     check(lambda a: (np.zeros_like(a).strides, a.astype(float).strides, a.clip(0.5, 2).strides), (rows,), (rows.T,))
     check(lambda a: (a.reshape(3, 2, -1) + 1).strides, (np.ones((4, 6)).T,))
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="NumPy has no such keywords")
+def test_clipping_by_keyword():
+    check(lambda a: (np.clip(a, max=2), np.clip(a, min=1, max=3)), (np.arange(5.0),))

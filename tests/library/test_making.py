@@ -15,8 +15,8 @@ test_filled = properties(
     ),
     lambda a, n: (np.empty(n).shape, np.empty_like(a).shape, np.ndarray((n, 2), np.int8, order="F").flags.f_contiguous),
     lambda k, s, x: (np.array([k, x]), np.array([[s, 1], [2, k]]), np.array(s), np.array([]), np.array(range(k))),
-    lambda a: (np.array(a, copy=None), np.asanyarray(a, copy=True), np.array(a, order="A"), np.require(a, None, "F")),
-    lambda a: (np.asarray_chkfinite(a), np.array(a, copy=False, order="C")),
+    lambda a: (np.array(a, copy=None), np.asanyarray(a, None, "F"), np.array(a, order="A"), np.require(a, None, "F")),
+    lambda a: (np.asarray_chkfinite(a), np.asarray(a, copy=True), np.array(a, copy=False, order="C")),
     lambda a, s: (copy.copy(a), copy.deepcopy(a), copy.copy([a, s]), copy.deepcopy(s)),
     lambda v: (np.fromiter((item for item in v), v.dtype), np.fromiter(v, complex, 2)),
 )

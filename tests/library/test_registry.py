@@ -8,6 +8,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
 import numpy as np
+import pytest
 from library.strategies import PROPERTIES
 
 from burnish import library
@@ -15,6 +16,7 @@ from burnish.specialize.registry import IMPLEMENTATIONS, AttributeOf, MethodOf
 from scripts import generate_supported
 
 
+@pytest.mark.skipif(not hasattr(np, "matvec"), reason="the index has functions that this NumPy lacks")
 def test_generated_files_are_current():
     generate_supported.load()
     advice = "run `python scripts/generate_supported.py`"

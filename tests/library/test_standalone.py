@@ -61,7 +61,10 @@ def test_partition():
 
 def test_unique_and_sets():
     check(lambda a: np.unique(a, True, True, True), *each(HOLES, NORMAL[:0], REPEATS.reshape(3, -1)))
-    check(lambda a: np.unique(a, return_inverse=True, return_counts=True, axis=0), *each(REPEATS.reshape(-1, 2) // 4))
+    if np.__version__ != "2.0.0":  # It alone gives the inverse another shape.
+        check(
+            lambda a: np.unique(a, return_inverse=True, return_counts=True, axis=0), *each(REPEATS.reshape(-1, 2) // 4)
+        )
     check(lambda a: np.unique_counts(a), *each(HOLES))
     check(lambda a, b: (np.isin(a, b), np.setdiff1d(a, b)), (REPEATS, HOLES[:4]), (REPEATS, HOLES[:0]))
     check(lambda a, b: (np.intersect1d(a, b, return_indices=True), np.setxor1d(a, b)), (REPEATS, REPEATS[:5] * 3))
@@ -69,7 +72,10 @@ def test_unique_and_sets():
 
 def test_order_statistics():
     check(lambda a: (np.median(a), np.nanmedian(a)), *each(*VECTORS, NORMAL[:31], REPEATS))
-    check(lambda a: (np.median(a, (0, 2), keepdims=True), np.percentile(a, 33.3, axis=1)), *each(CUBE))
+    rounds_alike = np.lib.NumpyVersion(np.__version__) >= "2.4.0"  # Earlier ones find the place in float32.
+    check(
+        lambda a: (np.median(a, (0, 2), keepdims=True), np.percentile(a, 33.3, axis=1)), *each(CUBE), exact=rounds_alike
+    )
     check(
         lambda a, q: np.quantile(a, q),
         *[(a, np.array([0, 0.77, 0.5, 1])) for a in (NORMAL, HOLES)],

@@ -102,13 +102,19 @@ def as_float(cx: Specializer, value: Abstract) -> Scalar:
     return cast(cx, python_numbers.as_real(cx, real_number(cx, value)), FLOAT)
 
 
+EMPTY_IS_FALSE = np.lib.NumpyVersion(np.__version__) < "2.2.0"  # Since then, it is an error.
+
+
 @primitive(bool, operator.truth)
 def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
     if isinstance(value, Array):
         message = "The truth value of an array with {} elements is ambiguous. Use a.any() or a.all()"
         size = cx.product(value.shape)
-        cx.expect("eq", size, 1, ValueError, message, size)
-        value = views.load(cx, value, [cx.constant(0)] * value.rank)
+        cx.expect("ge" if EMPTY_IS_FALSE else "eq", 1, size, ValueError, message, size)
+        first = partial(views.load, cx, value, [cx.constant(0)] * value.rank)
+        if EMPTY_IS_FALSE:
+            return cx.branch(cx.compare("eq", size, 1), lambda: bool_(cx, first()), lambda: cx.lift(False))
+        value = first()
     if isinstance(value, Scalar):
         return python_bool(is_nonzero(cx, value))
     if not isinstance(value, Constant | Local) and hasattr(value.python_type, "__len__"):
