@@ -246,6 +246,15 @@ def diffused(image):
             image[y + 1, x] += error / 2
 
 
+def periodic_rows(a):
+    out = np.zeros_like(a)
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            x = a[i, j - 1] + a[i, (j + 1) % a.shape[1]]
+            out[i, j] = ((x * x + 1) * x + 2) * (x + 3) * (x + 4) * (x + 5) * (x + 6)
+    return out
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -271,6 +280,7 @@ CASES = [
     (weighted_rows, "promote", 1, lambda n: (wave(n // 3), wave(n // 3, n), wave(n))),
     (windows_until, "vectorize", 2, lambda n: (wave(n),)),
     (diffused, "promote", 3, lambda n: (wave(11, n),)),
+    (periodic_rows, "vectorize", 3, lambda n: (wave(9, n),)),
     (kept, "skim", 2, lambda n: (wave(n) + 5 * (n == 64),)),
     (smallest, "skim", 2, lambda n: (wave(n) - np.arange(n) * (n == 64),)),
     (falls, "vectorize", 2, lambda n: (with_nan(wave(n) + np.arange(n) / 9 + 1),)),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.dialects.core import PureCall, Select
@@ -30,11 +28,10 @@ _LATENCIES: dict[type[Op], int] = {
 }
 
 
-def gain_inside(loop: flow.For, target: Target, gain_of: Callable[[flow.For], float]) -> float:
-    """How much faster a loop's inner loops would be in all, with vectors inside each as far as those gain."""
-    inner = [op for op in loop.body if isinstance(op, flow.For)]
-    cycles = [Costs(Plan(loop), target, 1).of_region(op)[0] for op in inner]
-    return sum(cycles) / sum(each / gain_of(op) for op, each in zip(inner, cycles))
+def gain_inside(loop: flow.For, target: Target, gains: dict[flow.For, float]) -> float:
+    """How much faster some inner loops would be in all, given what each gains from vectors inside it."""
+    cycles = {op: Costs(Plan(loop), target, 1).of_region(op)[0] + 1 for op in gains}
+    return sum(cycles.values()) / sum(cycles[op] / max(gain, 1) for op, gain in gains.items())
 
 
 def recurrence(loop: flow.Loop) -> float:
@@ -105,9 +102,7 @@ class Costs:
         one, all_lanes = sum(cost[0] for cost in arms), sum(cost[1] for cost in arms)
         if isinstance(op, flow.Loop):
             chain, diverges = recurrence(op), op.go_on in self.plan.varying or op in self.plan.uneven
-            # Whether a division comes out even has nothing to do with what it does in the next lane.
-            is_erratic = any(isinstance(each, ints.Division) and each.cost > 1 for each in op.body.walk())
-            slowest = DIVERGENCE ** (1 + 3 * is_erratic) * self.registers**0.3 if diverges else 1
+            slowest = DIVERGENCE ** (1 + 3 * self._tries_divisors(op)) * self.registers**0.3 if diverges else 1
             return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, 1.5 * chain + 3 * diverges) * slowest
         if any(isinstance(each, PureCall) for each in op.walk()):
             # What is called out of line is rare, even if the call costs less than the usual arm.
@@ -118,6 +113,12 @@ class Costs:
         ):  # One iteration takes one arm, but may guess wrong unless both are short.
             return one / 2 + 3 * (one > 4), all_lanes + self.registers
         return one / 2, all_lanes / 2
+
+    def _tries_divisors(self, loop: flow.Loop) -> bool:
+        """Whether all lanes go through the same divisors. When one of them is done then says nothing about the next."""
+        shared = [value for value, first in zip(loop.carried, loop.initial) if first not in self.plan.varying]
+        divisors = [op.rhs for op in loop.body.walk() if isinstance(op, ints.Division) and op.cost > 1]
+        return any(each in shared or each not in self.plan.varying for each in divisors if each.constant is None)
 
     def _op(self, op: Op) -> Cost:
         plan = self.plan

@@ -117,7 +117,7 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
     if target.masks and _can_mask_tail(plan, ops, vector):
         masks = 1 + sum(_needs_own_mask(op, plan) for op in ops if isinstance(op, Access))
         plan.tail_apart = vector < MIN_MASKED_COST * masks
-        plan.masks_tail = not plan.tail_apart or _tail_cost(plan, ops) < scalar * plan.lanes / 2
+        plan.masks_tail = _tail_cost(plan, ops, vector) < scalar * plan.lanes / 2
     may_repeat = plan.may_repeat and plan.lanes > MAX_REMAINDER and not plan.masks_tail
     plan.may_repeat = may_repeat and not memory_dependence(loop, accesses)
     return None
@@ -169,15 +169,19 @@ def _needs_own_mask(op: Access, plan: Plan) -> bool:
     return op in plan.woven and not plan.woven[op].column
 
 
-def _tail_cost(plan: Plan, ops: list[Op]) -> float:
-    """What speaks against a masked last vector in a light loop, in cycles.
+def _tail_cost(plan: Plan, ops: list[Op], vector: float) -> float:
+    """What speaks against a masked last vector, in cycles.
 
     A load that meets a recent masked store, even in other lanes, waits for it. Rows that are updated in place do so.
+    An ordered total takes as long for lanes that are switched off. Both show in an inner loop, which may be short.
     """
     loaded = {op.buffer for op in ops if isinstance(op, buffers.Load)}
     in_place = any(isinstance(op, buffers.Store) and op.buffer in loaded for op in ops)
+    is_users_row = plan.source.parent_op is not None and not plan.loop.independent
+    if is_users_row and (in_place or plan.ordered) and not any(isinstance(op, flow.Loop) for op in ops):
+        return STALL * in_place + 1.5 * vector * bool(plan.ordered)
     has_scalar_loop = plan.may_fail or bool(plan.stretches)  # One more copy of the body has to earn its compile time.
-    return STALL if has_scalar_loop or (in_place and not plan.loop.independent and plan.source.parent_op) else 0
+    return STALL * (has_scalar_loop and plan.tail_apart)
 
 
 def _has_inner_chain(ops: list[Op]) -> bool:

@@ -101,14 +101,15 @@ def _is_counted(atom: Value, within: Op, accesses: Accesses) -> bool:
     return bool(bounds) and all(_is_counted(each, within, accesses) for each in inner)
 
 
-def pack(build: Rebuilder, packing: Packing, bound: Callable[[Affine, bool], Value]) -> Packed:
-    """`bound(form, is_greatest)` gives the value of one side of the box."""
+def pack(build: Rebuilder, packing: Packing, bound: Callable[[Affine, bool], Value], fewest: int) -> Packed:
+    """`bound(form, is_greatest)` gives the value of one side of the box. No vector reads under `fewest` lanes."""
     source, along = build.mapping[packing.buffer], packing.axis
     layout = buffer_type(source)
     corner = [bound(low, False) for low, _ in packing.box]
     sizes = [
         build.maximum(build.add(build.sub(bound(high, True), low), 1), 0) for (_, high), low in zip(packing.box, corner)
     ]
+    sizes[along] = build.select(build.compare("lt", sizes[along], fewest), 0, sizes[along])
     others = [axis for axis in layout.order if axis != along]
     shape = list(sizes)
     shape[along] = build.apply(ints.And, build.add(sizes[along], ROW_MULTIPLE - 1), build.constant(-ROW_MULTIPLE))

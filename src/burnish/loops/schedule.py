@@ -137,12 +137,15 @@ class Scheduler(Rebuilder):
 
     def pack_for(self, loop: Op, plans: Iterable[Plan], bound: Callable[[Affine, bool], Value]) -> None:
         """Make the copies that these plans want before a loop."""
-        wanted = {packing: load for plan in plans for load, packing in plan.packed.items() if packing.before is loop}
-        for packing, load in wanted.items():
+        wanted: dict[Packing, list[tuple[int, Op]]] = {}
+        for plan in plans:
+            for load in (load for load, packing in plan.packed.items() if packing.before is loop):
+                wanted.setdefault(plan.packed[load], []).append((0 if plan.masks_tail else plan.lanes, load))
+        for packing, readers in wanted.items():
             from burnish.loops.packing import pack
 
-            self.context.fired("pack", load, "read-across-rows")
-            self.copies[packing] = pack(self, packing, bound)
+            self.context.fired("pack", readers[0][1], "read-across-rows")
+            self.copies[packing] = pack(self, packing, bound, min(fewest for fewest, _ in readers))
 
     def chosen_plan(self, loop: flow.For) -> Plan | None:
         if self.in_remainder or not (self.context.target.vector_bytes and self.context.enabled("vectorize")):
@@ -157,10 +160,11 @@ class Scheduler(Rebuilder):
 
     def _gain_to_beat(self, loop: flow.For) -> float:
         """That of the best inner loop, unless another beside it is left to run as scalars."""
-        gains = [self._best(op) for op in loop.body if isinstance(op, flow.For)]
-        if all(gains) or not any(gains):
+        inner = [op for op in loop.body if isinstance(op, flow.For) and (op.step > 1 or self._plan(op) is not SHORT)]
+        gains = {op: self._best(op) for op in inner}  # The ends that have been peeled off count for nothing.
+        if all(gains.values()) or not any(gains.values()):
             return self._best(loop, False)
-        return gain_inside(loop, self.context.target, lambda inner: max(self._best(inner), 1))
+        return gain_inside(loop, self.context.target, gains)
 
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
         plan = self.chosen_plan(loop)
