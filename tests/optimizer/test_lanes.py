@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from differential import check, compare_outcomes, observe
-from optimizer.evidence import explain, line_of
+from optimizer.evidence import allocations, explain, line_of
 
 from burnish.backends import tape
 from burnish.passes import PassContext
@@ -410,3 +410,18 @@ def counts_in_range(picks, counts):
 def test_it_stays_away_where_it_would_be_wrong_or_slow(function, keyword, arguments):
     assert keyword not in explain(function, *arguments).trace.optimizer
     check(function, arguments)
+
+
+def pulls(places, speeds):
+    for i in range(len(places)):
+        for j in range(i + 1, len(places)):
+            pull = (places[i, 0] - places[j, 0]) / np.sqrt(abs(places[i, 1] * places[j, 1]) + 1) / 3
+            speeds[i] -= pull
+            speeds[j] += pull
+
+
+def test_a_copy_is_made_only_where_a_vector_will_read_it():
+    few, many = ((wave(n, 7), wave(n)) for n in (3, 40))
+    assert "pack" in explain(pulls, *many).trace.optimizer
+    check(pulls, many, few)
+    assert allocations(pulls, *few) < allocations(pulls, *many)

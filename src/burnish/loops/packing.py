@@ -106,22 +106,27 @@ def pack(build: Rebuilder, packing: Packing, bound: Callable[[Affine, bool], Val
     source, along = build.mapping[packing.buffer], packing.axis
     layout = buffer_type(source)
     corner = [bound(low, False) for low, _ in packing.box]
-    sizes = [
-        build.maximum(build.add(build.sub(bound(high, True), low), 1), 0) for (_, high), low in zip(packing.box, corner)
-    ]
-    sizes[along] = build.select(build.compare("lt", sizes[along], fewest), 0, sizes[along])
-    others = [axis for axis in layout.order if axis != along]
-    shape = list(sizes)
+    ends = [build.add(bound(high, True), 1) for _, high in packing.box]
+    sizes = [build.maximum(build.sub(end, low), 0) for end, low in zip(ends, corner)]
+    kind = BufferType(layout.element, layout.parts, (*(axis for axis in layout.order if axis != along), along), DENSE)
+    is_read = build.compare("ge", sizes[along], fewest)
+    (copy,) = build.choose(
+        is_read, lambda: [_copied(build, source, corner, sizes, kind)], lambda: [build.undefined(kind)]
+    )
+    return Packed(copy, corner)
+
+
+def _copied(build: Rebuilder, source: Value, corner: Sequence[Value], sizes: list[Value], kind: BufferType) -> Value:
+    (*others, along), shape = kind.order, list(sizes)
     shape[along] = build.apply(ints.And, build.add(sizes[along], ROW_MULTIPLE - 1), build.constant(-ROW_MULTIPLE))
-    kind = BufferType(layout.element, layout.parts, (*others, along), DENSE)
     copy = build.insert(buffers.Alloc(shape, False, type=kind)).result
 
     def cover(spans: Sequence[tuple[int, Value, Value]], place: dict[int, Value]) -> Sequence[Value]:
         if spans:
             (axis, start, stop), rest = spans[0], spans[1:]
             return build.repeat(start, stop, (), lambda index, _: cover(rest, place | {axis: index}))
-        here = [place[axis] for axis in range(layout.rank)]
-        for part in range(layout.parts):
+        here = [place[axis] for axis in range(kind.rank)]
+        for part in range(kind.parts):
             build.store(build.load(source, list(map(build.add, corner, here)), part), copy, here, part)
         return ()
 
@@ -130,4 +135,4 @@ def pack(build: Rebuilder, packing: Packing, bound: Callable[[Affine, bool], Val
         return cover([*((axis, build.constant(0), sizes[axis]) for axis in others), rows], {})
 
     build.repeat(0, sizes[along], (), band, 2 * ROW_MULTIPLE)
-    return Packed(copy, corner)
+    return copy

@@ -108,9 +108,10 @@ def _visit_failures(
 def _if_long_enough(
     build: Scheduler, plan: Plan, start: Value, stop: Value, initial: Sequence[Value]
 ) -> Sequence[Value]:
-    """Settling a contest between lanes would take longer than all of a short loop."""
+    """Setting up the lanes' totals, and bringing them together, would take longer than all of a short loop."""
     in_vectors = partial(_vector_loop, build, plan, start, stop, initial)
-    if plan.masks_tail or not plan.contests or not build.sequential_depth + build.in_thread:
+    has_setup = plan.contests or (plan.loop.results and not plan.loop.independent)
+    if plan.masks_tail or not has_setup or not build.sequential_depth + build.in_thread:
         return in_vectors()
     return build.choose(build.compare("ge", build.sub(stop, start), plan.lanes), in_vectors, lambda: (start, *initial))
 
