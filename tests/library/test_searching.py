@@ -64,7 +64,7 @@ def test_interp_and_uneven_bins():
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_even_bins_on_and_beside_each_edge(dtype):
     ranges = [(0.1, 0.7, 7), (-3.0, 1e4, 999), (1.0, 1.0 + 40 * float(np.finfo(dtype).eps), 20), (-1e-30, 1e-30, 1)]
-    ranges += [(1e-300, 3e-300, 9), (-8e307, 8e307, 11)] * (dtype is np.float64)
+    ranges += [(1e-300, 3e-300, 9), (1e-320, 1.0345e-320, 20), (-8e307, 8e307, 11)] * (dtype is np.float64)
     cases = [(np.tile(around(np.linspace(a, b, n + 1, dtype=dtype)), 9).astype(dtype), a, b, n) for a, b, n in ranges]
     check(lambda x, low, high, count: np.histogram(x, count, (low, high)), *cases)
 

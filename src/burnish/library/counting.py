@@ -166,15 +166,32 @@ def _even_bins(edges: Any, first: Any, last: Any) -> Any:
     bounds = np.empty(count + 2, kind)
     bounds[: count + 1] = edges
     bounds[0], bounds[count], bounds[count + 1] = -np.inf, np.inf, -np.inf
-    low, half_span = np.float64(edges[0]), 0.5 * np.float64(edges[count]) - 0.5 * np.float64(edges[0])
-    shrink = either(half_span < 1e-290, 2.0**200, 0.5)  # Keeps the scale and each difference finite.
-    origin, scale = low * shrink, count / (np.float64(edges[count]) * shrink - low * shrink)
+    origin = 0.5 * np.float64(edges[0])  # Halved, so that no difference overflows.
+    scale = count / (0.5 * np.float64(edges[count]) - origin)
 
     def nearest_edge(x: Any) -> Any:
-        place = (np.float64(kind(x)) * shrink - origin) * scale + 0.5
+        place = (np.float64(kind(x)) * 0.5 - origin) * scale + 0.5
         return either((x >= first) & (x <= last), place, np.float64(count + 1))
 
     return nearest_edge, lambda x, edge: edge - (kind(x) < bounds[edge])
+
+
+def _in_even_bins(a: Any, weights: Any, edges: Any, first: Any, last: Any) -> Any:
+    return unchecked(_binned, a, weights, len(edges) - 1, *unchecked(_even_bins, edges, first, last))
+
+
+def _in_subnormal_bins(a: Any, weights: Any, edges: Any, first: Any, last: Any) -> Any:
+    """Edges so close are far from even. NumPy then moves its estimate by one bin at most, and so does this."""
+    count, i = len(edges) - 1, 0
+    totals = np.zeros(count, _total_dtype(weights))
+    while i < len(a):
+        if (a[i] >= first) & (a[i] <= last):
+            x = edges.dtype.type(a[i])
+            at = np.maximum(np.minimum(((x - first) / (last - first) * count).astype(np.intp), count - 1), 0)
+            at -= (x < edges[at]) & (at > 0)
+            totals[at + ((x >= edges[at + 1]) & (at != count - 1))] += 1 if weights is None else weights[i]
+        i += 1
+    return totals
 
 
 def _uneven_bins(a: Any, edges: Any) -> Any:
@@ -233,7 +250,10 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
         edges = np.linspace(first, last, count + 1, dtype=np.result_type(first, last, a))
         if np.any(edges[:-1] >= edges[1:]):
             raise ValueError("Too many bins for data range.")
-        totals = unchecked(_binned, a, weights, count, *unchecked(_even_bins, edges, first, last))
+        if edges[1] - edges[0] < 2 * np.finfo(edges.dtype).tiny:
+            totals = unchecked(_in_subnormal_bins, a, weights, edges, first, last)
+        else:
+            totals = _in_even_bins(a, weights, edges, first, last)
     if weights is not None:
         totals = totals.astype(weights.dtype, copy=False)
     if known(density):
