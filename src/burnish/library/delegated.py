@@ -87,7 +87,7 @@ def partition(a: Any, kth: Any, axis: Any = -1) -> None:
 @wraps(np.histogramdd, ("__module__", "__name__"), ())
 def _histogram_and_edges(*arguments: Any) -> Any:
     counts, edges = np.histogramdd(*arguments)
-    return counts, *edges
+    return counts.copy(), *edges  # It is a view with gaps, which would take the slow way into compiled code.
 
 
 @implements(np.histogramdd)
