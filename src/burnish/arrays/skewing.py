@@ -20,7 +20,7 @@ from burnish.passes.affine import ZERO, Affine
 from burnish.trace import Obstacle, Reason
 
 MAX_REACH = 16
-MAX_STATEMENTS, MAX_TEMPORARIES, MAX_CASES = 48, 16, 81
+MAX_STATEMENTS, MAX_TEMPORARIES, MAX_CASES = 48, 10, 81
 SHORT_AXIS = 16
 
 

@@ -24,6 +24,7 @@ from burnish.passes.prover import Prover
 MIN_ROW = 64  # An axis is not cut off from what is inside it if that is known to be shorter.
 MIN_TOTAL = 4096  # A total of no more items than this has them all in cache as it is.
 MIN_SEQUENCE, MAX_NESTS = 3, 48
+MAX_NEW_ARRAYS = 4  # In statements that run block by block. They are all alive at once, and so cannot share memory.
 
 Row = tuple[int, Affine]  # The axis of a buffer that follows a tiled index, and the constant distance between them.
 
@@ -121,6 +122,8 @@ class Tiler:
         for op in block:
             is_cleared = isinstance(op, buffers.Alloc) and op.zeroed and op.operands and _is_repeated(op)
             if is_cleared or (isinstance(op, arrays.Map | arrays.Each) and not any(map(_is_loop, op.body.walk()))):
+                if op.results and sum(bool(each.results) for each in runs[-1]) == MAX_NEW_ARRAYS:
+                    runs.append([])
                 runs[-1].append(op)
             elif not isinstance(op, Pure | buffers.Alloc):
                 runs.append([])

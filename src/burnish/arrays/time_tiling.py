@@ -24,7 +24,7 @@ from burnish.passes.manager import PassContext
 MOST_STEPS = 64  # At once. More would save next to nothing.
 FEWEST_STEPS = 4  # With room for fewer, the next cache is used.
 FEWEST_ROWS = 64
-LEAST_BLOCK = 8192  # Bytes. A smaller block is not worth a thread.
+LEAST_BLOCK = 16384  # Bytes. A smaller block is not worth a thread.
 CACHE_SHARE = 0.75  # What a block may fill.
 LINE = 16  # Items. Where a row is one item, blocks start at multiples of this.
 
@@ -206,7 +206,7 @@ class _TimeTiler:
         if self.has_wedges and skew.repeats:
             room = build.select(build.compare("le", size, near // (4 * wanted)), near, far)
         fitting = build.greatest(build.floordiv(room, size), wanted)
-        shares = build.least(build.add(build.floordiv(build.mul(rows, size), LEAST_BLOCK), 1), cores)
+        shares = build.least(build.greatest(build.floordiv(build.mul(rows, size), LEAST_BLOCK), 1), cores)
         blocks = build.mul(build.ceildiv(rows, build.mul(fitting, shares)), shares)
         blocks = build.greatest(build.least(blocks, build.floordiv(rows, spare)), 1)
         height = build.floordiv(rows, blocks)
