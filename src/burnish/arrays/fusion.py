@@ -61,9 +61,9 @@ def fuse(function: FunctionDefinition, context: PassContext) -> None:
             fuser.fuse_pieces(made)
         elif isinstance(made, arrays.Map) and kinds == {buffers.View} and len(users) == 1:
             fuser.fuse_through_view(made)
-    for producer in dict.fromkeys(fuser.overlapping):
-        if producer.parent is not None:
-            fuser.fuse_map(producer, may_reorder=True)
+    for kept in dict.fromkeys(fuser.overlapping):
+        if kept.parent is not None:
+            fuser.fuse_map(kept, may_reorder=True)
     totals = Counter((op.parent, op.kind) for op in function.walk() if isinstance(op, arrays.Reduce))
     for block in dict.fromkeys(block for (block, _), count in totals.items() if count > 1):
         from burnish.arrays.repeats import drop_repeats

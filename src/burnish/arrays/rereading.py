@@ -127,6 +127,7 @@ def _rewrite(loop: flow.For, totals: Sequence[arrays.Nest], item_size: int, core
     for total, room in zip(totals, partials):
         parts = [inside.insert(clone_op(total, mapping)) for mapping in mappings[::-1]]
         part = reduce(one_pass, parts)
+        assert isinstance(part, arrays.Nest)
         part.set_operand(total.order[0], items)
         shift_index(part, total.order[0], top)
         for result, (row, buffer) in zip(part.results, product(rows_of, room)):

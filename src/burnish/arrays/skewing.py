@@ -128,7 +128,7 @@ class Skew:
         for statement in self.statements:
             op = statement.op
             inputs = self.own_loads(op) if isinstance(op, buffers.Store) else ()
-            statement.accesses = [each for each in (*inputs, *op.walk()) if each in changing]  # type: ignore[misc]
+            statement.accesses = [each for each in (*inputs, *op.walk()) if each in changing]
         # What is read outside a nest must go only to the stores that follow it at once.
         pending = [op for op in changing if isinstance(op, buffers.Load) and not self._is_in_nest(op)]
         for load in pending:

@@ -51,7 +51,7 @@ def tile(function: FunctionDefinition, context: PassContext) -> None:
 
 
 def _filled_by_columns(nests: Sequence[Op]) -> list[buffers.Alloc]:
-    found = {}
+    found: dict[buffers.Alloc, None] = {}
     for nest in (nest for nest in nests if isinstance(nest.parent_op, flow.For)):
         for store in nest.regions[0].entry:
             if (

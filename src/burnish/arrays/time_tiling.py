@@ -72,15 +72,15 @@ def tile_sequence(nests: Sequence[Op], accesses: Accesses, context: PassContext)
     for statement in statements:
         inside.take(statement)
     try:
-        skew = Skew(once, accesses, repeats=False)
+        skew, is_tiled = Skew(once, accesses, repeats=False), True
     except Untileable:
-        skew = None
+        is_tiled = False
     else:
         context.fired("tile", once, "block-by-block")
         _TimeTiler(skew, context).rewrite()
     Rewriter(once).splice(once.body, [once.start], once)
     once.erase()
-    return skew is not None
+    return is_tiled
 
 
 def _are_large_and_fixed(place: Op, ops: Sequence[Op], accesses: Accesses) -> bool:
