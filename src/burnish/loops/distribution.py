@@ -199,7 +199,8 @@ class _Side:
         build = self.build
         if isinstance(op, flow.For):
             starts = dict(zip(op.carried, op.initial))
-            ends = self.loop(op, *build.mapped(op.operands[:2]), lambda each: build.mapping[starts[each]], place)
+            start, stop = build.mapped((op.start, op.stop))
+            ends = self.loop(op, start, stop, lambda each: build.mapping[starts[each]], place)
             build.mapping.update((op.results[op.carried.index(old)], new) for old, new in ends.items())
             return
         assert isinstance(op, flow.If)

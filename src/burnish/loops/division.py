@@ -78,7 +78,7 @@ class Division:
         return list(op.results)
 
     def _carry(self, loop: flow.Loop, carried: Value) -> list[Value]:
-        if _is_conditional_sum(loop, carried):
+        if isinstance(loop, flow.For) and _is_conditional_sum(loop, carried):
             self.sums.add(carried)
             self.late.add(carried)
         return [carried] if loop is self.loop else [carried, loop.results[loop.carried.index(carried)]]
@@ -102,9 +102,10 @@ class Division:
                     pending += self._take(owner)
                     continue
                 for at, operand in enumerate(user.operands[len(user.operands) - count :]):
-                    if operand is value:
-                        is_loop = isinstance(owner, flow.Loop)
-                        pending += self._carry(owner, owner.carried[at]) if is_loop else [owner.results[at]]
+                    if operand is value and isinstance(owner, flow.Loop):
+                        pending += self._carry(owner, owner.carried[at])
+                    elif operand is value:
+                        pending.append(owner.results[at])
 
     def _sharing_memory(self) -> list[Op]:
         """Neither side may see a store of the other's."""
@@ -194,7 +195,7 @@ class Division:
         return is_simple and depth > 0 and all(self._is_cheap(operand, depth - 1) for operand in op.operands)
 
 
-def _is_conditional_sum(loop: flow.Loop, carried: Value) -> bool:
+def _is_conditional_sum(loop: flow.For, carried: Value) -> bool:
     """Whether an iteration adds at most one float to it. One that starts from -0.0 then ends with just that float."""
     chain = chain_of(loop, carried) if isinstance(carried.type, FloatType) else None
     end = loop.following[loop.carried.index(carried)]

@@ -10,7 +10,6 @@ from burnish.dialects.core import Select
 from burnish.ir import FloatType, Op, Value, i64
 from burnish.loops import obstacles
 from burnish.loops.cycles import ADD_LATENCY, Costs, is_lane_by_lane
-from burnish.loops.cycles import CALL_COST as CALL_COST
 from burnish.loops.dependence import memory_dependence
 from burnish.loops.lanes import plan_lanes
 from burnish.loops.plans import Plan
