@@ -51,6 +51,9 @@ class Control(Speculator):
 
     def inside(self, block: Block, kind: Kind) -> Scope:
         self._opened.append(block)
+        self.findings.steps += 1  # One op on several unions opens a branch for each mix of their types.
+        if self.findings.steps > limits.MAX_STEPS:
+            limits.too_many_steps(self.location)
         if len(self.scopes) > limits.MAX_NESTING + 1:
             limits.too_large(f"branches and loops nest more than {limits.MAX_NESTING} deep here", self.location)
         return super().inside(block, kind)
