@@ -61,6 +61,17 @@ def test_loops_that_are_written_out(defined):
     assert "over 400,000 operations" in refusal(function, 1.0)
 
 
+def test_one_line_of_too_many_operations(defined, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 1000)
+    assert "over 1,000 operations" in refusal(defined(["def f(x):", f"    return [{'x,' * 2002}]"]), 1.0)
+
+
+@pytest.mark.parametrize("doubled", ["(t, t)", "t + t"])
+def test_tuples_that_double(defined, doubled):
+    function = defined(["def f(x):", "    t = (x, x)", *[f"    t = {doubled}"] * 40, "    return t"])
+    assert "over 65,536 items" in refusal(function, 1.0)
+
+
 def test_nesting_up_to_the_limit(defined):
     before, function = sys.getrecursionlimit(), defined(nested(19, 6))
     assert burnish.jit(function, strict=True)(np.full(3, 1e3)) == function(np.full(3, 1e3))

@@ -268,8 +268,7 @@ class Calls(Protocols):
         if self.stack and not is_library(home) and not name.startswith("<"):
             self.context.fired("inline", self.location, "call")
             self.inlined += 1
-            if self.inlined > limits.MAX_INLINED:
-                limits.too_large(f"the function would hold over {limits.MAX_INLINED:,} inlined calls", self.location)
+            limits.check_inlining(self.inlined, next(iter(self.routines)), self.location)
         if routine.scope.is_generator:
             if not self.stack:
                 self.refuse("a generator can be compiled only where compiled code consumes it")

@@ -18,7 +18,7 @@ from burnish.specialize import assigning, attributes, guessing, joins, layers, n
 from burnish.specialize.calls import Calls, keywords_in
 from burnish.specialize.control import Diverges, Guess
 from burnish.specialize.families import Site
-from burnish.specialize.limits import MAX_STEPS, too_many_steps
+from burnish.specialize.limits import MAX_STEPS, check_items, too_many_steps
 from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.unrolling import most_unrolled
 from burnish.specialize.values import (
@@ -138,6 +138,8 @@ class Interpreter(Calls):
                 result = _HANDLERS[type(op)](self, op, *map(value_of, op.operands))
                 if op.result_count == 1:
                     values[op.results[0]] = result
+                    if type(result) is Record and not hidden:
+                        check_items(result, self.location)
                 elif op.results:
                     values.update(zip(op.results, result))
                 op = op.next
