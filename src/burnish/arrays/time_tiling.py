@@ -128,7 +128,7 @@ class _TimeTiler:
         self.greatest_lag = max(each.lag for each in skew.statements)
         self.has_wedges = bool(skew.slope or self.greatest_lag)
         stores = (op for each in skew.statements for op in each.accesses if isinstance(op, buffers.Store))
-        self.moves_on = all(
+        self.moves_on = not skew.temporaries and all(
             any(skew.prover.affine(at).coefficient(self.loop.index) for at in op.subscripts) for op in stores
         )
 
