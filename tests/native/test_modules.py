@@ -129,3 +129,21 @@ def test_the_assembly_has_every_function(small_pieces):
     assembly = burnish.explain(relax, *arguments).assembly
     assert assembly.count(f"{MAIN}:") == 1
     assert f"{MAIN}.loops" in assembly
+
+
+def steps_by_parity(x, rounds):
+    value = 7
+    for i in range(rounds):
+        for j in range(len(x)):
+            x[j] += 1
+        value = value // 2 if value % 2 == 0 else 3 * value + 1
+        for j in range(len(x)):
+            x[j] *= i
+    return value
+
+
+@pytest.mark.parametrize("longest", [1, 2, 3, 5, 11])
+def test_a_function_may_be_cut_between_any_two_ops(monkeypatch, longest):
+    for name, value in {"LARGE": 0, "HUGE": 0, "LONGEST": longest, "SHORTEST": 0}.items():
+        monkeypatch.setattr(outlining, name, value)
+    check(steps_by_parity, (np.ones(3), 20))

@@ -188,7 +188,7 @@ def _wants_strength_reduction(out: Writer, loop: flow.For) -> bool:
 @row(checks.Check)
 def check(out: Writer, op: checks.Check) -> None:
     source = op.ok.op
-    if op.error == checks.OVERFLOW and type(source) is ints.Or:
+    if op.error == checks.OVERFLOW and type(source) is ints.Or and out.names.keys() >= set(source.operands):
         # Both arms of a choice have run, so an overflow may be in the arm not taken. Only an overflow need ask.
         fits, skipped = sorted(source.operands, key=_is_choice)
         if _is_choice(skipped) and not _is_choice(fits):
