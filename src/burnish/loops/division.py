@@ -154,7 +154,9 @@ class Division:
         if any((op not in self.ordered) in raising for op in stores):
             return False
         # An overflow is no error: the call is run again. What a `check` has tested, any later op may rely on.
-        harmless = checks.CheckedArithmetic if False in raising else checks.CheckedArithmetic | checks.WrapIndex
+        # A later iteration must not raise first, or stay for ever in a loop that Python would not have reached.
+        may_stop = False in raising or any(isinstance(op, flow.While) and op not in self.ordered for op in self.ops)
+        harmless = checks.CheckedArithmetic if may_stop else checks.CheckedArithmetic | checks.WrapIndex
         return all(isinstance(op, harmless) for op in self.ordered if isinstance(op, Checks))
 
     # What is handed over.

@@ -136,6 +136,7 @@ class _Planner:
         if not failing:
             return None
         plan.may_fail = True
+        self._limit_waiting(ops)
         plan.resumes |= bool(plan.conflicts or plan.scans) or any(
             isinstance(op, checks.WrapIndex) and op.result in plan.steps for op in failing
         )
@@ -156,6 +157,17 @@ class _Planner:
         if any(self._is_overtaken(store, ops[:end]) for store in plan.held):
             return obstacles.raises_after_store("store-before-check", failing[-1], plan.held[0])
         return self._carried_subscript(ops)
+
+    def _limit_waiting(self, ops: list[Op]) -> None:
+        """A lane may never leave a `while` that Python would not reach, since an earlier lane raises after it."""
+        raising = [op for op in ops if isinstance(op, checks.Check | checks.WrapIndex)]
+        for inner in (op for op in ops if isinstance(op, flow.While)):
+            start = (
+                ops.index(self._top(inner)) if self._is_in_inner_loop(inner) else ops.index(inner) + len(inner.walk())
+            )
+            if any(ops.index(check) >= start for check in raising):
+                self.plan.limited.add(inner)
+                self._add_barrier(inner)
 
     def _is_overtaken(self, held: Access, ops: list[Op]) -> bool:
         stores = [op for op in ops[ops.index(held) :] if isinstance(op, buffers.Store) and op not in self.plan.held]
@@ -189,7 +201,7 @@ class _Planner:
     def _is_forgotten(self, store: buffers.Store, ops: list[Op]) -> bool:
         """Whether a store cannot matter once a check has failed: the call raises, and raises the same error anyway."""
         plan = self.plan
-        if plan.resumes or plan.loop is not plan.source or any(map(is_cautious, ops)):
+        if plan.resumes or plan.limited or plan.loop is not plan.source or any(map(is_cautious, ops)):
             return False
         if self.accesses.is_visible(store.buffer) or not self.strides.proved_in_range(store):
             return False

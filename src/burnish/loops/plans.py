@@ -70,6 +70,7 @@ class Plan:
         self.skims = skims  # Whether lanes fail whenever they have something to do.
         self.visits = False  # Whether only the lanes that fail need to be run at all.
         self.barriers: set[Op] = set()  # After a failure in one of these, nothing more may run.
+        self.limited: set[Op] = set()  # Inner loops that fail after very many steps, since an error may be waiting.
         self.clamped: dict[Op, None] = {}  # Checks that give an index in range even if they fail.
         self.held: list[Access] = []  # Stores that wait until every check has passed.
         self.last_check: Op | None = None  # The op of the body itself that holds it.

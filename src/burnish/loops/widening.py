@@ -23,6 +23,7 @@ from burnish.loops.reductions import accumulate
 from burnish.passes.simplifier import Kind
 
 ALWAYS_RUN = 24  # An arm that costs no more than this is run without first asking whether any lane wants it.
+MOST_STEPS = 2**24  # Of a `limited` loop.
 
 Arm = Callable[[], Sequence[Value]]
 
@@ -276,11 +277,12 @@ class Widener(LaneMemory):
         initial = [
             *self.like(op.carried, operands[len(operands) - count :]),
             self._settled(),
+            *([build.constant(MOST_STEPS)] if op in plan.limited else []),
             *[self.all_lanes()] * diverges,
         ]
         bounds = self._bounds(op, operands) if counted else []
         build.pack_for(op, [plan], lambda form, is_greatest: self.at_lane(form, self.last_lane() if is_greatest else 0))
-        has_checks, before = any(isinstance(each, Checks) for each in op.walk()), self.failed
+        has_checks, before = any(isinstance(each, Checks) or each in plan.limited for each in op.walk()), self.failed
         stops = op in plan.barriers or (plan.may_fail and not counted)  # With a failed lane it might never end.
         failed_before = self.any_lane(initial[count])
         self.stores_made += 1
@@ -314,7 +316,11 @@ class Widener(LaneMemory):
                     self.blend(self.mask, new, old) if kept else new
                     for new, old, kept in zip(following, carried, wanted)
                 ]
-            following.append(self._settled())
+            steps_left = []
+            if op in plan.limited:
+                steps_left = [build.apply(ints.Sub, body.arguments[count + 1], build.constant(1))]
+                self._fail(build.compare("eq", steps_left[0], 0))
+            following += [self._settled(), *steps_left]
             if diverges and active:
                 following.append(build.both(active, go_on))
                 go_on = self.any_lane(following[-1])
