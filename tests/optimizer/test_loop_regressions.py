@@ -1,11 +1,14 @@
 """Loops that were once compiled wrongly."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from differential import check
 
+from burnish import prange
+from burnish.backends import native
 from burnish.loops import widening
 
 # With a zero, the `while` in each of these never ends. An earlier item raises, so Python does not get that far.
@@ -68,3 +71,57 @@ def test_an_error_comes_before_a_later_endless_loop(function, monkeypatch):
     endless, zero = items.copy(), divisors.copy()
     zero[33], endless[34:] = 0, 0
     check(function, (items, divisors), (endless, zero))
+
+
+def compacts(x, wanted, places):
+    out = np.zeros(len(x))
+    for i in prange(len(x)):
+        if wanted[i]:
+            out[places[i]] = np.sqrt(x[i]) / (x[i] + 2) / (x[i] + 3) / (x[i] + 4)
+    return out
+
+
+def test_a_lane_that_stores_nothing_leaves_its_item_to_another():
+    x = np.arange(1.0, 100.0)
+    wanted = x % 3 == 1
+    check(compacts, (x, wanted, np.cumsum(wanted) - 1))
+
+
+def fills_both_triangles(x):
+    out = np.zeros((len(x), len(x)))
+    for i in prange(len(x)):
+        for j in range(len(x)):
+            if j > i:
+                out[i, j] = out[j, i] = (x[i] - x[j]) / (x[j] + 3)
+    return out
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_a_thread_that_stores_nothing_leaves_its_item_to_another(masks, monkeypatch):
+    target = replace(native.host_target(), masks=masks)
+    monkeypatch.setattr(native, "host_target", lambda: target)
+    check(fills_both_triangles, *[(np.arange(300.0),)] * 3, cache=False)
+
+
+def fills_what_it_has_listed(x, arrays):
+    out = np.zeros(len(x))
+    arrays.append(out)
+    for i in range(len(x)):
+        out[i] = x[i] / 3
+        out[i] += math.sqrt(x[i])
+
+
+def fills_what_it_listed_before(x, arrays):
+    out = np.zeros(len(x))
+    for turn in range(len(x) // 30):
+        for i in range(len(x)):
+            out[i] = x[i] / 3 + turn
+            out[i] += math.sqrt(x[i] + 1 - turn)
+        arrays.append(out)
+
+
+@pytest.mark.parametrize("function", [fills_what_it_has_listed, fills_what_it_listed_before])
+def test_an_array_in_the_callers_list_has_no_store_from_after_an_error(function):
+    x = np.arange(1.0, 71.0)
+    x[20] = -1
+    check(function, (x, []))

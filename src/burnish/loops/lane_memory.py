@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from burnish.dialects import buffers, casts, ints, masked, vectors
 from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
@@ -50,7 +51,7 @@ class LaneMemory(LaneValues):
         """`rows` has the values of the woven stores that wait for the rest of their row."""
         build, plan, buffer = self.build, self.plan, self.build.mapping[op.buffer]
         self.stores_made += 1
-        if op in plan.contiguous:
+        if op in plan.contiguous and op not in plan.contested:
             self._store_vector(op, buffer, value, place, self.mask)
         elif op in plan.rows:
             rows[op] = value
@@ -59,14 +60,19 @@ class LaneMemory(LaneValues):
         else:
             is_linear = op in plan.linear
             places = self._lane_places(op, place) if is_linear else self._extracted(place)
-            if self.mask and self.mask is not self.tail:
-                value = build.select(self.mask, value, self._gather(op, buffer, places))
+            mask = None if self.mask is self.tail else self.mask
+            if mask and op not in plan.contested:
+                value, mask = build.select(mask, value, self._gather(op, buffer, places)), None
             value = build.cast(casts.ZeroExtend, value, i8) if op.accessed_type is i1 else value
             # The lanes past the end take the place of the last one, which so has to come after them.
             for lane in range(self.lanes)[:: -1 if self.tail else 1]:
                 item = self.lane(value, lane)
                 item = build.cast(casts.Truncate, item, i1) if op.accessed_type is i1 else item
-                build.store(item, buffer, places[lane], op.part)
+                write = partial(build.store, item, buffer, places[lane], op.part)
+                if mask:
+                    build.choose(self.lane(mask, lane), lambda: write() or (), tuple)  # noqa: B023
+                else:
+                    write()
 
     def allocate(self, op: buffers.Alloc) -> Value:
         build, layout = self.build, buffer_type(op.result)

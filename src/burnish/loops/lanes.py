@@ -11,7 +11,7 @@ from burnish.ir import Block, Op, Value, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops import obstacles
 from burnish.loops.carried import sort_carried
-from burnish.loops.dependence import memory_dependence
+from burnish.loops.dependence import meeting_accesses, memory_dependence
 from burnish.loops.overflow import is_cautious
 from burnish.loops.plans import Plan, varying_values
 from burnish.loops.strides import Strides, is_tame
@@ -52,6 +52,7 @@ def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle
         if following.type is i64 and following in plan.varying and (form := planner.strides.linear_already(following)):
             plan.inputs[value] = [form]
     planner.strides.gather_rows(planner.masked)
+    planner.find_contested()
     stores = [op for op in ops if isinstance(op, buffers.Store)]
     plan.may_repeat = not (
         loop.results or plan.may_fail or plan.private or any(planner.readers(store, ops) for store in stores)
@@ -112,6 +113,25 @@ class _Planner:
             if obstacle:
                 return obstacle
         return None
+
+    def find_contested(self) -> None:
+        """A `prange` promises that stores are apart where they are made, and says nothing of where they are not."""
+        plan = self.plan
+        stores = {op for op in self.masked if not op.results and op.buffer not in plan.private}
+        if self.target.masks:
+            stores = set(filter(plan.is_piecemeal, stores))
+        owner: Op | None = plan.loop if stores else None
+        seen = set()  # The loops over a loop's parts or tiles have its location, and promise nothing more.
+        while owner:
+            if isinstance(owner, flow.For) and owner.independent and owner.location not in seen:
+                if plan.loop is not plan.source:  # A sketch is not among the ops of the loops around it.
+                    plan.contested = stores
+                    return
+                for a, b in meeting_accesses(owner, self.accesses):
+                    if not b.results and not (a is b and owner is plan.loop and a in plan.contiguous):
+                        plan.contested |= stores & {a, b}
+                seen.add(owner.location)
+            owner = owner.parent_op
 
     def _add_barrier(self, check: Op) -> None:
         op: Op | None = check

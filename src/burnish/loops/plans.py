@@ -62,6 +62,7 @@ class Plan:
         self.hopes: dict[Access, list[Affine]] = {}  # Linear only while these are not negative.
         self.unsafe: set[Access] = set()  # Possibly out of range in a lane that is switched off.
         self.in_range: set[Access] = set()  # Under a condition, but safe even if no lane meets it.
+        self.contested: set[Access] = set()  # Stores under a condition, whose items may be other iterations' otherwise.
         self.conflicts: dict[Access, list[Access]] = {}  # With earlier ones, tested at run time.
 
         # When a lane fails a check or a test, the scalar loop takes over.

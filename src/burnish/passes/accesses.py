@@ -8,7 +8,9 @@ from math import gcd
 
 from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.dialects.buffers import Access
+from burnish.dialects.core import Call
 from burnish.ir import FunctionDefinition, Op, Value
+from burnish.ir.interfaces import EffectKind, own_effects
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
@@ -40,10 +42,30 @@ class Accesses:
 
     @cached_property
     def _handed_over(self) -> set[Value]:
-        """The roots that a point in a loop may hand over, with the stores of the iterations before."""
-        points = [op for op in self.aliases.function.walk() if isinstance(op, checks.Point) and op.parent_op]
-        given = [value for op in points for value in op.operands if isinstance(value.type, buffers.BufferType)]
-        return {root for value in given for root in self.aliases.roots(value)}
+        """The roots that a point in a loop may hand over, and those that a container may hold when they are written."""
+        ops = self.aliases.function.walk()
+        points = [op for op in ops if isinstance(op, checks.Point) and op.parent_op]
+        given = {root for op in points for root in self._roots_of(op.operands)}
+        keepers = [op for op in ops if op.name == "heap.pack" or type(op) is Call]
+        writes = [
+            (op, target)
+            for op in (ops if keepers else ())
+            for kind, target in own_effects(op)
+            if kind is EffectKind.WRITE and target and isinstance(target.type, buffers.BufferType)
+        ]
+        times = {op: time for time, op in enumerate(ops)} if writes else {}
+        is_structured = len(self.aliases.function.body.blocks) == 1
+        for keeper in keepers:
+            kept = self._roots_of(keeper.operands)
+            for op, target in writes if kept else ():
+                if not is_structured or times[keeper] < times[op] or _comes_round(keeper, op, target):
+                    given |= kept & self.aliases.roots(target)
+        return given
+
+    def _roots_of(self, values: Sequence[Value]) -> set[Value]:
+        return {
+            root for each in values if isinstance(each.type, buffers.BufferType) for root in self.aliases.roots(each)
+        }
 
     def comparable(self, a: Access, b: Access) -> bool:
         """Whether they touch the same item exactly when their subscripts are equal."""
@@ -175,3 +197,11 @@ class Accesses:
             if scale and not gap.terms and [atom for atom in x.terms if loop.defines(atom)] == [index]:
                 return gap.constant // scale
         return None
+
+
+def _comes_round(later: Op, write: Op, target: Value) -> bool:
+    """Whether a loop runs a write again after a later op, and not to an array that it has made anew."""
+    owner = later.parent_op
+    while owner and not (isinstance(owner, flow.Loop) and write.is_inside(owner)):
+        owner = owner.parent_op
+    return owner is not None and not (isinstance(target.op, buffers.Alloc) and owner.defines(target))
