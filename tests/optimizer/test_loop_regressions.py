@@ -103,6 +103,20 @@ def test_a_thread_that_stores_nothing_leaves_its_item_to_another(masks, monkeypa
     check(fills_both_triangles, *[(np.arange(300.0),)] * 3, cache=False)
 
 
+def sums_even_rows_twice(x):
+    out = np.zeros(len(x) + 1)
+    for i in prange(len(x)):
+        for j in range(x.shape[1]):
+            if i % 2 == 0:
+                out[i] += x[i, j]
+                out[i + 1] -= x[i, j]
+    return out
+
+
+def test_an_item_that_is_another_iterations_is_not_held_and_written_back():
+    check(sums_even_rows_twice, (np.ones((100, 40)),))
+
+
 def fills_what_it_has_listed(x, arrays):
     out = np.zeros(len(x))
     arrays.append(out)

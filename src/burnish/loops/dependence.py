@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
@@ -49,9 +49,12 @@ def _reads_whole_arrays(loop: flow.For, accesses: Accesses) -> Obstacle | None:
 
 
 def meeting_accesses(
-    loop: flow.For, accesses: Accesses, in_lockstep: bool = False
+    loop: flow.For, accesses: Accesses, in_lockstep: bool = False, rivals_of: Collection[Access] | None = None
 ) -> Iterator[tuple[buffers.Store, Access]]:
-    """Each store with each access that may touch its item in another iteration."""
+    """Each store with each access that may touch its item in another iteration.
+
+    With `rivals_of`, only the pairs of two stores that have one of those in them.
+    """
     aliases = accesses.aliases
     shared = [
         op for op in loop.body.walk() if isinstance(op, Access) and not all(map(loop.defines, aliases.roots(op.buffer)))
@@ -61,6 +64,8 @@ def meeting_accesses(
             continue
         for position, other in enumerate(shared):
             if position < at and isinstance(other, buffers.Store):
+                continue
+            if rivals_of is not None and (other.results or not (store in rivals_of or other in rivals_of)):
                 continue
             if loop.defines(store.buffer) or loop.defines(other.buffer):  # A view, which may move between iterations.
                 if not aliases.may_share_roots(store.buffer, other.buffer):

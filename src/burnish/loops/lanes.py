@@ -127,8 +127,8 @@ class _Planner:
                 if plan.loop is not plan.source:  # A sketch is not among the ops of the loops around it.
                     plan.contested = stores
                     return
-                for a, b in meeting_accesses(owner, self.accesses):
-                    if not b.results and not (a is b and owner is plan.loop and a in plan.contiguous):
+                for a, b in meeting_accesses(owner, self.accesses, rivals_of=stores):
+                    if not (a is b and owner is plan.loop and a in plan.contiguous):
                         plan.contested |= stores & {a, b}
                 seen.add(owner.location)
             owner = owner.parent_op

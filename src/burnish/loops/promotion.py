@@ -14,6 +14,7 @@ from burnish.dialects.buffers import Access
 from burnish.dialects.core import Select
 from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i64
 from burnish.ir.interfaces import EffectKind, Pure, own_effects
+from burnish.loops.dependence import meeting_accesses
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext, function_pass
@@ -145,7 +146,11 @@ def _stays_put(store: buffers.Store, related: list[Access], loop: flow.For, acce
         return False
     owner, atoms = loop.parent_op, {atom for each in store.subscripts for atom in accesses.prover.affine(each).terms}
     while owner is not None:  # The item is written back even if it was never stored, so it must be this thread's own.
-        if isinstance(owner, flow.For) and owner.independent and owner.index not in atoms:
+        if (
+            isinstance(owner, flow.For)
+            and owner.independent
+            and (owner.index not in atoms or any(meeting_accesses(owner, accesses, rivals_of=[store])))
+        ):
             return False
         owner = owner.parent_op
     return _in_range(store, list(map(accesses.prover.affine, store.subscripts)), accesses)
