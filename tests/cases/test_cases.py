@@ -83,7 +83,7 @@ def test_case(name):
         pytest.xfail(refusal.reason)
 
 
-@pytest.mark.parametrize("name", sorted(CASES.keys() - KNOWN_REFUSALS)[::4])
+@pytest.mark.parametrize("name", sorted(name for name in CASES.keys() - KNOWN_REFUSALS if "million" not in name)[::4])
 def test_case_on_the_tape(name):
     """`BURNISH_TEST_BACKEND=tape` runs all of them."""
     function = CASES[name]

@@ -78,7 +78,8 @@ def test_a_report_has_a_page_and_a_notebook_view():
 def test_each_line_shows_what_happened_on_it(seen):
     assert [report["name"] for report in seen["reports"]] == seen["linked"] == ["heat", "scale", "hostile", "scans"]
     lines = {line["code"].strip(): line for line in seen["reports"][0]["lines"]}
-    assert {"inlined", "buffers swapped"} <= set(lines["u[1:-1] += rate * laplacian(u)"]["tags"])
+    assert "inlined" in lines["u[1:-1] += rate * laplacian(u)"]["tags"]
+    assert "unrolled" in lines["for _ in range(steps):"]["tags"]
     assert "not fused: line 13 overwrites items of u" in "".join(lines["u[1:-1] += rate * laplacian(u)"]["remarks"])
 
 

@@ -49,13 +49,6 @@ def totals_and_smooths(x):
     return total
 
 
-def squares(out, total):
-    for i in range(len(out)):
-        out[i] = i
-        total += i * i
-    return total
-
-
 def fibonacci(n):
     a, b = 0.0, 1.0
     for _ in range(n):
@@ -241,14 +234,6 @@ def test_taking_the_advice_removes_the_decline(opt, before, advice, after, optio
 @pytest.mark.parametrize("call", [(smooths, X), (histogram, X, PICKS), (totals_and_smooths, X), (steps, X, 9)])
 def test_no_advice_is_given_that_would_change_the_answer_or_not_help(call):
     assert not [each.help for each in explain(*call).trace.declines if each.opt == "parallelize" and each.help]
-
-
-def test_a_total_that_a_resumed_call_would_need_is_kept_in_order():
-    declines = burnish.explain(squares, X.copy(), 0).trace.declines
-    (decline,) = [each for each in declines if each.opt == "parallelize"]
-    assert decline.reason.startswith("`total` is a Python int, and is checked for overflow at each step")
-    assert "np.int64(0)" in decline.help
-    assert "parallelize" in burnish.explain(squares, X.copy(), np.int64(0)).trace.optimizer
 
 
 def test_a_loop_that_may_resume_names_what_overflows():

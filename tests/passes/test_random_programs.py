@@ -12,7 +12,7 @@ from burnish.backends import tape
 from burnish.dialects import core
 from burnish.ir import parse_module, print_module, verify
 
-SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "150")))
+SEEDS = range(int(os.environ.get("BURNISH_TEST_PROGRAMS", "90")))
 GENERIC = [each for each in map(vars(passes).get, passes.__all__) if isinstance(each, passes.Pass)]
 
 

@@ -73,7 +73,7 @@ def _done_nearby(keyword: str, loops: Sequence[flow.Loop], done: set[Location]) 
 
 def _behind(keyword: str, code: str, loop: flow.Loop, accesses: Accesses, context: PassContext) -> Obstacle | None:
     """What would still stand in the way of a user who took an obstacle's advice, or is the real cause of it."""
-    if not (code in ("float-order", "checked-total", "carried-value") and isinstance(loop, flow.For)):
+    if not (code in ("float-order", "carried-value") and isinstance(loop, flow.For)):
         return None
     if keyword == "parallelize":
         found = thread_obstacle(loop, accesses)

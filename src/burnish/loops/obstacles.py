@@ -50,7 +50,7 @@ def carried_value(loop: flow.For, value: Value) -> Obstacle:
     at = loop.carried.index(value)
     if load := _promoted_load(loop, loop.initial[at]):
         return _reads_earlier(load, 1)
-    step, first = loop.following[at].op, loop.initial[at].op
+    first = loop.initial[at].op
     is_item = isinstance(first, buffers.Load) and first.location == loop.location
     role: Role = "item" if is_item else "read" if value.users else "last"
     variable = Carried(loop.location, _steps(loop, loop.following[at]), role)
@@ -60,9 +60,6 @@ def carried_value(loop: flow.For, value: Value) -> Obstacle:
     if reduction_of(loop, value, True):
         reason = "the floats in {0} must be combined in order to round as Python does, {0.line}"
         return Obstacle("float-order", Reason(reason, variable, help="`fastmath=True` allows any order"))
-    if isinstance(step, checks.CheckedAdd | checks.CheckedSub) and checks.real_users(value) == {step: 1}:
-        reason = "{0} is a Python int, and is checked for overflow at each step, {0.line}"
-        return Obstacle("checked-total", Reason(reason, variable, help="start it as `np.int64(0)`, if it fits one"))
     if isinstance(value.type, BufferType):
         return Obstacle("carried-value", Reason("{0} is handed from each iteration to the next, {0.line}", variable))
     return Obstacle("carried-value", Reason("{0} depends on the previous iteration, {0.line}", variable))

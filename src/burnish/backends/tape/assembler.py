@@ -8,10 +8,11 @@ from typing import Any
 
 from burnish.backends.tape.instructions import FRAME, Instruction, Kind, Tape, Way, plan_frees
 from burnish.dialects import flow, py
+from burnish.dialects.core import PureCall
 from burnish.dialects.floats import rounded
 from burnish.ir import FloatType, FunctionDefinition, IntType, InvalidIR, Op, Region, Type, Value, VectorType
 from burnish.ir.evaluation import UNDEFINED, Evaluates, Evaluator, Fault, Frame, Raised, RunsRegions, Visits
-from burnish.ir.interfaces import MAY_RAISE, Branches, Calls, Folds, FoldsBranch, is_return, own_effects
+from burnish.ir.interfaces import MAY_RAISE, Branches, Calls, Folds, FoldsBranch, Pure, is_return, own_effects
 
 Choice = tuple[int, Sequence[Any]]
 # Gives an op a meaning from outside: what its `evaluator` would give, or its `run`, but taking the frame first.
@@ -114,7 +115,11 @@ class _Assembler:
 
     def choice(self, op: flow.If, inputs: Sequence[int]) -> None:
         arms, end = (self.way(), self.way()), self.way(op.results)
-        self.transfer(op, _by_truth, inputs, arms)
+        if all(isinstance(each, Pure | PureCall | flow.If | flow.Yield) for each in op.walk()):  # It is as a select is.
+            unknown = [constant_of(UNDEFINED, result.type) for result in op.results]
+            self.transfer(op, lambda test: (2, unknown) if test is UNDEFINED else _by_truth(test), inputs, [*arms, end])
+        else:
+            self.transfer(op, _by_truth, inputs, arms)
         for arm, region in zip(arms, op.regions):
             self.place(arm)
             self.region(region, lambda last: self.transfer(last, _onward, self.slots(last.operands), [end]))
