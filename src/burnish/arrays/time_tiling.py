@@ -271,7 +271,8 @@ class _TimeTiler:
     def _range(self, build: Tuner, cuts: _Cuts, task: Value, is_second: Value) -> _Range:
         low = build.mul(task, cuts.height)
         is_last = build.compare("eq", build.add(task, 1), cuts.blocks)
-        high = build.select(is_last, cuts.rows, build.add(low, cuts.height))
+        # A statement that touches no rows goes with the first, so some block has that even if the arrays are empty.
+        high = build.select(is_last, build.greatest(cuts.rows, 1), build.add(low, cuts.height))
         if self.skew.is_ring:
             open_below = open_above = build.compare("eq", cuts.blocks, 1)
         else:
