@@ -5,6 +5,7 @@ import inspect
 import pickle
 import subprocess
 import sys
+import threading
 import types
 import warnings
 import weakref
@@ -161,3 +162,13 @@ def test_an_entry_outlives_its_replacement(compilations):
     entry = weakref.ref(functools.partial.func.__get__(function))
     function(1.5)  # The old entry is on the stack while the new one takes its place.
     assert functools.partial.func.__get__(function) is not entry() is not None
+
+
+def test_a_rejected_call_is_not_tried_for_ever_while_other_threads_run(compilations):
+    done = threading.Event()
+    threading.Thread(target=done.wait).start()
+    try:
+        with pytest.raises(RuntimeError, match="does not accept"):
+            burnish.jit(original, strict=True)(True)
+    finally:
+        done.set()

@@ -37,12 +37,14 @@ if TYPE_CHECKING:
 MAX_VARIANTS = 64
 MAX_REFUSALS = 256  # After so many kinds of call have been refused, no new kind is tried.
 MANY_VARIANTS = 8  # From here on, only what was compiled among as many comes from the cache.
+MAX_RETRIES = 16  # Of a call that the code just compiled for it does not accept.
 
 _TP_FLAGS_OFFSET, _TPFLAGS_HAVE_VECTORCALL = 168, 1 << 11
 
 Function = Callable[..., Any]
 
 _REJECTED = object()
+_retrying = threading.local()
 
 # Each is told of every call that is compiled or refused, in the arguments that make a `Report`.
 watchers: list[Callable[..., None]] = []
@@ -246,8 +248,13 @@ class Dispatcher(functools.partial[Any]):
             return True
 
     def _rejected(self, /, *args: Any, **kwargs: Any) -> Any:
-        if threading.active_count() > 1:  # Another may have changed a global since this was compiled.
-            return self._entries[-1](*args, **kwargs)
+        tries = getattr(_retrying, "count", 0)
+        if threading.active_count() > 1 and tries < MAX_RETRIES:  # Another may have changed a global meanwhile.
+            _retrying.count = tries + 1
+            try:
+                return self._entries[-1](*args, **kwargs)
+            finally:
+                _retrying.count = tries
         error = RuntimeError("the code compiled for this call does not accept it")
         if self.options.strict:
             raise error
