@@ -134,6 +134,24 @@ def test_a_math_function_may_be_given_the_side_of_a_union_that_is_not_there(vect
     np.testing.assert_allclose(entry(*arguments), sine_of_either(*arguments), rtol=1e-6)
 
 
+def fills_rows(a, first, k):
+    item = first[0]
+    for i in range(len(a)):
+        for j in range(a.shape[1]):
+            a[max(i - k, 0), j] = item
+        if i >= k:
+            item = 0
+
+
+def test_threads_do_not_depend_on_the_side_of_a_union_that_is_not_there():
+    got, want, first = np.ones((4, 3), "i4"), np.ones((4, 3), "i4"), np.full(1, 7, "i4")
+    context = PassContext(target=Target(threads=True))
+    program = compile_call(fills_rows, (got, first, 1), (), context)
+    tape.Variant(program.module, program.signature, context, fills_rows).entry(None)(got, first, 1)
+    fills_rows(want, first, 1)
+    np.testing.assert_array_equal(got, want)
+
+
 class Twice(Pure, Folds, Op, name="tape_test.twice"):
     value = operand(i64)
 
