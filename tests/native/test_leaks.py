@@ -17,6 +17,9 @@ from burnish.backends.native import allocation_counts
 CALLS = int(os.environ.get("LEAK_CALLS", "2000"))
 WEIGHTS = np.arange(4.0)
 
+# CPython keeps up to 4,096 attribute names that have been looked up, which would pass for a leak.
+clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
 
 def numbers(a, items, n):
     return a[n], float(a[0]), n * 1000, a[0] > 0, np.float32(n), a[1] * 1j
@@ -75,6 +78,7 @@ def test_calls_leave_nothing_behind(function, share):
         for _ in range(count):
             with suppress(IndexError, ValueError):
                 compiled(array, items, 3)
+        clear_caches()
         gc.collect()
         return np.array([allocation_counts().live, sys.getallocatedblocks(), *map(sys.getrefcount, watched)])
 
