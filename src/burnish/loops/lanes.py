@@ -166,7 +166,7 @@ class _Planner:
             if not isinstance(store, buffers.Store) or store.buffer in plan.private or self._is_forgotten(store, ops):
                 continue
             later = [op for op in ops[at + 1 : end] if isinstance(op, buffers.Load)]
-            is_simple = store.parent is body or (store in plan.linear and not self._is_in_inner_loop(store))
+            is_simple = store.parent is body or (store in plan.linear and not plan.is_in_inner_loop(store))
             if (
                 not is_simple
                 or plan.loop.defines(store.buffer)
@@ -182,9 +182,8 @@ class _Planner:
         """A lane may never leave a `while` that Python would not reach, since an earlier lane raises after it."""
         raising = [op for op in ops if isinstance(op, checks.Check | checks.WrapIndex)]
         for inner in (op for op in ops if isinstance(op, flow.While)):
-            start = (
-                ops.index(self._top(inner)) if self._is_in_inner_loop(inner) else ops.index(inner) + len(inner.walk())
-            )
+            is_nested = self.plan.is_in_inner_loop(inner)
+            start = ops.index(self._top(inner)) if is_nested else ops.index(inner) + len(inner.walk())
             if any(ops.index(check) >= start for check in raising):
                 self.plan.limited.add(inner)
                 self._add_barrier(inner)
@@ -197,12 +196,6 @@ class _Planner:
         while op.parent is not self.plan.loop.body:
             op = op.parent_op  # type: ignore[assignment]
         return op
-
-    def _is_in_inner_loop(self, op: Op) -> bool:
-        owner = op.parent_op
-        while isinstance(owner, flow.If):
-            owner = owner.parent_op
-        return owner is not self.plan.loop
 
     def _carried_subscript(self, ops: list[Op]) -> Obstacle | None:
         """A carried value may have been proved in range by a test that the iteration before has passed."""

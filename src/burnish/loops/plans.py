@@ -89,6 +89,12 @@ class Plan:
     def step(self, form: Affine) -> int:
         return sum(scale * self.steps.get(atom, 0) for atom, scale in form.terms.items())
 
+    def is_in_inner_loop(self, op: Op) -> bool:
+        owner = op.parent_op
+        while isinstance(owner, flow.If):
+            owner = owner.parent_op
+        return owner is not self.loop
+
     def moves(self, access: Access) -> bool:
         return not self.varying.isdisjoint(access.subscripts)
 

@@ -298,12 +298,8 @@ class Strides:
             return False
         if len(self.accesses.subscript_pairs(store, other)) < len(written):
             return False
-        for op in (store, other):
-            owner = op.parent_op
-            while isinstance(owner, flow.If):
-                owner = owner.parent_op
-            if owner is not loop:
-                return False
+        if plan.is_in_inner_loop(store) or plan.is_in_inner_loop(other):
+            return False
         if store is other or store.part != other.part:
             return True
         steps, their_steps = ([plan.step(form) for form in forms] for forms in (written, touched))
