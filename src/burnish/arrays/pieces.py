@@ -15,7 +15,6 @@ from burnish.arrays.building import Indexer
 from burnish.dialects import arrays, buffers
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.ir import Op, Rewriter, Value
-from burnish.ir.interfaces import EffectKind, all_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
@@ -139,17 +138,12 @@ def _pieces_of(made: Op, accesses: Accesses) -> list[Piece] | None:
                 return None
             pieces.append(piece)
             inputs |= {each.buffer for each in ops if isinstance(each, buffers.Load)}
-        elif (own and not isinstance(op, arrays.Nest)) or (waiting and _may_write(op, inputs, accesses)):
+        elif (own and not isinstance(op, arrays.Nest)) or (waiting and accesses.may_overwrite(op, inputs)):
             return None
         else:
             is_read |= bool(own)
         op = op.next
     return pieces
-
-
-def _may_write(op: Op, inputs: set[Value], accesses: Accesses) -> bool:
-    targets = (target for kind, target in all_effects(op) if kind is EffectKind.WRITE)
-    return any(not target or accesses.aliases.may_alias(target, each) for target in targets for each in inputs)
 
 
 def _place(access: Access, prover: Prover) -> list[Affine]:

@@ -10,7 +10,6 @@ from burnish.arrays.building import Indexer
 from burnish.dialects import arrays, buffers
 from burnish.dialects.buffers import BufferType
 from burnish.ir import Block, Op, Value
-from burnish.ir.interfaces import EffectKind, all_effects
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 
@@ -54,9 +53,8 @@ def _key(nest: arrays.Nest) -> object:
 def _reads_the_same(first: Op, second: Op, accesses: Accesses) -> bool:
     inputs, op = {each.buffer for each in first.walk() if isinstance(each, buffers.Load)}, first.next
     while op is not None and op is not second:
-        for kind, target in all_effects(op):
-            if kind is EffectKind.WRITE and any(not target or accesses.aliases.may_alias(target, v) for v in inputs):
-                return False
+        if accesses.may_overwrite(op, inputs):
+            return False
         op = op.next
     return True
 

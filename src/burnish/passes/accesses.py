@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, reduce
 from math import gcd
 
@@ -10,7 +10,7 @@ from burnish.dialects import arrays, buffers, checks, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.dialects.core import Call
 from burnish.ir import FunctionDefinition, Op, Value
-from burnish.ir.interfaces import EffectKind, own_effects
+from burnish.ir.interfaces import EffectKind, all_effects, own_effects
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
@@ -66,6 +66,11 @@ class Accesses:
         return {
             root for each in values if isinstance(each.type, buffers.BufferType) for root in self.aliases.roots(each)
         }
+
+    def may_overwrite(self, op: Op, inputs: Collection[Value]) -> bool:
+        """Whether an op, or one inside it, may write to any of some buffers."""
+        targets = (target for kind, target in all_effects(op) if kind is EffectKind.WRITE)
+        return any(not target or self.aliases.may_alias(target, each) for target in targets for each in inputs)
 
     def comparable(self, a: Access, b: Access) -> bool:
         """Whether they touch the same item exactly when their subscripts are equal."""
