@@ -63,24 +63,23 @@ def tile_time(loop: flow.For, accesses: Accesses, context: PassContext) -> bool:
     return True
 
 
-def tile_sequence(nests: Sequence[Op], accesses: Accesses, context: PassContext) -> bool:
+def tile_sequence(nests: Sequence[Op], accesses: Accesses, context: PassContext) -> None:
     """Statements that follow each other are a time loop of one step. Those on a border then stay with its rows."""
     if not _are_large_and_fixed(nests[0], [op for nest in nests for op in nest.walk()], accesses):
-        return False
+        return
     statements = [as_each(nest if isinstance(nest, arrays.Nest) else as_zeros(nest)) for nest in nests]
     once, inside = Tuner.after_op(statements[-1], statements[0].location).loop(0, 1)
     for statement in statements:
         inside.take(statement)
     try:
-        skew, is_tiled = Skew(once, accesses, repeats=False), True
+        skew = Skew(once, accesses, repeats=False)
     except Untileable:
-        is_tiled = False
+        pass  # They run one after the other.
     else:
         context.fired("tile", once, "block-by-block")
         _TimeTiler(skew, context).rewrite()
     Rewriter(once).splice(once.body, [once.start], once)
     once.erase()
-    return is_tiled
 
 
 def _are_large_and_fixed(place: Op, ops: Sequence[Op], accesses: Accesses) -> bool:
