@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 
 from burnish.arrays.building import Indexer, carry, continue_with, replace_operand
 from burnish.arrays.pieces import FEWEST_ITEMS, Piece, piece_of
@@ -31,9 +32,7 @@ def swap_buffers(statement: arrays.Each, accesses: Accesses, context: PassContex
         return False
     if loop.defines(piece.buffer) or buffer_type(piece.buffer).packing != DENSE or not piece.is_nearly_whole():
         return False
-    size = 1
-    for extent in statement.box:
-        size *= prover.interval(extent)[1]
+    size = prod(prover.interval(extent)[1] for extent in statement.box)
     if size < FEWEST_ITEMS or any(loop.defines(atom) for extent in piece.shape for atom in extent.terms):
         return False
     if obstacle := _obstacle(loop, piece.buffer, accesses):
