@@ -78,9 +78,8 @@ class _Fuser:
         self.function, self.context = function, context
         self.accesses = Accesses(function, context)
         self._writes: dict[Op, list[Value | None]] = {}
-        self.overlapping: list[
-            arrays.Nest
-        ] = []  # Producers that are kept only since their reader overwrites their input.
+        # Producers that are kept only since their reader overwrites their input.
+        self.overlapping: list[arrays.Nest] = []
         self.costs: dict[Op, int] = {}  # Of one item, with the producers that serve this op alone.
         for producer in producers:
             self.costs[producer] = sum(self._cost(op, producer) for op in producer.body.walk())
