@@ -18,7 +18,7 @@ from burnish.backends.native.polling import CALL_WEIGHT, charge, field, pay, pol
 from burnish.backends.native.trips import cursor_of, is_known_beforehand, most_trips, walks_memory
 from burnish.backends.native.writer import Writer
 from burnish.dialects import core, flow, heap, host, ints, mem
-from burnish.ir import Block, Op, Value, VectorType
+from burnish.ir import Block, Op, Value, VectorType, i64
 
 # In ops.
 SHORT = 1 << 14  # All of a loop that does not poll.
@@ -68,7 +68,7 @@ class _PaysEachTime(Pace):
         ops = str(self.weight)
         for each in self.passes:
             start, stop = out[each.loop.start], out[each.loop.stop]
-            reached = out.call("llvm.smax.i64", "i64", ("i64", stop), ("i64", start))
+            reached = out.intrinsic("smax", i64, stop, start)
             ops = out.let(f"add i64 {each.ops_until(out, reached)}, {ops}")
         pay(out, self.loop, ops)
         super().close(out, go_on, counter, head, end)
@@ -127,7 +127,7 @@ class _CursorPaysAfterwards(Pace):
         super().close(out, go_on, counter, head, after)
         out.start(after)
         moved = out.let(f"sub i64 {out[self.loop.carried[self.cursor]]}, {out[self.loop.initial[self.cursor]]}")
-        distance = out.call("llvm.abs.i64", "i64", ("i64", moved), ("i1", "false"))
+        distance = out.intrinsic("abs", i64, moved, flag=True)
         charge(out, out.let(f"shl i64 {distance}, {self.weight.bit_length() - 1}"))
         out.do(f"br label %{end}")
 
@@ -143,7 +143,7 @@ class _InStrips(_PaysAfterwards):
     def _limit_from(self, out: Writer, index: str) -> str:
         """If the distance to the bound wraps, this is the bound."""
         distance, span = out.let(f"sub i64 {self.bound}, {index}"), int(2 * layouts.FUEL * 2.0**-self.shift)
-        return out.let(f"add i64 {index}, {out.call('llvm.smin.i64', 'i64', ('i64', distance), ('i64', span))}")
+        return out.let(f"add i64 {index}, {out.intrinsic('smin', i64, distance, str(span))}")
 
     def leave(self, out: Writer, left: str, counter: str, head: str, end: str) -> None:
         resume, done = out.fresh("b"), out.fresh("b")
