@@ -35,11 +35,7 @@ _PROTOTYPES = {
 }
 # Only these let go of the GIL, since a thread may wait 5 ms to have it back.
 _SLOW = ("CreateLLJITCompiler", "ParseAssembly", "RunNewFunctionPassManager", "TargetMachineEmitToMemory")
-_PASSES = {
-    "instruction_combine": "function_AddInstCombinePass",
-    "simplify_cfg": "function_AddSimplifyCFGPass",
-    "sroa": "function_AddSROAPass",
-}
+_PASSES = {"simplify_cfg": "function_AddSimplifyCFGPass", "sroa": "function_AddSROAPass"}
 _OBJECT_FILE, _LIBRARY = 2, 3
 
 
