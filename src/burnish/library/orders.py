@@ -25,9 +25,7 @@ def is_contiguous(cx: Specializer, array: Array, order: nests.Order) -> Value:
         extent = array.shape[axis]
         tests.append(cx.either(cx.compare("eq", extent, 1), cx.compare("eq", views.stride(cx, array, axis), expected)))
         expected = cx.mul(expected, extent)
-    flag = cx.either(cx.both(*tests), cx.compare("eq", expected, 0))
-    decided = cx.decide(flag)
-    return flag if decided is None else cx.constant(decided, i1)
+    return cx.decided(cx.either(cx.both(*tests), cx.compare("eq", expected, 0)))
 
 
 def is_fortran(cx: Specializer, array: Array) -> Value:

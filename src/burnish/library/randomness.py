@@ -130,8 +130,7 @@ def _is_shape(cx: Specializer, size: Abstract) -> bool:
 
 
 def _are_few(cx: Specializer, count: Value) -> Value:
-    few = cx.compare("le", count, FEW)
-    return few if (settled := cx.decide(few)) is None else cx.constant(settled, i1)
+    return cx.decided(cx.compare("le", count, FEW))
 
 
 def _call_method(name: str, keywords: Sequence[str], generator: Any, *values: Any) -> Any:

@@ -246,9 +246,7 @@ def reshaped(cx: Specializer, array: Array, shape: Sequence[Value], error: type[
         ]
         expected = cx.select(single, expected, cx.mul(stride, extent))
         inner_items = cx.mul(inner_items, extent)
-    possible = cx.either(possible, cx.compare("eq", inner_items, 0))
-    if (decided := cx.decide(possible)) is not None:
-        possible = cx.constant(decided, i1)
+    possible = cx.decided(cx.either(possible, cx.compare("eq", inner_items, 0)))
     if error:
         cx.require(possible, error, "Unable to avoid creating a copy while reshaping.")
         possible = cx.constant(1, i1)

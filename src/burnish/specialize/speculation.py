@@ -159,6 +159,11 @@ class Speculator(Simplifier):
             self.context.fired("guard-sizes", self.location, "value")
         return None if truth is None else bool(truth)
 
+    def decided(self, condition: Value) -> Value:
+        """The condition, as a constant if `decide` settles it."""
+        truth = self.decide(condition)
+        return condition if truth is None else self.constant(truth, i1)
+
     def guards_against_failure(self, ok: Value) -> bool:
         """Make a guard of a loop's test on the arguments, as in `dt / dx`. The loop can then be reordered."""
         if not (self.speculate and any(scope.kind is Kind.LOOP for scope in self.scopes)):
