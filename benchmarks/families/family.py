@@ -35,9 +35,8 @@ class Family:
     name: str
     kernels: Mapping[str, Kernel]
     dtypes: str = "float64"  # Separated by spaces.
-    largest: int | None = (
-        None  # Stands in for a larger size, where the work grows much faster than the data or not at all.
-    )
+    # Stands in for a larger size, where the work grows much faster than the data or not at all.
+    largest: int | None = None
 
 
 def arguments(kernel: Kernel, size: int, dtype: str, layout: Layout) -> Arguments:

@@ -53,9 +53,8 @@ class Stopwatch:
                 break
             counts = [max(int(BATCH_SECONDS / each), 1) for each in best]
             best = [min(each, timer.timeit(calls) / calls) for each, timer, calls in zip(best, timers, counts)]
-            batches += all(
-                each * calls > BATCH_SECONDS / 3 for each, calls in zip(best, counts)
-            )  # Not still warming up.
+            # A batch does not count while either function is still warming up.
+            batches += all(each * calls > BATCH_SECONDS / 3 for each, calls in zip(best, counts))
         return Timing(*best)
 
 

@@ -33,13 +33,8 @@ hypergeometric logseries noncentral_chisquare noncentral_f shuffle"""
 LEGACY = "seed rand randn randint random_sample"
 
 FEW = 256  # For more numbers than this, the cost of calling NumPy is lost in that of drawing them.
-QUICKER = (
-    "standard_normal",
-    "normal",
-    "lognormal",
-    "standard_exponential",
-    "exponential",
-)  # For these a `Generator` is slower at any size.
+# For these a `Generator` is slower at any size.
+QUICKER = ("standard_normal", "normal", "lognormal", "standard_exponential", "exponential")
 
 Keywords = Mapping[str, Abstract]
 
