@@ -74,6 +74,10 @@ class Loop(Carries, Op):
         """The carried values at the end of an iteration."""
         return self.body.terminator.operands[1:]
 
+    @property
+    def is_innermost(self) -> bool:
+        return not any(isinstance(op, Loop) for op in self.body.walk())
+
     def verify(self) -> None:
         count = len(self.results)
         if not isinstance(self.body.last, Continue) or len(self.following) != count:

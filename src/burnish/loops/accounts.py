@@ -79,8 +79,7 @@ def _behind(keyword: str, code: str, loop: flow.Loop, accesses: Accesses, contex
         found = thread_obstacle(loop, accesses)
         if code == "carried-value":
             return found if found and found.code in ("early-exit", "container") else None
-        is_innermost = not any(isinstance(op, flow.Loop) for op in loop.body.walk())
-        return found or (TOO_DEEP if is_innermost and _around(loop) else None)
+        return found or (TOO_DEEP if loop.is_innermost and _around(loop) else None)
     plan = choose_lanes(loop, accesses, replace(context, fastmath=True)) if code == "float-order" else None
     return plan if isinstance(plan, Obstacle) else None
 

@@ -134,7 +134,7 @@ class _Distributor(Rebuilder):
                 totals |= _Side(self, division, notes, in_order).loop(loop, first, last, totals.__getitem__, [])
             return list(totals.values())
 
-        return self.repeat(0, self.floordiv(self.add(count, self.sub(rows, 1)), rows), initial, strip)
+        return self.repeat(0, self.ceildiv(count, rows), initial, strip)
 
     def _rows(self, widths: Sequence[Value]) -> Value:
         if not widths:

@@ -70,7 +70,7 @@ def _is_row_item(store: Access, loop: flow.For, inner: flow.For, accesses: Acces
         moving = {atom: scale for atom, scale in form.terms.items() if loop.defines(atom)}
         if moving != ({inner.index: 1} if axis == layout.order[-1] else {}):
             return False
-        if not (prover.proves(form) and prover.proves(prover.extent_form(store.buffer, axis) - form - 1)):
+        if not prover.proves_in_range(form, store.buffer, axis):
             return False
     return layout.rank > 0 and layout.packing != buffers.STRIDED
 

@@ -103,7 +103,7 @@ class _Planner:
             elif isinstance(op, flow.If | flow.Loop):
                 condition = op.condition_value if isinstance(op, flow.If) else op.go_on
                 diverges = condition in varying or op in plan.uneven
-                bounds = diverges and (isinstance(op, flow.Loop) or bounds_indices(condition))
+                bounds = diverges and (isinstance(op, flow.Loop) or _bounds_indices(condition))
                 found = (self.examine(region.entry, masked or diverges, guarded or bounds) for region in op.regions)
                 obstacle = next(filter(None, found), None)
             elif isinstance(op, Checks) and not isinstance(op, checks.Point) and not _tests_floats(op):
@@ -146,7 +146,7 @@ class _Planner:
 
     @cached_property
     def _has_inner_loop(self) -> bool:
-        return any(isinstance(op, flow.Loop) for op in self.plan.loop.body.walk())
+        return not self.plan.loop.is_innermost
 
     def order_checks(self, ops: list[Op]) -> Obstacle | None:
         """When a lane fails, the scalar loop starts the whole vector again. So nothing may have been stored by then."""
@@ -234,10 +234,10 @@ def _steering(op: Op) -> list[Value]:
 
 def _tests_floats(op: Op) -> bool:
     """Whether a check says nothing about indices. Code after it is then safe to run even if it failed."""
-    return isinstance(op, checks.Check) and not bounds_indices(op.ok)
+    return isinstance(op, checks.Check) and not _bounds_indices(op.ok)
 
 
-def bounds_indices(condition: Value) -> bool:
+def _bounds_indices(condition: Value) -> bool:
     """Whether an access may have been proved in range by this condition."""
     pending = [condition]
     for value in pending:

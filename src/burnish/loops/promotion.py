@@ -120,11 +120,7 @@ def _hoist_loads(loop: flow.For, accesses: Accesses, context: PassContext) -> No
 
 
 def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
-    prover = accesses.prover
-    return all(
-        prover.proves(form) and prover.proves(prover.extent_form(access.buffer, axis) - form - 1)
-        for axis, form in enumerate(forms)
-    )
+    return all(accesses.prover.proves_in_range(form, access.buffer, axis) for axis, form in enumerate(forms))
 
 
 def may_be_missing(buffer: Value) -> bool:

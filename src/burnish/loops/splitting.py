@@ -28,10 +28,9 @@ def threaded(
     context = build.context
     if build.in_thread or build.in_remainder or not (context.target.threads and context.enabled("parallelize")):
         return None
-    has_inner_loop = any(isinstance(op, flow.Loop) for op in loop.body.walk())
     if build.sequential_depth >= 2 + is_heavy(loop):
         return None  # So deep in other loops it is almost surely short, and asking would cost more than it gains.
-    if not has_inner_loop and build.proves(build.difference(start, stop) + MAX_UNTHREADED):
+    if loop.is_innermost and build.proves(build.difference(start, stop) + MAX_UNTHREADED):
         return None
     if loop.independent and initial:
         return None  # A reduction that has been cut into parts already, as far as that pays.
@@ -110,7 +109,7 @@ def _undoable(build: Scheduler, loop: flow.For) -> list[Footprint] | None:
 
     ops, plan = loop.body.walk(), build.chosen_plan(loop)
     cycles = sum(map(cost_of, ops)) / OPS_PER_CYCLE / (plan.gain if plan else 1)
-    if not any(isinstance(op, flow.Loop) for op in ops) and cycles < WORK_PER_ITEM:
+    if loop.is_innermost and cycles < WORK_PER_ITEM:
         return None
     return footprints(loop, build.accesses)
 
@@ -127,8 +126,8 @@ def _share(
 ) -> Sequence[Value]:
     """The results of the split, then the loop's."""
     types = [i1] if kind is mem.Attempt else []
-    plan, is_innermost = build.chosen_plan(loop), not any(isinstance(op, flow.Loop) for op in loop.body.walk())
-    grain = plan.lanes * (4 if is_innermost else 1) if plan else 1
+    plan = build.chosen_plan(loop)
+    grain = plan.lanes * (4 if loop.is_innermost else 1) if plan else 1
 
     def run(begin: Value, end: Value, starts: Sequence[Value] = ()) -> Sequence[Value]:
         return build.on_one_thread(loop, build.add(start, begin), build.add(start, end), starts)

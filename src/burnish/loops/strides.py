@@ -262,9 +262,7 @@ class Strides:
 
     def proved_in_range(self, op: Access) -> bool:
         return all(
-            all(map(self._holds_in_any_lane, form.terms))
-            and self.prover.proves(form)
-            and self.prover.proves(self.prover.extent_form(op.buffer, axis) - form - 1)
+            all(map(self._holds_in_any_lane, form.terms)) and self.prover.proves_in_range(form, op.buffer, axis)
             for axis, form in enumerate(map(self.prover.affine, op.subscripts))
         )
 
@@ -281,10 +279,7 @@ class Strides:
                 return False
             if not form.coefficient(plan.loop.index):
                 continue
-            extent = self.prover.extent_form(op.buffer, axis)
-            if any(map(self._is_in_uneven_loop, form.terms)) or not all(
-                map(self.prover.proves, (form, extent - form - 1))
-            ):
+            if any(map(self._is_in_uneven_loop, form.terms)) or not self.prover.proves_in_range(form, op.buffer, axis):
                 return False
         return True
 

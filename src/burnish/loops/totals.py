@@ -37,7 +37,7 @@ def in_parts(
     for_each_part: Callable[[LoopBody], object],
 ) -> Sequence[Value]:
     """`run(begin, end, starts)` on stretches of `count` iterations, with the results merged in order."""
-    length = build.floordiv(build.add(count, build.sub(parts, 1)), parts)
+    length = build.ceildiv(count, parts)
     layouts = [BufferType(value.type, 1, (0,), DENSE) for value in initial]
     found = [build.insert(buffers.Alloc([build.constant(MOST_PARTS)], False, type=each)).result for each in layouts]
 

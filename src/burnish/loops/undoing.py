@@ -111,9 +111,7 @@ def with_undo(
             build.choose(ended, tuple, lambda: move(True))
             return [ended, *(build.select(ended, new, old) for new, old in zip((last, *totals), carried))]
 
-        return build.repeat_while(
-            0, build.floordiv(build.add(count, build.sub(rows, 1)), rows), [start, *initial], strip
-        )
+        return build.repeat_while(0, build.ceildiv(count, rows), [start, *initial], strip)
 
     pays = build.compare("gt", build.floordiv(spare_work, WORK_PER_ITEM), items(count))
     fits = build.compare("le", items(rows), MOST_ITEMS)

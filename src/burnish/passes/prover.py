@@ -273,6 +273,10 @@ class Prover:
         self._budget = outer
         return proved
 
+    def proves_in_range(self, form: Affine, buffer: Value, axis: int) -> bool:
+        """Whether a subscript is within its axis."""
+        return self.proves(form) and self.proves(self.extent_form(buffer, axis) - form - 1)
+
     def decides(self, predicate: str, gap: Affine) -> bool | None:
         """The truth of comparing `gap` with zero, if that can be proved."""
         if predicate in ("eq", "ne"):

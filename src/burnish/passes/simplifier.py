@@ -353,8 +353,8 @@ class Simplifier(Prover):
             return self.select(self.compare("lt", a, 0), self.add(a, b), inside)
         return a if self.proves(x) and self.proves(period - x - 1) else self.apply(ints.Mod, a, b)
 
-    def ceildiv(self, a: Index, divisor: int) -> Value:
-        return self.floordiv(self.add(a, divisor - 1), divisor)
+    def ceildiv(self, a: Index, divisor: Index) -> Value:
+        return self.floordiv(self.add(a, divisor - 1 if isinstance(divisor, int) else self.sub(divisor, 1)), divisor)
 
     def minimum(self, a: Index, b: Index) -> Value:
         return self._extreme(ints.Min, a, b, self.difference(b, a))
