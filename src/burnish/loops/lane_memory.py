@@ -150,7 +150,8 @@ class LaneMemory(LaneValues):
         """Whole rows are read, so that all their columns share the loads. Otherwise no more than from item to item."""
         build, lanes, (stride, column) = self.build, self.lanes, self.plan.woven[op]
         place, spare = self._along_memory(op, self.place(op), -(column or 0)), (stride - 1) * (column is None)
-        starts = [*range(0, (stride - 1) * lanes, lanes), (stride - 1) * lanes - (0 if self.count else spare)]
+        furthest = (stride - 1) * lanes - (0 if self.count else spare)  # That vector ends with the last lane's item.
+        starts = [min(start, furthest) for start in range(0, stride * lanes, lanes)]
         key = (buffers.Load, buffer, self.stores_made, stride, spare, *place)
         if (pieces := build.recall(key)) is None:
             limit = self.count and build.sub(build.mul(self.count, stride), spare)

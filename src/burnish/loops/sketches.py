@@ -216,9 +216,10 @@ class _Copier:
         )
         for region, new in zip(op.regions, copy.regions):
             old = region.entry
-            build = Builder(new.append(Block(each.type for each in old.arguments)), None, op.location)
+            build = Builder(Block(each.type for each in old.arguments), None, op.location)
             self.mapping.update(zip(old.arguments, build.block.arguments))
             build.insert(old.terminator.create(self._inline(old, set(checked), build), ()))
+            new.append(build.block)  # Only now, since folding may look at what the op around a block carries.
         return copy
 
     def _inline(self, block: Block, checked: set[Value], build: Builder) -> list[Value]:

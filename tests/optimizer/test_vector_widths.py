@@ -1,0 +1,54 @@
+"""Programs that go wrong, if at all, only for some machines. The tape stops at any access out of range."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from differential import compare_outcomes, observe
+
+from burnish.backends import tape
+from burnish.loops import lane_costs
+from burnish.passes import PassContext
+from burnish.pipeline import compile_call
+
+
+@pytest.fixture(params=[(16, False), (32, True), (64, True)], ids=["16 bytes", "32 with masks", "64 with masks"])
+def agrees(request, monkeypatch):
+    """Compares a function with CPython, on the arguments that `make` gives, and returns the trace."""
+    vector_bytes, masks = request.param
+    monkeypatch.setattr(lane_costs, "MIN_GAIN", 0.1)  # Legality must not rest on the cost model.
+
+    def compare(function, make):
+        context = PassContext(target=replace(tape.target(), vector_bytes=vector_bytes, masks=masks))
+        program = compile_call(function, make(), (), context)
+        run = tape.Variant(program.module, program.signature, context, function).entry(None)
+        compare_outcomes(observe(function, make()), observe(run, make()))
+        return context.trace
+
+    return compare
+
+
+def sums_of_quartets(x, n):
+    return x.reshape(n, 2, 2).sum(axis=(1, 2))
+
+
+def test_items_further_apart_than_a_vector_is_long_are_read_no_further_than_the_last(agrees):
+    assert "vectorize" in agrees(sums_of_quartets, lambda: (np.arange(256), 64)).optimizer
+
+
+def root_of_last_hit(out, marks, places, k):
+    last, limit = 0.0, marks[0, 1]
+    for j in range(out.shape[1]):
+        for i in range(len(out)):
+            out[i, places[i]] = out[i, j] + 0.5 if j != k else math.sqrt(last)
+            if marks[i, j] < limit:
+                last = i
+
+
+def test_a_sketch_of_a_loop_may_take_the_root_of_what_it_carries(agrees):
+    def make():
+        marks = np.sin(np.arange(120, dtype=np.float32)).reshape(40, 3)
+        return marks + 1, marks, np.arange(40, dtype=np.int32) % 3, 0
+
+    agrees(root_of_last_hit, make)
