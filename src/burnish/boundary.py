@@ -44,8 +44,9 @@ if TYPE_CHECKING:
 
 Form = tuple[Any, ...]
 
-# As in the dialects, which code that comes from the cache runs without.
+# The dialects take these from here, since code that comes from the cache runs without them.
 DENSE, ROWS, STRIDED = "dense", "rows", "strided"
+# The `error` of a check that fails where Python would go on with a number that compiled code cannot hold.
 OVERFLOW = "int-overflow"
 
 # What a suspended call hands over for a variable with no value, and for one from a path that was not taken.

@@ -8,6 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from burnish.boundary import DENSE as DENSE
+from burnish.boundary import ROWS as ROWS
+from burnish.boundary import STRIDED as STRIDED
 from burnish.dialects.storage import Buffer, Memory, reader, writer
 from burnish.ir import FloatType, IntType, InvalidIR, Op, Type, Value, VectorType, attribute, i1, i64, operand, operands
 from burnish.ir.evaluation import Evaluates, Evaluator, Fault
@@ -25,7 +28,6 @@ from burnish.ir.interfaces import (
     writes,
 )
 
-DENSE, ROWS, STRIDED = "dense", "rows", "strided"
 MAX_EXTENT = 2**60
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from burnish.boundary import OVERFLOW as OVERFLOW
 from burnish.dialects import ints
 from burnish.dialects.buffers import BufferType
 from burnish.ir import Builder, Op, Type, Value, attribute, i1, i64, operand, operands
@@ -13,8 +14,6 @@ from burnish.ir.interfaces import MAY_RAISE, Checks, Constants, Effect, Folds, H
 
 INT64: Interval = (-(2**63), 2**63 - 1)
 
-# The `error` of a check that fails where Python would go on with a number that compiled code cannot hold.
-OVERFLOW = "int-overflow"
 TOO_WIDE = "a Python int needs more than 64 bits"
 
 

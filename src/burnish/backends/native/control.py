@@ -9,7 +9,7 @@ from burnish.backends.native.efforts import is_unrolled, needs_loop_passes
 from burnish.backends.native.failures import OVERFLOWED
 from burnish.backends.native.pacing import pace
 from burnish.backends.native.pieces import THOROUGH
-from burnish.backends.native.writer import LIKELY, Edge, Writer, phi, row
+from burnish.backends.native.writer import CALL, LIKELY, Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.dialects.host import HostCall
 from burnish.ir import Block, Region, Value, i64
@@ -232,7 +232,7 @@ def write_handovers(out: Writer) -> None:
         out.leave_unless(out.let(f"icmp sgt i64 {status}, {OVERFLOWED}"), status)
         words = out.alloca(f"[{len(op.operands)} x i64]")
         out.store_words(words, op.operands)
-        site = ("ptr", "%call"), ("i64", len(out.unit.host_calls)), ("ptr", words)
+        site = CALL, ("i64", len(out.unit.host_calls)), ("ptr", words)
         out.call("host_call", "i64", *site, *[("ptr", "null"), ("i64", 0)] * 2)
         out.unit.host_calls.append(HostCall((), op.callee, op.takes, ("object", "None"), 0, 0))
         out.leave(status)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from burnish.backends.native import layouts
-from burnish.backends.native.memory import CALL, pointers
+from burnish.backends.native.memory import pointers
 from burnish.backends.native.polling import charge
-from burnish.backends.native.writer import Writer, row, spell
+from burnish.backends.native.writer import CALL, Writer, row, spell
 from burnish.dialects import heap
 from burnish.ir import Value, i1
 

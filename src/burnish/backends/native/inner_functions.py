@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from burnish.backends.native import arithmetic, layouts, memory, polling
 from burnish.backends.native.frames import bind_parameters, finish, open_frame
 from burnish.backends.native.outlining import Outline, gives_addresses, inputs_of, results_of
-from burnish.backends.native.writer import Writer, row, spell
+from burnish.backends.native.writer import CALL, Writer, row, spell
 from burnish.dialects import flow, mem, vectors
 from burnish.ir import Block, Op, Value
 from burnish.passes import free_values
@@ -96,7 +96,7 @@ def split(out: Writer, op: mem.Split) -> None:
     body.leave(layouts.OK)
     finish(body, ["ptr noalias %call", "ptr noalias %outer", *bounds])
 
-    job = ("ptr", "%call"), ("ptr", f"@{body.symbol}"), ("ptr", "%shared")
+    job = CALL, ("ptr", f"@{body.symbol}"), ("ptr", "%shared")
     size, stopped = (("i64", out[op.count]), ("i64", out[op.work]), ("i64", op.grain)), polling.site(out, op)
     status = out.call("split", "i64", *job, *size, ("i64", stopped))
     if isinstance(op, mem.Attempt):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from burnish.backends.native.memory import fetch_ahead
 from burnish.backends.native.writer import Writer, row, spell
 from burnish.dialects import flow, masked
 from burnish.dialects.vectors import lanes_of
@@ -22,8 +23,7 @@ def load(out: Writer, op: masked.Load) -> str:
     # A masked load that misses the cache does not set the prefetcher going, which shows if a loop has no other kind.
     if isinstance(out.loop, flow.For) and out.loop.step > 1:
         for offset in range(0, lanes_of(op.result) * op.result.type.scalar.bits // 8, 64):
-            ahead = out.let(f"getelementptr i8, ptr {out[op.address]}, i64 {PREFETCH_DISTANCE + offset}")
-            out.call("llvm.prefetch.p0", "void", ("ptr", ahead), ("i32", 0), ("i32", 3), ("i32", 1))
+            fetch_ahead(out, out.let(f"getelementptr i8, ptr {out[op.address]}, i64 {PREFETCH_DISTANCE + offset}"))
     mask, zeros = (spell(op.mask.type), out[op.mask]), (spell(op.result.type), "zeroinitializer")
     return _call(out, "load", op.result, op.zone, ("ptr", out[op.address]), ("i32", "1"), mask, zeros)
 

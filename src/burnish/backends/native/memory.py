@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from burnish.backends.native import layouts
-from burnish.backends.native.writer import Writer, literal, row, spell
+from burnish.backends.native.writer import CALL, Writer, literal, row, spell
 from burnish.dialects import heap, mem
 from burnish.dialects.host import HostCall
 from burnish.ir import Block, InvalidIR, Op, Value, i1, i8
-
-CALL = ("ptr", "%call")
 
 
 def plan_slots(blocks: Iterable[Block]) -> dict[int, range]:
@@ -67,9 +65,14 @@ def store(out: Writer, op: mem.Store) -> None:
     out.do(f"store {out.typed(op.value)}, ptr {out[op.address]}, align 1, !tbaa {out.unit.zone(op.zone)}")
 
 
+def fetch_ahead(out: Writer, address: str) -> None:
+    """Data that is to be read, into every level of cache."""
+    out.call("llvm.prefetch.p0", "void", ("ptr", address), ("i32", 0), ("i32", 3), ("i32", 1))
+
+
 @row(mem.Prefetch)
 def prefetch(out: Writer, op: mem.Prefetch) -> None:
-    out.call("llvm.prefetch.p0", "void", ("ptr", out[op.operands[0]]), ("i32", 0), ("i32", 3), ("i32", 1))
+    fetch_ahead(out, out[op.operands[0]])
 
 
 @row(mem.Table)
@@ -114,7 +117,7 @@ def host_call(out: Writer, op: HostCall) -> None:
     # A call that gives no array leaves its slot alone.
     cells = out.slots[op.slot] if any(result.type is mem.ptr for result in op.results) else range(0)
     slot = ("ptr", out.word("%cells", cells.start) if cells else "null"), ("i64", len(cells))
-    site = ("ptr", "%call"), ("i64", len(out.unit.host_calls))
+    site = CALL, ("i64", len(out.unit.host_calls))
     done = out.call("host_call", "i64", *site, ("ptr", words), *slot, *pointers(out, keep))
     out.raise_unless(out.let(f"icmp ne i64 {done}, 0"), op, None)
     out.load_words(words, op.results)

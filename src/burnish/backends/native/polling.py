@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from burnish.backends.native import layouts
 from burnish.backends.native.failures import Site
-from burnish.backends.native.writer import LIKELY, Writer
+from burnish.backends.native.writer import CALL, LIKELY, Writer
 from burnish.dialects import core, flow, host
 from burnish.ir import Op
 
@@ -38,7 +38,7 @@ def poll_if_spent(out: Writer, op: Op, left: str, otherwise: str, afterwards: st
     spent = out.fresh("b")
     out.do(f"br i1 {out.let(f'icmp sge i64 {left}, 0')}, label %{otherwise}, label %{spent}, {LIKELY}")
     out.start(spent)
-    go_on = out.call("poll", "i1", ("ptr", "%call"), attributes="nounwind cold")
+    go_on = out.call("poll", "i1", CALL, attributes="nounwind cold")
     # Another loop may be waiting for what a handler or a thread writes.
     if isinstance(op, flow.For) and op.go_on.constant == 1 and not out.unit.draws:
         out.lines[-1] += " memory(argmem: readwrite, inaccessiblemem: readwrite)"
@@ -60,7 +60,7 @@ def begin(out: Writer) -> None:
         out.unit.draws = True
         out.do(f"store i64 1, ptr {field(out, 'takes_turns')}")
     if core.Call in kinds:
-        out.leave_unless(out.call("find_stack_floor", "i1", ("ptr", "%call")), layouts.RAISED)
+        out.leave_unless(out.call("find_stack_floor", "i1", CALL), layouts.RAISED)
 
 
 def before_call(out: Writer, op: core.Call) -> None:

@@ -35,6 +35,7 @@ _RARE_ROWS = {"heap": "heap", "host": "foreign", "host_math": "host_math", "mask
 
 Edge = tuple[str, Sequence[str]]  # The label that control comes from, and the values that it brings.
 
+CALL = ("ptr", "%call")  # The first argument of most support functions.
 LIKELY = "!prof !0"
 WITHOUT_EFFECT = "nounwind willreturn memory(none)"
 LONG = 4000  # Past this many lines, LLVM's loop passes and its register allocator take far more than linear time.
