@@ -20,7 +20,7 @@ from burnish.cli.errors import CommandError, reporting_errors, summary_of
 from burnish.cli.loading import Subject, load_function
 from burnish.examples import EXAMPLES
 from burnish.report.calls import describe_call
-from burnish.report.notes import visible
+from burnish.report.wording import visible
 from burnish.runtime.dispatcher import python_function
 
 

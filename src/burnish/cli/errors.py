@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import typer
 
-from burnish.report.notes import short_path, visible
+from burnish.report.wording import short_path, visible
 
 BAD_INPUT = 2  # The exit status. 1 is for a check that has failed.
 MAX_MESSAGE = 400

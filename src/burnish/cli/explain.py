@@ -15,9 +15,10 @@ from burnish.cli.arguments import example_arguments
 from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function, run_script
 from burnish.cli.output import check_writable, write_text
-from burnish.report import baseline, notes, terminal
+from burnish.report import baseline, terminal
 from burnish.report.calls import composed, portable_path
 from burnish.report.explanation import Report, collecting_reports, report_on
+from burnish.report.wording import counted, visible
 from burnish.runtime.options import check_backend
 from burnish.trace import check_keywords
 from burnish.trace.documents import FormatError
@@ -70,7 +71,7 @@ def explain(
             from burnish.report.page import page
 
             write_text(html, page(reports, script, everything))
-            console.print(Text(notes.visible(f"Wrote {html}")), soft_wrap=True)
+            console.print(Text(visible(f"Wrote {html}")), soft_wrap=True)
         observed = [baseline.Observed(report, script) for report in reports] if save or check else []
         if check and not _passes(check, _own(expected, script, observed), observed, expected, console):
             raise typer.Exit(1)
@@ -78,7 +79,7 @@ def explain(
             replaced = _own(kept, script, observed)
             entries = [*(each for each in kept if each not in replaced), *(each.entry for each in observed)]
             write_text(save, baseline.write_baseline(sorted(entries, key=lambda each: (each.script or "", each.name))))
-            console.print(Text(notes.visible(f"Saved {notes.counted(len(reports), 'call')} in {save}")), soft_wrap=True)
+            console.print(Text(visible(f"Saved {counted(len(reports), 'call')} in {save}")), soft_wrap=True)
 
 
 def _options(fastmath: bool, disable: list[str] | None, backend: str | None) -> dict[str, Any]:
@@ -160,10 +161,10 @@ def _passes(
             console.print(Text("    ") + terminal.prose(detail), soft_wrap=True)
     if observed and (saved_on := expected[0].machine) != (here := observed[0].entry.machine):
         warning = f"the baseline is from {saved_on}, and this is {here}. Keep one for each kind of CPU to check it all."
-        console.print(Text.assemble(("note: ", "bold"), notes.visible(warning)), soft_wrap=True)
+        console.print(Text.assemble(("note: ", "bold"), visible(warning)), soft_wrap=True)
     if failures := sum(change.fails for change in changes):
-        verdict = f"{notes.counted(failures, 'change')} for the worse since {path}. If that is meant, run with --save."
+        verdict = f"{counted(failures, 'change')} for the worse since {path}. If that is meant, run with --save."
     else:
-        verdict = f"Nothing is lost since {path}, in {notes.counted(len(expected), 'call')}."
-    console.print(Text(notes.visible(verdict), "bold red" if failures else "green"), soft_wrap=True)
+        verdict = f"Nothing is lost since {path}, in {counted(len(expected), 'call')}."
+    console.print(Text(visible(verdict), "bold red" if failures else "green"), soft_wrap=True)
     return not failures

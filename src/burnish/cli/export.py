@@ -15,7 +15,7 @@ from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function
 from burnish.errors import UnsupportedError
 from burnish.export import Request
-from burnish.report.notes import visible
+from burnish.report.wording import visible
 
 _SUBJECT = re.compile(r"(.*):([\w.]+)(?:=(\w+))?", re.DOTALL)
 

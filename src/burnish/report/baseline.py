@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from burnish.ir import Location
-from burnish.report import notes
+from burnish.report import notes, wording
 from burnish.report.calls import composed, portable_path
 from burnish.trace import KEYWORDS, Decline
 from burnish.trace.documents import Fields, read_document, write_document
@@ -134,7 +134,7 @@ class Observed:
     def where(self, place: Place | None) -> str:
         call = self.report.call
         file, line = next((key for key, own in self.places.items() if own == place), (call.file, call.line))
-        return f"{notes.short_path(file)}:{line}"
+        return f"{wording.short_path(file)}:{line}"
 
     def declines(self, opt: str, place: Place | None) -> list[Decline]:
         found = (each for each in self.report.trace.declines if each.opt == (KEYWORDS[opt].follows or opt))

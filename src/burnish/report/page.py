@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from burnish.report import graph, notes
+from burnish.report import graph, notes, wording
 from burnish.report.timeline import timeline
 from burnish.trace import KEYWORDS
 
@@ -47,23 +47,24 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: notes.visible(value) if type(value) is str else value,
+        finalize=lambda value: wording.visible(value) if type(value) is str else value,
     )
-    templates.globals.update(notes=notes, graph=graph, timeline=timeline, coloured=_coloured, KEYWORDS=KEYWORDS)
+    templates.globals.update(notes=notes, wording=wording, graph=graph, timeline=timeline)
+    templates.globals.update(coloured=_coloured, KEYWORDS=KEYWORDS)
     templates.filters["prose"] = _prose
     return templates
 
 
 def _prose(text: str) -> Markup:
     """With what stands in backticks as code."""
-    pieces = map(escape, notes.visible(text).split("`"))
+    pieces = map(escape, wording.visible(text).split("`"))
     return Markup().join(Markup("<code>{}</code>").format(each) if at % 2 else each for at, each in enumerate(pieces))
 
 
 def _coloured(listing: notes.Listing) -> list[list[tuple[str, str]]]:
     """For each line, its pieces of text and the style of each."""
     lines: list[list[tuple[str, Any]]] = [[]]
-    code = "\n".join(notes.visible(line.text) for line in listing.lines)
+    code = "\n".join(wording.visible(line.text) for line in listing.lines)
     for _, token, text in PythonLexer().get_tokens_unprocessed(code + "\n"):
         style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
         for number, piece in enumerate(text.split("\n")):

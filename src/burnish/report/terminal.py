@@ -12,8 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from burnish.report import notes
-from burnish.report.notes import Line, Listing, visible
+from burnish.report.notes import Line, Listing
 from burnish.report.timeline import Timeline, timeline
+from burnish.report.wording import duration, short_path, visible
 
 if TYPE_CHECKING:
     from burnish.report.explanation import Report
@@ -38,13 +39,13 @@ def text_for(report: Report, console: Console, everything: bool = False) -> str:
 def _parts(report: Report, everything: bool) -> Iterator[RenderableType]:
     call = report.call
     yield Text.assemble((visible(call.name), "bold"), visible(f"({', '.join(call.arguments)})"))
-    yield Text(visible(" · ".join([f"{notes.short_path(call.file)}:{call.line}", *notes.settings(report)])), "dim")
+    yield Text(visible(" · ".join([f"{short_path(call.file)}:{call.line}", *notes.settings(report)])), "dim")
     summary = [Text.assemble((value, "bold"), f" {label}") for value, label in notes.figures(report)]
     yield Text(" · ").join(summary) if report.stages else Text("Not compiled.", "bold red")
     for number, listing in enumerate(notes.listings(report, everything)):
         yield Text()
         if number:
-            place = f"{notes.short_path(listing.file)}:{listing.lines[0].number}"
+            place = f"{short_path(listing.file)}:{listing.lines[0].number}"
             yield Text.assemble((visible(listing.name), "bold"), (f"  {visible(place)}", "dim"))
         yield _source(listing)
     if report.memory:
@@ -133,7 +134,7 @@ def _times(report: Report) -> Table:
     table.add_column()
     table.add_column(justify="right")
     for stage, seconds in report.seconds.items():
-        table.add_row(stage, notes.duration(seconds), Text("▇" * round(BAR_WIDTH * seconds / longest), "blue"))
+        table.add_row(stage, duration(seconds), Text("▇" * round(BAR_WIDTH * seconds / longest), "blue"))
     return table
 
 
