@@ -17,7 +17,7 @@ import pytest
 import burnish
 
 ROOT = Path(__file__).parents[1]
-PROGRAMS = {"burnish": [sys.executable, "-c", "from burnish.cli import main; main()"], "python": [sys.executable]}
+PROGRAMS = {"burnish": [sys.executable, "-m", "burnish"], "python": [sys.executable]}
 
 
 def examples_of(page):

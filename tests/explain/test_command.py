@@ -8,7 +8,7 @@ import sys
 import pytest
 from explain.programs import HEAT, HOSTILE, MARKUP
 
-from burnish.cli import output
+import burnish
 
 
 def under(text, source):
@@ -166,6 +166,7 @@ def test_markup_in_the_source_is_shown_as_text(project, run, monkeypatch):
         ("heat.py --html absent/page.html", "there is no folder absent"),
         ("heat.py --html .", "it is a folder"),
         ("heat.py --html plain.py", "the name of a Python file"),
+        ("heat.py --html readings.csv", "cannot write the page over readings.csv"),
         ("heat.py --html out --save out", "that is the baseline"),
         ("heat.py --check absent.json", "there is no baseline absent.json"),
     ],
@@ -177,6 +178,7 @@ def test_bad_input_gets_one_short_error(project, run, arguments, message):
     project("imports.py", "\n#\nimport not_installed\n")
     project("exits.py", "raise SystemExit(3)\n")
     project("plain.py", "x = 1\n")
+    project("readings.csv", "1,2\n")
     text = run("explain", *arguments.split(), status=2)
     assert text.startswith("error: ")
     assert message in text
@@ -189,7 +191,7 @@ def test_a_failed_write_leaves_the_earlier_file(project, run, monkeypatch):
 
     project("heat.py", HEAT)
     page = project("page.html", "earlier")
-    monkeypatch.setattr(output.os, "fsync", disk_is_full)
+    monkeypatch.setattr(os, "fsync", disk_is_full)
     text = run("explain", "heat.py:laplacian", "f8[:]", "--html", "page.html", status=2)
     assert text == "error: cannot write page.html: No space left on device\n"
     assert page.read_text() == "earlier"
@@ -234,6 +236,11 @@ def test_bench_says_why_it_has_no_speedup_to_stand_by(project, run, arguments, s
     """
     project("odd.py", source)
     assert message in run("bench", *arguments.split(), status=status)
+
+
+def test_the_package_runs_as_the_command_and_tells_its_version():
+    shown = subprocess.check_output([sys.executable, "-m", "burnish", "--version"], text=True)
+    assert shown == f"burnish {burnish.__version__}\n"
 
 
 def test_importing_burnish_loads_nothing_that_reports_need():

@@ -1,5 +1,6 @@
 """`burnish opt`, as a user meets it."""
 
+import os
 import re
 
 import numpy as np
@@ -106,6 +107,7 @@ def test_every_pass_is_listed_with_a_description():
         (["-p", "repeat(" * 5000], BRANCHES, "at most 16 deep"),
         (["no-such-file.ir"], "", "cannot read no-such-file.ir"),
         (["."], "", "cannot read ."),
+        (["-o", "script.py"], BRANCHES, "that is the name of a Python file"),
         (["-o", "no/such/folder"], BRANCHES, "cannot write no/such/folder"),
         ([], BRANCHES.encode("utf-16"), "is not UTF-8"),
         ([], "", "<stdin>:1:1: error: expected `func`"),
@@ -133,6 +135,16 @@ def test_every_pass_is_listed_with_a_description():
 )
 def test_errors(arguments, text, message):
     assert message in error(*arguments, text=text)
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def disk_is_full(_):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "in.ir").write_text(BRANCHES, "utf-8")
+    monkeypatch.setattr(os, "fsync", disk_is_full)
+    assert "No space left on device" in error(path, "-p", "gvn", "-o", path)
+    assert path.read_text("utf-8") == BRANCHES
 
 
 def test_input_past_the_limit_is_refused(monkeypatch):

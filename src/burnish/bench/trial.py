@@ -42,7 +42,7 @@ class Trial:
         if not compiled.signatures:
             for _, _, reason, location, advice in compiled.fallbacks:
                 raise UnsupportedError(reason, location, advice)
-            raise UnsupportedError("BURNISH_DISABLE is set")
+            raise UnsupportedError("BURNISH_DISABLE is set", help="unset it")
         return measured
 
     def difference(self, compiled: Measurement) -> str | None:

@@ -59,6 +59,11 @@ def example_arguments(
     return list(map(made, args)), {name: made(value) for name, value in kwargs.items()}
 
 
+def split_at_commas(texts: Sequence[str] | None) -> list[str]:
+    """The words of an option that may be repeated, and that takes several."""
+    return [word.strip() for text in texts or () for word in text.split(",")]
+
+
 def _read(text: str, namespace: dict[str, Any]) -> Any:
     try:
         tree = ast.parse(text.strip(), mode="eval")

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
-from burnish.cli.arguments import example_arguments
+from burnish.cli.arguments import example_arguments, split_at_commas
 from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function, run_script
 from burnish.cli.output import check_writable, write_text
@@ -85,7 +85,7 @@ def explain(
 def _options(fastmath: bool, disable: list[str] | None, backend: str | None) -> dict[str, Any]:
     """Those that are to replace the decorator's."""
     try:
-        disabled = check_keywords(keyword.strip() for text in disable or () for keyword in text.split(","))
+        disabled = check_keywords(split_at_commas(disable))
         options = {"fastmath": fastmath, "disabled": disabled, "backend": backend and check_backend(backend)}
     except ValueError as error:
         raise CommandError(str(error)) from None
@@ -99,6 +99,9 @@ def _check_outputs(file: str, html: Path | None, save: Path | None, check: Path 
             raise CommandError(f"cannot write {path}: that is the source file")
     if html and html.resolve() in [path.resolve() for path in (save, check) if path]:
         raise CommandError(f"cannot write the page to {html}: that is the baseline")
+    if html and html.suffix.lower() not in (".html", ".htm") and html.is_file() and html.stat().st_size:
+        # Someone who takes `--html` for a flag would lose the file that was meant for the script.
+        raise CommandError(f"cannot write the page over {html}", "follow --html with a name that ends with .html")
 
 
 def _compile(

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from burnish.cli.arguments import example_arguments
+from burnish.cli.arguments import example_arguments, split_at_commas
 from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function
 from burnish.errors import UnsupportedError
@@ -41,9 +41,8 @@ def export(
 
     with reporting_errors():
         requests = [_request(*call) for call in _grouped(calls)]
-        keywords = disable and [keyword.strip() for text in disable for keyword in text.split(",")]
         try:
-            written = export_all(requests, to, cpu, fastmath or None, keywords or None)
+            written = export_all(requests, to, cpu, fastmath or None, split_at_commas(disable) or None)
         except UnsupportedError as error:
             typer.echo(visible(str(error)), err=True)
             raise typer.Exit(1) from None

@@ -16,6 +16,8 @@ from time import perf_counter
 import numpy as np
 
 from burnish.cli import opt_calls as calls
+from burnish.cli.errors import CommandError, summary_of
+from burnish.cli.output import check_writable, write_text
 from burnish.errors import UnsupportedError
 from burnish.ir import InvalidIR, Location, Module, ParseError, parse_module, print_dot, print_module, verify
 from burnish.passes import PassContext, PassManager, PassRun
@@ -26,10 +28,6 @@ MAX_CHARACTERS = 2**26
 
 class Failure(Exception):
     pass
-
-
-def _summary(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ").partition("\n")[0][:300]
 
 
 def load_extension(name: str) -> None:
@@ -50,7 +48,7 @@ def load_extension(name: str) -> None:
     except Exception as error:
         lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename.endswith(path.name)]
         place = f"{name}:{lines[-1]}: " if lines else ""
-        raise Failure(f"{place}error: cannot load {name}: {_summary(error)}") from error
+        raise Failure(f"{place}error: cannot load {name}: {summary_of(error)}") from error
 
 
 def passes_table() -> str:
@@ -125,17 +123,19 @@ class Session:
 
     def write(self, text: str, output: Path | None) -> None:
         """As UTF-8, whatever the terminal's encoding, since it is to be read back."""
-        data = text.encode("utf-8", "backslashreplace")
         try:
             if output:
-                output.write_bytes(data)
+                check_writable(output)
+                write_text(output, text)
             else:
                 with suppress(BrokenPipeError):
                     sys.stdout.flush()
-                    sys.stdout.buffer.write(data)
+                    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
                     sys.stdout.buffer.flush()
+        except CommandError as error:
+            raise Failure(f"error: {error}") from None
         except OSError as error:
-            raise Failure(f"error: cannot write {output or 'the output'}: {error.strerror}") from None
+            raise Failure(f"error: cannot write the output: {error.strerror}") from None
 
     def timings(self) -> str:
         rows = [*self.seconds, ("total", sum(seconds for _, seconds in self.seconds))]
@@ -159,7 +159,7 @@ class Session:
             if isinstance(error, AttributeError) and error.obj is builtins:
                 reason = f"{call.text} needs the host's object `{error.name}`, which IR text does not hold"
                 raise self._error_at(place, reason) from error
-            raise self._error_at(place, f"{call.text} raised {_summary(error)}") from error
+            raise self._error_at(place, f"{call.text} raised {summary_of(error)}") from error
         if call.expected is not calls.UNSTATED and not calls.agrees(result, call.expected):
             raise self._error_at(place, f"{call.text} gives {result!r}, not {call.expected!r}")
         changed = [at for at, before in arrays.items() if not np.array_equal(before, arguments[at], equal_nan=True)]
@@ -194,7 +194,7 @@ class Session:
             return Failure(f"{self._error_at(error.op.location if error.op else None, str(error))}{note}")
         if isinstance(error, UnsupportedError):
             return Failure(f"{self._error_at(error.location, error.reason)}{note}")
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else _summary(error)
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else summary_of(error)
         return Failure(f"{self.file}: error: cannot handle this IR: {cause}{note}\nhelp: `--traceback` shows where")
 
     def _error_at(self, place: Location | None, reason: str) -> Failure:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 
 from burnish.cli.errors import CommandError
+from burnish.export.files import write_together
 
 
 def check_writable(path: Path) -> None:
@@ -23,22 +23,11 @@ def check_writable(path: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    """The text goes to a new file beside the old one, which it replaces only when it is whole."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".burnish-{os.getpid()}.tmp")
+    content = text.encode("utf-8", "backslashreplace")
     try:
         if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout.
-            path.write_text(text, encoding="utf-8")
-            return
-        try:
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+            path.write_bytes(content)
+        else:
+            write_together({path: content})
     except OSError as error:
         raise CommandError(f"cannot write {path}: {error.strerror}") from None
