@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import CodeType
 
 from benchmarks.families.family import Family
 from burnish.bench.program import Kernel
+from burnish.sources import nested_code
 
 PAGE = Path(__file__).parents[2] / "docs" / "supported.md"
 
@@ -47,14 +47,9 @@ def _supported() -> Iterator[tuple[str | None, str]]:
 
 def _names_in(kernel: Kernel) -> set[str]:
     """Its parameters and attributes, and the names and modules of the functions in its closure."""
-    found = _names_in_code(kernel.__code__)
+    found = {name for code in nested_code(kernel.__code__) for name in (*code.co_names, *code.co_varnames)}
     for cell in kernel.__closure__ or ():
         value = cell.cell_contents
         found.add(value if isinstance(value, str) else getattr(value, "__name__", ""))
         found.update(str(getattr(value, "__module__", "")).replace("scimath", "emath.").replace("_", "").split("."))
     return found
-
-
-def _names_in_code(code: CodeType) -> set[str]:
-    inner = (_names_in_code(each) for each in code.co_consts if isinstance(each, CodeType))
-    return {*code.co_names, *code.co_varnames}.union(*inner)

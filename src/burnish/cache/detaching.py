@@ -6,7 +6,6 @@ would bring in all the rest. So such a helper is made from its module's bytecode
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
@@ -14,17 +13,11 @@ from typing import Any
 
 from burnish.cache.store import digest_of
 from burnish.cache.survey import Indescribable
+from burnish.sources import nested_code
 
 
 def is_in_compiler(module: str) -> bool:
     return module.startswith(("burnish.library.", "burnish.specialize."))
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    found = [code]
-    for each in found:
-        yield each
-        found += [constant for constant in each.co_consts if type(constant) is CodeType]
 
 
 def mark(code: CodeType) -> str:
@@ -42,7 +35,7 @@ def _module_code(module: str, file: str) -> CodeType:
 def code_of(module: str, file: str, wanted: str) -> CodeType:
     name = wanted.partition(" ")[0]
     return next(
-        each for each in _nested(_module_code(module, file)) if each.co_qualname == name and mark(each) == wanted
+        each for each in nested_code(_module_code(module, file)) if each.co_qualname == name and mark(each) == wanted
     )
 
 
@@ -60,7 +53,9 @@ def globals_used(function: FunctionType) -> dict[str, Any]:
 def _global_names(code: CodeType) -> list[str]:
     import dis
 
-    steps = [step for each in _nested(code) for step in dis.get_instructions(each) if step.opname.endswith("_GLOBAL")]
+    steps = [
+        step for each in nested_code(code) for step in dis.get_instructions(each) if step.opname.endswith("_GLOBAL")
+    ]
     if any(step.opname != "LOAD_GLOBAL" for step in steps):
         raise Indescribable("a global that is assigned")
     return sorted({step.argval for step in steps})

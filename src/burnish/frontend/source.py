@@ -151,12 +151,10 @@ def _compiled(text: str, file: str, flags: int, under_pytest: bool, only: int | 
     elif only is not None:
         tree = ast.Module([_parse(text).body[only]], [])
     try:
-        found = [compile(tree, file, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)]
+        code = compile(tree, file, "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError:
         return []
-    for code in found:
-        found.extend(constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return found
+    return sources.nested_code(code)
 
 
 def _first_line(node: ast.stmt | ast.expr) -> int:

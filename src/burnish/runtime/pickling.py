@@ -95,17 +95,12 @@ def _texts(function: Any, by_value: Any) -> Iterator[tuple[CodeType, list[str]]]
                 yield value.__code__, lines
             files.add(value.__code__.co_filename)
             parts += value.__defaults__, value.__kwdefaults__, *(value.__closure__ or ())
-            parts += map(value.__globals__.get, _names_in(value.__code__))
+            parts += (
+                value.__globals__.get(name) for code in sources.nested_code(value.__code__) for name in code.co_names
+            )
         else:
             parts += gc.get_referents(value)
         for part in parts:
             if gc.is_tracked(part) and id(part) not in seen:
                 seen.add(id(part))
                 found.append(part)
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)

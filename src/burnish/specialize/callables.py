@@ -8,7 +8,6 @@ compiled code had made it, so it cannot be returned or compared, and the caller 
 from __future__ import annotations
 
 import dis
-from collections.abc import Iterator
 from functools import partial
 from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
@@ -17,6 +16,7 @@ from burnish import boundary
 from burnish.boundary import Field, Input
 from burnish.declaring import dataclass
 from burnish.matching import MISSING, find
+from burnish.sources import nested_code
 from burnish.specialize import routines
 from burnish.specialize.calls import FOREIGN_PACKAGES
 from burnish.specialize.inputs import is_compiled_function, is_plain_class
@@ -57,15 +57,14 @@ def _definition(value: Any) -> object:
     if type(function) is not FunctionType or function.__kwdefaults__ or id(function) in EXTENSIONS:
         return None
     code, package = function.__code__, str(function.__module__).partition(".")[0]
-    if package in FOREIGN_PACKAGES or "__class__" in code.co_freevars or {*_assigned_cells(code)} & {*code.co_freevars}:
+    if package in FOREIGN_PACKAGES or "__class__" in code.co_freevars or _assigned_cells(code) & {*code.co_freevars}:
         return None
     return code
 
 
-def _assigned_cells(code: CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in ("STORE_DEREF", "DELETE_DEREF"))
-    for constant in code.co_consts:
-        yield from _assigned_cells(constant) if isinstance(constant, CodeType) else ()
+def _assigned_cells(code: CodeType) -> set[str]:
+    steps = (step for each in nested_code(code) for step in dis.get_instructions(each))
+    return {step.argval for step in steps if step.opname in ("STORE_DEREF", "DELETE_DEREF")}
 
 
 def observe(cx: Any, source: boundary.Source, value: Any) -> Abstract | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from burnish import boundary
@@ -11,6 +10,7 @@ from burnish.dialects import py
 from burnish.errors import UnsupportedError
 from burnish.ir import Block
 from burnish.passes.simplifier import Kind
+from burnish.sources import nested_code
 from burnish.specialize import storage
 from burnish.specialize.control import Diverges
 from burnish.specialize.families import NeedsHeap
@@ -96,9 +96,7 @@ def _folded(cx: Interpreter, op: py.Display, items: Sequence[Abstract]) -> Abstr
         wanted = sorted(map(repr, {cx.static(item, "an item") for item in items}))
     except (UnsupportedError, TypeError):
         return None
-    constants: list[Any] = [cx.frame.home.__code__]
-    for constant in constants:
-        constants += constant.co_consts if isinstance(constant, CodeType) else ()
+    for constant in (each for code in nested_code(cx.frame.home.__code__) for each in code.co_consts):
         if type(constant) is frozenset and sorted(map(repr, constant)) == wanted:
             holder = cx.findings.literals.setdefault(id(constant), boundary.Supplied(constant))
             return cx.outside(boundary.Entry(holder, "value"), constant)
