@@ -80,6 +80,7 @@ def make_bundle(requests: Sequence[Request], target: Target, changes: dict[str, 
     for entry in entries:
         dce(entry.function, PassContext(module=context.module))
     expand(context.module, context, entries=[entry.function for entry in entries])
-    if any(result.rank is not None for entry in entries for result in entry.results):
+    bundle = Bundle(context.module, entries, context, objects)
+    if bundle.gives_arrays:
         slots.drop.within(context.module, alignment_for(context))
-    return Bundle(context.module, entries, context, objects)
+    return bundle

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from burnish.backends.c.compiler import CompilerError
 from burnish.backends.c.loading import Library
 from burnish.backends.c.store import Store
 from burnish.backends.c.writer import MISSED
-from burnish.backends.crossing import Crossing
+from burnish.backends.crossing import Crossing, CrossingVariant, Outcome
 from burnish.backends.failures import exception_for, with_frames
-from burnish.backends.overflow import Finisher, Function, OnOverflow
+from burnish.backends.overflow import Function, OnOverflow
 from burnish.boundary import Signature
 from burnish.dialects.checks import OVERFLOW
-from burnish.errors import UnsupportedError, errstate_raises
+from burnish.errors import UnsupportedError
 from burnish.ir import Module
 from burnish.passes import PassContext
 
 
-class Variant:
+class Variant(CrossingVariant):
     """The arguments are those of the native backend's `Variant`."""
 
     def __init__(
@@ -29,36 +30,24 @@ class Variant:
         function: Function,
         on_overflow: OnOverflow | None = None,
     ) -> None:
-        self.signature, self._function = signature, function
-        self._finisher = Finisher(function, on_overflow) if on_overflow else None
+        super().__init__(signature, function, on_overflow)
         try:
             self._library = Library(module, context)
         except CompilerError as error:
             advice = 'name a working GCC or Clang in CC, or use `backend="native"`, which needs neither'
             raise UnsupportedError(str(error), None, advice) from error
 
-    def entry(self, previous: Function) -> Function:
-        def compiled(*args: Any, **kwargs: Any) -> Any:
-            if errstate_raises():
-                return self._function(*args, **kwargs)
-            store = Store(self._library)
-            try:
-                crossing = Crossing(self.signature, store)
-                values = crossing.enter(args, kwargs)
-                successor, result = (previous, None) if values is None else self._run(crossing, store, values, previous)
-            finally:
-                self._library.close(store.frame)
-            return successor(*args, **kwargs) if successor else result
+    def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any], previous: Function) -> Outcome:
+        store = Store(self._library)
+        try:
+            crossing = Crossing(self.signature, store)
+            values = crossing.enter(args, kwargs)
+            return (previous, None) if values is None else self._run(crossing, store, values, previous)
+        finally:
+            self._library.close(store.frame)
 
-        return compiled
-
-    def _run(
-        self, crossing: Crossing, store: Store, values: list[Any], previous: Function
-    ) -> tuple[Function | None, Any]:
-        """The function that has to take the call over, or else None and the result."""
-        signature = self.signature
-        saved = [crossing.found[number] for number in signature.written_before_overflow if self._finisher]
-        copies = [(array, array.copy()) for array in saved]
+    def _run(self, crossing: Crossing, store: Store, values: list[Any], previous: Function) -> Outcome:
+        signature, copies = self.signature, self._copies(crossing)
         store.hold_copies()
         status, given = self._library.run(store.frame, values)
         if status == MISSED:

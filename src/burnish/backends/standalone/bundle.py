@@ -66,6 +66,10 @@ class Bundle(NamedTuple):
     context: PassContext
     objects: Mapping[str, Any]  # The exception classes that checks name, other than the builtin ones.
 
+    @property
+    def gives_arrays(self) -> bool:
+        return any(item.rank is not None for entry in self.entries for item in entry.results)
+
 
 class Exporter(Protocol):
     """A backend that can export is a module with these names too."""

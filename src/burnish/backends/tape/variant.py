@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from burnish.backends.crossing import CrossingVariant, Outcome
 from burnish.backends.failures import exception_for, with_frames
-from burnish.backends.overflow import Finisher, Function, OnOverflow
+from burnish.backends.overflow import Function, OnOverflow
 from burnish.backends.tape.host import Host, is_lowered
 from burnish.backends.tape.machine import Machine
 from burnish.boundary import Signature
 from burnish.dialects.checks import OVERFLOW, Point
-from burnish.errors import UnsupportedError, errstate_raises
+from burnish.errors import UnsupportedError
 from burnish.ir import Module
 from burnish.ir.evaluation import Frame, Missed, Raised
 from burnish.passes.manager import PassContext
 from burnish.resuming.states import Suspended
 
 
-class Variant:
+class Variant(CrossingVariant):
     """The module may be at any typed stage. The arguments are those of the native backend's `Variant`."""
 
     def __init__(
@@ -26,30 +27,21 @@ class Variant:
         module: Module,
         signature: Signature,
         context: PassContext,
-        function: Callable[..., Any],
+        function: Function,
         on_overflow: OnOverflow | None = None,
     ) -> None:
-        self.signature, self._function = signature, function
-        self._finisher = Finisher(function, on_overflow) if on_overflow else None
+        super().__init__(signature, function, on_overflow)
         self._machine, self._lowered = Machine(module), is_lowered(module)
         self._machine.tape(module.main)
 
-    def entry(self, previous: Callable[..., Any]) -> Callable[..., Any]:
-        def compiled(*args: Any, **kwargs: Any) -> Any:
-            if errstate_raises():
-                return self._function(*args, **kwargs)
-            host = Host(self.signature, self._lowered)
-            values = host.crossing.enter(args, kwargs)
-            successor, result = (previous, None) if values is None else self._run(host, values, previous)
-            return successor(*args, **kwargs) if successor else result
+    def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any], previous: Function) -> Outcome:
+        host = Host(self.signature, self._lowered)
+        values = host.crossing.enter(args, kwargs)
+        return (previous, None) if values is None else self._run(host, values, previous)
 
-        return compiled
-
-    def _run(self, host: Host, values: list[Any], previous: Function) -> tuple[Function | None, Any]:
-        """The function that has to take the call over, or else None and the result."""
+    def _run(self, host: Host, values: list[Any], previous: Function) -> Outcome:
         signature, crossing, frame = self.signature, host.crossing, Frame(host)
-        saved = [crossing.found[number] for number in signature.written_before_overflow if self._finisher]
-        copies, lasts = [(array, array.copy()) for array in saved], True
+        copies, lasts = self._copies(crossing), True
         try:
             return None, crossing.box(signature.result, self._machine.call(values, frame))
         except Missed:

@@ -31,15 +31,11 @@ _CLASSES = {"b": "Uint", "i": "Int", "u": "Uint", "f": "Float", "c": "Float"}
 def emit_bundle(bundle: Bundle, names: Sequence[str]) -> Image:
     """The module, which exports the entries under these names."""
     entries = {name: entry.function.name for name, entry in zip(names, bundle.entries, strict=True)}
-    helpers = {ALLOCATE: ALLOCATE, FREE: FREE} | ({DROP: slots.drop.name} if _gives_arrays(bundle) else {})
+    helpers = {ALLOCATE: ALLOCATE, FREE: FREE} | ({DROP: slots.drop.name} if bundle.gives_arrays else {})
     image, sites = emit(bundle.module, bundle.context, entries, helpers, MAX_DEPTH)
     errors = [_error(site, bundle) for site in sites]
     image.custom[ERRORS] = json.dumps(errors, separators=(",", ":")).encode()
     return image
-
-
-def _gives_arrays(bundle: Bundle) -> bool:
-    return any(item.rank is not None for entry in bundle.entries for item in entry.results)
 
 
 def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
@@ -58,7 +54,7 @@ def export_files(bundle: Bundle, name: str) -> dict[str, bytes]:
         "words": WORDS,
         "word": WORD,
         "classes": {item.dtype.name: _array_class(item) for item in items},
-        "gives_arrays": _gives_arrays(bundle),
+        "gives_arrays": bundle.gives_arrays,
         "has_complex": any(item.dtype.kind == "c" for item in items),
         "functions": [_described(exported, entry) for exported, entry in zip(names, bundle.entries)],
     }

@@ -102,7 +102,3 @@ OPCODES = {
     if name != "-"
 }
 TESTS = frozenset(f"eqz {_INT_TESTS} {_FLOAT_TESTS} any_true bitmask".split())  # Of scalars, these give an i32.
-
-
-def is_simd(name: str) -> bool:
-    return OPCODES[name][0] == SIMD_PREFIX

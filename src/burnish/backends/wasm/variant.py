@@ -5,13 +5,13 @@ The code works on copies, so a call that misses a guard or overflows has changed
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from burnish import boundary
-from burnish.backends.crossing import Crossing
+from burnish.backends.crossing import Crossing, CrossingVariant, Outcome
 from burnish.backends.failures import exception_for, with_frames
-from burnish.backends.overflow import Finisher, Function, OnOverflow
+from burnish.backends.overflow import Function, OnOverflow
 from burnish.backends.standalone import expand
 from burnish.backends.standalone.expansion import CLOSE
 from burnish.backends.wasm import engine
@@ -22,7 +22,7 @@ from burnish.backends.wasm.store import Store
 from burnish.dialects import heap, mem
 from burnish.dialects.checks import OVERFLOW
 from burnish.dialects.core import Return
-from burnish.errors import UnsupportedError, errstate_raises
+from burnish.errors import UnsupportedError
 from burnish.ir import FunctionDefinition, Module, Value
 from burnish.ir.interfaces import Carries, Pure, Terminator
 from burnish.passes.manager import PassContext
@@ -31,7 +31,7 @@ MAIN = "main"
 MAX_IDLE_BYTES = 2**28  # A memory never shrinks, so an instance that has grown past this is dropped.
 
 
-class Variant:
+class Variant(CrossingVariant):
     """The arguments are those of the native backend's `Variant`."""
 
     def __init__(
@@ -39,11 +39,10 @@ class Variant:
         module: Module,
         signature: boundary.Signature,
         context: PassContext,
-        function: Callable[..., Any],
+        function: Function,
         on_overflow: OnOverflow | None = None,
     ) -> None:
-        self.signature, self._function = signature, function
-        self._finisher = Finisher(function, on_overflow) if on_overflow else None
+        super().__init__(signature, function, on_overflow)
         main = module.main
         self._written = _written_inputs(main, signature)
         self._handles = [at for at, kind in enumerate(main.result_types) if kind is heap.handle]
@@ -55,27 +54,20 @@ class Variant:
         self._compiled: Any = None  # A report needs no engine.
         self._idle: list[engine.Instance] = []  # Each call takes one, so that threads never share.
 
-    def entry(self, previous: Callable[..., Any]) -> Callable[..., Any]:
+    def entry(self, previous: Function) -> Function:
         engine.require_wasmtime()
         self._compiled = self._compiled or engine.compile_binary(self._image.binary())
+        return super().entry(previous)
 
-        def compiled(*args: Any, **kwargs: Any) -> Any:
-            if errstate_raises():
-                return self._function(*args, **kwargs)
-            crossing = Crossing(self.signature, store := Store())
-            values = crossing.enter(args, kwargs)
-            successor, result = (previous, None) if values is None else self._run(crossing, store, values, previous)
-            return successor(*args, **kwargs) if successor else result
-
-        return compiled
+    def _call(self, args: Sequence[Any], kwargs: Mapping[str, Any], previous: Function) -> Outcome:
+        crossing = Crossing(self.signature, store := Store())
+        values = crossing.enter(args, kwargs)
+        return (previous, None) if values is None else self._run(crossing, store, values, previous)
 
     def assembly(self) -> str:
         return self._image.text()
 
-    def _run(
-        self, crossing: Crossing, store: Store, values: Sequence[Any], previous: Function
-    ) -> tuple[Function | None, Any]:
-        """The function that has to take the call over, or else None and the result."""
+    def _run(self, crossing: Crossing, store: Store, values: Sequence[Any], previous: Function) -> Outcome:
         try:
             instance = self._idle.pop()
         except IndexError:
@@ -91,9 +83,7 @@ class Variant:
                 instance.call(FREE, store.state)
                 self._idle.append(instance)
 
-    def _outcome(
-        self, status: int, crossing: Crossing, store: Store, previous: Function
-    ) -> tuple[Function | None, Any]:
+    def _outcome(self, status: int, crossing: Crossing, store: Store, previous: Function) -> Outcome:
         if status == MISSED:
             return previous, None
         error = None
