@@ -115,6 +115,12 @@ def test_interpreter_option(tmp_path, flag):
     assert result.stdout == "5\n", result.stderr
 
 
+def test_a_program_on_the_command_line_has_the_lines_that_python_counts():
+    script = "import burnish # \f \u2028\né = 1\ntry: burnish.njit(lambda é: open(é))(1)\n"
+    script += "except burnish.UnsupportedError as error: print(error.location)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "<string>:3:29\n"
+
+
 CELLS = [
     "import numpy as np, burnish, math\nfrom math import sqrt",
     "%precision 3\n@burnish.njit\ndef f(a):\n    return helper(a.sum())\nprint('magic')",

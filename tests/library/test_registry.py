@@ -5,13 +5,14 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 
 import numpy as np
 import pytest
 from library.strategies import PROPERTIES
 
 from burnish import library
+from burnish.sources import nested_code
 from burnish.specialize.registry import IMPLEMENTATIONS, AttributeOf, MethodOf
 from scripts import generate_supported
 
@@ -34,9 +35,8 @@ def test_a_function_loads_only_its_own_module():
 def mentioned(function, found):
     """Add the objects that a function names, as in `np.fft.fft`, and the names of its other attributes."""
     held = dict(zip(function.__code__.co_freevars, (cell.cell_contents for cell in function.__closure__ or ())))
-    scope, codes = function.__globals__ | held, [function.__code__]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    scope = function.__globals__ | held
+    for code in nested_code(function.__code__):
         value = None
         for instruction in dis.get_instructions(code):
             if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
