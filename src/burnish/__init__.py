@@ -21,8 +21,8 @@ else:
     _HOMES = {"Report": "report", "explain": "report", "njit": "runtime.from_numba", "vectorize": "runtime.from_numba"}
 
     def __getattr__(name):
-        if name == "testing":
-            return import_module("burnish.testing")
+        if name in ("ir", "passes", "testing", "toolkit"):
+            return import_module(f"burnish.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return globals().setdefault(name, getattr(import_module(f"burnish.{_HOMES[name]}"), name))

@@ -41,7 +41,8 @@ def compile_variant(
 ) -> tuple[Program, backends.Compiled]:
     """It raises UnsupportedError for a refusal, and TypeError if the function does not take these arguments."""
     if not isinstance(function, FunctionType):
-        raise UnsupportedError(f"only a Python function can be compiled, and this is a {type(function).__name__}")
+        reason = f"only a Python function can be compiled, and this is a {type(function).__name__}"
+        raise UnsupportedError(reason, help="put `jit` directly on a `def`, under any other decorator")
     with LOCK, _without_collection():
         backend = backends.load(options.backend)
         with backend.warming_up():

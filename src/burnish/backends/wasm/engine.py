@@ -28,7 +28,7 @@ def require_wasmtime() -> None:
     try:
         import wasmtime  # noqa: F401
     except ModuleNotFoundError:
-        raise UnsupportedError('backend="wasm" needs wasmtime', None, 'pip install "burnish[wasm]"') from None
+        raise UnsupportedError('backend="wasm" needs wasmtime', None, "pip install wasmtime") from None
 
 
 @cache
