@@ -20,6 +20,7 @@ from burnish.passes.monotone import direction
 from burnish.passes.rebuilder import Rebuilder
 
 PACKED = 1000  # The zone of packed buffers' words, which is past those of the containers.
+LANES_PER_POINTER = 4
 
 
 class Descriptor(NamedTuple):
@@ -217,7 +218,7 @@ class _Lowering(Rebuilder):
             distance = distance + self._scaled(self.mapping[subscript], stride)
         if op.step < 0:
             distance = distance - (lanes - 1) * layout.item_size
-        address = self._offset(data, distance)
+        address = (lanes == 1 and self._lane_address(op, distance)) or self._offset(data, distance)
         element = i8 if layout.element is i1 else layout.element
         positions = range(lanes)[:: op.step]
         mask = self.mapping[op.switches] if isinstance(op, masked.MaskedAccess) else None
@@ -248,6 +249,30 @@ class _Lowering(Rebuilder):
         elif lanes > 1 and op.step < 0:
             value = self.make(vectors.Shuffle(value, value, tuple(positions)))
         self.insert(masked.Store(address, value, mask, zone) if mask else mem.Store(address, value, zone))
+
+    def _lane_address(self, op: buffers.Access, distance: Affine) -> Value | None:
+        """Where lanes lie an unknown stride apart, each is reached from one just before it.
+
+        Otherwise the start of every lane would be kept throughout the loop, and there are too few registers for that.
+        """
+        loop, (data, _, _, strides) = op.parent_op, self.descriptors[op.buffer]
+        while isinstance(loop, flow.If):
+            loop = loop.parent_op
+        if not isinstance(loop, flow.For) or loop.step < LANES_PER_POINTER:
+            return None
+        for subscript, stride in zip(op.subscripts, strides):
+            form, size = self.affine(self.mapping[subscript]), self.affine(stride)
+            if (pace := form.coefficient(self.mapping[loop.index])) and size.terms:
+                lane, gap = form.constant // pace % loop.step, self.mul(stride, pace)
+                address, (hops, rest) = (
+                    self._offset(data, distance.plus(size, -lane * pace)),
+                    divmod(lane, LANES_PER_POINTER),
+                )
+                for count in [LANES_PER_POINTER] * hops + [rest]:
+                    index, scale = (self.mul(gap, count), 1) if count == 3 else (gap, count)  # No address scales by 3.
+                    address = self.make(mem.Offset.create((address, index), (ptr,), (scale,))) if count else address
+                return address
+        return None
 
     def _scaled(self, subscript: Value, stride: Value) -> Affine:
         """`(i + 1) * n` as `i * n + n`, so that neighbouring rows share one product."""

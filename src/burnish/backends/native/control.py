@@ -175,10 +175,13 @@ def _last_start(out: Writer, loop: flow.For) -> str:
 def _wants_strength_reduction(out: Writer, loop: flow.For) -> bool:
     """Whether LLVM may see the counter. Reasoning about counters is a third of its time, so most are hidden from it.
 
-    It pays where the loop can be unrolled, and in an innermost loop that multiplies its counter.
+    It pays where the loop can be unrolled, and in an innermost loop that multiplies its counter. But where
+    lanes lie an unknown stride apart, LLVM would give each a pointer of its own, and keep most of those in memory.
     """
     if is_unrolled(loop):
         return True
+    if loop.step > 1 and any(isinstance(user, ints.Mul) and user.rhs.constant is None for user in loop.index.users):
+        return False
     return out.is_innermost(loop) and any(
         isinstance(user, ints.Mul) or (isinstance(user, mem.Offset) and user.scale not in (1, 2, 4, 8))
         for user in loop.index.users
