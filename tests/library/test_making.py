@@ -3,6 +3,8 @@
 import copy
 
 import numpy as np
+import pytest
+from differential import check
 from library.strategies import FLOATS, NUMBERS, properties
 
 test_filled = properties(
@@ -50,6 +52,7 @@ test_joining = properties(
     lambda a, v: np.concatenate((a, v)),
     lambda a, b, k: (np.column_stack((a, b)), np.dstack((a, b)), np.append(a, k), np.append(a, b, 0)),
     lambda a, b, v: (np.block([[a, b], [b, a]]).copy(), np.block([v, 1])),
+    lambda v, w: (np.block([[v, 1], [2.5, w]]), np.block([[[v], [w]], [[w], [v]]]), np.block([[v], [v, v]])),
     lambda v, s, n: (np.r_[v, s, 2], np.r_[0:n, 0.5, 0:1:3j], np.c_[v, v], np.c_[s, 1]),
     lambda a, k: (np.repeat(a, k), a.repeat(2, axis=0), np.repeat(a, np.arange(a.shape[-1]) % 3, -1)),
     lambda a, k: (np.tile(a, k), np.tile(a, (2, 1, 2)), np.resize(a, (k, 7))),
@@ -85,6 +88,20 @@ test_calculus = properties(
     exact=False,
     special=False,
 )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int64, np.complex128])
+def test_a_long_kernel_is_added_up_in_blocks(dtype):
+    signal = (np.arange(400) % 11 - 4).astype(dtype)
+    cases = [(signal, signal[3 : 3 + count]) for count in (150, 65, 128, 390, 64)]
+    check(lambda a, v: (np.convolve(a, v), np.correlate(v, a, "same")), *cases)
+
+
+def test_runs_of_any_length_are_repeated():
+    items = np.arange(6.0)
+    repeated = check(lambda a, counts: np.repeat(a, counts), (items, np.array([0, 8, 9, 0, 25, 0])))
+    with pytest.raises(ValueError, match="too big"):
+        repeated(items[:4], np.full(4, 2**62))
 
 
 def quiet_quotient(a, b):

@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 
 from burnish.library import assignment, nests
-from burnish.library.blocks import along, axis_index, deliver, flat, known, replaced, tabulate, unsupported, whole
+from burnish.library.blocks import (
+    along,
+    axis_index,
+    deliver,
+    flat,
+    known,
+    replaced,
+    tabulate,
+    unchecked,
+    unsupported,
+    whole,
+)
 from burnish.library.coercion import (
     as_array,
     as_axis,
@@ -22,6 +33,8 @@ from burnish.library.wrapping import rolled_by_subscript
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import MethodOf, implements, primitive
 from burnish.specialize.values import NONE, Abstract, Array, Constant, Scalar, is_none
+
+RUN = 8  # Positions that fill the widest vector.
 
 
 @primitive(np.concatenate)
@@ -162,10 +175,28 @@ def _assembled(blocks: Any, depth: int, rank: int) -> Any:
     return np.concatenate([_assembled(each, depth - 1, rank) for each in blocks], -depth)
 
 
+def _place(blocks: Any, depth: int, result: Any, corner: Any) -> Any:
+    """Store the blocks from this corner on, and give the opposite one."""
+    if not depth:
+        part = np.array(blocks, ndmin=result.ndim, copy=None)
+        ends = tuple([start + extent for start, extent in zip(corner, part.shape)])
+        result[tuple([slice(start, end) for start, end in zip(corner, ends)])] = part
+        return ends
+    ends, axis = corner, result.ndim - depth
+    for at in range(len(blocks)):
+        ends = _place(blocks[at], depth - 1, result, replaced(corner, axis, ends[axis]))
+    return ends
+
+
 @implements(np.block)
 def block(arrays: Any) -> Any:
     depth, rank = _depth_and_rank(arrays)
-    return _assembled(arrays, depth, max(depth, rank)) if depth else np.array(arrays, order="C")
+    if depth < 2:
+        return _assembled(arrays, depth, max(depth, rank)) if depth else np.array(arrays, order="C")
+    # Joining a level at a time settles the type and the errors. Nothing reads its items, so they are never copied.
+    result = np.empty_like(_assembled(arrays, depth, max(depth, rank)))
+    _place(arrays, depth, result, (0,) * result.ndim)
+    return result
 
 
 @implements(np.append)
@@ -197,13 +228,25 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
 def _sources(counts: Any) -> Any:
     if np.any(counts < 0):
         raise ValueError("repeats may not contain negative values.")
-    sources = np.empty(counts.sum(), np.intp)
-    end = 0
-    for position, count in enumerate(counts):
-        for _ in range(int(count)):
-            sources[end] = position
-            end += 1
-    return sources
+    if counts.sum(dtype=np.float64) > 2.0**62:  # The exact total might wrap.
+        raise ValueError("array is too big; its size is larger than the maximum possible")
+    total = counts.sum()
+    sources = np.empty(total + RUN, np.intp)
+    unchecked(_write_runs, sources, counts)
+    return sources[:total]
+
+
+def _write_runs(sources: Any, counts: Any) -> None:
+    """A whole vector is written even for a short run, and the next overwrites the excess. That spares a branch."""
+    end = np.intp(0)
+    for position in range(len(counts)):
+        start, end = end, end + counts[position]
+        while True:
+            for at in range(RUN):
+                sources[start + at] = position
+            start += RUN
+            if start >= end:
+                break
 
 
 @implements(np.tile)

@@ -18,10 +18,10 @@ from burnish.library.blocks import (
     whole,
 )
 from burnish.library.counting import rank_in, searcher
-from burnish.library.intrinsics import select, straight
+from burnish.library.intrinsics import mul_add, select, straight
 from burnish.specialize.registry import implements
 
-SHORT_KERNEL = 64  # Up to here, vectors run across the results of a convolution and not along the kernel.
+BLOCK = 64  # Terms of a convolution that are added plainly, and results that are enough to fill several vectors.
 
 
 def _slope(f: Any, axis: int, spacing: Any) -> Any:
@@ -119,7 +119,7 @@ def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
     inner = len(long) - spare
     result = np.empty(before + inner + after, kind)
     first, last = before, before + inner
-    if decided(len(kernel) > SHORT_KERNEL):
+    if decided((len(kernel) > BLOCK) & (inner < BLOCK)):
         first = last = 0
     else:
         unchecked(_slide, result[first:last], long, kernel)
@@ -132,10 +132,20 @@ def _convolved(a: Any, v: Any, mode: Any, leans_right: Any) -> Any:
 
 
 def _slide(result: Any, signal: Any, kernel: Any) -> None:
+    """Vectors run across the results. A long kernel is added up in blocks, which keeps the error small."""
+    zero, is_long = result.dtype.type(0), decided(len(kernel) > BLOCK)
+
+    def terms(i: int, start: int, stop: int) -> Any:
+        total = zero
+        for j in range(start, stop):
+            a, b = signal[i + j], kernel[j]
+            total = mul_add(a, b, total) if is_long and result.dtype.kind == "f" else total + a * b
+        return total
+
     for i in range(len(result)):
-        total = result.dtype.type(0)
-        for j in range(len(kernel)):
-            total += signal[i + j] * kernel[j]
+        total = terms(i, 0, min(len(kernel), BLOCK))
+        for start in range(BLOCK, len(kernel) if is_long else 0, BLOCK):
+            total += terms(i, start, min(start + BLOCK, len(kernel)))
         result[i] = total
 
 
