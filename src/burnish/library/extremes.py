@@ -10,17 +10,27 @@ from burnish.library.reductions import stored
 from burnish.library.scans import stretch
 from burnish.specialize import Specializer, views
 from burnish.specialize.registry import implements, intrinsic
-from burnish.specialize.values import Abstract, Array
+from burnish.specialize.values import NONE, Abstract, Array
 
 BLOCK_BYTES = 4096  # Long enough to pay for a vector loop, and short enough to search a second time.
 SHORT_BYTES = 128  # Less than this would not fill the vectors.
 FEW_LINES = 4  # Too few to search side by side.
+LONG_ROW = 192
 
 
 @intrinsic
 def runs_along(cx: Specializer, a: Array, axis: Abstract) -> Abstract:
     """Whether neighbours on this axis are the closest in memory."""
     return cx.lift(views.memory_order(cx, a)[-1] == cx.static(axis, "an axis"))
+
+
+@intrinsic
+def _guard_length(cx: Specializer, rows: Array) -> Abstract:
+    """Vectors run along rows that are known to be long, and across others."""
+    spare = cx.affine(rows.shape[-1]) - LONG_ROW
+    if not cx.ensures(spare):
+        cx.ensures(-spare - 1)
+    return NONE
 
 
 def _wins(item: Any, best: Any, beats: Any) -> Any:
@@ -88,6 +98,8 @@ def _in_vector(a: Any, extreme: Any, beats: Any) -> int:
 
 
 def _by_rows(rows: Any, extreme: Any, beats: Any) -> Any:
+    _guard_length(rows)
+
     def search(*at: int) -> int:
         """A row may be a single block, so one pass is better, unless positions are much wider than the items."""
         row = rows[at]

@@ -133,7 +133,15 @@ class Inputs(Results):
                     if self.examples[extent] <= SHORT_AXIS:
                         self.decide(extent)
                 value.shape = tuple(map(self.current, value.shape))
+            if isinstance(value, Array) and value.layout.packing == boundary.STRIDED and example.size >= LARGE_ARRAY:
+                self._fix_short_stride(value)
         return values
+
+    def _fix_short_stride(self, array: Array) -> None:
+        """Items a few apart are one component of points or of pixels, and can be read in whole vectors."""
+        stride, size = self.stride(array.buffer, array.layout.order[-1]), array.dtype.itemsize
+        if self.context.target.vector_bytes and self.examples[stride] in range(2 * size, SHORT_AXIS * size + 1, size):
+            self.decide(stride)
 
     def look_up(self, namespace: dict[str, Any], name: str) -> Abstract:
         """A global or a module's attribute, or `UNBOUND`."""
