@@ -171,9 +171,12 @@ class Protocols(Inputs):
         self.cases(value, check)
         return Method(self.scopes[-1].block, value, name)
 
+    def _find_method(self, receiver: Abstract, name: str) -> Implementation | None:
+        """A container that is not on the heap has some methods of its own."""
+        return registered(MethodOf(type(receiver), name)) or self.find(MethodOf(self.owner_of(receiver), name))
+
     def method(self, method: Method) -> Implementation:
-        found = registered(MethodOf(type(method.receiver), method.name))  # For a tracked container.
-        found = found or self.find(MethodOf(self.owner_of(method.receiver), method.name))
+        found = self._find_method(method.receiver, method.name)
         return found or self.refuse(f"the method `{method.name}` of {method.receiver.describe()} cannot be compiled")
 
     def special(self, receiver: Abstract, name: str, *arguments: Abstract) -> Abstract | None:
@@ -181,7 +184,7 @@ class Protocols(Inputs):
         if isinstance(receiver, Instance) or is_object(receiver):
             own = getattr_static(receiver.python_type, name, None)
             return self.call(self.attribute(receiver, name), arguments) if isinstance(own, FunctionType) else None
-        found = hasattr(receiver.python_type, name) and self.find(MethodOf(self.owner_of(receiver), name))
+        found = hasattr(receiver.python_type, name) and self._find_method(receiver, name)
         return self.invoke(found, [receiver, *arguments], {}) if found else None
 
     def throw(self, exception: Abstract) -> Abstract:
