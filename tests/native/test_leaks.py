@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import warnings
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -136,3 +137,20 @@ def test_a_huge_allocation_raises_what_numpy_raises():
     command = [sys.executable, "-c", "from native.test_leaks import allocate_under_a_limit as run; run()"]
     environment = {**os.environ, "BURNISH_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     subprocess.run(command, cwd=Path(__file__).parents[1], env=environment, check=True, timeout=120)
+
+
+def test_a_caught_error_keeps_nothing_alive_for_the_collector():
+    compiled = burnish.jit(lambda a, at: a[at], strict=True)
+
+    def fails():
+        array = np.zeros(3)
+        with suppress(IndexError):
+            compiled(array, 3)
+        return weakref.ref(array)
+
+    fails()
+    gc.disable()
+    try:
+        assert fails()() is None
+    finally:
+        gc.enable()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
+import ctypes
 import linecache
-import sys
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from types import CodeType, TracebackType
+from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from burnish.boundary import OVERFLOW, host_object
@@ -34,13 +34,14 @@ def with_frames(error: BaseException, location: Location) -> BaseException:
     """Add traceback entries for a location and for its callers."""
     place: Location | None = location
     while place is not None and place.line:
-        error.__traceback__ = _entry(place, error.__traceback__)
+        error.__traceback__ = TracebackType(error.__traceback__, *_frame_at(place), place.line)
         place = place.caller
     return error
 
 
 @lru_cache(maxsize=1024)
-def _call_at(place: Location) -> CodeType:
+def _frame_at(place: Location) -> tuple[FrameType, int]:
+    """A frame that never runs, and so holds nothing, with the offset of an instruction that claims the place."""
     text = linecache.getline(place.file, place.line)
     start, end = (len(text[: max(column - 1, 0)].encode()) for column in (place.column, place.end_column))
     tree = ast.parse("here()", mode="eval")
@@ -49,15 +50,8 @@ def _call_at(place: Location) -> CodeType:
             node.lineno = node.end_lineno = place.line
             node.col_offset, node.end_col_offset = start, max(start, end)
     name = place.function or "<compiled>"
-    return compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
-
-
-def _entry(place: Location, inner: TracebackType | None) -> TracebackType:
-    """A traceback needs a real frame, so this runs a call that claims to be at the place."""
-
-    def here() -> TracebackType:
-        frame = sys._getframe(1)
-        return TracebackType(inner, frame, frame.f_lasti, place.line)
-
-    entry: TracebackType = eval(_call_at(place), {"here": here})
-    return entry
+    code = compile(tree, place.file, "eval").replace(co_name=name, co_qualname=name)
+    offset = 2 * [line for line, *_ in code.co_positions()].index(place.line, 1)
+    thread = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))()
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, *[ctypes.py_object] * 3)
+    return prototype(("PyFrame_New", ctypes.pythonapi))(thread, code, {}, {}), offset

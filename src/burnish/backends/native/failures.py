@@ -22,4 +22,6 @@ class Site(NamedTuple):
     details: str  # A `struct` format.
 
     def read_details(self, address: int) -> tuple[Any, ...]:
+        if not self.details:
+            return ()
         return struct.unpack(self.details, ctypes.string_at(address, struct.calcsize(self.details)))
