@@ -25,10 +25,6 @@ def object_at(address: int) -> Any:
     return PyObj_FromPtr(address)
 
 
-def call_on(method: Any, address: int, /, *arguments: Any, **keywords: Any) -> Any:
-    return method(PyObj_FromPtr(address), *arguments, **keywords)
-
-
 def hold(value: Any) -> tuple[int, np.ndarray[Any, Any]]:
     """An object's address, and an array that keeps it alive."""
     owner = _Owner(1)

@@ -4,6 +4,7 @@ A *form* describes an object in terms of IR values, which it takes in order. It 
 
     ("object", name)            the host object of that name; takes nothing
     ("input", index)            the very object that `inputs[index]` found; takes nothing
+    ("address",)                the object at the address that an i64 gives
     ("python", kind)            a "bool" (i1), "int" (i64), "float" (f64) or "complex" (two f64)
     ("numpy", dtype)            a NumPy scalar, with `dtype` as in `np.dtype(dtype)`; a complex one takes two values
     ("array", dtype, rank, writeable)
@@ -282,6 +283,18 @@ class Signature:
     is_salted: bool = False  # Whether the hashes of some strings are compiled in.
     is_widened: bool = False  # Whether it assumes less than it might, because of the function's earlier variants.
     is_portable: bool = True  # False if the user's own code has had a hand in compiling it.
+
+
+@dataclass(frozen=True)
+class WithKeywords:
+    """A host function whose last arguments are passed under these names. Native code does that at no cost."""
+
+    function: Callable[..., Any]
+    names: tuple[str, ...]
+
+    def __call__(self, *values: Any) -> Any:
+        split = len(values) - len(self.names)
+        return self.function(*values[:split], **dict(zip(self.names, values[split:])))
 
 
 def host_object(objects: Mapping[str, Any], name: str) -> Any:

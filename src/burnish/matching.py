@@ -75,14 +75,14 @@ def conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) ->
     match form:
         case ("python" | "numpy", _):
             kind = number_type(form)
-            if np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind):
+            if type(result) is kind or (np.ndim(result) == 0 and np.asarray(result).dtype == np.dtype(kind)):
                 return kind(result)
         case ("array", dtype, rank, writeable):
             array = result
-            if not meets(result, ArrayOf(np.dtype(dtype), (*range(rank),), DENSE, writeable)):
+            if type(array) is not np.ndarray or not array.flags.c_contiguous or array.flags.writeable != writeable:
                 array = np.array(result, order="C")
-                array.flags.writeable = writeable
-            if array.dtype == np.dtype(dtype) and array.ndim == rank:
+                array.setflags(write=writeable)
+            if array.dtype == dtype and array.ndim == rank:
                 return array
         case ("tuple", name, *items):
             if isinstance(result, tuple | list) and len(result) == len(items):

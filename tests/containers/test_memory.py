@@ -93,3 +93,26 @@ def test_nothing_leaks_whichever_way_a_call_ends():
 
 def test_a_list_that_cannot_exist():
     check(lambda items, times: len(items * times), ([1, 2], 2**62), ([1], 2**55), ([], 2**62), ([1], -1))
+
+
+@pytest.mark.parametrize("kind", [int, float, np.float32, np.int8, bool])
+def test_a_list_of_numbers_gets_back_only_what_has_changed(kind):
+    def edit(items, cut, added):
+        for at in range(0, len(items), 7):
+            items[at] = items[-1 - at]
+        del items[len(items) - cut :]
+        items.extend(items[:added])
+
+    items = [kind(at % 100) for at in range(300)]
+    compiled = check(edit, (items, 0, 0), (items, 170, 0), (items, 3, 200), (items, 300, 0))
+    before = items.copy()
+    compiled(items, 0, 1)
+    assert all(new is old for at, (new, old) in enumerate(zip(items, before)) if at % 7)
+
+
+def test_an_unlike_item_late_in_a_list_of_numbers_is_noticed():
+    check(lambda items: items[::50], ([1.5] * 101,), ([1.5] * 100 + [2],), ([3] * 101,), ([3] * 100 + [True],))
+    wide = burnish.jit(lambda items: items[::50], strict=True)
+    wide([3] * 101)
+    with pytest.raises(burnish.UnsupportedError, match="64 bits"):
+        wide([3] * 100 + [2**70])

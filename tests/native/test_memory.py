@@ -54,7 +54,7 @@ def test_time_steps_alternate_between_two_blocks():
     assert (count, result.tolist()) == (2, [101, 0, 0, 0])
 
 
-@pytest.mark.parametrize(("second", "release", "expected"), [(5, False, 1), (11, False, 2), (5, True, 2)])
+@pytest.mark.parametrize(("second", "release", "expected"), [(5, False, 1), (20, False, 2), (5, True, 2)])
 def test_a_slot_allocates_when_too_small_or_released(second, release, expected):
     build = Kernel()
     build.store(build.new_vector(build.int(10))[0], build.int(0), build.constant(1.0, f64))
@@ -188,3 +188,18 @@ def test_a_global_outlives_its_rebinding():
     alive = host_call(build, rebind, [], [], ("python", "bool"), [build.truth(True).type])
     assert build.returns(("python", "bool"), alive).compile()() is True
     assert reference() is None
+
+
+def test_small_blocks_are_shelved_by_size_up_to_a_bound():
+    function = zeros()
+    arrays = [function(length) for length in range(140) for _ in range(2)]
+    for array in arrays:
+        array[:] = 1
+    del arrays, array
+    for number, address in enumerate(core.shared.shelves):
+        capacities = []
+        while address:
+            block = layouts.Block.from_address(address)
+            capacities, address = [*capacities, block.capacity], block.older
+        assert capacities == [(number + 1) * core.SHELF_STEP - 1] * core.SHELF_HEIGHT
+    assert not any(function(length).any() for length in range(140))

@@ -16,10 +16,10 @@ import numpy as np
 
 from burnish.library import label
 from burnish.library.blocks import known, left_to_numpy
-from burnish.library.host_calls import can_update, delegate, update_by_numpy
+from burnish.library.host_calls import can_update, delegate, direct, update_by_numpy
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
-from burnish.specialize.values import Abstract, Array, Record, real_dtype
+from burnish.specialize.values import Abstract, Array, Record
 
 SORTING = ("sort", "argsort", "unique", "median", "percentile", "quantile")  # These are compiled for a few items.
 TALLIED = ("unique", "isin", "argsort")  # And these for integers of a narrow range.
@@ -100,19 +100,21 @@ def histogramdd(sample: Any, bins: Any = 10, range: Any = None, density: Any = N
 
 def real_or_complex(function: Any, views: bool = False) -> None:
     """Leave to NumPy a function whose results are complex only if the values call for it. They become a union."""
-    name = label(function)
+    name, compute = label(function), direct(function)
 
     def by_numpy(cx: Specializer, argument: Abstract, /) -> Abstract:
-        kinds: list[type] = []
+        kinds: list[type] = [np.ndarray]
 
         def as_complex(value: Any) -> Any:
-            found, precision = function(value), np.result_type(np.complex64, _inexact(value))
+            found, letters = compute(value), "fF" if np.asarray(value).dtype.char in "fF" else "dD"
+            precision = letters[1]
             if type(found) is float:  # The polynomial with no roots.
                 return False, False, np.zeros(1, precision)
-            kinds[:] = [type(found)]
-            parts = found if isinstance(found, tuple) else (found,)
-            as_expected = parts[0].dtype in (precision, real_dtype(precision))
-            return as_expected, parts[0].dtype.kind == "c", *(part.astype(precision, copy=False) for part in parts)
+            kinds[0] = type(found)
+            first, *others = found if isinstance(found, tuple) else (found,)
+            if (letter := first.dtype.char) == precision:
+                return True, True, first, *others
+            return letter in letters, False, first.astype(precision), *[each.astype(precision) for each in others]
 
         as_expected, is_complex, *parts = cx.items(delegate(cx, name, as_complex, [argument], {}))
         cx.only_if(cx.truth(as_expected), f"`{name}` gave a dtype that could not be foreseen")
@@ -130,11 +132,6 @@ def real_or_complex(function: Any, views: bool = False) -> None:
         return cx.branch(cx.truth(is_complex), lambda: packed(parts), lambda: packed(list(map(real_part, parts))))
 
     primitive(function)(by_numpy)
-
-
-def _inexact(value: Any) -> Any:
-    dtype = np.asarray(value).dtype
-    return dtype if dtype.kind in "fc" else float
 
 
 real_or_complex(np.roots)

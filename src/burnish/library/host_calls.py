@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from burnish.boundary import Form
+from burnish.boundary import Form, WithKeywords
 from burnish.dialects import buffers, host
 from burnish.ir import Type, Value, i1
 from burnish.library.coercion import supported
 from burnish.library.rehearsals import AlwaysRaises, rehearse
-from burnish.specialize import Specializer, views
+from burnish.specialize import Specializer, handles, views
 from burnish.specialize.registry import intrinsic
 from burnish.specialize.values import (
     NONE,
@@ -37,7 +37,6 @@ from burnish.specialize.values import (
 Shape = Sequence[Value | None]  # None stands for an extent that only the call can tell.
 # With every flag, these can change the type of a result.
 OPTIONS = ("axis", "axes", "keepdims", "ord", "mode", "density")
-USUAL_KEYWORDS = ("axis", "kind", "kth", "n")
 
 
 class Expected(NamedTuple):
@@ -60,7 +59,7 @@ def call_numpy(
         cx.refuse(f"`{name}` needs NumPy at run time")
     cx.context.declined("numpy-call", cx.location, name.removeprefix("numpy."), f"`{name}` is run by NumPy")
     operands: list[Value] = []
-    takes = cx.export(tuple_of(arguments), operands, [])
+    takes = cx.export(tuple_of(arguments), operands, []) if pure else _form_of_draw(cx, arguments, operands)
     forms: list[Form] = []
     types: list[Type] = []
     for dtype, shape, python in results:
@@ -83,6 +82,15 @@ def call_numpy(
     return found
 
 
+def _form_of_draw(cx: Specializer, arguments: Sequence[Abstract], operands: list[Value]) -> Form:
+    """A generator comes first, and goes as its bare address. The caller keeps it alive."""
+    if not (arguments and handles.is_handle(arguments[0])):
+        return cx.export(tuple_of(arguments), operands, [])
+    operands.append(handles.address_of(arguments[0]))
+    form = cx.export(tuple_of(arguments[1:]), operands, [])
+    return (*form[:2], ("address",), *form[2:])
+
+
 def delegate(
     cx: Specializer,
     name: str,
@@ -97,34 +105,38 @@ def delegate(
     """`function(*arguments, **keywords)`, run by NumPy.
 
     `options` names more parameters whose values decide the result's type. A result of the rank of `shape` is known to
-    have that shape. A function with effects comes with a `rehearsal` that acts alike and has none.
+    have that shape. A function with effects comes with a `rehearsal` that acts alike and has none, and
+    whose signature names the parameters.
     """
     if not cx.context.target.numpy:
         from burnish.library.standalone import in_place_of
 
         return in_place_of(cx, name, arguments, keywords)
-    given = dict(zip(parameter_names(function, len(arguments)), arguments)) | dict(keywords)
+    model = rehearsal or function
+    given = by_name(model, arguments, keywords)
     if "out" in given and not is_none(given["out"]):
         cx.refuse(f"`{name}` with `out` cannot be compiled", "assign its result instead")
 
     def settled(parameter: str, value: Abstract) -> Abstract:
-        if parameter in OPTIONS or parameter in options or parameter in _flags(function):
+        if parameter in OPTIONS or parameter in options or parameter in _flags(model):
             return Constant(cx.static(value, f"`{parameter}`"))
         return value
 
-    arguments, keywords = _with_fewer_keywords(function, arguments, keywords)
-    values = list(map(settled, parameter_names(function, len(arguments)), arguments))
-    named = {keyword: settled(keyword, value) for keyword, value in keywords.items()}
-    values += [value for value in named.values() if not isinstance(value, Constant)]
+    def by_position(callee: Callable[..., Any]) -> Callable[..., Any]:
+        return WithKeywords(callee, tuple(keywords)) if keywords else callee
+
+    names = [*parameter_names(model, len(arguments)), *keywords]
+    values = list(map(settled, names, [*arguments, *keywords.values()]))
+    function = direct(function)
     try:
-        sample = rehearse(cx, name, _by_position(rehearsal or function, named), values)
+        sample = rehearse(cx, name, by_position(rehearsal or function), values)
     except AlwaysRaises:
-        call_numpy(cx, name, partial(_for_its_error, _by_position(function, named)), values, (), rehearsal is None)
+        call_numpy(cx, name, partial(_for_its_error, by_position(function)), values, (), rehearsal is None)
         cx.only_if(cx.constant(0, i1), f"the type that this call to `{name}` gives could not be told")
         raise AssertionError from None
     samples = sample if isinstance(sample, tuple) else () if sample is None else (sample,)
     orders = {at: _order_of(each) for at, each in enumerate(samples) if not isinstance(each, Array)}
-    function, kind = _by_position(function, named), type(sample) if isinstance(sample, tuple) else tuple
+    kind = type(sample) if isinstance(sample, tuple) else tuple
     turned = any(order != sorted(order) for order in orders.values())
     if not isinstance(sample, tuple | None):
         function = _transposed(function, orders[0]) if turned else function
@@ -132,7 +144,8 @@ def delegate(
         function, kind = partial(_in_memory_order, function, orders), tuple
     expected = [_expected(cx, name, samples[at], shape, order) for at, order in orders.items()]
     found = list(samples)
-    for (at, order), each in zip(orders.items(), call_numpy(cx, name, function, values, expected, not rehearsal, kind)):
+    results = call_numpy(cx, name, by_position(function), values, expected, not rehearsal, kind)
+    for (at, order), each in zip(orders.items(), results):
         found[at] = each
         if isinstance(each, Array) and order != sorted(order):
             found[at] = views.transposed(cx, each, np.argsort(order).tolist())
@@ -174,32 +187,15 @@ def _flags(function: Callable[..., Any]) -> list[str]:
     return [name for name, parameter in _parameters(function).items() if isinstance(parameter.default, bool)]
 
 
-def _with_fewer_keywords(
+def by_name(
     function: Callable[..., Any], arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
-) -> tuple[Sequence[Abstract], Mapping[str, Abstract]]:
-    """The same call, with the usual keywords passed by position. Keywords cost as much as sorting ten items."""
-    filled, rest = list(arguments), dict(keywords)
-    for name, parameter in list(_parameters(function).items())[len(arguments) :] if rest else ():
-        if name not in USUAL_KEYWORDS or parameter.kind is not parameter.POSITIONAL_OR_KEYWORD:
-            break
-        if name in rest:
-            filled.append(rest.pop(name))
-            arguments, keywords = list(filled), dict(rest)
-        elif parameter.default is None or type(parameter.default) is int:
-            filled.append(Constant(parameter.default))
-        else:
-            break
-    return arguments, keywords
+) -> dict[str, Abstract]:
+    return dict(zip(parameter_names(function, len(arguments)), arguments)) | dict(keywords)
 
 
-def _by_position(function: Callable[..., Any], keywords: Mapping[str, Abstract]) -> Callable[..., Any]:
-    """The function, with its constant keywords filled in, taking the values of the others as its last arguments."""
-    function = getattr(function, "_implementation", function)  # No argument here overrides NumPy's functions.
-    if fixed := {name: value.value for name, value in keywords.items() if isinstance(value, Constant)}:
-        function = partial(function, **fixed)
-    names = [name for name in keywords if name not in fixed]
-    split = -len(names)
-    return (lambda *values: function(*values[:split], **dict(zip(names, values[split:])))) if names else function
+def direct(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Without NumPy's search for an argument that overrides it, since none from compiled code does."""
+    return getattr(function, "_implementation", function)
 
 
 def _for_its_error(function: Callable[..., Any], *arguments: Any) -> tuple[()]:
@@ -209,12 +205,12 @@ def _for_its_error(function: Callable[..., Any], *arguments: Any) -> tuple[()]:
 
 def _transposed(function: Callable[..., Any], order: list[int]) -> Callable[..., Any]:
     if order == sorted(order, reverse=True):
-        return lambda *arguments: function(*arguments).T
-    return lambda *arguments: function(*arguments).transpose(order)
+        return lambda *arguments, **keywords: function(*arguments, **keywords).T
+    return lambda *arguments, **keywords: function(*arguments, **keywords).transpose(order)
 
 
-def _in_memory_order(function: Callable[..., Any], orders: dict[int, list[int]], *arguments: Any) -> Any:
-    result = function(*arguments)
+def _in_memory_order(function: Any, orders: dict[int, list[int]], /, *arguments: Any, **keywords: Any) -> Any:
+    result = function(*arguments, **keywords)
     turned = [result[at].transpose(order) if len(order) > 1 else result[at] for at, order in orders.items()]
     return turned[0] if len(turned) == 1 else tuple(turned)
 

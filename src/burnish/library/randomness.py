@@ -12,7 +12,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from burnish import addresses
 from burnish.dialects import buffers
 from burnish.ir import Value, i1
 from burnish.library import generator_draws, legacy_draws, nests
@@ -114,8 +113,10 @@ def _without_size(
     """The `size` of a call, and its other arguments."""
     if method.__name__ in ("rand", "randn"):
         return tuple_of(arguments) if arguments else NONE, (), keywords
-    if parameter_names(method, 1 + len(arguments))[-1] == "size" and "size" not in keywords:
-        return arguments[-1], arguments[:-1], keywords
+    names = parameter_names(method, 1 + len(arguments))[1:]
+    if "size" in names and all(names) and keywords.keys().isdisjoint(names):
+        at = names.index("size")
+        arguments, keywords = arguments[:at], dict(zip(names[at:], arguments[at:])) | dict(keywords)
     return keywords.get("size", NONE), arguments, {key: value for key, value in keywords.items() if key != "size"}
 
 
@@ -189,13 +190,6 @@ def _if_reachable(cx: Specializer, draw: Callable[[], Abstract]) -> Abstract | N
         return None
 
 
-def _size(cx: Specializer, method: Any, arguments: Sequence[Abstract], keywords: Keywords) -> Sequence[Value] | None:
-    """The shape that a draw asks for. Knowing it lets the loops that use the result go without broadcasting."""
-    named = dict(zip(parameter_names(method, len(arguments)), arguments)) | dict(keywords)
-    size = tuple_of(arguments) if method.__name__ in ("rand", "randn") else named.get("size", NONE)
-    return as_shape(cx, size) if is_tuple(size) or isinstance(size, Scalar) else None
-
-
 def _by_numpy(
     cx: Specializer, generator: Abstract, name: str, arguments: Sequence[Abstract], keywords: Keywords
 ) -> Abstract:
@@ -203,42 +197,27 @@ def _by_numpy(
     model, method = getattr(spare, name), getattr(generator.python_type, name)
     if "out" in keywords:
         cx.refuse("a draw with `out` cannot be compiled", "assign the result with `out[...] =`")
-    shape = _size(cx, model, arguments, keywords)
-    arguments, keywords = _by_position(cx, model, arguments, keywords)
-    first = inspect.Parameter("address", inspect.Parameter.POSITIONAL_ONLY)
+    size = _without_size(method, arguments, keywords)[0]
+    # Knowing the shape lets the loops that use the result go without broadcasting.
+    shape = as_shape(cx, size) if is_tuple(size) or isinstance(size, Scalar) else None
     method = partial(_shuffled_copy, method) if name == "shuffle" else method
 
-    def rehearsal(address: int, /, *arguments: Any, **keywords: Any) -> Any:
+    def rehearsal(_: None, /, *arguments: Any, **keywords: Any) -> Any:
         return method(spare, *arguments, **keywords)
 
-    function = partial(addresses.call_on, method)
     # The `mode` of a triangle is a number like the others, and no option.
     own = [
         each.replace(name=each.name.replace("mode", "peak")) for each in inspect.signature(model).parameters.values()
     ]
-    signature = inspect.Signature([first, *own])
-    vars(function)["__signature__"] = vars(rehearsal)["__signature__"] = signature
-    given = [Scalar(INT, (handles.address_of(generator),), True), *arguments]
-    run = partial(delegate, cx, f"numpy.random.{name}", function, given, keywords, rehearsal=rehearsal)
+    first = inspect.Parameter("generator", inspect.Parameter.POSITIONAL_ONLY)
+    vars(rehearsal)["__signature__"] = inspect.Signature([first, *own])
+    run = partial(delegate, cx, f"numpy.random.{name}", method, [generator, *arguments], keywords, rehearsal=rehearsal)
     if name != "shuffle":
         return run(shape=shape)
     target = arguments[0] if arguments else None
     if not (isinstance(target, Array) and target.writeable):
         cx.refuse("`shuffle` is compiled only for a writeable array")
     return cx.operate("setitem", target, cx.lift(...), run(shape=target.shape))
-
-
-def _by_position(
-    cx: Specializer, method: Any, arguments: Sequence[Abstract], keywords: Keywords
-) -> tuple[list[Abstract], Keywords]:
-    """The same call with as few keywords as can be, since passing one costs more than a short draw."""
-    arguments, keywords = list(arguments), dict(keywords)
-    for each in list(inspect.signature(method).parameters.values())[len(arguments) :]:
-        is_missing = each.name not in keywords and each.default is each.empty
-        if not keywords or is_missing or each.kind is not each.POSITIONAL_OR_KEYWORD or each.name == "out":
-            break
-        arguments.append(keywords.pop(each.name, cx.lift(each.default)))
-    return arguments, keywords
 
 
 def _shuffled_copy(shuffle: Any, generator: Any, array: Any, *arguments: Any, **keywords: Any) -> Any:

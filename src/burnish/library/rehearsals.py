@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.specialize import Specializer, views
+from burnish.specialize import Specializer, handles, views
 from burnish.specialize.inputs import is_immutable
 from burnish.specialize.values import Abstract, Array, Constant, List, Scalar, is_tuple
 
@@ -102,6 +102,8 @@ def _stand_in(cx: Specializer, value: Abstract, extent: int, numbers: Iterator[i
         return items if isinstance(value, List) else tuple(items)
     if isinstance(value, Constant) and _is_option(value.value):
         return value.value
+    if handles.is_handle(value):
+        return None
     if value.python_type in (slice, range):
         return value.python_type(1, 2)
     if not isinstance(value, Array | Scalar):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from burnish import boundary
+from burnish.addresses import object_at
 from burnish.backends.crossing.containers import Containers
 from burnish.backends.crossing.values import Store, number_of, part_count, parts_of
 from burnish.boundary import ArrayOf, Form, Signature, host_object, number_type
@@ -61,6 +62,8 @@ class Crossing:
                     return partial(host_object, objects, name)
                 case ("input", index):
                     return partial(self.found.__getitem__, index)
+                case ("address",):
+                    return partial(object_at, next(rest))
                 case ("python" | "numpy", _):
                     kind = number_type(form)
                     return partial(number_of, kind, *[next(rest) for _ in range(part_count(kind))])

@@ -28,12 +28,18 @@ def _style(what: str | tuple[str, ...]) -> str:
     return "fields" if isinstance(what, tuple) else what.removeprefix("frozen")
 
 
+def _is_number(part: Form) -> bool:
+    return bool(part[0] == "at" and part[2][0] in ("python", "numpy"))
+
+
 def container_node(tables: Tables, form: Form, word: int, read: Callable[[Form], int]) -> int:
     """The `layouts.Form` of a container or a packed array. `read` makes those of its parts."""
     if form[0] == "packed":
         return tables.node("packed", [read(form[1])], word=word, size=3 + 2 * form[1][2])
     _, what, _, stride, pointers, *parts = form
     fields = {"object": tables.object(KINDS.get(what, what)), "write": tables.function(f"write_{_style(what)}")}
+    if what == "list" and stride == 1 and _sharing(form) == layouts.CHANGED and _is_number(parts[0]):
+        fields |= {"write": tables.function("write_numbers"), "item": _rows(tables, parts, False)}
     children = [*map(read, parts)]
     return tables.node("container", children, word=word, size=stride, pointers=pointers, flags=_sharing(form), **fields)
 

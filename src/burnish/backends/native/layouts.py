@@ -12,6 +12,8 @@ from typing import Any
 WORD = 8
 SPARE_LISTS = 24
 COSTS = 64
+SHELVES = 16
+ARENA = 1024  # Bytes.
 MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
@@ -63,8 +65,8 @@ Block = _structure(
     array=c_void_p,  # The NumPy array that is the whole of it, if there is one. Borrowed.
     origin=c_void_p,  # What malloc or mmap gave.
     mapped=c_int64,  # The length of the mapping, or 0 after malloc.
-    older=c_void_p,  # The next block in the cache.
-    _unused=c_int64,
+    older=c_void_p,  # The next block in the cache, or on its shelf.
+    height=c_int64,  # On a shelf, how many blocks are under it.
     data=c_char * 0,
 )
 
@@ -91,6 +93,10 @@ Shared = _structure(
     main_thread=c_ulong,  # The one that runs signal handlers.
     harmless_errstate=c_void_p,
     stack_floors=c_void_p,  # A `Py_tss_t`.
+    _shelf_gap=_GAP,
+    shelves=c_void_p * SHELVES,  # Freed small blocks, by their size. The GIL guards them, and the next two.
+    shelved=c_int64,
+    unshelved=c_int64,
     _gap=_GAP,
     resting=c_int64,  # Tells idle workers not to spin, since NumPy may want their cores.
     _second_gap=_GAP,
@@ -115,11 +121,20 @@ Found = _structure("Found", object=c_void_p, low=c_int64, high=c_int64, call=c_v
 # One `boundary.Form`. `box` is a function of boxing.ll, and `word` is where the form's values start.
 Form = _structure(
     "Form", box=c_void_p, object=c_void_p, word=c_int64, count=c_int64, size=c_int64, flags=c_int64, children=c_void_p,
-    write=c_void_p, pointers=c_int64,
+    write=c_void_p, pointers=c_int64, item=c_void_p,
 )  # fmt: skip
 
 HostCall = _structure(
-    "HostCall", callee=c_void_p, takes=c_void_p, gives=c_void_p, gives_count=c_int64, conform=c_void_p
+    "HostCall",
+    callee=c_void_p,
+    takes=c_void_p,  # A row of forms: some that only have to be boxed first, and then those of the arguments.
+    takes_count=c_int64,
+    first=c_int64,  # The number of the first argument's form.
+    positional=c_int64,
+    keywords=c_void_p,  # As in a vectorcall.
+    gives=c_void_p,
+    gives_count=c_int64,
+    conform=c_void_p,
 )
 
 Variant = _structure(
@@ -168,6 +183,8 @@ Call = _structure(
     seen=c_void_p,  # A dict from the address of a container from outside to its copy's, or to 0 if it is tracked.
     spare_lists=c_int64,  # How many of the next there are: none until a collection.
     spares=c_void_p * SPARE_LISTS,  # Dead objects, by their number of words.
+    arena_used=c_int64,
+    arena=c_char * ARENA,  # For the first small objects, so that a short call needs no malloc.
     details=c_int64 * MAX_DETAILS,
 )
 

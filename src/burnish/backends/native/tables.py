@@ -52,7 +52,7 @@ class Tables:
             if finder == "item" and isinstance(inputs[row.parent].expected, boundary.ListOf):
                 finder = "list_item"
             matcher, words = self._describe_expectation(row, expected)
-            row.find, row.match = self.function(f"find_{finder}"), self.function(f"match_{matcher}")
+            row.find, row.match = finder and self.function(f"find_{finder}"), self.function(f"match_{matcher}")
             rows.append(row)
             word += words
         for number in distinct:
@@ -65,11 +65,11 @@ class Tables:
         row.match = self.function(f"match_{self._describe_expectation(row, expected)[0]}")
         return row
 
-    def _describe_source(self, row: Any, source: boundary.Source) -> str:
+    def _describe_source(self, row: Any, source: boundary.Source) -> str | None:
         match source:
             case boundary.Argument(position):
                 row.position = position
-                return "argument"
+                return None
             case boundary.Item(parent, position):
                 row.parent, row.position = parent, position
                 return "item"
@@ -135,7 +135,7 @@ class Tables:
             row.flags |= layouts.C_CONTIGUOUS
         else:
             row.flags |= layouts.F_CONTIGUOUS
-        return "array", 2 + 2 * rank
+        return "vector" if rank == 1 and expected.packing == DENSE else "array", 2 + 2 * rank
 
     def node(self, boxer: str, children: Sequence[int] = (), **fields: int | None) -> int:
         """One `layouts.Form`."""
@@ -149,16 +149,25 @@ class Tables:
     def form(self, form: Form) -> int:
         reader = _FormReader(self)
         root = reader.read(form, certain=True)
-        # Whole arrays are boxed first, so that a view which comes before one can have it as its base.
-        early = [self.node("array_if_whole", **fields) for fields in reader.later_arrays]
+        early = reader.early_nodes()
         return self.tuple_node([*early, root], itemgetter(-1)) if early else root
 
     def host_call(self, callee: str, takes: Form, gives: Form) -> Any:
         results: list[boundary.Input] = []
         _expect(gives, boundary.Argument(0), self.objects, results)
+        named = host_object(self.objects, callee)
+        named = named if isinstance(named, boundary.WithKeywords) else boundary.WithKeywords(named, ())
+        keywords = tuple(map(sys.intern, named.names))
+        reader = _FormReader(self)
+        arguments = [reader.read(form, certain=True) for form in takes[2:]]
+        forms = [*reader.early_nodes(), *arguments]
         return layouts.HostCall(
-            callee=self.object(host_object(self.objects, callee)),
-            takes=self.form(takes),
+            callee=self.object(named.function),
+            takes=self.array(ctypes.c_void_p, forms),
+            takes_count=len(forms),
+            first=len(forms) - len(arguments),
+            positional=len(arguments) - len(keywords),
+            keywords=self.object(keywords) if keywords else None,
             gives=self.inputs(results),
             gives_count=len(results),
             conform=self.object(partial(conform, callee, gives, self.objects)),
@@ -178,6 +187,10 @@ class _FormReader:
         self.used += count
         return self.used - count
 
+    def early_nodes(self) -> list[int]:
+        """Whole arrays are boxed first, so that a view which comes before one can have it as its base."""
+        return [self.tables.node("array_if_whole", **fields) for fields in self.later_arrays]
+
     def read(self, form: Form, certain: bool) -> int:
         tables = self.tables
         match form:
@@ -185,6 +198,8 @@ class _FormReader:
                 return tables.node("object", object=tables.object(host_object(tables.objects, name)))
             case ("input", index):
                 return tables.node("input", count=index)
+            case ("address",):
+                return tables.node("address", word=self.take(1))
             case ("python", kind):
                 return tables.node(kind, word=self.take(1 + _is_complex(form)))
             case ("numpy", dtype):

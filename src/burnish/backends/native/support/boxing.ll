@@ -13,6 +13,12 @@ define ptr @box_object(ptr %form, ptr %own, ptr %words, ptr %found) {
   ret ptr %new
 }
 
+define ptr @box_address(ptr %form, ptr %own, ptr %words, ptr %found) {
+  %object = load ptr, ptr %own
+  %new = call ptr @Py_NewRef(ptr %object)
+  ret ptr %new
+}
+
 ; `count` is the number of the input.
 define ptr @box_input(ptr %form, ptr %own, ptr %words, ptr %found) {
   %number = load i64, ptr %form[Form.count]

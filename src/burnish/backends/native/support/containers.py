@@ -15,6 +15,7 @@ _CONSTANTS: dict[str, object] = {
     **{field.name: field.value for field in boundary.Header},
     "PRESENT": boundary.PRESENT,
     "DELETED": boundary.DELETED,
+    "BATCH": 128,  # The numbers of a list that are compared with its twin's at a time.
     "LEAST_ALLOWANCE": LEAST_ALLOWANCE,
     "SPARED_UNDER": layouts.SPARE_LISTS * layouts.WORD,
 }

@@ -23,6 +23,7 @@ from burnish.errors import errstate_raises
 CACHE_BYTES = 256 << 20  # The most freed memory that is kept, so that the next call need not fault it in again.
 CACHE_BLOCKS = 64
 CACHED_FROM = 128 << 10  # From here on, malloc may hand a freed block back to the system.
+SHELF_STEP, SHELF_HEIGHT = 64, 8  # The bytes by which shelves differ, and the blocks that each holds.
 HUGE_PAGE = 2 << 20
 LAZILY_ZEROED_FROM = 32 << 20
 WORK_PER_THREAD = 6000  # The fewest estimated cycles that are worth another thread.
@@ -34,6 +35,10 @@ _CONSTANTS = {
     "CACHE_BYTES": CACHE_BYTES,
     "LEAST_CHARGE": CACHE_BYTES // CACHE_BLOCKS,
     "CACHED_FROM": CACHED_FROM,
+    "SHELF_SHIFT": SHELF_STEP.bit_length() - 1,
+    "SHELF_MASK": SHELF_STEP - 1,
+    "SHELF_HEIGHT": SHELF_HEIGHT,
+    "SHELVED_UNDER": SHELF_STEP * layouts.SHELVES,
     "HUGE_PAGE": HUGE_PAGE,
     "LAZILY_ZEROED_FROM": LAZILY_ZEROED_FROM,
     "STAGGER": 4096 + 256,
@@ -74,7 +79,8 @@ class AllocationCounts(NamedTuple):
 
 
 def allocation_counts() -> AllocationCounts:
-    return AllocationCounts(shared.allocations, shared.allocations - shared.frees)
+    asked = shared.allocations + shared.unshelved
+    return AllocationCounts(asked, asked - shared.frees - shared.shelved)
 
 
 @cache

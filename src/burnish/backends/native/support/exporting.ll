@@ -58,9 +58,18 @@ done:
 }
 
 define ptr @write_list(ptr %form, ptr %header, ptr %first, ptr %twin) {
+  %list = call ptr @write_from(ptr %form, ptr %header, ptr %first, ptr %twin, i64 0)
+  ret ptr %list
+}
+
+; The twin has the first `kept` items already.
+define internal ptr @write_from(ptr %form, ptr %header, ptr %items, ptr %twin, i64 %kept) {
 start:
-  %length = load i64, ptr %header[$LENGTH]
+  %whole_length = load i64, ptr %header[$LENGTH]
+  %length = sub i64 %whole_length, %kept
   %stride = load i64, ptr %form[Form.size]
+  %skipped = mul i64 %kept, %stride
+  %first = getelementptr i64, ptr %items, i64 %skipped
   %children = load ptr, ptr %form[Form.children]
   %list = call ptr @PyList_New(i64 %length)
   %no_memory = icmp eq ptr %list, null
@@ -91,7 +100,7 @@ full:
   br i1 %new, label %done, label %replace
 replace:
   %old_length = load i64, ptr %twin[List.length]
-  %status = call i32 @PyList_SetSlice(ptr %twin, i64 0, i64 %old_length, ptr %list)
+  %status = call i32 @PyList_SetSlice(ptr %twin, i64 %kept, i64 %old_length, ptr %list)
   %replaced = icmp eq i32 %status, 0
   br i1 %replaced, label %same, label %failed
 same:
@@ -102,6 +111,55 @@ done:
   ret ptr %list
 failed:
   call void @Py_DecRef(ptr %list)
+  ret ptr null
+}
+
+; For the twin of a list whose items are one number each. It replaces only those that differ, by way of `item`.
+define ptr @write_numbers(ptr %form, ptr %header, ptr %first, ptr %twin) {
+start:
+  %old_words = alloca [$BATCH x i64]
+  %new = icmp eq ptr %twin, null
+  br i1 %new, label %whole, label %batch
+batch:
+  %done = phi i64 [0, %start], [%i, %next]
+  %length = load i64, ptr %header[$LENGTH]
+  %old_length = load i64, ptr %twin[List.length]
+  %common = call i64 @llvm.smin.i64(i64 %length, i64 %old_length)
+  %left = sub i64 %common, %done
+  %wanted = call i64 @llvm.smin.i64(i64 %left, i64 $BATCH)
+  %objects = load ptr, ptr %twin[List.items]
+  %item = load ptr, ptr %form[Form.item]
+  %count = call i64 @read_numbers(ptr %item, ptr %objects[%done], i64 %wanted, ptr %old_words)
+  %end = add i64 %done, %count
+  %any = icmp sgt i64 %count, 0
+  br i1 %any, label %next, label %rest
+next:
+  %i = phi i64 [%done, %batch], [%following, %compare], [%following, %replace]
+  %more = icmp slt i64 %i, %end
+  br i1 %more, label %compare, label %batch
+compare:
+  %following = add i64 %i, 1
+  %at = sub i64 %i, %done
+  %was = load i64, ptr %old_words[%at]
+  %is = load i64, ptr %first[%i]
+  %same = icmp eq i64 %was, %is
+  br i1 %same, label %next, label %box
+box:
+  %number = call ptr @box_child(ptr %form, i64 0, ptr %first[%i])
+  %no_number = icmp eq ptr %number, null
+  br i1 %no_number, label %failed, label %replace
+replace:
+  %old = load ptr, ptr %objects[%i]
+  store ptr %number, ptr %objects[%i]
+  call void @Py_DecRef(ptr %old)
+  br label %next
+rest:
+  %updated = call ptr @write_from(ptr %form, ptr %header, ptr %first, ptr %twin, i64 %done)
+  ret ptr %updated
+whole:
+  %made = call ptr @write_list(ptr %form, ptr %header, ptr %first, ptr null)
+  ret ptr %made
+failed:
   ret ptr null
 }
 

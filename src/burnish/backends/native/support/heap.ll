@@ -25,6 +25,7 @@ first:
   store ptr null, ptr %call[Call.imports]
   store ptr null, ptr %call[Call.seen]
   store i64 0, ptr %call[Call.spare_lists]
+  store i64 0, ptr %call[Call.arena_used]
   br label %done
 done:
   ret void
@@ -76,11 +77,20 @@ reuse:
   store ptr %next_spare, ptr %spares
   br label %clear
 dirty:
+  %start_of_rest = load i64, ptr %call[Call.arena_used]
+  %end = add i64 %start_of_rest, %total
+  %fits = icmp ule i64 %end, $ARENA
+  br i1 %fits, label %carve, label %ask
+carve:
+  store i64 %end, ptr %call[Call.arena_used]
+  %carved = getelementptr i8, ptr %call[Call.arena], i64 %start_of_rest
+  br label %clear
+ask:
   %bytes = call ptr @malloc(i64 %total)
   %no_bytes = icmp eq ptr %bytes, null
   br i1 %no_bytes, label %none, label %clear
 clear:
-  %used = phi ptr [%spare, %reuse], [%bytes, %dirty]
+  %used = phi ptr [%spare, %reuse], [%carved, %carve], [%bytes, %ask]
   call ptr @memset(ptr %used, i32 0, i64 %total)
   br label %fill
 clean:
@@ -228,12 +238,20 @@ define internal void @free_object(ptr %call, ptr %object) {
 start:
   %owner = load ptr, ptr %object[HeapObject.owner]
   %owns = icmp ne ptr %owner, null
-  br i1 %owns, label %release, label %free
+  br i1 %owns, label %release, label %locate
 release:
   call void @release(ptr %call, ptr %object[HeapObject.owner], i64 1)
-  br label %free
+  br label %locate
+locate:
+  %address = ptrtoint ptr %object to i64
+  %arena = ptrtoint ptr %call[Call.arena] to i64
+  %offset = sub i64 %address, %arena
+  %carved = icmp ult i64 %offset, $ARENA
+  br i1 %carved, label %done, label %free
 free:
   call void @free(ptr %object)
+  br label %done
+done:
   ret void
 }
 

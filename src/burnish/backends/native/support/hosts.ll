@@ -16,10 +16,8 @@ start:
   %gives = load ptr, ptr %site[HostCall.gives]
   %count = load i64, ptr %site[HostCall.gives_count]
   %found = alloca [$Found x i8], i64 %count, align 8
-  %takes = load ptr, ptr %site[HostCall.takes]
-  %callee = load ptr, ptr %site[HostCall.callee]
   store atomic i64 1, ptr @shared[Shared.resting] monotonic, align 8
-  %first = call ptr @apply(ptr %callee, ptr %takes, ptr %words, ptr %inputs)
+  %first = call ptr @apply(ptr %site, ptr %words, ptr %inputs)
   store atomic i64 0, ptr @shared[Shared.resting] monotonic, align 8
   br label %check
 check:
@@ -32,7 +30,10 @@ unpack:
 match:
   store ptr %result, ptr %returned
   %matched = call i1 @match_inputs(ptr %call, ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
-  br i1 %matched, label %hold, label %conform
+  br i1 %matched, label %unpacked, label %conform
+unpacked:
+  %only_numbers = icmp eq i64 %cell_count, 0
+  br i1 %only_numbers, label %done, label %hold
 conform:
   %converter = load ptr, ptr %site[HostCall.conform]
   %conformed = call ptr @PyObject_CallOneArg(ptr %converter, ptr %result)
@@ -52,15 +53,12 @@ failed:
   ret i64 0
 }
 
-; Call with the items of a form that is a tuple. A plain one need not be made.
-define internal ptr @apply(ptr %callee, ptr %form, ptr %words, ptr %found) {
+define internal ptr @apply(ptr %site, ptr %words, ptr %found) {
 start:
-  %count = load i64, ptr %form[Form.count]
-  %children = load ptr, ptr %form[Form.children]
-  %converter = load ptr, ptr %form[Form.object]
+  %count = load i64, ptr %site[HostCall.takes_count]
+  %children = load ptr, ptr %site[HostCall.takes]
   %items = alloca ptr, i64 %count
-  %plain = icmp eq ptr %converter, null
-  br i1 %plain, label %next, label %whole
+  br label %next
 next:
   %boxed = phi i64 [0, %start], [%following, %each]
   %more = icmp slt i64 %boxed, %count
@@ -73,7 +71,11 @@ each:
   %no_item = icmp eq ptr %item, null
   br i1 %no_item, label %drop, label %next
 invoke:
-  %returned = call ptr @PyObject_Vectorcall(ptr %callee, ptr %items, i64 %count, ptr null)
+  %callee = load ptr, ptr %site[HostCall.callee]
+  %first = load i64, ptr %site[HostCall.first]
+  %positional = load i64, ptr %site[HostCall.positional]
+  %keywords = load ptr, ptr %site[HostCall.keywords]
+  %returned = call ptr @PyObject_Vectorcall(ptr %callee, ptr %items[%first], i64 %positional, ptr %keywords)
   br label %drop
 drop:
   %result = phi ptr [null, %each], [%returned, %invoke], [%result, %drop_one]
@@ -87,16 +89,6 @@ drop_one:
   br label %drop
 done:
   ret ptr %result
-whole:
-  %tuple = call ptr @box(ptr %form, ptr %words, ptr %found)
-  %no_tuple = icmp eq ptr %tuple, null
-  br i1 %no_tuple, label %failed, label %spread
-spread:
-  %answer = call ptr @PyObject_Call(ptr %callee, ptr %tuple, ptr null)
-  call void @Py_DecRef(ptr %tuple)
-  ret ptr %answer
-failed:
-  ret ptr null
 }
 
 define void @release_except(ptr %call, ptr %cells, i64 %count, ptr %keep, i64 %keep_count) {

@@ -2,6 +2,9 @@
 ;
 ; The children of an input describe an item, and each one's `word` counts from the start of that item.
 
+declare i64 @match_int(ptr, ptr, ptr, ptr)
+declare i64 @match_real(ptr, ptr, ptr, ptr)
+
 define internal i1 @match_item(ptr %input, ptr %object, ptr %words, ptr %record) {
 start:
   %type = load ptr, ptr %input[Input.type]
@@ -238,10 +241,14 @@ make:
   %objects = select i1 %is_list, ptr %indirect, ptr %sequence[Tuple.items]
   %first = call ptr @make_items(ptr %input, ptr %header, i64 %length, i64 %length, ptr %record)
   %no_memory = icmp eq ptr %first, null
-  br i1 %no_memory, label %no, label %next
+  br i1 %no_memory, label %no, label %numbers
+numbers:
+  %copied = call i64 @read_numbers(ptr %child, ptr %objects, i64 %length, ptr %first)
+  %rest = getelementptr i64, ptr %first, i64 %copied
+  br label %next
 next:
-  %i = phi i64 [0, %make], [%following, %each]
-  %words = phi ptr [%first, %make], [%next_words, %each]
+  %i = phi i64 [%copied, %numbers], [%following, %each]
+  %words = phi ptr [%rest, %numbers], [%next_words, %each]
   %more = icmp slt i64 %i, %length
   br i1 %more, label %each, label %yes
 each:
@@ -253,6 +260,44 @@ each:
 yes:
   ret i64 1
 no:
+  ret i64 0
+}
+
+; The quick way for items that are all one type of real number, a word each. It gives how many it has copied.
+define internal i64 @read_numbers(ptr %input, ptr %objects, i64 %length, ptr %words) {
+start:
+  %overflow = alloca i32
+  %type = load ptr, ptr %input[Input.type]
+  %matcher = load ptr, ptr %input[Input.match]
+  %is_real = icmp eq ptr %matcher, @match_real
+  %is_int = icmp eq ptr %matcher, @match_int
+  %is_number = or i1 %is_real, %is_int
+  br i1 %is_number, label %next, label %none
+next:
+  %i = phi i64 [0, %start], [%following, %real], [%following, %int]
+  %more = icmp slt i64 %i, %length
+  br i1 %more, label %look, label %done
+look:
+  %following = add i64 %i, 1
+  %object = load ptr, ptr %objects[%i]
+  %actual = load ptr, ptr %object[Object.type]
+  %same_type = icmp eq ptr %actual, %type
+  br i1 %same_type, label %choose, label %done
+choose:
+  br i1 %is_real, label %real, label %int
+real:
+  %bits = load i64, ptr %object[Object.content]
+  store i64 %bits, ptr %words[%i]
+  br label %next
+int:
+  %number = call i64 @PyLong_AsLongLongAndOverflow(ptr %object, ptr %overflow)
+  store i64 %number, ptr %words[%i]
+  %sign = load i32, ptr %overflow
+  %fits = icmp eq i32 %sign, 0
+  br i1 %fits, label %next, label %done
+done:
+  ret i64 %i
+none:
   ret i64 0
 }
 

@@ -1,20 +1,38 @@
 ; Finding the objects that a signature speaks of, checking them, and unpacking them into words.
 
-; Whether every input matches. It leaves no exception set.
+; Whether every input matches. It leaves no exception set. One with no finder is an argument, and one with no type has
+; to be the very object that is expected.
 define internal i1 @match_inputs(ptr %call, ptr %inputs, i64 %count, ptr %arguments, ptr %found, ptr %words) {
 start:
   br label %next
 next:
-  %i = phi i64 [0, %start], [%following, %match]
+  %i = phi i64 [0, %start], [%following, %compare], [%following, %match]
   %more = icmp slt i64 %i, %count
-  br i1 %more, label %find, label %yes
-find:
+  br i1 %more, label %choose, label %yes
+choose:
   %input = getelementptr [$Input x i8], ptr %inputs, i64 %i
   %finder = load ptr, ptr %input[Input.find]
-  %object = call ptr %finder(ptr %input, ptr %arguments, ptr %found)
+  %is_argument = icmp eq ptr %finder, null
+  br i1 %is_argument, label %take, label %find
+take:
+  %position = load i64, ptr %input[Input.position]
+  %argument = load ptr, ptr %arguments[%position]
+  br label %note
+find:
+  %other = call ptr %finder(ptr %input, ptr %found)
+  br label %note
+note:
+  %object = phi ptr [%argument, %take], [%other, %find]
+  %following = add i64 %i, 1
+  %record = getelementptr [$Found x i8], ptr %found, i64 %i
+  store ptr %object, ptr %record[Found.object]
   %type = load ptr, ptr %input[Input.type]
-  %any_type = icmp eq ptr %type, null
-  br i1 %any_type, label %match, label %present
+  %by_identity = icmp eq ptr %type, null
+  br i1 %by_identity, label %compare, label %present
+compare:
+  %expected = load ptr, ptr %input[Input.expected]
+  %same = icmp eq ptr %object, %expected
+  br i1 %same, label %next, label %no
 present:
   %missing = icmp eq ptr %object, null
   br i1 %missing, label %no, label %typed
@@ -23,9 +41,6 @@ typed:
   %same_type = icmp eq ptr %actual, %type
   br i1 %same_type, label %match, label %no
 match:
-  %following = add i64 %i, 1
-  %record = getelementptr [$Found x i8], ptr %found, i64 %i
-  store ptr %object, ptr %record[Found.object]
   store ptr %call, ptr %record[Found.call]
   %word = load i64, ptr %input[Input.word]
   %matcher = load ptr, ptr %input[Input.match]
@@ -69,13 +84,7 @@ no:
 
 ; Finders give a borrowed object, or null if the source has nothing.
 
-define ptr @find_argument(ptr %input, ptr %arguments, ptr %found) {
-  %position = load i64, ptr %input[Input.position]
-  %object = load ptr, ptr %arguments[%position]
-  ret ptr %object
-}
-
-define ptr @find_entry(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_entry(ptr %input, ptr %found) {
   %namespace = load ptr, ptr %input[Input.holder]
   %key = load ptr, ptr %input[Input.key]
   %object = call ptr @PyDict_GetItemWithError(ptr %namespace, ptr %key)
@@ -83,7 +92,7 @@ define ptr @find_entry(ptr %input, ptr %arguments, ptr %found) {
 }
 
 ; The object at the address `holder`, or `key` if that is null.
-define ptr @find_field(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_field(ptr %input, ptr %found) {
   %field = load ptr, ptr %input[Input.holder]
   %held = load ptr, ptr %field
   %default = load ptr, ptr %input[Input.key]
@@ -92,13 +101,13 @@ define ptr @find_field(ptr %input, ptr %arguments, ptr %found) {
   ret ptr %object
 }
 
-define ptr @find_attribute(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_attribute(ptr %input, ptr %found) {
   %owner = load ptr, ptr %input[Input.holder]
   %object = call ptr @borrow_attribute(ptr %input, ptr %owner)
   ret ptr %object
 }
 
-define ptr @find_own_attribute(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_own_attribute(ptr %input, ptr %found) {
   %owner = call ptr @parent_of(ptr %input, ptr %found)
   %object = call ptr @borrow_attribute(ptr %input, ptr %owner)
   ret ptr %object
@@ -128,14 +137,14 @@ define internal ptr @parent_of(ptr %input, ptr %found) {
   ret ptr %object
 }
 
-define ptr @find_value(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_value(ptr %input, ptr %found) {
   %dict = call ptr @parent_of(ptr %input, ptr %found)
   %key = load ptr, ptr %input[Input.key]
   %object = call ptr @PyDict_GetItemWithError(ptr %dict, ptr %key)
   ret ptr %object
 }
 
-define ptr @find_list_item(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_list_item(ptr %input, ptr %found) {
   %list = call ptr @parent_of(ptr %input, ptr %found)
   %position = load i64, ptr %input[Input.position]
   %items = load ptr, ptr %list[List.items]
@@ -143,7 +152,7 @@ define ptr @find_list_item(ptr %input, ptr %arguments, ptr %found) {
   ret ptr %object
 }
 
-define ptr @find_item(ptr %input, ptr %arguments, ptr %found) {
+define ptr @find_item(ptr %input, ptr %found) {
   %tuple = call ptr @parent_of(ptr %input, ptr %found)
   %position = load i64, ptr %input[Input.position]
   %item = getelementptr ptr, ptr %tuple[Tuple.items], i64 %position
@@ -216,6 +225,47 @@ define i64 @match_complex(ptr %input, ptr %object, ptr %words, ptr %record) {
   call ptr @memcpy(ptr %words[0], ptr %object[Object.content], i64 %half)
   call ptr @memcpy(ptr %words[1], ptr %imaginary, i64 %half)
   ret i64 1
+}
+
+; `match_array` for a contiguous vector, which needs no loop.
+define i64 @match_vector(ptr %input, ptr %array, ptr %words, ptr %record) {
+start:
+  %rank = load i32, ptr %array[Array.rank]
+  %narrow_flags = load i32, ptr %array[Array.flags]
+  %all_flags = zext i32 %narrow_flags to i64
+  %mask = load i64, ptr %input[Input.flags_mask]
+  %flags = load i64, ptr %input[Input.flags]
+  %dtype = load ptr, ptr %array[Array.dtype]
+  %expected = load ptr, ptr %input[Input.expected]
+  %actual_flags = and i64 %all_flags, %mask
+  %same_flags = icmp eq i64 %actual_flags, %flags
+  %same_rank = icmp eq i32 %rank, 1
+  %same_dtype = icmp eq ptr %dtype, %expected
+  %alike = and i1 %same_flags, %same_rank
+  %usual = and i1 %alike, %same_dtype
+  br i1 %usual, label %unpack, label %in_full
+unpack:
+  %data = load i64, ptr %array[Array.data]
+  %owner = getelementptr i8, ptr %array, i64 1
+  %extents = load ptr, ptr %array[Array.extents]
+  %strides = load ptr, ptr %array[Array.strides]
+  %extent = load i64, ptr %extents
+  %stride = load i64, ptr %strides
+  store i64 %data, ptr %words[0]
+  store ptr %owner, ptr %words[1]
+  store i64 %extent, ptr %words[2]
+  store i64 %stride, ptr %words[3]
+  %item_size = load i64, ptr %input[Input.size]
+  %bytes = mul i64 %extent, %item_size
+  %high = add i64 %data, %bytes
+  %empty = icmp eq i64 %extent, 0
+  %end = select i1 %empty, i64 0, i64 %high
+  store i64 %data, ptr %record[Found.low]
+  store i64 %end, ptr %record[Found.high]
+  ret i64 1
+in_full:
+  %answer = call i64 @match_array(ptr %input, ptr %array, ptr %words, ptr %record)
+  ret i64 %answer
 }
 
 define i64 @match_array(ptr %input, ptr %array, ptr %words, ptr %record) {

@@ -42,6 +42,81 @@ retry:
   ret ptr %second
 }
 
+; Zero just if the code that is running for this call holds the GIL.
+define internal i64 @lacks_gil(ptr %call) {
+  %thread_state = load i64, ptr %call[Call.thread_state]
+  %pool = load i64, ptr %call[Call.pool]
+  %either = or i64 %thread_state, %pool
+  ret i64 %either
+}
+
+; `allocate` for compiled code. A small block from a shelf takes no malloc and no atomics.
+define internal ptr @allocate_for(ptr %call, i64 %size, i64 %zeroed) {
+start:
+  %small = icmp ult i64 %size, $SHELVED_UNDER
+  br i1 %small, label %ask, label %new
+ask:
+  %lacks_gil = call i64 @lacks_gil(ptr %call)
+  %number = lshr i64 %size, $SHELF_SHIFT
+  %shelf = getelementptr ptr, ptr @shared[Shared.shelves], i64 %number
+  %has_gil = icmp eq i64 %lacks_gil, 0
+  br i1 %has_gil, label %look, label %new
+look:
+  %block = load ptr, ptr %shelf
+  %bare = icmp eq ptr %block, null
+  br i1 %bare, label %new, label %take
+take:
+  %under = load ptr, ptr %block[Block.older]
+  store ptr %under, ptr %shelf
+  %taken = load i64, ptr @shared[Shared.unshelved]
+  %more = add i64 %taken, 1
+  store i64 %more, ptr @shared[Shared.unshelved]
+  call void @prepare(ptr %block, i64 %size, i64 %zeroed)
+  ret ptr %block
+new:
+  %made = call ptr @allocate(i64 %size, i64 %zeroed)
+  ret ptr %made
+}
+
+; `drop_block`, with the GIL. Other holders are arrays, which need that too, or else this same thread.
+define internal void @shelve(ptr %block) {
+start:
+  %holders = load atomic i64, ptr %block[Block.holders] acquire, align 8
+  %only = icmp eq i64 %holders, 1
+  br i1 %only, label %dead, label %shared
+shared:
+  %others = sub i64 %holders, 1
+  store i64 %others, ptr %block[Block.holders]
+  ret void
+dead:
+  %capacity = load i64, ptr %block[Block.capacity]
+  %small = icmp ult i64 %capacity, $SHELVED_UNDER
+  br i1 %small, label %look, label %drop
+look:
+  %number = lshr i64 %capacity, $SHELF_SHIFT
+  %shelf = getelementptr ptr, ptr @shared[Shared.shelves], i64 %number
+  %top = load ptr, ptr %shelf
+  %bare = icmp eq ptr %top, null
+  br i1 %bare, label %put, label %measure
+measure:
+  %under = load i64, ptr %top[Block.height]
+  %higher = add i64 %under, 1
+  %has_room = icmp slt i64 %higher, $SHELF_HEIGHT
+  br i1 %has_room, label %put, label %drop
+put:
+  %height = phi i64 [0, %look], [%higher, %measure]
+  store i64 %height, ptr %block[Block.height]
+  store ptr %top, ptr %block[Block.older]
+  store ptr %block, ptr %shelf
+  %count = load i64, ptr @shared[Shared.shelved]
+  %more = add i64 %count, 1
+  store i64 %more, ptr @shared[Shared.shelved]
+  ret void
+drop:
+  call void @drop_block(ptr %block)
+  ret void
+}
+
 define internal ptr @try_to_allocate(i64 %size, i64 %zeroed) {
 start:
   %small = icmp ult i64 %size, $CACHED_FROM
@@ -64,12 +139,13 @@ map:
   %have_pages = icmp ne ptr %mapped, null
   br i1 %have_pages, label %done, label %none
 heap:
-  %padded = add i64 %size, 128
+  %capacity = or i64 %size, $SHELF_MASK
+  %padded = add i64 %capacity, 128
   %origin = call ptr @malloc(i64 %padded)
   %have_bytes = icmp ne ptr %origin, null
   br i1 %have_bytes, label %place, label %none
 place:
-  %placed = call ptr @place_block(ptr %origin, i64 63, i64 0, i64 %size, i64 0)
+  %placed = call ptr @place_block(ptr %origin, i64 63, i64 0, i64 %capacity, i64 0)
   br label %dirty
 dirty:
   %used = phi ptr [%cached, %look], [%placed, %place]
@@ -240,7 +316,7 @@ define void @release(ptr %call, ptr %cells, i64 %count) {
 start:
   br label %next
 next:
-  %i = phi i64 [0, %start], [%following, %look], [%following, %object], [%following, %block]
+  %i = phi i64 [0, %start], [%following, %look], [%following, %object], [%following, %shelve], [%following, %drop]
   %more = icmp slt i64 %i, %count
   br i1 %more, label %look, label %done
 look:
@@ -259,6 +335,13 @@ object:
   call void @Py_DecRef(ptr %untagged)
   br label %next
 block:
+  %lacks_gil = call i64 @lacks_gil(ptr %call)
+  %has_gil = icmp eq i64 %lacks_gil, 0
+  br i1 %has_gil, label %shelve, label %drop
+shelve:
+  call void @shelve(ptr %owner)
+  br label %next
+drop:
   call void @drop_block(ptr %owner)
   br label %next
 done:
@@ -324,7 +407,7 @@ drop:
   call void @release(ptr %call, ptr %cell, i64 1)
   br label %replace
 replace:
-  %block = call ptr @allocate(i64 %size, i64 %zeroed)
+  %block = call ptr @allocate_for(ptr %call, i64 %size, i64 %zeroed)
   store ptr %block, ptr %cell
   ret ptr %block
 }
@@ -359,15 +442,17 @@ move:
   %old_size = load i64, ptr %block[Block.size]
   %common = call i64 @llvm.smin.i64(i64 %old_size, i64 %size)
   call ptr @memcpy(ptr %new, ptr %old, i64 %common)
-  call void @handler_free(ptr null, ptr %old, i64 0)
+  store ptr null, ptr %block[Block.array]
+  call void @drop_block(ptr %block)
   br label %done
 done:
   ret ptr %new
 }
 
+; NumPy frees with the GIL, as its own handler needs. It may reallocate without.
 define void @handler_free(ptr %context, ptr %data, i64 %size) {
   %block = getelementptr i8, ptr %data, i64 -$Block
   store ptr null, ptr %block[Block.array]
-  call void @drop_block(ptr %block)
+  call void @shelve(ptr %block)
   ret void
 }

@@ -11,10 +11,15 @@ start:
   %any = icmp sgt i64 %count, 0
   br i1 %any, label %weigh, label %nothing
 weigh:
-  %light = icmp ult i64 %estimate, $SHARED_FROM
+  %magnitude = call i64 @llvm.abs.i64(i64 %estimate, i1 false)
+  %is_known = icmp sge i64 %estimate, 0
+  %indivisible = icmp sle i64 %count, %grain
+  %needs_no_probe = or i1 %is_known, %indivisible
+  %small = icmp ult i64 %magnitude, $SHARED_FROM
+  %light = and i1 %small, %needs_no_probe
   br i1 %light, label %at_once, label %describe
 at_once:
-  call i64 @pay(ptr %call, i64 %estimate)
+  call i64 @pay(ptr %call, i64 %magnitude)
   %own_status = call i64 %body(ptr %call, ptr %captured, i64 0, i64 %count)
   br label %done
 describe:
@@ -31,7 +36,6 @@ probe:
   %probed_status = call i64 @probe(ptr %call, ptr %job, i64 %negated)
   br label %done
 run:
-  %magnitude = call i64 @llvm.abs.i64(i64 %estimate, i1 false)
   %job_status = call i64 @run_job(ptr %call, ptr %job, i64 %magnitude)
   br label %done
 done:
