@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -35,7 +34,6 @@ from burnish.specialize.routines import place_of
 from burnish.specialize.specializer import scalar_function
 from burnish.target import Target
 
-LONG_PROGRAM = 10_000  # Steps of the specializer.
 SPARE_FRAMES = 4000  # Enough for the deepest nesting that the specializer allows.
 
 _SCALAR = (
@@ -253,8 +251,6 @@ def _compile(
     examples = [specializer.examples.get(each) for each in main.parameters] if keep_stages else []
     record("specialized")
     for stage in list(pipeline.passes)[1:]:
-        if specializer.findings.steps > LONG_PROGRAM:
-            gc.collect()  # Each stage leaves a dead copy of the program, and the collector is off meanwhile.
         pipeline.make(stage)
         if stage == "optimized" and not strict:
             Placement(specializer, context).settle()

@@ -263,16 +263,18 @@ class Op:
 
     def is_inside(self, other: Op) -> bool:
         """Whether this is `other`, or sits at any depth in one of its regions."""
-        op: Op | None = self
-        while op is not None and op is not other:
-            op = op.parent_op
-        return op is other
+        return self is other or other._holds(self.parent)
 
     def defines(self, value: Value) -> bool:
         """Whether `value` is made at any depth in one of this op's regions."""
-        block = value.defining_block
-        owner = block.parent_op if block else None
-        return owner is not None and owner.is_inside(self)
+        return self._holds(value.op.parent if value.op else value.block)
+
+    def _holds(self, block: Block | None) -> bool:
+        while block and (region := block.parent) and (owner := region.parent):
+            if owner is self:
+                return True
+            block = owner.parent
+        return False
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self.location}>"
@@ -382,6 +384,13 @@ class Region:
         for block in self.blocks:
             block.collect(found)
         return found
+
+    def dismantle(self) -> None:
+        """Break up a function's old body, which is then freed with no need of the garbage collector."""
+        for op in self.walk():
+            if op.parent is not None:
+                op.parent.first = op.parent.last = None
+            del op.operands, op.results, op.regions, op.prev, op.next, op.parent
 
 
 class InvalidIR(Exception):

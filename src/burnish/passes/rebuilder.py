@@ -25,12 +25,14 @@ class Rebuilder(Simplifier):
         self.mapping: dict[Value, Value] = {}
 
     def rebuild(self) -> None:
-        """Give the source function its new body."""
+        """Give the source function its new body. The old ops and this rebuilder are of no use afterwards."""
         for parameter in self.source.parameters:
             self.parameter(parameter)
         self.copy_block(self.source.entry)
         self.finish(self.copy_return(self.source.entry.terminator))
+        self.source.body.dismantle()
         self.source.body, self.source.result_types = self.function.body, self.function.result_types
+        vars(self).clear()  # It is in cycles too, and its tables are as large as the function.
 
     def parameter(self, old: Value) -> None:
         self.mapping[old] = self.function.entry.add_argument(old.type, old.name)
