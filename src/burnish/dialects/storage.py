@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from math import prod
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from burnish.declaring import NamedTuple
 from burnish.ir import FloatType, Type, VectorType, i1
 from burnish.ir.evaluation import UNDEFINED, Fault, Raised
 

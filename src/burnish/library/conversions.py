@@ -17,8 +17,7 @@ from burnish.dialects.checks import INT64
 from burnish.ir import Value
 from burnish.library import python_formulas, python_numbers, sequence_formulas
 from burnish.library.coercion import as_array, as_dtype, as_item, float_to_int, is_big_int, is_sequence
-from burnish.specialize import Specializer, views
-from burnish.specialize.exceptions import Unknown
+from burnish.specialize import Specializer, exceptions, views
 from burnish.specialize.numbers import cast, is_nonzero
 from burnish.specialize.registry import AttributeOf, MethodOf, implements, primitive
 from burnish.specialize.values import (
@@ -201,14 +200,14 @@ for _code in "?bBhHiIlLqQfdFD":
 
 @primitive(type)
 def type_(cx: Specializer, value: Abstract) -> Abstract:
-    if isinstance(value, Iterator | Method) or value.python_type is Unknown:
+    if isinstance(value, Iterator | Method) or value.python_type is exceptions.Unknown:
         cx.refuse(f"the type of this {value.describe()} cannot be compiled")
     return Constant(value.python_type)
 
 
 @primitive(isinstance)
 def isinstance_(cx: Specializer, value: Abstract, kinds: Abstract) -> Abstract:
-    if value.python_type is Unknown:
+    if value.python_type is exceptions.Unknown:
         return _by_cpython(cx, isinstance, bool, value, kinds)
     return at_compile_time(issubclass)(cx, type_(cx, value), kinds)
 

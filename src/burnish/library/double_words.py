@@ -6,10 +6,11 @@ unless something else needs the step.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import casts, checks, ints
 from burnish.dialects.checks import INT64, TOO_WIDE
 from burnish.ir import Op, Value, i64, i128

@@ -1,20 +1,28 @@
 """Means, variances and covariances."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from burnish.library.attributes import methods
 from burnish.library.blocks import axis_tuple, known, unsupported
+from burnish.library.coercion import as_array, as_axes
 from burnish.library.reductions import selects_all
-from burnish.specialize.registry import implements
+from burnish.specialize import Specializer
+from burnish.specialize.registry import implements, intrinsic
+from burnish.specialize.values import Abstract, python_int
+
+
+@intrinsic
+def _size_along(cx: Specializer, a: Abstract, axis: Abstract) -> Abstract:
+    shape = as_array(cx, a).shape
+    return python_int(cx.product([cx.current(shape[at]) for at in as_axes(cx, axis, len(shape))]))
 
 
 def _item_count(a: Any, axis: Any, keepdims: Any, where: Any) -> Any:
     """How many items go into each result of a reduction."""
     if selects_all(where):
-        return math.prod([int(a.shape[at]) for at in axis_tuple(axis, a.ndim)])
+        return _size_along(a, axis)
     return np.broadcast_to(where, a.shape).sum(axis, np.intp, keepdims=keepdims)
 
 

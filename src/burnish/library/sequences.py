@@ -258,6 +258,8 @@ def slice_(cx: Specializer, first: Abstract, stop: Abstract | None = None, step:
 def contains(cx: Specializer, container: Abstract, item: Abstract) -> Abstract:
     if isinstance(container, Array):
         return cx.result_of(bool, cx.use(np.any, cx.operate("eq", container, item)))
+    if container.python_type is item.python_type is str and _is_plain(container) and _is_plain(item):
+        return cx.lift(cx.static(item, "a string") in cx.static(container, "a string"))  # As in `dtype.kind in "iu"`.
     if issubclass(container.python_type, dict | set | frozenset | str) or container.python_type.__name__ == "dict_keys":
         found = cx.special(container, "__contains__", item)
         return found or cx.refuse(f"searching {container.describe()} cannot be compiled")

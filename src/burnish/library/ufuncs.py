@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from burnish.declaring import NamedTuple
 from burnish.dialects.checks import INT64
 from burnish.ir import Value
-from burnish.library import assignment, nests
+from burnish.library import assignment, nests, powers
 from burnish.library.coercion import (
     as_array,
     as_dtype,
@@ -21,7 +22,6 @@ from burnish.library.coercion import (
     supported,
 )
 from burnish.library.elements import COMPARISONS, choose, element, is_compiled
-from burnish.library.powers import power, require_no_negative_power
 from burnish.specialize import Specializer, views
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, primitive
@@ -130,12 +130,12 @@ def _run(
         return _by_numpy(cx, ufunc, given, options)
     operands = [_for_loop(cx, operand, wanted) for operand, wanted in zip(given, loop)]
     if name == "power" and loop[1].kind == "i":
-        require_no_negative_power(cx, operands, loop[1], options.where, *options.outs)
+        powers.require_no_negative_power(cx, operands, loop[1], options.where, *options.outs)
     shortcuts = name == "power" and not scalar_math and isinstance(operands[1], Scalar)
 
     def compute(*items: Scalar) -> Any:
         items = tuple(cast(cx, item, wanted) for item, wanted in zip(items, loop))
-        return power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
+        return powers.power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
 
     scalars = [operand for operand in operands if isinstance(operand, Scalar)]
     if not any(options.outs) and len(scalars) == len(operands):

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from burnish.specialize.specializer import Specializer, specialize
 
 defer_names(__name__, {"specializer": "Specializer specialize"})
-defer_modules(__name__, "assigning", "displays", "exceptions", "objects", "resuming", "storage", "texts")
+defer_modules(__name__, "assigning", "displays", "exceptions", "guessing", "layers", "narrowing", "objects")
+defer_modules(__name__, "resuming", "storage", "texts")
 
 __all__ = ["Specializer", "specialize"]
