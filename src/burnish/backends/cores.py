@@ -26,6 +26,14 @@ def thread_count() -> int:
     return min(outermost or MAX_THREADS, allowed, cpu_quota())
 
 
+def compiling_threads() -> int:
+    """The same for a compile, which leaves it to the pool to report a bad setting."""
+    try:
+        return thread_count()
+    except ValueError:
+        return 1
+
+
 def start_elsewhere(helper: threading.Thread) -> bool:
     """Start a short-lived thread, if there may be one more, and keep it off this one's core.
 

@@ -141,8 +141,9 @@ class _Collector:
             remove_arguments(region, unused)
 
     def sweep_block(self, block: Block) -> None:
-        live = self.live
-        for op in block:
+        live, following = self.live, block.first
+        while (op := following) is not None:
+            following = op.next
             if op not in live:
                 self.context.fired("dce", op, "dead-op")
                 op.erase()

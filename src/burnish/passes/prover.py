@@ -329,16 +329,15 @@ class Prover:
                 yield fact
 
     def _by_definition(self, atom: Value, lower: bool) -> Iterator[Affine]:
-        this = Affine({atom: 1})
         op = atom.op
         if op is None:
             if bounds := counter_bounds(atom):
-                yield this - self.affine(bounds[0] or 0)
-                yield self.affine(bounds[1]) - this - 1
+                this = Affine({atom: 1})
+                yield this - self.affine(bounds[0] or 0) if lower else self.affine(bounds[1]) - this - 1
             return
-        if not isinstance(op, _DEFINING):
+        this, kind = Affine({atom: 1}), type(op)
+        if not isinstance(op, _DEFINING) or kind is (ints.Min if lower else ints.Max):
             return
-        kind = type(op)
         a, b = self.affine(op.operands[0]), self.affine(op.operands[1])
         if kind is ints.Min:
             yield from (a - this, b - this)

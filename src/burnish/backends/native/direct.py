@@ -34,7 +34,10 @@ _PROTOTYPES = {
     "buildFunctionSimplificationPipeline": "ppii",  # Later releases ignore the last, a level for size.
 }
 # Only these let go of the GIL, since a thread may wait 5 ms to have it back.
-_SLOW = ("CreateLLJITCompiler", "ParseAssembly", "RunNewFunctionPassManager", "TargetMachineEmitToMemory")
+_SLOW = (
+    "ContextDispose", "CreateLLJITCompiler", "CreateTargetMachine", "LLJIT_Link", "ParseAssembly",
+    "RunNewFunctionPassManager", "TargetMachineEmitToMemory",
+)  # fmt: skip
 _PASSES = {"simplify_cfg": "function_AddSimplifyCFGPass", "sroa": "function_AddSROAPass"}
 _OBJECT_FILE, _LIBRARY = 2, 3
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from burnish.backends.cores import thread_count
+from burnish.backends.cores import compiling_threads
 from burnish.backends.native import control, layouts, memory, polling
 from burnish.backends.native.failures import Site
 from burnish.backends.native.frames import bind_parameters, clear_cells, count_cells, finish, open_frame
@@ -36,11 +36,7 @@ class Emitted(NamedTuple):
 
     def compile(self) -> bytes:
         """The code, for `machine.load`."""
-        try:
-            threads = thread_count()
-        except ValueError:  # The pool reports a bad setting, if it is ever needed.
-            threads = 1
-        return self.source.compile(threads)
+        return self.source.compile(compiling_threads())
 
     def assembly(self) -> str:
         return self.source.assembly()
