@@ -32,6 +32,15 @@ def polynomial(x: Real, coefficients: tuple[float, ...]) -> Real:
     return mul_add(horner(square, coefficients[1::2]), x, horner(square, coefficients[0::2]))
 
 
+def shallow_polynomial(x: Real, coefficients: tuple[Real, ...]) -> Real:
+    """Like `horner`, in a tree (Estrin, 1960). It is for functions so long that the processor cannot overlap two."""
+    count = len(coefficients)
+    if count == 1:
+        return coefficients[0]
+    pairs = tuple([mul_add(x, coefficients[at + 1], coefficients[at]) for at in range(0, count - 1, 2)])
+    return shallow_polynomial(x * x, pairs + coefficients[count - count % 2 :])
+
+
 def at_most(x: Real, limit: Real) -> Real:
     """The lesser of the two. A NaN `x` stays NaN."""
     return select(x > limit, limit, x)

@@ -10,6 +10,7 @@ from burnish.library.elementary.arithmetic import (
     horner,
     ordered_sum,
     polynomial,
+    shallow_polynomial,
 )
 from burnish.library.elementary.coefficients import EXP, EXP32, EXPM1, LN2, LN2_PARTS, LN2_PARTS32, LOG2_E
 from burnish.library.intrinsics import from_bits, mul_add, select, straight, to_bits
@@ -86,7 +87,7 @@ def exp_unscaled_in_range(high: Real, low: Real) -> tuple[Real, Real, Real]:
     r_high, r_low = mul_add(k, -LN2_PARTS[0], high), mul_add(k, -LN2_PARTS[1], low)
     r = r_high + r_low
     head, error = ordered_sum(1.0, r_high)
-    return head, mul_add(r * r, polynomial(r, EXP), r_low + error), biased
+    return head, mul_add(r * r, shallow_polynomial(r, EXP), r_low + error), biased
 
 
 def reduce_by_ln2(x: Real, k: Real) -> Pair:
@@ -101,7 +102,7 @@ def scale(x: Real, biased: Real) -> Real:
 
 def scale_in_range(x: Real, biased: Real) -> Real:
     """As `scale`, where the result is a normal float64."""
-    return from_bits(to_bits(x) + ((to_bits(biased) - 2046) << 52))
+    return x * from_bits((to_bits(biased) - 1023) << 52)
 
 
 def _scale(x: Real, biased: Real, fraction_bits: int) -> Real:

@@ -6,7 +6,15 @@ Special values travel in k, which is -inf for zero, inf for infinity and NaN out
 
 import numpy as np
 
-from burnish.library.elementary.arithmetic import Pair, Real, exact_product, ordered_sum, polynomial, residual
+from burnish.library.elementary.arithmetic import (
+    Pair,
+    Real,
+    exact_product,
+    ordered_sum,
+    polynomial,
+    residual,
+    shallow_polynomial,
+)
 from burnish.library.elementary.coefficients import (
     LN2_PARTS,
     LN2_PARTS32,
@@ -86,7 +94,7 @@ def log_as_pair(f: Real, k: Real) -> Pair:
     high, high_error = ordered_sum(linear, cubic)
     low = mul_add(k, LN2_PARTS[1], linear_error) + (high_error + cubic_low)
     low = mul_add(s_low + s_low, mul_add(z, z, z) + 1.0, low)  # The slope of 2 atanh(s) is 2 / (1 - z).
-    return ordered_sum(high, mul_add(cube, mul_add(z, polynomial(z, LOG_PAIR), TWO_THIRDS_PARTS[1]), low))
+    return ordered_sum(high, mul_add(cube, shallow_polynomial(z, (TWO_THIRDS_PARTS[1], *LOG_PAIR)), low))
 
 
 def decompose(x: Real) -> Pair:

@@ -18,6 +18,8 @@ from burnish.library.elementary.logarithm import decompose_normal, decompose_pos
 from burnish.library.intrinsics import Arm, from_bits, has_fma, mul_add, out_of_line, patched, select, to_bits, when
 
 _SATURATING_EXPONENT = 2.0**70  # Takes every base but 1 to zero or infinity.
+_SATURATING_LOGARITHM = 750.0  # Natural for a float64, and to base 2 for a float32.
+_LEAST_NORMAL, _GREATEST = 2.0**-1022, float(np.finfo(np.float64).max)
 
 _SAFE_SQUARES = (2.0**-900, 2.0**1000)
 _HYPOT_SCALES = (2.0**-600, 2.0**600)
@@ -31,18 +33,15 @@ _INVERSE_CBRT_OFFSET = ROUNDER + (4.0 / 3.0 * 1023.0 - 0.066) * 2.0**20  # The 0
 
 def pow(x: Real, y: Real) -> Real:
     size = abs(x)
-    log_high, log_low = log_as_pair(*decompose_positive(size))
-    safe = y if has_fma() else _clamped(y)
-    high, low = exact_product(safe, log_high)
-    head, tail, biased = exp_unscaled_in_range(high, mul_add(safe, log_low, low))
-    fraction = head + tail
+    logarithm, fraction, biased = _unscaled_power(*decompose_normal(size), y)
 
     def in_general() -> Real:
-        logarithm = select(_is_positive(size), high, y * select(size == 0.0, -np.inf, size))
-        beyond = select(logarithm > 0.0, np.inf, select(logarithm < 0.0, 0.0, logarithm))
-        return _signed_power(x, y, select(abs(logarithm) < 750.0, scale(fraction, biased), beyond))
+        magnitude = _magnitude(size, y, logarithm, scale(fraction, biased))
+        is_subnormal = (size > 0.0) & (size < _LEAST_NORMAL)
+        return _signed_power(x, y, patched(is_subnormal, magnitude, "pow", _power_of_subnormal, size, y))
 
-    return when(~(_is_positive(x) & (abs(high) < 707.0)), Arm(in_general), scale_in_range(fraction, biased))
+    is_usual = (x >= _LEAST_NORMAL) & (x <= _GREATEST) & (abs(logarithm) < 707.0)
+    return when(~is_usual, Arm(in_general), scale_in_range(fraction, biased))
 
 
 def pow_float32(x: Real, y: Real) -> Real:
@@ -50,17 +49,15 @@ def pow_float32(x: Real, y: Real) -> Real:
     size = abs(x)
     f, k = decompose_normal(size.astype(np.float64))
     s = f / (2.0 + f)
-    exponent = y.astype(np.float64) * mul_add(s, horner(s * s, POW_LOG32), k)
-    biased = exponent + (ROUNDER + 1023.0)
-    r = exponent - (biased - (ROUNDER + 1023.0))
+    logarithm = y.astype(np.float64) * mul_add(s, horner(s * s, POW_LOG32), k)
+    biased = logarithm + (ROUNDER + 1023.0)
+    r = logarithm - (biased - (ROUNDER + 1023.0))
     usual = (mul_add(r, horner(r, POW_EXP32), 1.0) * from_bits(to_bits(biased) << 52)).astype(np.float32)
 
     def in_general() -> Real:
-        logarithm = select(_is_positive(size), exponent.astype(np.float32), y * select(size == 0.0, -np.inf, size))
-        beyond = select(logarithm > 0.0, np.inf, select(logarithm < 0.0, 0.0, logarithm))
-        return _signed_power(x, y, select(abs(logarithm) < 1000.0, usual, beyond))
+        return _signed_power(x, y, _magnitude(size, y, logarithm.astype(np.float32), usual))
 
-    return when(~(_is_positive(x) & (abs(exponent) < 1000.0)), Arm(in_general), usual)
+    return when(~(_is_positive(x) & (abs(logarithm) < _SATURATING_LOGARITHM)), Arm(in_general), usual)
 
 
 def hypot(x: Real, y: Real) -> Real:
@@ -99,6 +96,28 @@ def _is_positive(x: Real) -> Real:
 
 def _clamped(y: Real) -> Real:
     return at_least(at_most(y, _SATURATING_EXPONENT), -_SATURATING_EXPONENT)
+
+
+def _unscaled_power(f: Real, k: Real, y: Real) -> tuple[Real, Real, Real]:
+    """The logarithm of (2**k (1 + f))**y and, if that is in range, the arguments for `scale`."""
+    log_high, log_low = log_as_pair(f, k)
+    safe = y if has_fma() else _clamped(y)
+    high, low = exact_product(safe, log_high)
+    head, tail, biased = exp_unscaled_in_range(high, mul_add(safe, log_low, low))
+    return high, head + tail, biased
+
+
+def _magnitude(size: Real, y: Real, logarithm: Real, usual: Real) -> Real:
+    """size**y, given what it and its logarithm come to where neither argument nor the result is extreme."""
+    logarithm = select(_is_positive(size), logarithm, y * select(size == 0.0, -np.inf, size))
+    beyond = select(logarithm > 0.0, np.inf, select(logarithm < 0.0, 0.0, logarithm))
+    return select(abs(logarithm) < _SATURATING_LOGARITHM, usual, beyond)
+
+
+@out_of_line
+def _power_of_subnormal(x: Real, y: Real) -> Real:
+    logarithm, fraction, biased = _unscaled_power(*decompose_positive(x), y)
+    return _magnitude(x, y, logarithm, scale(fraction, biased))
 
 
 def _signed_power(x: Real, y: Real, magnitude: Real) -> Real:
