@@ -69,6 +69,7 @@ def _describe(value):
 
 
 def observe(function, arguments):
+    assert isinstance(arguments, tuple | list), "a case is a tuple of arguments"  # Or both sides would fail alike.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:

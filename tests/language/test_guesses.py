@@ -54,13 +54,13 @@ def test_a_right_guess_takes_one_attempt(counted, dtype, length):
     attempts, a = counted(Control, "_attempt"), np.arange(length, dtype=dtype)
     burnish.explain(total, a)
     assert len(attempts) == 1
-    check(total, a)
+    check(total, (a,))
 
 
 @pytest.mark.parametrize("function", [total_of_python_floats, refused_under_the_guess])
 def test_a_wrong_guess_leaves_no_trace(function):
     a = np.arange(9, dtype="f4")
-    check(function, a)
+    check(function, (a,))
     assert parse_module(burnish.explain(function, a).ir("specialized")).main.result_types == [burnish.ir.f64]
 
 
@@ -83,7 +83,7 @@ def test_lists_do_not_each_cost_a_restart(counted):
     attempts = counted(Specializer, "specialize_call")
     burnish.explain(five_lists, 7)
     assert len(attempts) <= 4
-    check(five_lists, 7)
+    check(five_lists, (7,))
 
 
 def two_sets(n):
@@ -96,6 +96,6 @@ def two_sets(n):
 
 
 def test_sets_of_one_layout_share_a_helper():
-    check(two_sets, 200)
+    check(two_sets, (200,))
     module = parse_module(burnish.explain(two_sets, 200).ir("specialized"))
     assert sum(function.name.startswith("rebuild.") for function in module) == 2

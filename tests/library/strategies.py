@@ -24,8 +24,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from differential import check
-from hypothesis import HealthCheck, Phase, given, seed, settings
+from differential import check, observe
+from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 
 ROUNDS = int(os.environ.get("BURNISH_TEST_ROUNDS", "1"))
@@ -154,20 +154,28 @@ def agrees(function, dtypes=ALL, ranks=(1, 2, 3), *, exact=True, special=True, e
     entropy = zlib.crc32((label or " ".join(function.__code__.co_names)).encode())
     # Hypothesis starts from the first of each choice, which would otherwise be the same for every function.
     shuffled = [random.Random(entropy).sample(list(each), len(each)) for each in (dtypes, ranks, LAYOUTS)]
+    values = []
 
-    @seed(entropy)
-    @settings(
-        max_examples=examples * ROUNDS,
-        database=None,
-        deadline=None,
-        phases=(Phase.generate,),  # Shrinking would compile hundreds of times, and the examples are small already.
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(calls(names, *shuffled, special, empty))
-    def compare(cases):
-        check(function, *(partial(_made, arguments) for arguments in cases), exact=exact)
+    def compare(count, needs_value):
+        @seed(entropy)
+        @settings(
+            max_examples=count,
+            database=None,
+            deadline=None,
+            phases=(Phase.generate,),  # Shrinking would compile hundreds of times, and the examples are small already.
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(calls(names, *shuffled, special, empty))
+        def run(cases):
+            values.extend(arguments for arguments in cases if not observe(function, _made(arguments)).error)
+            assume(values or not needs_value)
+            check(function, *(partial(_made, arguments) for arguments in cases), exact=exact)
 
-    compare()
+        run()
+
+    compare(examples * ROUNDS, needs_value=False)
+    if not values:  # NumPy has raised for every example, which shows nothing of what the function computes.
+        compare(1, needs_value=True)
 
 
 def properties(*functions, **options):

@@ -55,7 +55,7 @@ def checksum(data):
 
 def test_a_remainder_that_wraps_at_most_once_needs_no_product():
     data = np.random.default_rng(0).integers(0, 256, 5000, dtype=np.uint8)
-    check(checksum, data)
+    check(checksum, (data,))
     assert "mul" not in burnish.explain(checksum, data).assembly
 
 
