@@ -52,3 +52,18 @@ def test_a_sketch_of_a_loop_may_take_the_root_of_what_it_carries(agrees):
         return marks + 1, marks, np.arange(40, dtype=np.int32) % 3, 0
 
     agrees(root_of_last_hit, make)
+
+
+def sums_and_matches(a, b):
+    return a + b, (a == b).sum(), a[..., 1:].copy()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.uint8, np.bool_, np.complex64])
+@pytest.mark.parametrize(("shape", "step"), [((67,), 2), ((2, 64), 3), ((65,), 4), ((3, 35), 5), ((70,), -2)])
+def test_an_argument_with_gaps_is_read_no_further_than_its_last_item(agrees, dtype, shape, step):
+    def make():
+        items = np.arange(math.prod(shape) * abs(step)) % 7 * (1 + 2j if dtype is np.complex64 else 1)
+        spaced = items.astype(dtype).reshape(*shape[:-1], -1)[..., ::step]
+        return spaced, np.flip(spaced).copy()
+
+    assert "vectorize" in agrees(sums_and_matches, make).optimizer

@@ -79,6 +79,8 @@ class Costs:
         plan = self.plan
         scalar, vector = self._block(plan.loop.body)
         chain = ADD_LATENCY * bool(plan.ordered or any(isinstance(value.type, FloatType) for value in totals))
+        if any(each.kind in ("min", "max") for each in plan.reductions.values()):
+            scalar = max(scalar, 2)  # A comparison and then a choice.
         if plan.ordered:
             lanes = plan.lanes * self.registers
             is_conditional = any(
@@ -142,7 +144,9 @@ class Costs:
             stride, column = plan.woven[op]
             return one * (stride if column is None and op.results else 1) + stride / 2
         each = 0.25 if op in plan.linear and op not in plan.unsafe else 0.75
-        return plan.lanes * (one + each + 0.5 * (op.accessed_type is i1))
+        if each < one and op.results and buffer_type(op.buffer).packing == buffers.STRIDED:
+            each = 0.1  # No other loop would find these items side by side, and a load goes straight into its lane.
+        return plan.lanes * (one + each + 0.5 * (op.accessed_type is i1 and not op.results))
 
     def _arithmetic(self, op: Op, one: float) -> float:
         if isinstance(op, ints.Division) and op.cost > 1:

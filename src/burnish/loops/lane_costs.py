@@ -100,10 +100,11 @@ def _weigh(plan: Plan, most: float, accesses: Accesses, context: PassContext) ->
         return SHORT
 
     # From here on, the gain only decides between this loop and others of its nest.
-    trips = accesses.prover.bounds(count)[1]
+    fewest, trips = accesses.prover.bounds(count)
     if totals and (trips <= FEW_TRIPS or (loop.parent_op and not loop.independent)):
         # The lanes' totals have to be combined, and that is then much of the work. Contests are the slowest to settle.
-        trips, merging = min(trips, 2 * FEW_TRIPS), ADD_LATENCY * lanes.bit_length() * (1 + 4 * len(plan.contests))
+        trips = max(min(trips, 2 * FEW_TRIPS), fewest)
+        merging = ADD_LATENCY * lanes.bit_length() * (1 + 4 * len(plan.contests))
         plan.gain = scalar * trips / (vector * math.ceil(trips / lanes) + merging)
     registers = _registers(plan, ops, target, totals, widest)
     while registers > 1 and most < registers * lanes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
 from burnish.dialects import buffers, casts, ints, masked, vectors
 from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
@@ -98,8 +98,10 @@ class LaneMemory(LaneValues):
     def _direction(self, op: Access) -> tuple[int, int]:
         return self.plan.contiguous.get(op) or (buffer_type(self.build.mapping[op.buffer]).order[-1], 1)
 
-    def _load_vector(self, op: Access, buffer: Value, place: Place, mask: Value | None) -> Value:
-        kind, attrs = VectorType(op.accessed_type, self.lanes), (op.part, *self._direction(op))
+    def _load_vector(self, op: Access | None, buffer: Value, place: Place, mask: Value | None) -> Value:
+        """With no op, from a vector of plain elements."""
+        kind = VectorType(buffer_type(buffer).element, self.lanes)
+        attrs = (op.part, *self._direction(op)) if op else (0, 0, 1)
         if mask:
             return self.build.insert(masked.BufferLoad.create([buffer, mask, *place], [kind], attrs)).result
         return self.build.insert(buffers.Load.create([buffer, *place], [kind], attrs)).result
@@ -149,17 +151,31 @@ class LaneMemory(LaneValues):
     def _load_woven(self, op: Access, buffer: Value) -> Value:
         """Whole rows are read, so that all their columns share the loads. Otherwise no more than from item to item."""
         build, lanes, (stride, column) = self.build, self.lanes, self.plan.woven[op]
-        place, spare = self._along_memory(op, self.place(op), -(column or 0)), (stride - 1) * (column is None)
+        layout, place = buffer_type(buffer), self._along_memory(op, self.place(op), -(column or 0))
+        spare = (stride - layout.parts) * (column is None)
         furthest = (stride - 1) * lanes - (0 if self.count else spare)  # That vector ends with the last lane's item.
         starts = [min(start, furthest) for start in range(0, stride * lanes, lanes)]
         key = (buffers.Load, buffer, self.stores_made, stride, spare, *place)
         if (pieces := build.recall(key)) is None:
             limit = self.count and build.sub(build.mul(self.count, stride), spare)
             masks = [limit and self.under(limit, start, stride * lanes) for start in starts]
-            places = [self._along_memory(op, place, start) for start in starts]
-            build.remember(key, pieces := [self._load_vector(op, buffer, *each) for each in zip(places, masks)])
-        wanted = [(column or 0) + lane * stride for lane in range(lanes)]
-        return self._pick(pieces, [(at // lanes, at - starts[at // lanes]) for at in wanted])
+            run = self._elements_from(buffer, place, stride * lanes)
+            pieces = [self._load_vector(None, run, [build.constant(at)], mask) for at, mask in zip(starts, masks)]
+            build.remember(key, pieces)
+        wanted = [(column or op.part) + lane * stride for lane in range(lanes)]
+        return self._as_items(op, self._pick(pieces, [(at // lanes, at - starts[at // lanes]) for at in wanted]))
+
+    def _elements_from(self, buffer: Value, place: Place, count: int) -> Value:
+        """The memory from an item on, gaps and all. Truths are bytes there, which are far quicker to move."""
+        build, layout = self.build, buffer_type(buffer)
+        offset = reduce(build.add, (build.mul(each, build.stride(buffer, axis)) for axis, each in enumerate(place)))
+        kind = BufferType(i8 if layout.element is i1 else layout.element, 1, (0,), DENSE)
+        sizes = [build.constant(count), build.constant(layout.element_size)]
+        return build.make(buffers.View(buffer, offset, sizes, type=kind))
+
+    def _as_items(self, op: Access, elements: Value) -> Value:
+        build = self.build
+        return build.compare("ne", elements, build.constant(0, elements.type)) if op.accessed_type is i1 else elements
 
     def _store_woven(self, op: Access, buffer: Value, columns: Sequence[Value], place: Place) -> None:
         build, lanes, stride = self.build, self.lanes, len(columns)
@@ -211,12 +227,12 @@ class LaneMemory(LaneValues):
 
     def _gather(self, op: Access, buffer: Value, places: Sequence[Place]) -> Value:
         """Truths are packed as bytes, since putting one bit in a mask takes several instructions."""
-        build = self.build
-        items = [build.load(buffer, place, op.part) for place in places]
-        if op.accessed_type is not i1:
-            return build.make(vectors.Pack(items))
-        packed = build.make(vectors.Pack([build.cast(casts.ZeroExtend, item, i8) for item in items]))
-        return build.compare("ne", packed, build.constant(0, packed.type))
+        build, layout = self.build, buffer_type(buffer)
+        if layout.element is i1:
+            sizes = [size(buffer, axis) for size in (build.extent, build.stride) for axis in range(layout.rank)]
+            kind = BufferType(i8, 1, layout.order, layout.packing)
+            buffer = build.make(buffers.View(buffer, build.constant(0), sizes, type=kind))
+        return self._as_items(op, build.make(vectors.Pack([build.load(buffer, place, op.part) for place in places])))
 
     # Dependences.
 

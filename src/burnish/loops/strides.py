@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from burnish.dialects import buffers, checks, flow, ints
-from burnish.dialects.buffers import Access, buffer_type
+from burnish.dialects.buffers import Access, BufferType, buffer_type
 from burnish.dialects.core import Select
 from burnish.ir import Op, Value, i1, i64
 from burnish.ir.interfaces import Checks
@@ -25,6 +25,11 @@ _SIGNS: dict[type[Op], int] = {ints.Add: 1, checks.CheckedAdd: 1, ints.Sub: -1, 
 
 def is_tame(prover: Prover, form: Affine) -> bool:
     return max(map(abs, prover.bounds(form))) < SAFE
+
+
+def is_plain(layout: BufferType) -> bool:
+    """Whether a vector of its items is just what lies in memory."""
+    return layout.packing != buffers.STRIDED and layout.parts == 1 and layout.element is not i1
 
 
 class Strides:
@@ -172,28 +177,41 @@ class Strides:
         """The one axis that lanes move along, by how much, and the constant number of items in a step along it."""
         moving = [(axis, step) for axis, form in enumerate(forms) if (step := self.plan.step(form))]
         layout = buffer_type(op.buffer)
-        if len(moving) != 1 or layout.packing == buffers.STRIDED:
+        if len(moving) != 1:
             return None
-        size = 1
+        size = self._spacing(op.buffer) if layout.packing == buffers.STRIDED else 1
         for axis in layout.order[layout.order.index(moving[0][0]) + 1 :]:
             extent = self.prover.extent_form(op.buffer, axis)
             size *= 0 if extent.terms or layout.packing != buffers.DENSE else extent.constant
         return (*moving[0], size) if size else None
 
+    def _spacing(self, buffer: Value) -> int:
+        """The number of items in a step along the innermost axis, if a view or a guard has fixed it. Otherwise 0."""
+        layout = buffer_type(buffer)
+        axis = layout.order[-1]
+        strides = [user.result for user in buffer.users if isinstance(user, buffers.Stride) and user.axis == axis]
+        if isinstance(buffer.op, buffers.View):
+            strides = [buffer.op.layout[layout.rank + axis]]
+        known = next((form.constant for form in map(self.prover.affine, strides) if not form.terms), 0)
+        return 0 if known % layout.item_size else known // layout.item_size
+
     def _runs_along(self, op: Access, forms: list[Affine]) -> bool:
         found = self._movement(op, forms)
-        if found and abs(found[1]) == found[2] == 1:
+        if found and abs(found[1]) == found[2] == 1 and buffer_type(op.buffer).packing != buffers.STRIDED:
             self.plan.contiguous[op] = found[:2]
         return op in self.plan.contiguous
 
     def _weave(self, op: Access, forms: list[Affine]) -> None:
         """Lanes that lie a few items apart are picked out of whole vectors."""
         layout, found = buffer_type(op.buffer), self._movement(op, forms)
-        if not found or layout.parts > 1 or layout.element is i1 or not 1 < found[1] * found[2] <= MAX_WEAVE:
+        if not found or not 1 < found[1] * found[2] <= MAX_WEAVE // layout.parts:
             return
         (axis, step, size), last = found, forms[layout.order[-1]]
-        is_row = step == 1 and axis == layout.order[-2] and not last.terms and 0 <= last.constant < size
-        self.plan.woven[op] = Weave(step * size, last.constant if is_row else None)
+        if is_plain(layout):
+            is_row = step == 1 and axis == layout.order[-2] and not last.terms and 0 <= last.constant < size
+            self.plan.woven[op] = Weave(step * size, last.constant if is_row else None)
+        elif op.results:
+            self.plan.woven[op] = Weave(step * size * layout.parts)
 
     def _pack(self, op: Access) -> None:
         if op.parent_op is self.plan.loop and not self.plan.loop.parent_op:  # Nothing reads it twice.
