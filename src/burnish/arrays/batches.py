@@ -65,7 +65,7 @@ def batches_of(total: arrays.Reduce, prover: Prover) -> Iterator[Batch]:
     if len(total.yielded) > 1 or len(total.box) != total.kept + 1 or total.kept > 1:
         return
     if not (
-        product and type(product) in (floats.Mul, ints.Mul) and isinstance(owner, flow.For) and _runs_through(owner)
+        product and type(product) in (floats.Mul, ints.Mul) and isinstance(owner, flow.For) and owner.takes_every_index
     ):
         return
     loop = owner if total.kept else owner.parent_op
@@ -84,13 +84,9 @@ def batches_of(total: arrays.Reduce, prover: Prover) -> Iterator[Batch]:
                 yield Batch(owner, total, terms, product.result, steps)
 
 
-def _runs_through(loop: flow.For) -> bool:
-    return loop.step == 1 and loop.go_on.constant == 1
-
-
 def _can_be_cut(loop: flow.For, prover: Prover) -> bool:
     is_short = prover.proves(prover.difference(loop.start, loop.stop) + SHORT)
-    return _runs_through(loop) and not (is_short or (loop.independent and loop.results))
+    return loop.takes_every_index and not (is_short or (loop.independent and loop.results))
 
 
 def _varies_only_with(form: Affine, loop: Op, *indices: Value) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Self
 
@@ -82,6 +82,12 @@ class Indexer(Builder):
     def store_item(self, parts: Sequence[Value], buffer: Value, subscripts: Sequence[Value]) -> None:
         for part, value in enumerate(parts):
             self.insert(buffers.Store(buffer, part, 0, 1, value, subscripts))
+
+    def copy_items(self, source: Value, target: Value, shape: Sequence[Value], starts: Mapping[int, Value]) -> None:
+        """Copy the corner of `source` that has this shape. `starts` says, for some axes, where it goes."""
+        indices, body = self.nest(arrays.Each(shape, buffer_type(target).order))
+        place = [body.add(starts[axis], index) if axis in starts else index for axis, index in enumerate(indices)]
+        body.store_item(body.load_item(source, indices), target, place)
 
     def take(self, op: Op) -> None:
         if op is not self.before:

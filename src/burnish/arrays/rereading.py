@@ -32,11 +32,7 @@ COST_PER_BYTE = 2  # With more arithmetic than this, memory keeps up as it is.
 
 def share_reading(loop: flow.For, totals: Sequence[arrays.Nest], accesses: Accesses, context: PassContext) -> bool:
     prover, first = accesses.prover, totals[0]
-    if (
-        loop.step != 1
-        or loop.go_on.constant != 1
-        or prover.proves(prover.difference(loop.start, loop.stop) + FEWEST_TRIPS)
-    ):
+    if not loop.takes_every_index or prover.proves(prover.difference(loop.start, loop.stop) + FEWEST_TRIPS):
         return False
     if any(abs(bound) > MAX_EXTENT for each in (loop.start, loop.stop) for bound in prover.interval(each)):
         return False

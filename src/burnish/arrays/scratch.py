@@ -94,7 +94,7 @@ def _fills_its_box(store: Access, statement: Op, prover: Prover) -> bool:
     """Whether each loop and index around it runs along an axis of its own, by ones and over a fixed range."""
     indices, owner = [], store.parent_op if store is not statement else None
     while owner is not None:
-        is_plain = isinstance(owner, flow.For) and owner.step == 1 and owner.go_on.constant == 1 and not owner.results
+        is_plain = isinstance(owner, flow.For) and owner.takes_every_index and not owner.results
         if not (is_plain or isinstance(owner, arrays.Each)) or any(map(statement.defines, owner.operands)):
             return False
         indices += owner.regions[0].entry.arguments

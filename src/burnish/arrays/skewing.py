@@ -79,7 +79,7 @@ class Skew:
                 self.statements.append(Statement(op))
                 if isinstance(op, arrays.Nest) and any(self.loop.defines(extent) for extent in op.box):
                     raise Untileable("uneven", "{0} on {0.line} has another size in each step", op)
-            elif isinstance(op, flow.For) and not op.results and op.go_on.constant == 1:
+            elif isinstance(op, flow.For) and not op.results and not op.may_leave_early:
                 self.is_nested = True
                 self._survey(op.body)
             elif not (op is block.last or isinstance(op, buffers.Alloc | buffers.Load | buffers.Shaped)) and (

@@ -61,7 +61,9 @@ def cut_into_slabs(group: Group, tiler: Tiler) -> None:
         _resize(op, axes, lengths)
         build.take(op)
         if whole:
-            _copy_out(op, whole, dict(zip(axes, starts)), build)
+            Indexer.after_op(op).copy_items(
+                op.result, whole, op.box[: buffer_type(whole).rank], dict(zip(axes, starts))
+            )
         elif op in partials:
             add_up_totals(outside, op, partials[op], [], slabs)
             for result, buffer in zip(op.results, partials[op]):
@@ -129,13 +131,6 @@ def _stored(made: arrays.Map, starts: dict[int, Value]) -> arrays.Nest:
             index = each.body.arguments[axis]
             store.set_operand(2 + axis, Indexer.before_op(store).add(start, index))
     return each
-
-
-def _copy_out(reduction: arrays.Nest, whole: Value, starts: dict[int, Value], build: Indexer) -> None:
-    layout = buffer_type(whole)
-    indices, body = build.nest(arrays.Each(reduction.box[: layout.rank], layout.order, location=reduction.location))
-    place = [body.add(starts[axis], index) if axis in starts else index for axis, index in enumerate(indices)]
-    body.store_item(body.load_item(reduction.result, indices), whole, place)
 
 
 def room_for_totals(build: Indexer, total: Op, shape: Sequence[Value]) -> list[Value]:

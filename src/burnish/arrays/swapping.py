@@ -72,7 +72,7 @@ def _swap(loop: flow.Loop, piece: Piece) -> None:
     for argument, following in zip(carried, _thread_through(loop.body, carried, piece, shape)):
         continue_with(loop, argument, following)
     _, if_swapped, _ = Indexer.after_op(loop, statement.location).branch(loop.results[-1])
-    _copy(if_swapped, spare, own, shape)
+    if_swapped.copy_items(spare, own, shape, {})
 
 
 def _thread_through(block: Block, state: Sequence[Value], piece: Piece, shape: Sequence[Value]) -> Sequence[Value]:
@@ -98,8 +98,3 @@ def _thread_through(block: Block, state: Sequence[Value], piece: Piece, shape: S
                 piece.over(body, indices, partial(Indexer.load_item, buffer=old, subscripts=indices)), current, indices
             )
     return state
-
-
-def _copy(build: Indexer, source: Value, target: Value, shape: list[Value]) -> None:
-    indices, body = build.nest(arrays.Each(shape, buffer_type(target).order))
-    body.store_item(body.load_item(source, indices), target, indices)

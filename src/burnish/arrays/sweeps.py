@@ -242,6 +242,4 @@ def _keep_whole(build: Indexer, nest: arrays.Nest, axis: int, top: Value, count:
     whole, kind = allocate_for(nest, Rewriter(nest)), buffer_type(nest.result)
     nest.set_operand(axis, count)
     build.take(nest)
-    place, inside = build.nest(arrays.Each(nest.box[: kind.rank], kind.order))
-    item = inside.load_item(nest.result, place)
-    inside.store_item(item, whole, [inside.add(top, index) if at == axis else index for at, index in enumerate(place)])
+    build.copy_items(nest.result, whole, nest.box[: kind.rank], {axis: top})

@@ -248,7 +248,7 @@ class Tiler:
         return any(self.prover.depth(extent) for extent in nest.operands)
 
     def _nests_in(self, op: Op) -> list[arrays.Nest] | None:
-        if not isinstance(op, flow.For) or op.results or op.go_on.constant != 1:
+        if not isinstance(op, flow.For) or op.results or op.may_leave_early:
             return None
         found: list[arrays.Nest] = []
         for inner in op.body:

@@ -100,12 +100,7 @@ def _are_large_and_fixed(place: Op, ops: Sequence[Op], accesses: Accesses) -> bo
 def _is_time_loop(loop: flow.For, accesses: Accesses) -> bool:
     """Whether it comes back to large arrays again and again."""
     prover = accesses.prover
-    if (
-        loop.step != 1
-        or loop.go_on.constant != 1
-        or loop.independent
-        or prover.proves(prover.difference(loop.start, loop.stop) + 1)
-    ):
+    if not loop.takes_every_index or loop.independent or prover.proves(prover.difference(loop.start, loop.stop) + 1):
         return False
     if any(abs(bound) > MAX_EXTENT for each in (loop.start, loop.stop) for bound in prover.interval(each)):
         return False

@@ -70,6 +70,10 @@ class Loop(Carries, Op):
         return self.body.terminator.operands[0]
 
     @property
+    def may_leave_early(self) -> bool:
+        return self.go_on.constant != 1
+
+    @property
     def following(self) -> list[Value]:
         """The carried values at the end of an iteration."""
         return self.body.terminator.operands[1:]
@@ -120,6 +124,11 @@ class For(Loop, Evaluates, name="flow.for"):
     @property
     def index(self) -> Value:
         return self.body.arguments[0]
+
+    @property
+    def takes_every_index(self) -> bool:
+        """Whether it runs for each number from `start` up to `stop`."""
+        return self.step == 1 and not self.may_leave_early
 
     def verify(self) -> None:
         super().verify()

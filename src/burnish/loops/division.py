@@ -52,7 +52,7 @@ class Division:
     def of(cls, loop: flow.For, accesses: Accesses, reassociate: bool) -> Division | None:
         """None unless the rest of several iterations may run before their ops in order."""
         self = cls(loop, accesses)
-        if loop.go_on.constant != 1 or any(type(op) is checks.Point or not isinstance(op, _MOVABLE) for op in self.ops):
+        if loop.may_leave_early or any(type(op) is checks.Point or not isinstance(op, _MOVABLE) for op in self.ops):
             return None
         for carried, total in zip(loop.carried, exact_totals(loop, reassociate)):
             if total is None:
@@ -134,7 +134,7 @@ class Division:
         return [op for op in loops if op not in self.widths]
 
     def _width(self, inner: flow.Loop) -> Affine | None:
-        if not isinstance(inner, flow.For) or inner.step != 1 or inner.go_on.constant != 1:
+        if not isinstance(inner, flow.For) or not inner.takes_every_index:
             return None
         prover = self.accesses.prover
         most = prover.extreme(prover.difference(inner.stop, inner.start), self.loop.defines, lowest=False)

@@ -33,7 +33,7 @@ def _can_jam(loop: flow.For, accesses: Accesses) -> bool:
     *before, inner, _ = loop.body
     assert isinstance(inner, flow.For)
     prover, ops = accesses.prover, [*before, *list(inner.body)[:-1]]
-    if any(each.results or each.step != 1 or each.go_on.constant != 1 for each in (loop, inner)):
+    if any(each.results or not each.takes_every_index for each in (loop, inner)):
         return False
     if not all(
         isinstance(op, Pure | Access) and not isinstance((op.results or op.operands[1:])[0].type, BufferType)

@@ -60,7 +60,7 @@ def _may_have_usual_way(plan: Plan, obstacle: Obstacle | None) -> bool:
     loop = plan.loop
     if obstacle is None:
         return bool(plan.scans) and not any(isinstance(op, buffers.Store) for op in loop.body)
-    has_choice = loop.go_on.constant != 1 or any(isinstance(op, flow.If | Select) for op in loop.body)
+    has_choice = loop.may_leave_early or any(isinstance(op, flow.If | Select) for op in loop.body)
     return has_choice and obstacle is not SHORT and not (loop.independent and obstacle.code == "no-gain")
 
 
@@ -149,7 +149,7 @@ def _data_of(op: Op, plan: Plan) -> list[Value]:
 def _can_mask_tail(plan: Plan, ops: list[Op], cost: float) -> bool:
     loop = plan.loop
     if (
-        plan.contests or plan.source.go_on.constant != 1
+        plan.contests or plan.source.may_leave_early
     ) and plan.source.parent_op:  # A short loop is better off as scalars.
         return False
     for value in plan.previous:  # Which lane is the last is known only at run time.

@@ -22,6 +22,14 @@ def is_vector(value: Value) -> bool:
     return isinstance(value.type, VectorType)
 
 
+def lane_numbers(build: Rebuilder, lanes: int, type: IntType, step: int = 1, start: int = 0) -> Value:
+    key = vectors.Pack, lanes, step, start, type
+    if (known := build.recall(key)) is None:
+        known = build.make(vectors.Pack([build.constant(start + step * lane, type) for lane in range(lanes)]))
+        build.remember(key, known)
+    return known  # type: ignore[no-any-return]
+
+
 class LaneValues:
     def __init__(self, build: Scheduler, plan: Plan, count: Value | None = None) -> None:
         self.build = build
@@ -70,11 +78,7 @@ class LaneValues:
         return self.build.compare("ne", a, b)
 
     def ramp(self, step: int = 1, start: int = 0, type: IntType = i64) -> Value:
-        build, key = self.build, (vectors.Pack, self.lanes, step, start, type)
-        if (known := build.recall(key)) is None:
-            known = build.make(vectors.Pack([build.constant(start + step * lane, type) for lane in range(self.lanes)]))
-            build.remember(key, known)
-        return known  # type: ignore[no-any-return]
+        return lane_numbers(self.build, self.lanes, type, step, start)
 
     def spread(self, first: Value, step: int) -> Value:
         return self.build.apply(ints.Add, self.wide(first), self.ramp(step))

@@ -25,7 +25,7 @@ IN_LANES = (Pure, Checks, Access, PureCall, flow.If, flow.Loop, flow.Yield, flow
 def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle | None:
     loop = plan.loop
     bound, ops = sort_carried(plan, context.fastmath), loop.body.walk()
-    if loop.go_on.constant != 1:
+    if loop.may_leave_early:
         return obstacles.early_exit(loop)
     for op in ops:
         if isinstance(op, buffers.Alloc) and _is_private(op, plan):

@@ -1,4 +1,4 @@
-"""Checked arithmetic with no branch: the wrapped result, and whether it overflowed. For scalars and vectors alike."""
+"""Checked arithmetic and indices with no branch: the result, and whether the check fails. For scalars and vectors."""
 
 from __future__ import annotations
 
@@ -35,6 +35,16 @@ def wrapped(build: Simplifier, op: checks.CheckedArithmetic, a: Value, b: Value)
     return result, build.make(
         ints.UnsignedCompare("gt", build.apply(ints.Sub, other, constant(low)), constant(high - low))
     )
+
+
+def from_the_end(build: Simplifier, index: Value, extent: Value) -> Value:
+    """What `check.index` gives if it passes."""
+    is_negative = build.compare("lt", index, build.constant(0, index.type))
+    return build.select(is_negative, build.apply(ints.Add, index, extent), index)
+
+
+def is_outside(build: Simplifier, index: Value, extent: Value) -> Value:
+    return build.make(ints.UnsignedCompare("ge", index, extent))
 
 
 def _toward_zero(dividend: int, divisor: int) -> int:

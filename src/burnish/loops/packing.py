@@ -76,7 +76,7 @@ def _repeating_loop(load: Access, plan: Plan, atoms: set[Value], accesses: Acces
             is_long = not accesses.prover.proves(
                 accesses.prover.difference(owner.start, owner.stop) + FEWEST_READINGS - 1
             )
-            is_plain = owner.go_on.constant == 1 and plan.varying.isdisjoint(owner.operands[:2])
+            is_plain = not owner.may_leave_early and plan.varying.isdisjoint(owner.operands[:2])
             if not is_plain or _writes(owner, load.buffer, accesses) or (found and owner.index in atoms):
                 break
             repeats = is_long and owner.step == 1 and owner.index not in atoms  # One with a step goes through blocks.

@@ -23,7 +23,7 @@ SHARED_FROM = 24  # Ops in a body, from which one loop does both ends.
 
 @function_pass("peel")
 def peel(function: FunctionDefinition, context: PassContext) -> None:
-    loops = [op for op in function.walk() if isinstance(op, flow.For) and op.step == 1 and op.go_on.constant == 1]
+    loops = [op for op in function.walk() if isinstance(op, flow.For) and op.takes_every_index]
     prover = Prover.of(function) if loops else Prover()
     margins = {loop: margin for loop in loops if (margin := _margin(loop, prover))}
     if margins:

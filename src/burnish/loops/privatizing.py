@@ -69,7 +69,7 @@ class _Coverage:
 
     def _each_iteration(self, loop: Op) -> list[Box]:
         """The boxes that an iteration writes which are one item wide on an axis, and move along only that, by one."""
-        if not isinstance(loop, flow.For) or loop.step != 1 or loop.go_on.constant != 1:
+        if not isinstance(loop, flow.For) or not loop.takes_every_index:
             return []
 
         def moves_along(box: Box) -> bool:

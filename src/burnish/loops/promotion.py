@@ -18,7 +18,7 @@ from burnish.loops.dependence import meeting_accesses
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext, function_pass
-from burnish.passes.merges import Merges, used_values
+from burnish.passes.merges import may_be_undefined
 
 MAX_ACCESSES = 64
 MAX_DISTANCE = 4  # How many iterations back a stored item is kept.
@@ -125,14 +125,7 @@ def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
 
 def may_be_missing(buffer: Value) -> bool:
     """Whether on some path it is no array at all, as after `t = np.zeros(n) if wanted else None`."""
-    merges, found = Merges(), [buffer]
-    for value in found:
-        if value.op and value.op.is_undefined:
-            return True
-        uses = merges.uses(value)
-        sources = used_values(uses) if uses else value.op.operands if isinstance(value.op, Pure) else ()
-        found += [each for each in sources if isinstance(each.type, buffers.BufferType) and each not in found]
-    return False
+    return may_be_undefined(buffer, buffers.BufferType)
 
 
 def _stays_put(store: buffers.Store, related: list[Access], loop: flow.For, accesses: Accesses) -> bool:

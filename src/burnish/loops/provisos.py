@@ -14,13 +14,13 @@ from burnish.dialects import buffers, casts, checks, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.ir import Op, Value, i1
 from burnish.ir.interfaces import Checks, Pure
-from burnish.loops.overflow import wrapped
+from burnish.loops.overflow import from_the_end, is_outside, wrapped
 from burnish.passes.accesses import Accesses
 from burnish.passes.affine import Affine
-from burnish.passes.merges import Merges, used_values
+from burnish.passes.merges import may_be_undefined
 from burnish.passes.rebuilder import Rebuilder
 
-MAX_DEPTH, MAX_SOURCES = 8, 128
+MAX_DEPTH = 8
 
 
 class Provisos:
@@ -50,7 +50,7 @@ class Provisos:
     def _is_fixed(self, value: Value, depth: int = MAX_DEPTH) -> bool:
         op = value.op
         if not self.loop.defines(value):
-            return not _may_be_undefined(value)
+            return not may_be_undefined(value)
         is_arithmetic = isinstance(op, Pure | checks.WrapIndex | checks.CheckedArithmetic) and depth > 0
         return bool(op and is_arithmetic and all(self._is_fixed(each, depth - 1) for each in op.operands))
 
@@ -127,9 +127,8 @@ class Provisos:
             tests.append(build.negate(overflowed))
             return [result]
         if isinstance(op, checks.WrapIndex):
-            index, extent = operands
-            result = build.select(build.compare("lt", index, 0), build.apply(ints.Add, index, extent), index)
-            tests.append(build.make(ints.UnsignedCompare("lt", result, extent)))
+            result = from_the_end(build, *operands)
+            tests.append(build.negate(is_outside(build, result, operands[1])))
             return [result]
         tests.append(operands[0])
         return []
@@ -147,18 +146,6 @@ class Provisos:
             ]
 
         return build.repeat(start, stop, [build.constant(1, i1)], compare)[0]
-
-
-def _may_be_undefined(value: Value) -> bool:
-    """As the unused side of a union is, which only the branch on its tag may look at."""
-    merges, sources = Merges(), [value]
-    for each in sources:  # It grows on the way.
-        op = each.op
-        if (op and op.is_undefined) or len(sources) > MAX_SOURCES:
-            return True
-        behind = op.operands if isinstance(op, Pure) else used_values(merges.uses(each) or ())
-        sources += [source for source in behind if source not in sources]
-    return False
 
 
 def _load_behind(bound: Value) -> buffers.Load | None:

@@ -8,6 +8,7 @@ from burnish.dialects import arrays, checks, floats, flow, ints, vectors
 from burnish.dialects.checks import real_users
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, IntType, Op, Type, Value
+from burnish.passes.merges import may_be_undefined
 from burnish.passes.simplifier import Simplifier
 
 _INTEGER_STEPS: dict[str, type[Op]] = {
@@ -142,7 +143,7 @@ class Contest(NamedTuple):
         assert isinstance(loop, flow.For)
         for choice in self.test.result.users if self.is_strict else ():  # An argmax keeps the iteration already.
             kept = choice.operands[2]
-            if choice.operands[1] is loop.index and _is_surely_defined(loop.initial[loop.carried.index(kept)]):
+            if choice.operands[1] is loop.index and not may_be_undefined(loop.initial[loop.carried.index(kept)]):
                 when = vectors_of[kept]
         at, row = list(vectors_of).index(self.best), [*vectors_of.values(), when]
         while vectors.lanes_of(row[0]) > 1:
@@ -162,14 +163,6 @@ class Contest(NamedTuple):
     @property
     def is_strict(self) -> bool:
         return self.test.predicate[1] == "t"
-
-
-def _is_surely_defined(value: Value) -> bool:
-    """What comes through a join may be the unused part of a union."""
-    if value.op is None:
-        owner = value.block.parent_op if value.block else None
-        return isinstance(owner, flow.For) and value is owner.index
-    return value.constant is not None or value.op.name.startswith("index.")
 
 
 def halves(build: Simplifier, vector: Value) -> list[Value]:

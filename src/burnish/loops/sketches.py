@@ -30,7 +30,7 @@ def sketches_of(failed: Plan) -> Iterator[Plan]:
     loop, usual = failed.loop, conditions_to_go_on(failed.loop)
     if loop.parent_op and any(_is_a_match(condition, truth) for condition, truth in usual.items()):
         return  # Comparing two sequences again and again mostly ends at the first item.
-    if loop.go_on.constant != 1:
+    if loop.may_leave_early:
         yield from _planned(loop, usual, False)
     to_go_on = len(usual)
     for op in loop.body.walk():

@@ -50,7 +50,7 @@ def plan_wavefront(loop: flow.For, accesses: Accesses) -> Wavefront | Obstacle:
     touched = [op for op in loop.body.walk() if isinstance(op, Access)]
     if odd := next((op for op in (loop, *loop.body) if not _fits(op, loop, accesses)), None):
         return Obstacle("not-rows", Reason("{0} on {0.line} cannot be done a block at a time", odd))
-    if loop.go_on.constant != 1 or len(touched) > MAX_ACCESSES or not _carries_freely(loop, inner):
+    if loop.may_leave_early or len(touched) > MAX_ACCESSES or not _carries_freely(loop, inner):
         return Obstacle("carried-value", Reason("each row of {0} needs the end of the one before, {0.line}", loop))
     lags, across = dict.fromkeys(inner, 0), []
     for (later, b), (earlier, a) in product(enumerate(touched), repeat=2):
@@ -91,7 +91,7 @@ def _fits(op: Op, loop: flow.For, accesses: Accesses) -> bool:
         return False
     if isinstance(op, flow.For):
         fits = all(is_tame(accesses.prover, accesses.prover.affine(bound)) for bound in (op.start, op.stop))
-        if op is loop or op.step != 1 or op.go_on.constant != 1 or not fits:
+        if op is loop or not op.takes_every_index or not fits:
             return op is loop and fits
     inside = op.body.walk() if isinstance(op, flow.For) else op.walk()
     return all(isinstance(each, Pure | Access | flow.If | flow.Yield | flow.Continue) for each in inside)

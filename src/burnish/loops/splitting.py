@@ -9,7 +9,7 @@ from burnish.dialects import buffers, checks, flow, ints, mem
 from burnish.ir import Block, Op, Value, i1, i64
 from burnish.ir.interfaces import Checks
 from burnish.loops.obstacles import carried_obstacle
-from burnish.loops.threads import OPS_PER_CYCLE, cost_of, has_unknown_trips, is_heavy, thread_obstacle, work_of
+from burnish.loops.threads import OPS_PER_CYCLE, cost_of, is_heavy, thread_obstacle, work_of
 from burnish.loops.totals import MOST_PARTS, Totals, exact_totals, in_parts
 from burnish.passes.rebuilder import LoopBody
 from burnish.passes.simplifier import Kind
@@ -47,8 +47,8 @@ def threaded(
     if obstacle and not written:
         build.decline("parallelize", loop, obstacle)
         return None
-    each = work_of(build, loop, build.accesses)
-    is_guess = not written and has_unknown_trips(loop, build.accesses)
+    each, is_guess = work_of(build, loop, build.accesses)
+    is_guess &= not written
     most = build.interval(_times(build, each, build.maximum(build.sub(stop, start), 0)))[1]
     if (most < MIN_THREADED_WORK and not is_guess) or (initial and not is_heavy(loop) and build.sequential_depth):
         return None

@@ -28,7 +28,7 @@ OPS_PER_CYCLE = 4  # With vectors more, and with cache misses fewer.
 
 
 def thread_obstacle(loop: flow.For, accesses: Accesses, provisos: Provisos | None = None) -> Obstacle | None:
-    if loop.go_on.constant != 1:
+    if loop.may_leave_early:
         return obstacles.early_exit(loop)
     ops = loop.body.walk()
     for op in ops:
@@ -109,27 +109,16 @@ def _seems_ordered(loop: flow.For, reassociate: bool) -> bool:
     )
 
 
-def has_unknown_trips(loop: flow.For, accesses: Accesses) -> bool:
-    """Whether `work_of` has to guess."""
-    inner = (op for op in loop.body.walk() if isinstance(op, flow.Loop))
-    difference = accesses.prover.difference
-    return any(
-        not (isinstance(op, flow.For) and _is_known(difference(op.stop, op.start), loop, accesses)) for op in inner
-    )
-
-
-def _is_known(count: Affine, loop: flow.For, accesses: Accesses) -> bool:
-    return bool(_typical(count, loop, accesses)) or all(type(atom.op) is ints.ExactMul for atom in count.terms)
-
-
-def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
-    """The cost of a typical iteration. It is built before the loop, from what is known there."""
+def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> tuple[Value, bool]:
+    """The cost of a typical iteration, and whether that is a guess. It is built from what is known before the loop."""
+    guessed = []
 
     def times(a: Value, b: Value) -> Value:
         return build.apply(ints.Mul, a, b)
 
     def trips(inner: Op) -> Value:
         if not isinstance(inner, flow.For) or not (count := size(accesses.prover.difference(inner.stop, inner.start))):
+            guessed.append(inner)
             return build.constant(UNKNOWN_TRIPS)
         return build.floordiv(build.maximum(count, inner.step), inner.step)
 
@@ -153,7 +142,7 @@ def work_of(build: Rebuilder, loop: flow.For, accesses: Accesses) -> Value:
                 nested = build.apply(ints.Add, nested, times(inner, trips(op)) if isinstance(op, flow.Loop) else inner)
         return build.apply(ints.Add, nested, build.constant(plain))
 
-    return cost(loop.body)
+    return cost(loop.body), bool(guessed)
 
 
 def mapped_form(build: Rebuilder, form: Affine) -> Affine:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from burnish.dialects import buffers, casts, checks, ints, vectors
 from burnish.ir import Value, VectorType, i1, i16, i64
 from burnish.loops.iterations import Iteration
-from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, repeat_until
+from burnish.loops.lane_values import LaneValues, bits_of, for_each_bit, lane_numbers, repeat_until
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import Reduction, halves
 from burnish.loops.strides import is_tame
@@ -216,7 +216,7 @@ def _with_overlap(
         if not after:
             return ()
         repeated = build.cast(casts.Truncate, build.select(again, build.sub(end, bounds[0]), 0), i16)
-        numbers = build.make(vectors.Pack([build.constant(lane, i16) for lane in range(lanes)]))
+        numbers = lane_numbers(build, lanes, i16)
         is_new = build.compare("ge", numbers, build.make(vectors.Splat(repeated, type=numbers.type)))
         return [build.select(is_new, new, old) for new, old in zip(after, before)]
 

@@ -17,7 +17,7 @@ from burnish.ir import Block, Op, Value, VectorType, i1, i64
 from burnish.ir.interfaces import Checks, Pure
 from burnish.loops.lane_memory import LaneMemory
 from burnish.loops.lane_values import is_vector
-from burnish.loops.overflow import wrapped
+from burnish.loops.overflow import from_the_end, is_outside, wrapped
 from burnish.loops.plans import varying_values
 from burnish.loops.reductions import accumulate
 from burnish.passes.simplifier import Kind
@@ -174,14 +174,10 @@ class Widener(LaneMemory):
             elif op.result in self.plan.steps and self.mask is self.tail:
                 first = self.at_lane(self.plan.inputs[op.result][0], 0)
                 last = build.apply(ints.Add, first, build.mul(self.last_lane(), self.plan.steps[op.result]))
-                result, bad = (
-                    a,
-                    build.either(*(build.make(ints.UnsignedCompare("ge", end, operands[1])) for end in (first, last))),
-                )
+                result, bad = a, build.either(*(is_outside(build, end, operands[1]) for end in (first, last)))
             else:
-                from_end = build.compare("lt", a, build.constant(0, a.type))
-                result = a if op.result in self.plan.steps else build.select(from_end, build.apply(ints.Add, a, b), a)
-                bad = build.make(ints.UnsignedCompare("ge", result, b))
+                result = a if op.result in self.plan.steps else from_the_end(build, a, b)
+                bad = is_outside(build, result, b)
                 if op in self.plan.clamped:
                     result = build.apply(
                         ints.UnsignedMin, result, self.like([op.result], [build.sub(operands[1], 1)])[0]
@@ -273,7 +269,7 @@ class Widener(LaneMemory):
         build, plan, outer = self.build, self.plan, self.mask
         count, counted = len(op.results), isinstance(op, flow.For)
         # Even a way out that all lanes agree on is not for those that have yet to join.
-        diverges = op.go_on in self.varying or (op in plan.uneven and op.go_on.constant != 1)
+        diverges = op.go_on in self.varying or (op in plan.uneven and op.may_leave_early)
         initial = [
             *self.like(op.carried, operands[len(operands) - count :]),
             self._settled(),

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast
 
-from burnish.ir import Block, Op, Region, Value
+from burnish.ir import Block, Op, Region, Type, Value
 from burnish.ir.dominance import depth_first_order, immediate_dominators
-from burnish.ir.interfaces import Branches, Carries
+from burnish.ir.interfaces import Branches, Carries, Pure
+
+MAX_SOURCES = 128
 
 Uses = Sequence[tuple[Op, int]]  # Each is an op and the index of one of its operands.
 
@@ -60,6 +62,21 @@ class Merges:
         if ours is None or theirs is None or [op for op, _ in ours] != [op for op, _ in theirs]:
             return None
         return list(zip(used_values(ours), used_values(theirs)))
+
+
+def may_be_undefined(value: Value, through: type[Type] = Type) -> bool:
+    """As the unused side of a union is, which only the branch on its tag may look at.
+
+    Only sources with the kind of type `through` are followed.
+    """
+    merges, sources = Merges(), [value]
+    for each in sources:  # It grows on the way.
+        op = each.op
+        if (op and op.is_undefined) or len(sources) > MAX_SOURCES:
+            return True
+        behind = op.operands if isinstance(op, Pure) else used_values(merges.uses(each) or ())
+        sources += [source for source in behind if isinstance(source.type, through) and source not in sources]
+    return False
 
 
 def trivial_merges(sources: Mapping[Value, Sequence[Value]]) -> dict[Value, Value]:

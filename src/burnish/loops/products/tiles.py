@@ -12,6 +12,7 @@ from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, casts, floats, ints, masked, mem, vectors
 from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType
 from burnish.ir import FloatType, FunctionDefinition, Type, Value, VectorType, i16
+from burnish.loops.lane_values import lane_numbers
 from burnish.passes.manager import PassContext
 from burnish.passes.rebuilder import Rebuilder
 from burnish.passes.simplifier import Index
@@ -88,7 +89,7 @@ class Tiles(Rebuilder):
         """Those of a row with so many items, up to the width."""
         if not self.has_masks:
             return None
-        numbers = self.make(vectors.Pack([self.constant(lane, i16) for lane in range(self.lanes)]))
+        numbers = lane_numbers(self, self.lanes, i16)
         counts = (self.cast(casts.Truncate, self.sub(count, at), i16) for at in range(0, self.width, self.lanes))
         return [self.compare("lt", numbers, self.make(vectors.Splat(each, type=numbers.type))) for each in counts]
 
