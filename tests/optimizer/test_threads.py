@@ -178,6 +178,24 @@ def test_a_count_goes_past_a_break_unchanged():
     assert threaded_lines(counts_primes, 1500) == {2}
 
 
+def walks(starts):
+    steps = 0
+    for i in range(len(starts)):
+        x = starts[i]
+        while True:
+            x = 3.9 * x * (1 - x)
+            if x < 0.1:
+                break
+            steps += 1
+            if x > 0.97:
+                break
+    return steps
+
+
+def test_a_count_between_two_ways_out_is_shared():
+    assert threaded_lines(walks, RNG.random(3000)) == {2}
+
+
 def sums_python_ints(grid):
     total = 0
     for row in grid:

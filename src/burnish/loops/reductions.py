@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from burnish.dialects import arrays, checks, floats, flow, ints, vectors
 from burnish.dialects.checks import real_users
-from burnish.dialects.core import Select
+from burnish.dialects.core import Select, is_undefined
 from burnish.ir import FloatType, IntType, Op, Type, Value
 from burnish.passes.merges import may_be_undefined
 from burnish.passes.simplifier import Simplifier
@@ -76,10 +77,15 @@ def reduction_of(loop: flow.For, carried: Value, reassociate: bool) -> Reduction
             if isinstance(op, floats.FusedMulAdd) and reassociate:
                 kind, fits = "sum", inside == [False, False, True]
             kinds.add(Reduction(kind) if kind and fits else None)
-    for value in set(handed_on) - chain:
+    for value in strangers(handed_on, chain):
         is_flag = value.constant is not None and isinstance(value.type, IntType)
         kinds.add(Reduction("set", value.constant) if is_flag else None)
     return kinds.pop() if len(kinds) == 1 else None
+
+
+def strangers(handed_on: Iterable[Value], chain: set[Value]) -> set[Value]:
+    """Those that are not the running value. One that is undefined, as beside a `break`, is never read."""
+    return {value for value in handed_on if value not in chain and not is_undefined(value)}
 
 
 def _may_be_handed_over(loop: flow.For) -> bool:

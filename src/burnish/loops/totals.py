@@ -10,7 +10,7 @@ from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import Select
 from burnish.ir import FloatType, Op, Rewriter, Value
 from burnish.loops.narrow_extremes import compare_narrowly
-from burnish.loops.reductions import Reduction, chain_of, origin_of, reduction_of
+from burnish.loops.reductions import Reduction, chain_of, origin_of, reduction_of, strangers
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 
 MOST_PARTS = 64
@@ -185,7 +185,7 @@ def _steps_of(loop: flow.For, carried: Value, chain: set[Value], tests: Sequence
             handed_on += op.operands[1:]
         else:
             steps.append(op)
-    return steps if chain.issuperset(handed_on) else None
+    return None if strangers(handed_on, chain) else steps
 
 
 def _replaces(op: Op, chain: set[Value]) -> bool:
