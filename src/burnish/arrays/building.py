@@ -170,19 +170,6 @@ def slice_of(values: Iterable[Value], block: Block, given: Iterable[Value] = ())
     return [op for op in block if op in needed] if needed else []
 
 
-def carry(loop: flow.Loop, first: Value) -> Value:
-    """Add a carried value that stays as it is, and give the body's argument for it."""
-    loop.insert_operand(len(loop.operands), first)
-    loop.add_result(first.type)
-    argument, end = loop.body.add_argument(first.type), loop.body.terminator
-    end.insert_operand(len(end.operands), argument)
-    return argument
-
-
-def continue_with(loop: flow.Loop, argument: Value, following: Value) -> None:
-    loop.body.terminator.set_operand(1 + loop.carried.index(argument), following)
-
-
 def replace_operand(op: Op, old: Value, new: Value) -> None:
     for position, operand in enumerate(op.operands):
         if operand is old:

@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import product
 from math import prod
 
-from burnish.arrays.building import Indexer, Tuner, continue_with, shift_index, slice_of
+from burnish.arrays.building import Indexer, Tuner, shift_index, slice_of
 from burnish.arrays.siblings import one_pass
 from burnish.arrays.slabs import add_up_totals, room_for_totals
 from burnish.dialects import arrays, buffers, flow
@@ -138,4 +138,4 @@ def _rewrite(loop: flow.For, totals: Sequence[arrays.Nest], item_size: int, core
         loop.set_operand(position, value)
     build_batch.take(loop)
     for own, result in zip(batches.carried, loop.results):
-        continue_with(batches, own, result)
+        batches.continue_with(own, result)

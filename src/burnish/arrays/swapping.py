@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from functools import partial
 from math import prod
 
-from burnish.arrays.building import Indexer, carry, continue_with, replace_operand
+from burnish.arrays.building import Indexer, replace_operand
 from burnish.arrays.pieces import FEWEST_ITEMS, Piece, piece_of
 from burnish.dialects import arrays, buffers, flow, ints
 from burnish.dialects.buffers import DENSE, Access, buffer_type
@@ -68,9 +68,9 @@ def _swap(loop: flow.Loop, piece: Piece) -> None:
     build = Indexer.before_op(loop, statement.location)
     shape = [build.index(extent) for extent in piece.shape]
     spare = build.value(buffers.Alloc(shape, False, type=layout))
-    carried = [carry(loop, each) for each in (own, spare, build.constant(0, i1))]
+    carried = [loop.carry(each) for each in (own, spare, build.constant(0, i1))]
     for argument, following in zip(carried, _thread_through(loop.body, carried, piece, shape)):
-        continue_with(loop, argument, following)
+        loop.continue_with(argument, following)
     _, if_swapped, _ = Indexer.after_op(loop, statement.location).branch(loop.results[-1])
     if_swapped.copy_items(spare, own, shape, {})
 

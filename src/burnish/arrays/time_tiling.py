@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from burnish.arrays.building import Index, Tuner, carry, continue_with, shift_index
+from burnish.arrays.building import Index, Tuner, shift_index
 from burnish.arrays.overwrites import as_zeros
 from burnish.arrays.siblings import as_each
 from burnish.arrays.skewing import Skew, Statement, Untileable
@@ -149,9 +149,9 @@ class _TimeTiler:
             )
             mapping = dict(zip(loop.body.arguments, ahead.body.arguments))
             for own, following in zip(ahead.carried, stepper.copy_slice(loop.following, loop.body, mapping)):
-                continue_with(ahead, own, following)
+                ahead.continue_with(own, following)
             for own, old, new, result in zip(rounds.carried, loop.results, ahead.results, rounds.results):
-                continue_with(rounds, own, new)
+                rounds.continue_with(own, new)
                 old.replace_uses(result)
 
         rows = self._range(inside, cuts, task, is_second)
@@ -257,9 +257,9 @@ class _TimeTiler:
             # If the loop does not run, an extent may be negative.
             shape = {extent: build.maximum(extent, 0) for extent in alloc.operands}
             ring = [build.value(clone_op(alloc, dict(shape))) for _ in range(age + 1)]
-            ring = [carry(self.loop, each) for each in ring] if age else ring
+            ring = [self.loop.carry(each) for each in ring] if age else ring
             for own, following in zip(ring, [*ring[1:], ring[0]]) if age else ():
-                continue_with(self.loop, own, following)
+                self.loop.continue_with(own, following)
             alloc.replace_with([Tuner.before_op(alloc).value(buffers.Shaped(ring[0], alloc.operands))])
 
     def _range(self, build: Tuner, cuts: _Cuts, task: Value, is_second: Value) -> _Range:

@@ -82,6 +82,17 @@ class Loop(Carries, Op):
     def is_innermost(self) -> bool:
         return not any(isinstance(op, Loop) for op in self.body.walk())
 
+    def carry(self, first: Value) -> Value:
+        """Add a carried value that stays as it is, and give the body's argument for it."""
+        self.insert_operand(len(self.operands), first)
+        self.add_result(first.type)
+        argument, end = self.body.add_argument(first.type), self.body.terminator
+        end.insert_operand(len(end.operands), argument)
+        return argument
+
+    def continue_with(self, argument: Value, following: Value) -> None:
+        self.body.terminator.set_operand(1 + self.carried.index(argument), following)
+
     def verify(self) -> None:
         count = len(self.results)
         if not isinstance(self.body.last, Continue) or len(self.following) != count:

@@ -7,12 +7,13 @@ hides a reduction from the vectorizer. An item that the loop only reads is loade
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
-from burnish.dialects import buffers, flow, ints
+from burnish.dialects import buffers, checks, flow, ints
 from burnish.dialects.buffers import Access
 from burnish.dialects.core import Select
-from burnish.ir import Block, Builder, FunctionDefinition, Op, Rewriter, Value, i64
+from burnish.ir import Block, Builder, FloatType, FunctionDefinition, Location, Op, Rewriter, Value, i64
 from burnish.ir.interfaces import EffectKind, Pure, own_effects
 from burnish.loops.dependence import meeting_accesses
 from burnish.passes.accesses import Accesses
@@ -64,10 +65,20 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
                 if not any(isinstance(result.type, buffers.BufferType) for result in op.results):
                     op.replace_with([Rewriter(op).value(Select(op.condition_value, *pair)) for pair in pairs])
         _hoist_loads(loop, accesses, context)
+        for position in filter(_is_remembered_position, loop.carried):
+            from burnish.loops.leaders import carry_items
+
+            carry_items(loop, position, accesses, context)
 
 
 def _users_loops(function: FunctionDefinition) -> list[flow.For]:
     return [op for op in function.walk() if isinstance(op, flow.For) and not op.independent]
+
+
+def _is_remembered_position(value: Value) -> bool:
+    """A quick look, which spares most programs the module for these."""
+    kinds = set(map(type, value.users))
+    return value.type is i64 and Select in kinds and not kinds.isdisjoint((checks.WrapIndex, buffers.Load))
 
 
 def _may_repeat_a_row(loop: flow.For) -> bool:
@@ -105,18 +116,24 @@ def _join_stores(block: Block, context: PassContext) -> None:
 
 def _hoist_loads(loop: flow.For, accesses: Accesses, context: PassContext) -> None:
     """An item that is sure to be there can be loaded even if the loop, or its branch, would never have done so."""
-    ops = loop.body.walk()
-    loads = [op for op in ops if isinstance(op, buffers.Load) and not any(map(loop.defines, op.operands))]
-    written = [target for op in ops if loads for kind, target in own_effects(op) if kind is EffectKind.WRITE]
-    for load in loads if context.enabled("licm") and len(written) <= MAX_ACCESSES else ():
-        if any(not target or accesses.aliases.may_share_roots(target, load.buffer) for target in written):
-            continue
+    loads = [op for op in loop.body.walk() if isinstance(op, buffers.Load) and not any(map(loop.defines, op.operands))]
+    for load in unchanged(loop, loads, accesses) if context.enabled("licm") else ():
         if _in_range(load, list(map(accesses.prover.affine, load.subscripts)), accesses) and not may_be_missing(
             load.buffer
         ):
             context.fired("promote", load, "unchanged-item")
             load.detach()
             Rewriter(loop).insert(load)
+
+
+def unchanged(loop: flow.For, loads: Sequence[buffers.Load], accesses: Accesses) -> list[buffers.Load]:
+    """Those from arrays that the loop does not write."""
+    ops = loop.body.walk() if loads else ()
+    written = [target for op in ops for kind, target in own_effects(op) if kind is EffectKind.WRITE]
+    if len(written) > MAX_ACCESSES:
+        return []
+    may_share = accesses.aliases.may_share_roots
+    return [load for load in loads if all(target and not may_share(target, load.buffer) for target in written)]
 
 
 def _in_range(access: Access, forms: list[Affine], accesses: Accesses) -> bool:
@@ -153,13 +170,6 @@ def _hold(loop: flow.For, store: buffers.Store, related: Collection[Access]) -> 
     Builder(loop.parent, loop.next, loop.location).insert(buffers.Store(buffer, part, 0, 1, last, subscripts))
 
 
-def _carry(loop: flow.Loop, first: Value) -> Value:
-    """Start one more carried value. The caller adds what it goes on with."""
-    loop.insert_operand(len(loop.operands), first)
-    loop.add_result(first.type)
-    return loop.body.add_argument(first.type)
-
-
 def _thread_through(op: Op, current: Value, related: set[Access]) -> Value:
     """Replace the accesses in an op by the item's current value, and give its value afterwards."""
     if isinstance(op, Access) and op in related:
@@ -168,13 +178,19 @@ def _thread_through(op: Op, current: Value, related: set[Access]) -> Value:
         return stored
     if not op.regions or related.isdisjoint(op.walk()):
         return current
-    entering = _carry(op, current) if isinstance(op, flow.Loop) else current
-    for region in op.regions:
-        value = entering
-        for inner in region.entry:
+
+    def at_end(block: Block, value: Value) -> Value:
+        for inner in block:
             value = _thread_through(inner, value, related)
-        region.entry.terminator.insert_operand(len(region.entry.terminator.operands), value)
-    return op.results[-1] if isinstance(op, flow.Loop) else op.add_result(current.type)
+        return value
+
+    if isinstance(op, flow.Loop):
+        carried = op.carry(current)
+        op.continue_with(carried, at_end(op.body, carried))
+        return op.results[-1]
+    for arm in (region.entry for region in op.regions):
+        arm.terminator.insert_operand(len(arm.terminator.operands), at_end(arm, current))
+    return op.add_result(current.type)
 
 
 def _loads_of_last_stores(
@@ -217,26 +233,31 @@ def _hand_on(
 ) -> None:
     newer = store.value
     for item, loads in earlier:
-        carried = _carry(loop, _first_item(loop, store, item, loads[0]))
-        loop.body.terminator.insert_operand(len(loop.body.terminator.operands), newer)
+        (first,) = if_it_runs(loop, loads[0].location, partial(_first_item, loop, store, item))
+        loop.continue_with(carried := loop.carry(first), newer)
         for load in loads:
             context.fired("promote", load, "previous-item")
             load.replace_with([carried])
         newer = carried
 
 
-def _first_item(loop: flow.For, store: buffers.Store, item: list[Affine], reader: Op) -> Value:
-    """The item as it is for the first iteration, if there is one."""
-    build, kind = Rewriter(loop), store.accessed_type
-    runs = build.insert(flow.If(build.value(ints.Compare("lt", loop.start, loop.stop)), types=[kind]))
-    inside, otherwise = (Builder(region.append(Block()), None, reader.location) for region in runs.regions)
+def _first_item(loop: flow.For, store: buffers.Store, item: list[Affine], build: Builder) -> list[Value]:
     subscripts = []
     for form in item:
-        total = inside.constant(form.constant, i64)
+        total = build.constant(form.constant, i64)
         for atom, scale in form.terms.items():
-            term = inside.value(ints.ExactMul(loop.start if atom is loop.index else atom, inside.constant(scale, i64)))
-            total = inside.value(ints.ExactAdd(total, term))
+            term = build.value(ints.ExactMul(loop.start if atom is loop.index else atom, build.constant(scale, i64)))
+            total = build.value(ints.ExactAdd(total, term))
         subscripts.append(total)
-    inside.insert(flow.Yield([inside.value(buffers.Load(store.buffer, store.part, 0, 1, subscripts, type=kind))]))
-    otherwise.insert(flow.Yield([otherwise.undefined(kind)]))
-    return runs.result
+    return [build.value(buffers.Load(store.buffer, store.part, 0, 1, subscripts, type=store.accessed_type))]
+
+
+def if_it_runs(loop: flow.For, location: Location, make: Callable[[Builder], Sequence[Value]]) -> Sequence[Value]:
+    """Values for the first iteration, made before the loop. They are zero if it has none."""
+    build = Rewriter(loop)
+    runs = build.insert(flow.If(build.value(ints.Compare("lt", loop.start, loop.stop)), types=[]))
+    inside, otherwise = (Builder(region.append(Block()), None, location) for region in runs.regions)
+    values = inside.insert(flow.Yield(make(inside))).operands
+    zeros = [otherwise.constant(0.0 if isinstance(each.type, FloatType) else 0, each.type) for each in values]
+    otherwise.insert(flow.Yield(zeros))
+    return [runs.add_result(value.type) for value in values]
