@@ -7,9 +7,11 @@ the ends the simplifier proves such tests away, which leaves a plain loop that c
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
-from burnish.dialects import flow, ints
-from burnish.dialects.buffers import MAX_EXTENT
+from burnish.declaring import NamedTuple
+from burnish.dialects import checks, flow, ints
+from burnish.dialects.buffers import MAX_EXTENT, Access
 from burnish.ir import FunctionDefinition, Op, Value, i64
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext, function_pass
@@ -17,39 +19,62 @@ from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
 
 MARGINS = (1, 2, 3, 4, 8)
-MAX_OPS, MAX_FREE_OPS = 200, 600  # The body is compiled three times, or twice if the order of iterations is free.
+MAX_OPS, MAX_FREE_OPS = 200, 600  # The body is compiled up to three times, or twice if the order of iterations is free.
 SHARED_FROM = 24  # Ops in a body, from which one loop does both ends.
+
+
+class Margins(NamedTuple):
+    front: int
+    back: int
+    trailing: dict[Value, int]  # Carried values, each with how far it is behind the index after the first iteration.
 
 
 @function_pass("peel")
 def peel(function: FunctionDefinition, context: PassContext) -> None:
     loops = [op for op in function.walk() if isinstance(op, flow.For) and op.takes_every_index]
     prover = Prover.of(function) if loops else Prover()
-    margins = {loop: margin for loop in loops if (margin := _margin(loop, prover))}
+    margins = {loop: found for loop in loops if (found := _margins(loop, prover))}
     if margins:
         _Peeler(function, context, margins).rebuild()
 
 
-def _margin(loop: flow.For, prover: Prover) -> int:
+def _margins(loop: flow.For, prover: Prover) -> Margins | None:
     """How many iterations at each end must go for the most tests to be settled."""
     ops = loop.body.walk()
     if len(ops) > (MAX_FREE_OPS if _shares_ends(loop) else MAX_OPS) or any(isinstance(op, flow.Loop) for op in ops):
-        return 0
+        return None
     tests = [op for op in ops if type(op) in _TESTS and _follows_index(op, loop, prover)]
-    if not tests or max(abs(bound) for each in (loop.start, loop.stop) for bound in prover.interval(each)) > MAX_EXTENT:
-        return 0
-    index, best, settled = Affine({loop.index: 1}), 0, 0
-    for margin in MARGINS:
-        mark = prover.mark()
-        prover.assume(index - prover.affine(loop.start) - margin)
-        prover.assume(prover.affine(loop.stop) - index - margin - 1)
+    trailing = {value: lag for value in loop.carried if (lag := _lag(value, loop, prover)) is not None}
+    if not (tests or trailing):
+        return None
+    least, most = prover.interval(loop.stop)
+    if max(map(abs, (*prover.interval(loop.start), least, 0 if trailing else most))) > MAX_EXTENT:
+        return None
+
+    def settled_by(front: int, back: int) -> int:
+        index, mark = Affine({loop.index: 1}), prover.mark()
+        prover.assume(index - prover.affine(loop.start) - front)
+        prover.assume(prover.affine(loop.stop) - index - back - 1)
         count = sum(_is_settled(op, prover) for op in tests)
         prover.forget(mark)
-        if count > settled:
+        return count
+
+    best = settled = 0
+    for margin in MARGINS:
+        if settled < len(tests) and (count := settled_by(margin, margin)) > settled:
             best, settled = margin, count
-        if count == len(tests):
-            break
-    return 0 if prover.proves(prover.difference(loop.start, loop.stop) + 4 * best) else best
+    back = best if best and settled_by(best, 0) < settled else 0
+    front = max(best if not back or settled_by(0, back) < settled else 0, bool(trailing))
+    is_short = prover.proves(prover.difference(loop.start, loop.stop) + 4 * max(front, back))
+    return Margins(front, back, trailing) if (front or back) and not is_short else None
+
+
+def _lag(carried: Value, loop: flow.For, prover: Prover) -> int | None:
+    """For a subscript that follows the index, as `j` does if the body ends with `j = i`."""
+    if carried.type is not i64 or not any(isinstance(op, checks.WrapIndex | Access) for op in carried.users):
+        return None
+    gap = prover.difference(loop.index, loop.following[loop.carried.index(carried)])
+    return None if gap.terms or abs(gap.constant) > MAX_EXTENT else gap.constant + 1
 
 
 def _shares_ends(loop: flow.For) -> bool:
@@ -78,36 +103,41 @@ def _is_settled(op: Op, prover: Prover) -> bool:
 
 
 class _Peeler(Rebuilder):
-    def __init__(self, source: FunctionDefinition, context: PassContext, margins: dict[flow.For, int]) -> None:
+    def __init__(self, source: FunctionDefinition, context: PassContext, margins: dict[flow.For, Margins]) -> None:
         super().__init__(source, context)
         self.margins = margins
 
     def copy_structure(self, op: Op) -> Sequence[Value]:
         if not isinstance(op, flow.For) or op not in self.margins:
             return super().copy_structure(op)
-        self.context.fired("peel", op, "boundary-tests")
+        front, back, trailing = self.margins[op]
+        self.context.fired("peel", op, "trailing-index" if trailing else "boundary-tests")
         start, stop, *carried = self.mapped(op.operands)
-        first, last = self.add(start, self.margins[op]), self.sub(stop, self.margins[op])
         if _shares_ends(op):
-            self._with_shared_ends(op, start, stop, self.margins[op])
+            self._with_shared_ends(op, start, stop, front, back)
             return ()
-        for bounds in ((start, self.minimum(first, stop)), (first, last), (self.maximum(first, last), stop)):
-            self.location = op.location
-            carried = self.repeat_while(
-                *bounds, carried, lambda index, values: self.inline(op.body, [index, *values]), free=op.independent
-            )
+
+        def iteration(lags: dict[Value, int], index: Value, values: Sequence[Value]) -> Sequence[Value]:
+            values = [self.sub(index, lags[old]) if old in lags else new for old, new in zip(op.carried, values)]
+            return self.inline(op.body, [index, *values])
+
+        first, last = self.add(start, front), self.sub(stop, back)
+        pieces = (front, start, self.minimum(first, stop)), (True, first, last), (back, self.maximum(first, last), stop)
+        for (is_wanted, begin, end), lags in zip(pieces, ({}, trailing, trailing)):
+            self.location, body = op.location, partial(iteration, lags)
+            carried = self.repeat_while(begin, end, carried, body, free=op.independent) if is_wanted else carried
         return carried
 
-    def _with_shared_ends(self, loop: flow.For, start: Value, stop: Value, margin: int) -> None:
+    def _with_shared_ends(self, loop: flow.For, start: Value, stop: Value, front: int, back: int) -> None:
         def iteration(index: Value, _: Sequence[Value]) -> Sequence[Value]:
             return self.inline(loop.body, [index])
 
         def at_an_end(number: Value, _: Sequence[Value]) -> Sequence[Value]:
-            leap = self.select(self.compare("lt", number, margin), 0, between)
+            leap = self.select(self.compare("lt", number, front), 0, between)
             return iteration(self.apply(ints.Add, self.add(start, number), leap), ())
 
         count = self.sub(stop, start)
-        between = self.maximum(self.sub(count, 2 * margin), 0)
-        self.repeat_while(self.add(start, margin), self.sub(stop, margin), (), iteration, free=True)
+        between = self.maximum(self.sub(count, front + back), 0)
+        self.repeat_while(self.add(start, front), self.sub(stop, back), (), iteration, free=True)
         self.location = loop.location
-        self.repeat_while(0, self.minimum(count, 2 * margin), (), at_an_end, free=True)
+        self.repeat_while(0, self.minimum(count, front + back), (), at_an_end, free=True)
