@@ -255,6 +255,36 @@ def periodic_rows(a):
     return out
 
 
+def nearest_place(x, target, best):
+    for i in range(1, len(x)):
+        if abs(x[i] - target) < abs(x[best] - target):
+            best = i
+    return best
+
+
+def crossings(x, y):
+    count, j = 0, len(x) - 1
+    for i in range(len(x)):
+        if (y[i] > 0) != (y[j] > 0) and x[j] < x[i]:
+            count += 1
+        j = i
+    return count, j
+
+
+def thawed(ground, days):
+    depths = np.zeros(len(ground))
+    for site in range(len(ground)):
+        for day in range(days):
+            damped = np.zeros(ground.shape[1])
+            for k in range(1, len(damped)):
+                damped[k] = (day + ground[site, k]) / (9 + damped[k - 1])
+            for k in range(len(damped)):
+                if ground[site, k] > 3:
+                    break
+                depths[site] += damped[k]
+    return depths
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -288,6 +318,9 @@ CASES = [
     (nearest, "pack", 7, lambda n: (wave(n, 7), wave(5, 7) / 2)),
     (swept, "skew", 1, lambda n: (wave(12, n),)),
     (cascade, "skew", 1, lambda n: (wave(n), wave(11) / 5)),
+    (nearest_place, "vectorize", 1, lambda n: (with_nan(wave(n)), 0.5, {64: -1, 33: 16, 17: 17}.get(n, 0))),
+    (crossings, "peel", 2, lambda n: (wave(n), wave(n - (n == 33))[::-1].copy())),
+    (thawed, "vectorize", 2, lambda n: (wave(n, 7), 3)),
     (relaxed, "skew", 2, lambda n: (wave(12, n), 55)),
 ]
 each_case = pytest.mark.parametrize(
@@ -391,6 +424,31 @@ def carries_and_clears(x, k):
         x[k] = 0
 
 
+def lowers_the_least(x):
+    best = 0
+    for i in range(len(x)):
+        if x[i] < x[best]:
+            best = i
+        x[i // 2] -= 9
+    return best
+
+
+def notes_then_compares(x, out, best):
+    for i in range(len(x)):
+        out[i] = 1
+        if x[i] < x[best]:
+            best = i
+    return best
+
+
+def climbs(x):
+    top = 0
+    for _ in range(len(x) - 2):
+        if x[top + 1] > x[top]:
+            top += 1
+    return top
+
+
 def counts_in_range(picks, counts):
     for pick in picks:
         if pick < len(counts):
@@ -404,6 +462,9 @@ def counts_in_range(picks, counts):
         (rewrites_centers, "pack", (wave(20, 7) / 9, wave(20, 7) / 9)),
         (feeds_back, "promote", (wave(20, 20) / 9, wave(20))),
         (carries_and_clears, "promote", (wave(20), 7)),
+        (lowers_the_least, "promote", (wave(20),)),
+        (notes_then_compares, "promote", (wave(20), np.zeros(20), 20)),
+        (climbs, "promote", (np.arange(20.0),)),
         (counts_in_range, "skim", (wave(70, dtype=int), np.zeros(3))),
     ],
 )

@@ -139,3 +139,19 @@ def test_an_array_in_the_callers_list_has_no_store_from_after_an_error(function)
     x = np.arange(1.0, 71.0)
     x[20] = -1
     check(function, (x, []))
+
+
+def drifts(x, total, step):
+    for item in x:
+        if item > 0:
+            total += step
+        if item > 1:
+            total = step - total
+        if item < -1:
+            total -= step
+    return total
+
+
+def test_a_step_that_is_not_taken_cannot_overflow():
+    check(drifts, (np.sin(np.arange(50)) * 2, 2**62, 2**40), (np.zeros(9), 2**63 - 1, 2**62))
+    check(drifts, (np.ones(9), 2**62, 2**61), (np.full(9, -2.0), -(2**62), 2**61), strict=False)

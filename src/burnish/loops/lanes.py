@@ -61,8 +61,10 @@ def plan_lanes(plan: Plan, accesses: Accesses, context: PassContext) -> Obstacle
 
 
 def _is_private(alloc: buffers.Alloc, plan: Plan) -> bool:
-    loop = plan.loop
-    if loop is not plan.source or alloc.parent is not loop.body or any(map(loop.defines, alloc.operands)):
+    loop, owner = plan.loop, alloc.parent_op
+    while owner is not loop and isinstance(owner, flow.For):
+        owner = owner.parent_op
+    if loop is not plan.source or owner is not loop or any(map(loop.defines, alloc.operands)):
         return False
     return all(isinstance(user, Access | checks.Point) for user in alloc.result.users)
 

@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from burnish.dialects import arrays, checks, floats, flow
-from burnish.dialects.buffers import BufferType
 from burnish.dialects.core import PureCall
 from burnish.ir import FunctionDefinition, Location, Op, Value
-from burnish.ir.interfaces import Pure
 from burnish.loops.cycles import gain_inside, is_latency_bound
 from burnish.loops.lane_costs import SHORT, choose_lanes
-from burnish.loops.overflow import is_cautious, wrapped
 from burnish.loops.plans import Plan
 from burnish.loops.reductions import accumulate
 from burnish.loops.splitting import threaded
@@ -33,7 +30,6 @@ if TYPE_CHECKING:
 # Gives the IR of an elementary function for floats of some width, and the functions that it calls.
 MathLibrary = Callable[[str, int], tuple[FunctionDefinition, Sequence[FunctionDefinition]]]
 
-MAX_SELECTED_COST = 8
 OUTER_ADVANTAGE = 1.2  # An outer loop walks memory in a worse order, so it has to gain this much more.
 
 
@@ -88,26 +84,15 @@ class Scheduler(Rebuilder):
             if (results := threaded(self, op, start, stop, initial)) is not None:
                 return results
             return self.on_one_thread(op, start, stop, initial)
-        if isinstance(op, flow.If) and self.sequential_depth and _is_short_arithmetic(op):
-            return self._without_branch(op)
+        if isinstance(op, flow.If) and self.sequential_depth and _has_checked_arithmetic(op):
+            from burnish.loops.branchless import is_short_arithmetic, without_branch
+
+            if is_short_arithmetic(op):
+                return without_branch(self, op)
         self.sequential_depth += isinstance(op, flow.Loop)
         results = super().copy_structure(op)
         self.sequential_depth -= isinstance(op, flow.Loop)
         return results
-
-    def _without_branch(self, branch: flow.If) -> Sequence[Value]:
-        """Run both arms and select. LLVM would do so itself, were it not for the overflow checks."""
-        condition, arms = self.mapping[branch.condition_value], []
-        for block, skipped in ((branch.if_true, self.negate(condition)), (branch.if_false, condition)):
-            for op in list(block)[:-1]:
-                self.location = op.location
-                if isinstance(op, checks.CheckedArithmetic):
-                    self.mapping[op.result], overflowed = wrapped(self, op, *self.mapped(op.operands))
-                    self.check(self.either(self.negate(overflowed), skipped), checks.OVERFLOW, checks.TOO_WIDE)
-                else:
-                    self.copy(op)
-            arms.append(self.mapped(block.terminator.operands))
-        return [self.select(condition, a, b) for a, b in zip(*arms)]
 
     def decline(self, keyword: str, loop: flow.For, obstacle: Obstacle) -> None:
         self.context.declined(keyword, loop, *obstacle)
@@ -119,10 +104,17 @@ class Scheduler(Rebuilder):
             self.plans[loop] = choose_lanes(loop, self.accesses, self.context, may_sketch)
         return self.plans[loop]
 
-    def _best(self, owner: Op, itself: bool = True) -> float:
-        """The most that a loop in an op is worth, or 0 if none can run in lanes."""
-        loops = [op for op in owner.walk()[not itself :] if isinstance(op, flow.For) and op.step == 1]
-        return max((_worth(plan) for plan in map(self._plan, loops) if isinstance(plan, Plan)), default=0)
+    def _worth(self, loop: flow.For) -> float:
+        """The gain that an outer loop needs to be chosen instead, or 0 if it cannot run in lanes."""
+        if loop.step > 1 or isinstance(plan := self._plan(loop), Obstacle):
+            return 0
+        if plan.loop.independent:  # Settling a contest again and again is slow.
+            return OUTER_ADVANTAGE * plan.gain / (1 + len(plan.contests))
+        return plan.gain / OUTER_ADVANTAGE if plan.ordered or plan.contests else plan.gain * OUTER_ADVANTAGE
+
+    def _best(self, owner: Op) -> float:
+        """The most that a loop in an op is worth."""
+        return max((self._worth(op) for op in owner.walk() if isinstance(op, flow.For)), default=0)
 
     def _chosen_inside(self, owner: Op) -> Iterator[Plan]:
         """The plans that will be run by loops inside an op."""
@@ -161,9 +153,10 @@ class Scheduler(Rebuilder):
     def _gain_to_beat(self, loop: flow.For) -> float:
         """That of the best inner loop, unless another beside it is left to run as scalars."""
         inner = [op for op in loop.body if isinstance(op, flow.For) and (op.step > 1 or self._plan(op) is not SHORT)]
-        gains = {op: self._best(op) for op in inner}  # The ends that have been peeled off count for nothing.
+        # The ends that have been peeled off count for nothing.
+        gains = {op: max(self._worth(op), self._gain_to_beat(op)) for op in inner}
         if all(gains.values()) or not any(gains.values()):
-            return self._best(loop, False)
+            return max((gains[op] if op in gains else self._best(op) for op in loop.body if op.regions), default=0)
         return gain_inside(loop, self.context.target, gains)
 
     def on_one_thread(self, loop: flow.For, start: Value, stop: Value, initial: Sequence[Value]) -> Sequence[Value]:
@@ -203,16 +196,5 @@ class Scheduler(Rebuilder):
         return body
 
 
-def _worth(inner: Plan) -> float:
-    """The gain that an outer loop needs to be chosen instead. Settling a contest again and again is slow."""
-    if inner.loop.independent:
-        return OUTER_ADVANTAGE * inner.gain / (1 + len(inner.contests))
-    return inner.gain / OUTER_ADVANTAGE if inner.ordered or inner.contests else inner.gain * OUTER_ADVANTAGE
-
-
-def _is_short_arithmetic(branch: flow.If) -> bool:
-    ops = [op for region in branch.regions for op in region.entry if op is not region.entry.last]
-    checked = [op for op in ops if isinstance(op, checks.CheckedArithmetic) and not is_cautious(op)]
-    if not checked or any(isinstance(result.type, BufferType) for result in branch.results):
-        return False
-    return sum(op.cost if isinstance(op, Pure) else 2 if op in checked else 100 for op in ops) <= MAX_SELECTED_COST
+def _has_checked_arithmetic(branch: flow.If) -> bool:
+    return any(isinstance(op, checks.CheckedArithmetic) for region in branch.regions for op in region.entry)

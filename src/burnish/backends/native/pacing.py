@@ -22,7 +22,7 @@ from burnish.ir import Block, Op, Value, VectorType, i64
 
 # In ops.
 SHORT = 1 << 14  # All of a loop that does not poll.
-LIGHT = 32  # An iteration that would be slowed by paying for itself.
+LIGHT = 64  # An iteration that would be slowed by paying for itself.
 LIGHT_IN_VECTORS = 256  # The call that polls keeps no vector in a register.
 LIGHT_ITEM = 48  # What a light pass does for each item.
 
