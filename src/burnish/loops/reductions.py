@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import arrays, checks, floats, flow, ints, vectors
 from burnish.dialects.checks import real_users
 from burnish.dialects.core import Select, is_undefined
