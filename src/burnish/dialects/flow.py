@@ -71,7 +71,7 @@ class Loop(Carries, Op):
 
     @property
     def may_leave_early(self) -> bool:
-        return self.go_on.constant != 1
+        return bool(self.go_on.constant != 1)
 
     @property
     def following(self) -> list[Value]:
