@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
+from burnish.declaring import NamedTuple
 from burnish.dialects import arrays, buffers, ints
 from burnish.ir import Value
 from burnish.library import assignment, nests

@@ -176,6 +176,8 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
         raise ValueError("shape-mismatch for sum")
     kept_a = [at for at in range(a.ndim) if at not in summed_a]
     kept_b = [at for at in range(b.ndim) if at not in summed_b]
+    if not kept_a and not kept_b:  # This needs no copies.
+        return np.asarray(np.sum(a.transpose(summed_a) * b.transpose(summed_b), dtype=np.result_type(a, b)))
     rows, columns = [a.shape[at] for at in kept_a], [b.shape[at] for at in kept_b]
     inner = math.prod([a.shape[at] for at in summed_a])
     left = np.ascontiguousarray(a.transpose([*kept_a, *summed_a])).reshape(math.prod(rows), inner)

@@ -219,6 +219,9 @@ def frexp(x: Number) -> tuple[Number, Number]:
 @formula("ldexp", "f")
 def ldexp(x: Number, exponent: Number) -> Number:
     """The first of the two products is exact, so a subnormal result is rounded once."""
+    if x.itemsize == 4:  # float64 has the range for it all.
+        within = np.maximum(np.minimum(exponent.astype(np.int64), 512), -512)
+        return (x.astype(np.float64) * from_bits((within + 1023) << 52)).astype(x.dtype)
     fraction, own = frexp(x.astype(np.float64))
     total = np.minimum(np.maximum(np.minimum(exponent.astype(np.int64), 4096), -4096) + own, 1100)
     total = np.maximum(total, -1100)
