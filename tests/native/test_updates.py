@@ -82,5 +82,5 @@ def test_no_copy_is_made_and_errors_are_numpys():
     before = allocation_counts().allocations
     compiled(array, 0)
     assert (array.tolist(), allocation_counts().allocations) == ([0, 1, 2, 3, 4], before)
-    check(lambda a: a.sort(3), array)
-    check(lambda a: a.sort(), np.broadcast_to(1.0, 3))
+    check(lambda a: a.sort(3), (array,))
+    check(lambda a: a.sort(), (np.broadcast_to(1.0, 3),))

@@ -12,6 +12,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from burnish.cli.arguments import example_arguments, split_at_commas
+from burnish.cli.baselines import check_passes, own_entries, read_entries
 from burnish.cli.errors import CommandError, reporting_errors
 from burnish.cli.loading import Subject, load_function, run_script
 from burnish.cli.output import check_writable, write_text
@@ -21,7 +22,6 @@ from burnish.report.explanation import Report, collecting_reports, report_on
 from burnish.report.wording import counted, visible
 from burnish.runtime.options import check_backend
 from burnish.trace import check_keywords
-from burnish.trace.documents import FormatError
 
 # So that a negative number is an argument, and a script gets the options that are its own.
 SETTINGS = {"ignore_unknown_options": True}
@@ -54,8 +54,8 @@ def explain(
         if options and not function:
             raise CommandError("--fastmath, --disable and --backend are for FILE:FUNCTION", "a script sets its own")
         _check_outputs(file, html, save, check)
-        expected = _read_baseline(check) if check else []
-        kept = _read_baseline(save, replacing=True) if save else []
+        expected = read_entries(check) if check else []
+        kept = read_entries(save, replacing=True) if save else []
 
         reports: list[Report] = []
         console, script = Console(highlight=False), None if function else composed(portable_path(file))
@@ -73,10 +73,10 @@ def explain(
             write_text(html, page(reports, script, everything))
             console.print(Text(visible(f"Wrote {html}")), soft_wrap=True)
         observed = [baseline.Observed(report, script) for report in reports] if save or check else []
-        if check and not _passes(check, _own(expected, script, observed), observed, expected, console):
+        if check and not check_passes(check, own_entries(expected, script, observed), observed, expected, console):
             raise typer.Exit(1)
         if save:
-            replaced = _own(kept, script, observed)
+            replaced = own_entries(kept, script, observed)
             entries = [*(each for each in kept if each not in replaced), *(each.entry for each in observed)]
             write_text(save, baseline.write_baseline(sorted(entries, key=lambda each: (each.script or "", each.name))))
             console.print(Text(visible(f"Saved {counted(len(reports), 'call')} in {save}")), soft_wrap=True)
@@ -120,54 +120,3 @@ def _show(reports: Sequence[Report], console: Console, everything: bool) -> None
         if len(reports) > 1:
             console.print(Rule(style="dim"))
         typer.echo(terminal.text_for(report, console, everything), color=True)
-
-
-def _read_baseline(path: Path, replacing: bool = False) -> list[baseline.Entry]:
-    if replacing and not (path.is_file() and path.stat().st_size):
-        return []
-    try:
-        return baseline.read_baseline(path.read_bytes())
-    except FileNotFoundError:
-        raise CommandError(f"there is no baseline {path}", "make one with --save") from None
-    except OSError as error:
-        raise CommandError(f"cannot read {path}: {error.strerror}") from None
-    except FormatError as error:
-        advice = "it is left as it is; to start again, delete it" if replacing else None
-        raise CommandError(f"cannot read {path} as a baseline: {error}", advice) from None
-
-
-def _own(
-    entries: Sequence[baseline.Entry], script: str | None, observed: Sequence[baseline.Observed]
-) -> list[baseline.Entry]:
-    """The entries that this same command saved. One baseline can serve several."""
-    return [each for each in entries if each.script == script and (script or each.name == observed[0].entry.name)]
-
-
-def _passes(
-    path: Path,
-    expected: Sequence[baseline.Entry],
-    observed: Sequence[baseline.Observed],
-    others: Sequence[baseline.Entry],
-    console: Console,
-) -> bool:
-    if not expected:
-        has = list(dict.fromkeys(each.script or each.name for each in others))
-        listed = f"it has {', '.join(has[:4])}{' and more' if len(has) > 4 else ''}; " if has else ""
-        wanted = (observed[0].entry.script or observed[0].entry.name) if observed else "this script"
-        raise CommandError(f"{path} has nothing for {wanted}", f"{listed}add to it with --save")
-    changes = list(baseline.compare(expected, observed))
-    for call, where, what, details, fails in changes:
-        label = ("changed: ", "bold red") if fails else ("note: ", "bold")
-        heading = terminal.prose(f"{f'{where}: ' if where else ''}{call} {what}")
-        console.print(Text.assemble(label, heading), soft_wrap=True)
-        for detail in details:
-            console.print(Text("    ") + terminal.prose(detail), soft_wrap=True)
-    if observed and (saved_on := expected[0].machine) != (here := observed[0].entry.machine):
-        warning = f"the baseline is from {saved_on}, and this is {here}. Keep one for each kind of CPU to check it all."
-        console.print(Text.assemble(("note: ", "bold"), visible(warning)), soft_wrap=True)
-    if failures := sum(change.fails for change in changes):
-        verdict = f"{counted(failures, 'change')} for the worse since {path}. If that is meant, run with --save."
-    else:
-        verdict = f"Nothing is lost since {path}, in {counted(len(expected), 'call')}."
-    console.print(Text(visible(verdict), "bold red" if failures else "green"), soft_wrap=True)
-    return not failures

@@ -14,12 +14,12 @@ from burnish.backends.standalone.collector import Heap, Hold, Object
 from burnish.dialects import casts, core, heap, mem, system
 from burnish.dialects.host import HostCall
 from burnish.dialects.mem import ptr
+from burnish.dialects.storage import NO_MEMORY
 from burnish.errors import UnsupportedError
 from burnish.ir import Block, FunctionDefinition, Module, Op, Value, i1, i8
 from burnish.passes.manager import PassContext
 
 CLOSE = "close"
-NO_MEMORY = "Unable to allocate {} bytes for an array"
 
 
 class OuterFrame(NamedTuple):
