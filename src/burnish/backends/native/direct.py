@@ -127,12 +127,19 @@ class Direct:
         llvm.DisposeTargetData(data)
         return machine, f'target triple = "{triple}"\ntarget datalayout = "{layout}"\n'
 
+    def warm_up(self, job: Job, threads: int) -> None:
+        for _ in range(threads):  # A target machine builds 2 MB of tables for its first function.
+            self._compile_on(job, *self._new_machine(job.processor, job.level))
+
     def compile(self, job: Job) -> bytes:
-        llvm, idle = self._llvm, self._idle.setdefault((job.processor, job.level), [])
         try:
-            machine, header = idle.pop()
-        except IndexError:
+            machine, header = self._idle[job.processor, job.level].pop()
+        except LookupError:
             machine, header = self._new_machine(job.processor, job.level)
+        return self._compile_on(job, machine, header)
+
+    def _compile_on(self, job: Job, machine: _Pointer, header: str) -> bytes:
+        llvm = self._llvm
         context = llvm.ContextCreate()  # It owns the module.
         try:
             module = self._checked(llvm.ParseAssembly, context, (header + job.text).encode())
@@ -147,7 +154,7 @@ class Direct:
             return code
         finally:
             llvm.ContextDispose(context)
-            idle.append((machine, header))
+            self._idle.setdefault((job.processor, job.level), []).append((machine, header))
 
     def _run(self, run: tuple[str, ...] | int, function: _Pointer, machine: _Pointer) -> None:
         llvm = self._llvm

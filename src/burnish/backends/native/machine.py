@@ -122,8 +122,8 @@ def identity() -> str:
 
 
 def warm_up() -> None:
-    """Load LLVM, and have it build the tables and fault in the pages that it needs for the first function."""
-    compile_optimized(_SAMPLE, ["sample"])
+    """Load LLVM, and have it build the tables and fault in the pages that the first two modules will need."""
+    toolchain().warm_up(job(_SAMPLE, 2, {"sample": (TIDYING, 1)}), threads=min(_sizes()["cores"], 2))
 
 
 def job(text: str, level: int, passes: Mapping[str, Sequence[tuple[str, ...] | int]]) -> Job:

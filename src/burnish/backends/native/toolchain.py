@@ -45,6 +45,9 @@ class Toolchain(Protocol):
     host: Processor
     concurrent: bool  # Whether two threads compile faster than one.
 
+    def warm_up(self, job: Job, threads: int) -> None:
+        """Make ready for this many threads to compile jobs like this one."""
+
     def compile(self, job: Job) -> bytes: ...
 
     def link(

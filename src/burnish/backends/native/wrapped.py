@@ -46,6 +46,9 @@ class Wrapped:
         self.host = Processor(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
         self._linker = llvm.create_lljit_compiler(_machine(self.host, 0), use_jit_link=True)
 
+    def warm_up(self, job: Job, threads: int) -> None:
+        self.compile(job)
+
     def compile(self, job: Job) -> bytes:
         machine = _machine(job.processor, job.level)
         header = f'target triple = "{machine.triple}"\ntarget datalayout = "{machine.target_data}"\n'
