@@ -216,6 +216,8 @@ def test_bench_times_a_function_on_fresh_arguments(project, run):
         ("odd.py:refused 1", 1, "It cannot be compiled.\n"),
         ("odd.py:cancels f8[64]", 1, "The answers differ: compiled, the result has"),
         ("odd.py:cancels f8[3]", 2, "the plain function fails on these arguments: odd.py:7: IndexError"),
+        ("odd.py:refused memoryview(bytes(1))", 2, "each call needs a copy of the arguments"),
+        ("odd.py:quits", 2, "the plain function fails on these arguments: odd.py:13: SystemExit: 4"),
         ("odd.py", 2, "say which function to time"),
         ("odd.py:refused 1 --size small", 2, "--size is for the example programs"),
     ],
@@ -233,6 +235,8 @@ def test_bench_says_why_it_has_no_speedup_to_stand_by(project, run, arguments, s
         for item in x:
             total += item
         return total
+    def quits():
+        raise SystemExit(4)
     """
     project("odd.py", source)
     assert message in run("bench", *arguments.split(), status=status)

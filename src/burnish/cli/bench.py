@@ -1,5 +1,6 @@
 """`burnish bench`: time a user's function, or each bundled example, against its plain self, and check the answer."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 from typing import Annotated
@@ -60,8 +61,12 @@ def _bench_function(subject: Subject, texts: list[str]) -> None:
     function, namespace = load_function(subject.file, subject.function)
     args, kwargs = example_arguments(function, texts, namespace)
     try:
-        trial = Trial(function, args, kwargs)
+        deepcopy((args, kwargs))
     except Exception as error:
+        raise CommandError(f"each call needs a copy of the arguments, and that fails: {summary_of(error)}") from None
+    try:
+        trial = Trial(function, args, kwargs)
+    except (Exception, SystemExit) as error:
         raise CommandError(f"the plain function fails on these arguments: {summary_of(error, subject.file)}") from None
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(visible(str(describe_call(python_function(function), args, kwargs))), style="bold")

@@ -69,7 +69,8 @@ def make_bundle(requests: Sequence[Request], target: Target, changes: dict[str, 
     for given, args, kwargs, name in requests:
         function = python_function(given)
         if not isinstance(function, FunctionType):
-            raise UnsupportedError(f"only a Python function can be exported, and this is a {type(function).__name__}")
+            reason = f"only a Python function can be exported, and this is a {type(function).__name__}"
+            raise UnsupportedError(reason, help="export a `def` that calls it")
         try:
             inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
         except TypeError as error:
