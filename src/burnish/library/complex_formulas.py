@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.element_formulas import Number, formula
-from burnish.library.intrinsics import make_complex, out_of_line, select
+from burnish.library.intrinsics import make_complex, out_of_line, select, straight
 
 
 def _ordering(strict: Callable[[Number, Number], Number], tie: Callable[[Number, Number], Number]) -> Any:
@@ -33,9 +33,8 @@ def absolute_complex(z: Number) -> Number:
     return np.hypot(z.real, z.imag)
 
 
-@formula("divide", "c")
-def divide_complex(a: Number, b: Number) -> Number:
-    """Smith's method, which scales by the larger part of the divisor so that nothing overflows early."""
+def _scaled_quotient(a: Number, b: Number) -> tuple[Number, Number, Number]:
+    """Two parts and their real divisor, by Smith's method: scaling by the larger part of `b` puts off an overflow."""
     tall = abs(b.real) < abs(b.imag)
     large, small = select(tall, b.imag, b.real), select(tall, b.real, b.imag)
     p, q = select(tall, a.imag, a.real), select(tall, a.real, a.imag)
@@ -44,6 +43,20 @@ def divide_complex(a: Number, b: Number) -> Number:
     divisor = select(zero, 0, large + small * ratio)
     real = select(zero, p, p + q * ratio)
     imaginary = select(zero, q, select(tall, p * ratio - q, q - p * ratio))
+    return real, imaginary, divisor
+
+
+@formula("divide", "c")
+def divide_complex(a: Number, b: Number) -> Number:
+    """NumPy multiplies by the reciprocal, where Python divides twice."""
+    real, imaginary, divisor = _scaled_quotient(a, b)
+    scale = 1 / divisor
+    return make_complex(real * scale, imaginary * scale)
+
+
+@straight
+def python_quotient(a: Number, b: Number) -> Number:
+    real, imaginary, divisor = _scaled_quotient(a, b)
     return make_complex(real / divisor, imaginary / divisor)
 
 

@@ -73,8 +73,8 @@ _ELEMENTARY = {
 }
 
 
-def element(cx: Specializer, name: str, *items: Scalar) -> Any:
-    """The result of the ufunc `name` on these items: a scalar, or a tuple of them."""
+def element(cx: Specializer, name: str, *items: Scalar, scalar_math: bool = False) -> Any:
+    """The result of the ufunc `name` on these items, or with `scalar_math` of its operator: a scalar, or a tuple."""
     first = items[0]
     kind = first.dtype.kind
     for kinds, op in _OPS.get(name, {}).items():
@@ -90,7 +90,7 @@ def element(cx: Specializer, name: str, *items: Scalar) -> Any:
     if name == "square":
         return element(cx, "multiply", first, first)
     if name == "multiply":
-        return _complex_product(cx, *items)
+        return _complex_product(cx, *items, fused=cx.context.target.fma and not scalar_math)
     if kind == "f" and name in _ELEMENTARY:
         return elementary(cx, _ELEMENTARY[name], *items)
     if name == "bitwise_count":
@@ -137,10 +137,15 @@ def compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
     return cx.select(cx.compare("lt", signed.value, 0), settled, unsigned)
 
 
-def _complex_product(cx: Specializer, a: Scalar, b: Scalar) -> Scalar:
-    products = [cx.apply(floats.Mul, x, y) for x in a.parts for y in b.parts]
-    real, imaginary = cx.apply(floats.Sub, products[0], products[3]), cx.apply(floats.Add, products[1], products[2])
-    return Scalar(a.dtype, (real, imaginary))
+def _complex_product(cx: Specializer, a: Scalar, b: Scalar, fused: bool) -> Scalar:
+    """NumPy's loop fuses the products of `a.real` where the machine can, and scalars never do. This has their bits."""
+    (x, y), (u, v) = a.parts, b.parts
+    yv, yu = cx.apply(floats.Mul, y, v), cx.apply(floats.Mul, y, u)
+    if fused:
+        real = cx.apply(floats.FusedMulAdd, x, u, cx.apply(floats.Neg, yv))
+        return Scalar(a.dtype, (real, cx.apply(floats.FusedMulAdd, x, v, yu)))
+    xu, xv = cx.apply(floats.Mul, x, u), cx.apply(floats.Mul, x, v)
+    return Scalar(a.dtype, (cx.apply(floats.Sub, xu, yv), cx.apply(floats.Add, xv, yu)))
 
 
 def choose(cx: Specializer, condition: Value, a: Scalar, b: Scalar) -> Scalar:

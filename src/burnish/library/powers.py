@@ -55,7 +55,7 @@ def power(cx: Specializer, base: Scalar, exponent: Scalar, shortcuts: bool) -> A
     """With `shortcuts`, a power of 2, 0.5 or -1 is a square, a square root or a reciprocal, as for NumPy's arrays."""
     known = exponent.known
     if known == 2:
-        return element(cx, "multiply", base, base)
+        return element(cx, "multiply", base, base, scalar_math=not shortcuts)
     if known == 1:
         return base
     if known == 3 and base.dtype.kind != "c":  # Two roundings are within the 2 ULP that a power may be off by.

@@ -57,7 +57,12 @@ def operate(cx: Specializer, function: str, ufunc: np.ufunc, *operands: Scalar) 
         divisor = operands[1]
         nonzero = _nonzero_int(cx, divisor.value) if divisor.dtype == INT else is_nonzero(cx, divisor)
         cx.require(nonzero, ZeroDivisionError, zero_message(function, *(each.python_type for each in operands)))
-    result: Scalar = element(cx, name, *items)
+    if function == "truediv" and "c" in kinds:
+        from burnish.library.complex_formulas import python_quotient
+
+        result: Scalar = cx.use(python_quotient, *items)
+    else:
+        result = element(cx, name, *items, scalar_math=True)
     if function == "abs" and "c" in kinds:
         cx.use(python_formulas.require_finite, result, items[0], items[0], "absolute value too large")
     return cast(cx, result, result.dtype, python=True)

@@ -135,7 +135,9 @@ def _run(
 
     def compute(*items: Scalar) -> Any:
         items = tuple(cast(cx, item, wanted) for item, wanted in zip(items, loop))
-        return powers.power(cx, items[0], items[1], shortcuts) if name == "power" else element(cx, name, *items)
+        if name == "power":
+            return powers.power(cx, items[0], items[1], shortcuts)
+        return element(cx, name, *items, scalar_math=scalar_math)
 
     scalars = [operand for operand in operands if isinstance(operand, Scalar)]
     if not any(options.outs) and len(scalars) == len(operands):
