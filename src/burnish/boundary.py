@@ -12,6 +12,8 @@ A *form* describes an object in terms of IR values, which it takes in order. It 
                                 is its owner's own array (an argument, or a new array) and false if it is a view
     ("tuple", name, *forms)     an instance of the host object `name`, which is `tuple`, `list` or a namedtuple class
     ("choice", *forms)          takes an i64 that picks a form, and then the values of every form
+    ("hoped", form)             as what a host call gives: if it is anything else, or if the call has used up the reads
+                                that `BorrowedOf` allows, the call is one for another variant. A choice never fits
     ("again", index)            the same object as the array form with this index, counting array forms from the start
     ("container", what, sharing, stride, pointers, *forms)
                                 takes a handle. `what` is "list", "tuple", "dict", "set" or "frozenset", or else the
@@ -54,6 +56,11 @@ OVERFLOW = "int-overflow"
 NO_VALUE, UNREACHED = object(), object()
 
 SHORT_AXIS, LARGE_ARRAY = 4, 64  # A short axis of a large array is a vector's components, and unlikely to change.
+
+
+# How often a call may read a borrowed container before a copy would have cost less.
+FREE_READS = 4
+ITEMS_PER_READ: dict[type, int] = {list: 32, tuple: 32, dict: 4, set: 4, frozenset: 4}
 
 
 class Header(IntEnum):
@@ -223,6 +230,13 @@ class ContainerOf(_Expected):
     form: Form
 
 
+class BorrowedOf(_Expected):
+    """A container of exactly this class, which host calls use in place. They hope for items or values of this form."""
+
+    type: type
+    form: Form
+
+
 class ArrayOf(_Expected):
     """An exact `ndarray` or `memmap` in native byte order of which `describe` says this. It fills one buffer parameter.
 
@@ -254,7 +268,10 @@ class ArrayOf(_Expected):
         return ArrayOf(array.dtype, order, packing, flags.writeable, broadcast, is_mapped)
 
 
-Expectation = Missing | Same | Equal | Number | Address | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | ArrayOf
+Expectation = (
+    Missing | Same | Equal | Number | Address | TupleOf | ListOf | DictOf | InstanceOf | ContainerOf | BorrowedOf
+    | ArrayOf
+)  # fmt: skip
 
 
 class Input(NamedTuple):
@@ -283,6 +300,11 @@ class Signature:
     is_salted: bool = False  # Whether the hashes of some strings are compiled in.
     is_widened: bool = False  # Whether it assumes less than it might, because of the function's earlier variants.
     is_portable: bool = True  # False if the user's own code has had a hand in compiling it.
+
+    @property
+    def borrows(self) -> bool:
+        """If so, even the call that it was compiled for may turn out to be one for another variant."""
+        return any(isinstance(each.expected, BorrowedOf) for each in self.inputs)
 
 
 @dataclass(frozen=True)

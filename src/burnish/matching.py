@@ -70,6 +70,15 @@ def find(source: boundary.Source, arguments: Sequence[Any], found: Sequence[Any]
     return getattr(source.owner, source.name, MISSING)
 
 
+def fits(value: Any, form: Form, objects: Mapping[str, Any]) -> bool:
+    """Whether it is what a "hoped" form hopes for."""
+    match form:
+        case ("tuple", name, *items):
+            is_alike = meets(value, boundary.TupleOf(host_object(objects, name), len(items)))
+            return is_alike and all(fits(each, item, objects) for each, item in zip(value, items))
+    return form[0] != "choice" and meets(value, boundary.Number(number_type(form), form))
+
+
 def conform(callee: str, form: Form, objects: Mapping[str, Any], result: Any) -> Any:
     """The same values as a host call gave, in objects of exactly the form's types. A list becomes a tuple."""
     match form:

@@ -162,7 +162,7 @@ def _imported_as(holder: Any) -> str:
 
 def _items_named(expected: boundary.Expectation, signature: Signature) -> Iterator[Any]:
     """The objects that a container's items are compared with. The comparison makes it safe to find them by name."""
-    forms = [expected.form] if isinstance(expected, boundary.ContainerOf) else []
+    forms = [expected.form] if isinstance(expected, boundary.ContainerOf | boundary.BorrowedOf) else []
     for form in forms:
         forms += [part for part in form if type(part) is tuple]
         if len(form) > 1 and form[0] in ("object", "tuple") and form[1] in signature.objects:

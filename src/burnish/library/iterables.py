@@ -71,7 +71,7 @@ def _range_count(cx: Specializer, start: Value, stop: Value, step: Value) -> Val
 def length(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Array) and value.rank:
         return python_int(value.shape[0])
-    if isinstance(value, Container):
+    if type(value) is Container:
         return python_int(storage.field(cx, value, Header.LENGTH))
     if isinstance(value, Tracked):
         return cx.lift(len(cx.content(value).items))

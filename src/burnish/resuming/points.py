@@ -21,6 +21,7 @@ from burnish.passes import free_values
 from burnish.resuming import meanings, states
 from burnish.resuming.states import FrameState, Recipe, Resumption
 from burnish.specialize import Specializer
+from burnish.specialize.borrowing import Borrowed
 from burnish.specialize.families import NeedsHeap
 from burnish.specialize.interpreter import Frame
 from burnish.specialize.protocols import Repeat
@@ -219,6 +220,8 @@ class _Handover:
     def form(self, value: Abstract) -> Form:
         if isinstance(value, Array) and value.whole.constant == 1 and value.buffer in self.cx.array_inputs:
             return "input", self.cx.array_inputs[value.buffer]  # This keeps no value alive.
+        if isinstance(value, Borrowed):
+            return "input", value.input
         return self.cx.export(value, self.leaves, self.arrays, self.tracked)
 
     def require_plain(self, value: Abstract) -> None:

@@ -207,24 +207,29 @@ class Dispatcher(functools.partial[Any]):
                 raise UnsupportedError(reason, place_of(self.py_func), "pass fewer distinct strings and functions")
             earlier = [*self.signatures, *(factories.earlier_closures(self.py_func) if search else ())]
             try:
-                variant = self._new_variant(args, kwargs, earlier)
+                variant = self._new_variant(args, kwargs, earlier, self.options)
             except UnsupportedError:
                 if not earlier:
                     raise
-                variant = self._new_variant(args, kwargs, [])  # What has kept changing may be needed at compile time.
+                # What has kept changing may be needed at compile time. But borrowing must not be tried in vain again.
+                options = self.options._replace(disabled=self.options.disabled | {"borrow"})
+                variant = self._new_variant(args, kwargs, [], options)
             self._install(variant, tried)
             if search:
                 if not tried:
                     factories.count(self.py_func)
                 with self._using_cache():
                     self._names.add(search.save(cast("Linked", variant), tried >= MANY_VARIANTS))
-            return variant.entry(self._rejected)
+            is_sure = not variant.signature.borrows
+            return variant.entry(self._rejected if is_sure else functools.partial(self._miss, tried + 1))
 
-    def _new_variant(self, args: tuple[Any, ...], kwargs: dict[str, Any], earlier: list[Signature]) -> Variant:
+    def _new_variant(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], earlier: list[Signature], options: Options
+    ) -> Variant:
         trace = BackendOptimizationTrace(self.options.backend)
         on_overflow, on_errstate = self._listeners(trace.fallbacks)
         program, variant = compile_variant(
-            self.py_func, args, kwargs, self.options, trace, earlier, on_overflow, bool(watchers), on_errstate
+            self.py_func, args, kwargs, options, trace, earlier, on_overflow, bool(watchers), on_errstate
         )
         for watch in watchers:
             watch(self.py_func, args, kwargs, self.options, trace, (program, variant))

@@ -59,6 +59,7 @@ class Family:
 class Findings:
     families: dict[Site, Family] = field(default_factory=dict)
     on_heap: set[Site] = field(default_factory=set)
+    copied: dict[Site, str] = field(default_factory=dict)  # Those from outside that cannot be borrowed, and why.
     tracked: set[Site] = field(default_factory=set)  # Even though they are long, or come from outside.
     resized_meanwhile: set[Site] = field(default_factory=set)  # Loops over a list whose length may change under them.
     surveyed: dict[int, Family] = field(default_factory=dict)  # The example's containers on the heap, by `id`.

@@ -1,7 +1,8 @@
 """Lists, dicts, sets and plain objects that come from outside.
 
 A small container of unlike things, such as a dict of settings or a list of layers, is tracked: each of its items is
-an input of its own. Any other is copied to the heap when the call starts, and back when it ends if it may have changed.
+an input of its own. One that gets few uses is borrowed (see `borrowing`). Any other is copied to the heap when the call
+starts, and back when it ends if it may have changed.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ import numpy as np
 from burnish import boundary
 from burnish.boundary import Input, Source
 from burnish.dialects import heap
-from burnish.specialize import joins, storage
+from burnish.specialize import borrowing, joins, storage
 from burnish.specialize.families import MAX_TRACKED, Family, NeedsHeap, Site
 from burnish.specialize.inputs import is_immutable, is_number, is_plain_tuple
 from burnish.specialize.joins import ArrayMould, ContainerMould, Fixed, Mould, Moulds, RecordMould, ScalarMould
@@ -58,7 +59,9 @@ def observe(cx: Inputs, source: Source, value: Collection[Any]) -> Abstract:
     family = findings.family(site, 1 + (kind is dict))
     _survey(cx, family, [value], 0)
     family.root.by_choice.update([site] if can_track else ())
-    return _imported(cx, source, kind, family)
+    if borrowed := borrowing.attempt(cx, source, site, value, family):
+        cx.imports[borrowed.input] = borrowed
+    return borrowed or _imported(cx, source, kind, family)
 
 
 def _is_mixed(value: Any, depth: int = 0) -> bool:
@@ -120,10 +123,13 @@ def finish(cx: Inputs) -> None:
     """Complete the inputs, now that the layouts are settled."""
     surveyed, inputs = cx.findings.surveyed, cx.signature.inputs
     for index, container in cx.imports.items():
-        form = storage.form_of(cx, container.kind, container.family, cx.sharing)
-        inputs[index] = inputs[index]._replace(expected=boundary.ContainerOf(container.kind, form))
+        if type(container) is Container:
+            form = storage.form_of(cx, container.kind, container.family, cx.sharing)
+            inputs[index] = inputs[index]._replace(expected=boundary.ContainerOf(container.kind, form))
     if twice := [site for site, value in cx.tracked_inputs if id(value) in surveyed]:
         raise NeedsHeap(twice)
+    if borrowed := [each for each in cx.imports.values() if isinstance(each, borrowing.Borrowed)]:
+        borrowing.finish(cx, borrowed)
 
 
 def _survey(cx: Inputs, family: Family, containers: list[Any], depth: int) -> None:

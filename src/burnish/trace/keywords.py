@@ -26,6 +26,7 @@ KEYWORDS = {
     "inline": Keyword(OPTIMIZER, "Put a callee's body in place of the call.", required=True, done="inlined"),
     "fold": Keyword(OPTIMIZER, "Work out constants, and branches on them, while types are inferred.", required=True),
     "guard-sizes": Keyword(OPTIMIZER, "Assume what is true of the example's sizes, and test that once on entry."),
+    "borrow": Keyword(OPTIMIZER, "Use a list, a dict or a set from outside in place, with no copy.", done="not copied"),
     "sccp": Keyword(OPTIMIZER, "Propagate constants through branches and loops."),
     "gvn": Keyword(OPTIMIZER, "Compute or load a value once."),
     "dce": Keyword(OPTIMIZER, "Remove what nothing uses."),

@@ -13,7 +13,8 @@ from burnish.addresses import object_at
 from burnish.backends.crossing.containers import Containers
 from burnish.backends.crossing.values import Store, number_of, part_count, parts_of
 from burnish.boundary import ArrayOf, Form, Signature, host_object, number_type
-from burnish.matching import conform, find, meets
+from burnish.ir.evaluation import Missed
+from burnish.matching import conform, find, fits, meets
 
 
 class Crossing:
@@ -93,6 +94,10 @@ class Crossing:
         """Make a `host.call`, and give its results."""
         objects = self.signature.objects
         result = host_object(objects, callee)(*self.box(takes, operands))
+        if gives[0] == "hoped":
+            if not fits(result, gives[1], objects):
+                raise Missed
+            gives = gives[1]
         return self._unbox(gives, conform(callee, gives, objects, result))
 
     def _unbox(self, form: Form, value: Any) -> list[Any]:

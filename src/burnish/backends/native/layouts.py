@@ -19,6 +19,8 @@ MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
 OK, MISSED, RAISED = 0, -1, -2
 
+SPENT, DISAPPOINTED = -1, -2  # Why a call that borrows has been given up.
+
 FUEL = 1 << 19  # The ops between two polls. See `polling`.
 
 EQUAL = 2  # Py_EQ
@@ -134,7 +136,7 @@ HostCall = _structure(
     keywords=c_void_p,  # As in a vectorcall.
     gives=c_void_p,
     gives_count=c_int64,
-    conform=c_void_p,
+    conform=c_void_p,  # Null if the result is only hoped for.
 )
 
 Variant = _structure(
@@ -170,6 +172,7 @@ Call = _structure(
     variant=c_void_p,
     found=c_void_p,
     kept=c_void_p,
+    reads_left=c_int64,  # Of borrowed containers. It is negative once the call has been given up.
     takes_turns=c_int64,  # Whether it needs the GIL between any two polls.
     pinned=c_int64,  # Whether it holds its inputs. The next three mean nothing until it does.
     released_at=c_int64,  # These are times in nanoseconds. This one is 0 until the GIL has been let go.

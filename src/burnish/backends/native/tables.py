@@ -114,6 +114,9 @@ class Tables:
             case boundary.InstanceOf(kind):
                 row.type = self.object(kind)
                 return "any", 0
+            case boundary.BorrowedOf(kind, _):
+                row.type, row.count, row.size = id(kind), boundary.FREE_READS, boundary.ITEMS_PER_READ[kind]
+                return "borrowed", 0
             case boundary.ContainerOf(kind, form):
                 from burnish.backends.native.container_tables import describe_container
 
@@ -170,7 +173,7 @@ class Tables:
             keywords=self.object(keywords) if keywords else None,
             gives=self.inputs(results),
             gives_count=len(results),
-            conform=self.object(partial(conform, callee, gives, self.objects)),
+            conform=None if gives[0] == "hoped" else self.object(partial(conform, callee, gives, self.objects)),
         )
 
 
@@ -245,6 +248,10 @@ def _tuple_type(objects: Mapping[str, Any], name: str) -> Any:
 def _expect(form: Form, source: boundary.Source, objects: Mapping[str, Any], inputs: list[boundary.Input]) -> None:
     """Add the inputs that check and unpack an object of this form."""
     match form:
+        case ("hoped", inner):
+            _expect(inner, source, objects, inputs)
+        case ("choice",):
+            inputs.append(boundary.Input(source, boundary.Missing()))
         case ("python" | "numpy", _):
             inputs.append(boundary.Input(source, boundary.Number(boundary.number_type(form), form)))
         case ("array", dtype, rank, writeable):

@@ -22,6 +22,7 @@ start:
   store ptr null, ptr %call[Call.pool]
   store i64 0, ptr %call[Call.stopped]
   store i64 0, ptr %call[Call.burnt]
+  store i64 0, ptr %call[Call.reads_left]
   store i64 0, ptr %call[Call.takes_turns]
   store i64 0, ptr %call[Call.pinned]
   store ptr null, ptr %call[Call.kept]
@@ -119,7 +120,20 @@ rejoin:
 abandon:
   call void @release(ptr %call, ptr %cells, i64 %cell_count)
   %missed = icmp eq i64 %status, $MISSED
-  br i1 %missed, label %miss, label %fail
+  br i1 %missed, label %miss, label %inquire
+inquire:
+  %reads_left = load i64, ptr %call[Call.reads_left]
+  %given_up = icmp slt i64 %reads_left, 0
+  br i1 %given_up, label %regret, label %fail
+regret:
+  ; If that has wasted much, no later call matches.
+  %burnt = load i64, ptr %call[Call.burnt]
+  %has_polled = icmp ne i64 %burnt, 0
+  %spent = icmp eq i64 %reads_left, $SPENT
+  %wasteful = or i1 %has_polled, %spent
+  %wanted_from_now = select i1 %wasteful, i64 -1, i64 %wanted
+  store i64 %wanted_from_now, ptr %variant[Variant.positional]
+  br label %miss
 fail:
   %sequel = call ptr @handle_failure(ptr %call, i64 %status)
   %nobody = icmp eq ptr %sequel, null

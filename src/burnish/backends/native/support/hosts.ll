@@ -1,6 +1,7 @@
 ; Calls from compiled code to Python.
 
-; `host.call`. The results replace the arguments in `words`. It gives 0 with an exception set, or 1.
+; `host.call`. The results replace the arguments in `words`. It gives 1, or else 0 with either an exception set
+; or the call given up.
 define i64 @host_call(ptr %call, i64 %number, ptr %words, ptr %cells, i64 %cell_count, ptr %keep, i64 %keep_count) {
 start:
   %returned = alloca ptr
@@ -16,12 +17,21 @@ start:
   %gives = load ptr, ptr %site[HostCall.gives]
   %count = load i64, ptr %site[HostCall.gives_count]
   %found = alloca [$Found x i8], i64 %count, align 8
+  %converter = load ptr, ptr %site[HostCall.conform]
+  %is_hoped = icmp eq ptr %converter, null
+  %cost = zext i1 %is_hoped to i64
+  %reads = load i64, ptr %call[Call.reads_left]
+  %reads_left = sub i64 %reads, %cost
+  store i64 %reads_left, ptr %call[Call.reads_left]
+  %spent = icmp eq i64 %reads_left, $SPENT
+  br i1 %spent, label %failed, label %invoke
+invoke:
   store atomic i64 1, ptr @shared[Shared.resting] monotonic, align 8
   %first = call ptr @apply(ptr %site, ptr %words, ptr %inputs)
   store atomic i64 0, ptr @shared[Shared.resting] monotonic, align 8
   br label %check
 check:
-  %result = phi ptr [%first, %start], [%conformed, %conform]
+  %result = phi ptr [%first, %invoke], [%conformed, %conform]
   %raised = icmp eq ptr %result, null
   br i1 %raised, label %failed, label %unpack
 unpack:
@@ -30,12 +40,17 @@ unpack:
 match:
   store ptr %result, ptr %returned
   %matched = call i1 @match_inputs(ptr %call, ptr %gives, i64 %count, ptr %returned, ptr %found, ptr %words)
-  br i1 %matched, label %unpacked, label %conform
+  br i1 %matched, label %unpacked, label %unforeseen
+unforeseen:
+  br i1 %is_hoped, label %give_up, label %conform
+give_up:
+  store i64 $DISAPPOINTED, ptr %call[Call.reads_left]
+  call void @Py_DecRef(ptr %result)
+  br label %failed
 unpacked:
   %only_numbers = icmp eq i64 %cell_count, 0
   br i1 %only_numbers, label %done, label %hold
 conform:
-  %converter = load ptr, ptr %site[HostCall.conform]
   %conformed = call ptr @PyObject_CallOneArg(ptr %converter, ptr %result)
   call void @Py_DecRef(ptr %result)
   br label %check

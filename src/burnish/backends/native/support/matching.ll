@@ -189,6 +189,20 @@ define i64 @match_tuple(ptr %input, ptr %object, ptr %words, ptr %record) {
   ret i64 %answer
 }
 
+; It allows the call `count` reads, and one more for each `size` items.
+define i64 @match_borrowed(ptr %input, ptr %object, ptr %words, ptr %record) {
+  %call = load ptr, ptr %record[Found.call]
+  %length = call i64 @PyObject_Size(ptr %object)
+  %items_per_read = load i64, ptr %input[Input.size]
+  %free = load i64, ptr %input[Input.count]
+  %earned = udiv i64 %length, %items_per_read
+  %own = add i64 %free, %earned
+  %before = load i64, ptr %call[Call.reads_left]
+  %allowed = add i64 %before, %own
+  store i64 %allowed, ptr %call[Call.reads_left]
+  ret i64 1
+}
+
 define i64 @match_address(ptr %input, ptr %object, ptr %words, ptr %record) {
   store ptr %object, ptr %words
   ret i64 1
