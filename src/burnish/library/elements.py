@@ -137,7 +137,7 @@ def compare(cx: Specializer, predicate: str, a: Scalar, b: Scalar) -> Value:
     return cx.select(cx.compare("lt", signed.value, 0), settled, unsigned)
 
 
-def _complex_product(cx: Specializer, a: Scalar, b: Scalar, fused: bool) -> Scalar:
+def _complex_product(cx: Specializer, a: Scalar, b: Scalar, *, fused: bool) -> Scalar:
     """NumPy's loop fuses the products of `a.real` where the machine can, and scalars never do. This has their bits."""
     (x, y), (u, v) = a.parts, b.parts
     yv, yu = cx.apply(floats.Mul, y, v), cx.apply(floats.Mul, y, u)
