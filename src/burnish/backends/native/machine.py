@@ -16,6 +16,7 @@ from typing import Any
 import llvmlite
 
 from burnish.backends.cores import start_elsewhere
+from burnish.backends.native.direct import RELEASES, Direct
 from burnish.backends.native.toolchain import Job, Library, Processor, Toolchain
 from burnish.target import Target
 
@@ -52,8 +53,6 @@ _pretended: list[tuple[Processor, Collection[str]]] = []
 
 @cache
 def _load_toolchain() -> Toolchain:
-    from burnish.backends.native.direct import RELEASES, Direct
-
     if llvmlite.__version__.startswith(RELEASES):
         return Direct()
     from burnish.backends.native.wrapped import Wrapped

@@ -15,14 +15,16 @@ import time
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from burnish import cache
 from burnish.backends.native import layouts, machine
-from burnish.cache import remembered
 from burnish.declaring import NamedTuple
 
 T = TypeVar("T")
 
 NEVER = (1 << 63) - 1
 _SYSTEM_FILES = {"system": {"win32": "windows", "": "posix"}, "placement": {"linux": "steering", "": "no_steering"}}
+
+_prepared: dict[tuple[str, ...], tuple[str, bytes]] = {}
 
 
 class Unit(NamedTuple):
@@ -65,7 +67,7 @@ def _platform_constants(x86: bool, windows: bool) -> dict[str, object]:
 
 
 def _read(name: str) -> str:
-    with open(os.path.join(os.path.dirname(__file__), f"{name}.ll"), encoding="ascii") as file:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.ll"), encoding="utf-8") as file:
         return file.read()
 
 
@@ -96,15 +98,27 @@ def text_of(unit: Unit, x86: bool, platform: str) -> str:
     return "\n".join(lines)
 
 
+def _source(unit: Unit) -> tuple[str, bytes]:
+    """The text for this process, and the names of the functions that are not internal."""
+    text = text_of(unit, machine.is_x86(), sys.platform)
+    return text, " ".join(re.findall(r"\ndefine (?!internal)\S+ @(\w+)", text)).encode()
+
+
+def prepare(unit: Unit) -> None:
+    """Do the part of `load` that needs the GIL, unless the disk cache is likely to have the code."""
+    if cache.searched is None:
+        _prepared[unit.files] = _source(unit)
+
+
 def object_code(unit: Unit) -> tuple[bytes, tuple[str, ...]]:
     """With the names of the functions that are not internal. It is the same in every process of one installation."""
 
     def make() -> bytes:
-        text = text_of(unit, machine.is_x86(), sys.platform)
+        text, exports = _prepared.pop(unit.files, None) or _source(unit)
         code = machine.compile_optimized(text, ()) if unit.optimize else machine.compile_quickly(text)
-        return " ".join(re.findall(r"\ndefine (?!internal)\S+ @(\w+)", text)).encode() + b"\n" + code
+        return exports + b"\n" + code
 
-    exports, _, code = remembered((unit, machine.identity()), make).partition(b"\n")
+    exports, _, code = cache.remembered((unit, machine.identity()), make).partition(b"\n")
     return code, tuple(exports.decode().split())
 
 
