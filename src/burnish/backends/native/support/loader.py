@@ -114,7 +114,7 @@ def object_code(unit: Unit) -> tuple[bytes, tuple[str, ...]]:
     """With the names of the functions that are not internal. It is the same in every process of one installation."""
 
     def make() -> bytes:
-        text, exports = _prepared.pop(unit.files, None) or _source(unit)
+        text, exports = _prepared.pop(unit.files) if unit.files in _prepared else _source(unit)
         code = machine.compile_optimized(text, ()) if unit.optimize else machine.compile_quickly(text)
         return exports + b"\n" + code
 
