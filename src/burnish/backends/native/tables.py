@@ -138,7 +138,8 @@ class Tables:
             row.flags |= layouts.C_CONTIGUOUS
         else:
             row.flags |= layouts.F_CONTIGUOUS
-        return "vector" if rank == 1 and expected.packing == DENSE else "array", 2 + 2 * rank
+        is_plain_vector = rank == 1 and expected.packing != ROWS and not expected.broadcast
+        return "vector" if is_plain_vector else "array", 2 + 2 * rank
 
     def node(self, boxer: str, children: Sequence[int] = (), **fields: int | None) -> int:
         """One `layouts.Form`."""

@@ -241,7 +241,7 @@ define i64 @match_complex(ptr %input, ptr %object, ptr %words, ptr %record) {
   ret i64 1
 }
 
-; `match_array` for a contiguous vector, which needs no loop.
+; `match_array` for a vector that is not broadcast, which needs no loop.
 define i64 @match_vector(ptr %input, ptr %array, ptr %words, ptr %record) {
 start:
   %rank = load i32, ptr %array[Array.rank]
@@ -270,12 +270,23 @@ unpack:
   store i64 %extent, ptr %words[2]
   store i64 %stride, ptr %words[3]
   %item_size = load i64, ptr %input[Input.size]
-  %bytes = mul i64 %extent, %item_size
-  %high = add i64 %data, %bytes
+  %last = sub i64 %extent, 1
+  %reach = mul i64 %last, %stride
+  %sign = ashr i64 %stride, 63
+  %down = and i64 %reach, %sign
+  %up = sub i64 %reach, %down
+  %low = add i64 %data, %down
+  %highest = add i64 %data, %up
+  %high = add i64 %highest, %item_size
   %empty = icmp eq i64 %extent, 0
   %end = select i1 %empty, i64 0, i64 %high
-  store i64 %data, ptr %record[Found.low]
+  store i64 %low, ptr %record[Found.low]
   store i64 %end, ptr %record[Found.high]
+  %flipped = xor i64 %stride, %sign
+  %magnitude = sub i64 %flipped, %sign
+  %apart = icmp sge i64 %magnitude, %item_size
+  br i1 %apart, label %yes, label %in_full
+yes:
   ret i64 1
 in_full:
   %answer = call i64 @match_array(ptr %input, ptr %array, ptr %words, ptr %record)
