@@ -308,15 +308,17 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class WithKeywords:
-    """A host function whose last arguments are passed under these names. Native code does that at no cost."""
+class HostFunction:
+    """A function with the two kinds of wrapping that native code does itself, with no Python frame."""
 
     function: Callable[..., Any]
-    names: tuple[str, ...]
+    names: tuple[str, ...] = ()  # The keywords under which the last arguments are passed.
+    then: Callable[[Any], Any] | None = None  # What is applied to the result.
 
     def __call__(self, *values: Any) -> Any:
         split = len(values) - len(self.names)
-        return self.function(*values[:split], **dict(zip(self.names, values[split:])))
+        result = self.function(*values[:split], **dict(zip(self.names, values[split:])))
+        return self.then(result) if self.then else result
 
 
 def host_object(objects: Mapping[str, Any], name: str) -> Any:

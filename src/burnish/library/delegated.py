@@ -16,6 +16,7 @@ import numpy as np
 
 from burnish.library import label
 from burnish.library.blocks import known, left_to_numpy
+from burnish.library.coercion import as_array
 from burnish.library.host_calls import can_update, delegate, direct, update_by_numpy
 from burnish.specialize import Specializer
 from burnish.specialize.registry import MethodOf, implements, primitive
@@ -104,17 +105,20 @@ def real_or_complex(function: Any, views: bool = False) -> None:
 
     def by_numpy(cx: Specializer, argument: Abstract, /) -> Abstract:
         kinds: list[type] = [np.ndarray]
+        is_single = as_array(cx, argument).dtype.char in "fF"
+        real, precision = np.dtype("f" if is_single else "d"), np.dtype("F" if is_single else "D")
 
         def as_complex(value: Any) -> Any:
-            found, letters = compute(value), "fF" if np.asarray(value).dtype.char in "fF" else "dD"
-            precision = letters[1]
-            if type(found) is float:  # The polynomial with no roots.
+            found = compute(value)
+            if (kind := type(found)) is float:  # The polynomial with no roots.
                 return False, False, np.zeros(1, precision)
-            kinds[0] = type(found)
-            first, *others = found if isinstance(found, tuple) else (found,)
-            if (letter := first.dtype.char) == precision:
-                return True, True, first, *others
-            return letter in letters, False, first.astype(precision), *[each.astype(precision) for each in others]
+            if kind is np.ndarray:
+                dtype = found.dtype
+                return (True, True, found) if dtype == precision else (dtype == real, False, found.astype(precision))
+            kinds[0], (values, vectors) = kind, found
+            if values.dtype == precision:
+                return True, True, values, vectors
+            return values.dtype == real, False, values.astype(precision), vectors.astype(precision)
 
         as_expected, is_complex, *parts = cx.items(delegate(cx, name, as_complex, [argument], {}))
         cx.only_if(cx.truth(as_expected), f"`{name}` gave a dtype that could not be foreseen")

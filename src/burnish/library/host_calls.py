@@ -9,11 +9,12 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from burnish.boundary import Form, WithKeywords
+from burnish.boundary import Form, HostFunction
 from burnish.dialects import buffers, host
 from burnish.ir import Type, Value, i1
 from burnish.library.coercion import supported
@@ -122,8 +123,8 @@ def delegate(
             return Constant(cx.static(value, f"`{parameter}`"))
         return value
 
-    def by_position(callee: Callable[..., Any]) -> Callable[..., Any]:
-        return WithKeywords(callee, tuple(keywords)) if keywords else callee
+    def by_position(callee: Callable[..., Any], then: Callable[[Any], Any] | None = None) -> Callable[..., Any]:
+        return HostFunction(callee, tuple(keywords), then) if keywords or then else callee
 
     names = [*parameter_names(model, len(arguments)), *keywords]
     values = list(map(settled, names, [*arguments, *keywords.values()]))
@@ -136,15 +137,15 @@ def delegate(
         raise AssertionError from None
     samples = sample if isinstance(sample, tuple) else () if sample is None else (sample,)
     orders = {at: _order_of(each) for at, each in enumerate(samples) if not isinstance(each, Array)}
-    kind = type(sample) if isinstance(sample, tuple) else tuple
+    kind, then = type(sample) if isinstance(sample, tuple) else tuple, None
     turned = any(order != sorted(order) for order in orders.values())
     if not isinstance(sample, tuple | None):
-        function = _transposed(function, orders[0]) if turned else function
+        then = _transposer(orders[0]) if turned else None
     elif turned or len(orders) < max(len(samples), 2):
-        function, kind = partial(_in_memory_order, function, orders), tuple
+        kind, then = tuple, partial(_in_memory_order, orders)
     expected = [_expected(cx, name, samples[at], shape, order) for at, order in orders.items()]
     found = list(samples)
-    results = call_numpy(cx, name, by_position(function), values, expected, not rehearsal, kind)
+    results = call_numpy(cx, name, by_position(function, then), values, expected, not rehearsal, kind)
     for (at, order), each in zip(orders.items(), results):
         found[at] = each
         if isinstance(each, Array) and order != sorted(order):
@@ -203,14 +204,11 @@ def _for_its_error(function: Callable[..., Any], *arguments: Any) -> tuple[()]:
     return ()
 
 
-def _transposed(function: Callable[..., Any], order: list[int]) -> Callable[..., Any]:
-    if order == sorted(order, reverse=True):
-        return lambda *arguments, **keywords: function(*arguments, **keywords).T
-    return lambda *arguments, **keywords: function(*arguments, **keywords).transpose(order)
+def _transposer(order: list[int]) -> Callable[[Any], Any]:
+    return attrgetter("T") if order == sorted(order, reverse=True) else lambda result: result.transpose(order)
 
 
-def _in_memory_order(function: Any, orders: dict[int, list[int]], /, *arguments: Any, **keywords: Any) -> Any:
-    result = function(*arguments, **keywords)
+def _in_memory_order(orders: dict[int, list[int]], result: Any) -> Any:
     turned = [result[at].transpose(order) if len(order) > 1 else result[at] for at, order in orders.items()]
     return turned[0] if len(turned) == 1 else tuple(turned)
 

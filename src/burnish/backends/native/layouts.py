@@ -134,6 +134,7 @@ HostCall = _structure(
     first=c_int64,  # The number of the first argument's form.
     positional=c_int64,
     keywords=c_void_p,  # As in a vectorcall.
+    then=c_void_p,  # It may be null.
     gives=c_void_p,
     gives_count=c_int64,
     conform=c_void_p,  # Null if the result is only hoped for.

@@ -160,7 +160,7 @@ class Tables:
         results: list[boundary.Input] = []
         _expect(gives, boundary.Argument(0), self.objects, results)
         named = host_object(self.objects, callee)
-        named = named if isinstance(named, boundary.WithKeywords) else boundary.WithKeywords(named, ())
+        named = named if isinstance(named, boundary.HostFunction) else boundary.HostFunction(named)
         keywords = tuple(map(sys.intern, named.names))
         reader = _FormReader(self)
         arguments = [reader.read(form, certain=True) for form in takes[2:]]
@@ -172,6 +172,7 @@ class Tables:
             first=len(forms) - len(arguments),
             positional=len(arguments) - len(keywords),
             keywords=self.object(keywords) if keywords else None,
+            then=self.object(named.then) if named.then else None,
             gives=self.inputs(results),
             gives_count=len(results),
             conform=None if gives[0] == "hoped" else self.object(partial(conform, callee, gives, self.objects)),

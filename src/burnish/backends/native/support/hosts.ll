@@ -91,10 +91,18 @@ invoke:
   %positional = load i64, ptr %site[HostCall.positional]
   %keywords = load ptr, ptr %site[HostCall.keywords]
   %returned = call ptr @PyObject_Vectorcall(ptr %callee, ptr %items[%first], i64 %positional, ptr %keywords)
+  %then = load ptr, ptr %site[HostCall.then]
+  %has_sequel = icmp ne ptr %then, null
+  %has_result = icmp ne ptr %returned, null
+  %goes_on = and i1 %has_sequel, %has_result
+  br i1 %goes_on, label %convert, label %drop
+convert:
+  %converted = call ptr @PyObject_CallOneArg(ptr %then, ptr %returned)
+  call void @Py_DecRef(ptr %returned)
   br label %drop
 drop:
-  %result = phi ptr [null, %each], [%returned, %invoke], [%result, %drop_one]
-  %left = phi i64 [%boxed, %each], [%boxed, %invoke], [%fewer, %drop_one]
+  %result = phi ptr [null, %each], [%returned, %invoke], [%converted, %convert], [%result, %drop_one]
+  %left = phi i64 [%boxed, %each], [%boxed, %invoke], [%boxed, %convert], [%fewer, %drop_one]
   %any = icmp sgt i64 %left, 0
   br i1 %any, label %drop_one, label %done
 drop_one:
