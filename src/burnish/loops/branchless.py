@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from burnish.dialects import checks, flow
+from burnish.dialects import checks, flow, ints
 from burnish.dialects.buffers import BufferType
 from burnish.ir import Op, Value
 from burnish.ir.interfaces import Pure
@@ -13,14 +13,30 @@ from burnish.passes.merges import may_be_undefined
 from burnish.passes.rebuilder import Rebuilder
 
 MAX_SELECTED_COST = 8
+MAX_CHECKS = 2  # With no branch, each takes several instructions.
 
 
 def is_short_arithmetic(branch: flow.If) -> bool:
     ops = [op for region in branch.regions for op in region.entry if op is not region.entry.last]
     checked = [op for op in ops if isinstance(op, checks.CheckedArithmetic) and not is_cautious(op)]
-    if not checked or any(isinstance(result.type, BufferType) for result in branch.results):
+    if not 0 < len(checked) <= MAX_CHECKS or _is_taken_anyway(branch):
+        return False
+    if any(isinstance(result.type, BufferType) for result in branch.results):
         return False
     return sum(op.cost if isinstance(op, Pure) else 2 if op in checked else 100 for op in ops) <= MAX_SELECTED_COST
+
+
+def _is_taken_anyway(branch: flow.If) -> bool:
+    """Whether its condition also ends the loop, or only asks which way an earlier branch went."""
+    condition, owner = branch.condition_value, branch.parent_op
+    if isinstance(owner, flow.Loop) and owner.go_on is condition:
+        return True
+    test = condition.op
+    if not (isinstance(test, ints.Compare) and isinstance(earlier := test.lhs.op, flow.If)):
+        return False
+    return any(
+        arm.terminator.operands[test.lhs.index].constant is not None for arm in (earlier.if_true, earlier.if_false)
+    )
 
 
 def without_branch(build: Rebuilder, branch: flow.If) -> Sequence[Value]:

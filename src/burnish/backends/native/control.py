@@ -12,7 +12,7 @@ from burnish.backends.native.pieces import THOROUGH
 from burnish.backends.native.writer import CALL, LIKELY, Edge, Writer, phi, row
 from burnish.dialects import cf, checks, core, flow, ints, mem
 from burnish.dialects.host import HostCall
-from burnish.ir import Block, Region, Value, i64
+from burnish.ir import Block, Region, i64
 from burnish.ir.interfaces import Branches, Pure
 from burnish.passes import reverse_postorder
 
@@ -95,15 +95,16 @@ def _write_body(out: Writer, block: Block) -> None:
 def if_(out: Writer, op: flow.If) -> None:
     first, second, join = out.fresh("b"), out.fresh("b"), out.fresh("b")
     out.do(f"br i1 {out[op.condition_value]}, label %{first}, label %{second}")
-    edges = []
-    for label, arm in ((first, op.if_true), (second, op.if_false)):
+    edges, selectors = [], exits.selectors_beside(out, op)
+    for side, (label, arm) in enumerate(((first, op.if_true), (second, op.if_false)), 1):
         out.start(label)
         _write_body(out, arm)
-        edges.append(out.edge(arm.terminator.operands))
+        edges.append(out.edge([*arm.terminator.operands, *(each.operands[side] for each in selectors)]))
         out.do(f"br label %{join}")
     out.start(join)
-    out.bind_fresh(op.results)
-    out.do(out.phis(op.results, edges))
+    results = [*op.results, *(each.result for each in selectors)]
+    out.bind_fresh(results)
+    out.do(out.phis(results, edges))
 
 
 @row(flow.For, flow.While)
@@ -192,22 +193,16 @@ def _wants_strength_reduction(out: Writer, loop: flow.For) -> bool:
 def check(out: Writer, op: checks.Check) -> None:
     source = op.ok.op
     if op.error == checks.OVERFLOW and type(source) is ints.Or and out.names.keys() >= set(source.operands):
-        # Both arms of a choice have run, so an overflow may be in the arm not taken. Only an overflow need ask.
-        fits, skipped = sorted(source.operands, key=_is_choice)
-        if _is_choice(skipped) and not _is_choice(fits):
-            passed, doubtful = out.fresh("b"), out.fresh("b")
-            out.do(f"br i1 {out[fits]}, label %{passed}, label %{doubtful}, {LIKELY}")
-            out.start(doubtful)
-            out.keep_branch()
-            out.raise_unless(out[skipped], op, op.error, op.message, op.details)
-            out.do(f"br label %{passed}")
-            out.start(passed)
-            return
-    out.raise_unless(out[op.ok], op, op.error, op.message, op.details)
-
-
-def _is_choice(condition: Value) -> bool:
-    return any(type(user) is core.Select for user in condition.users)
+        # The first reason nearly always holds. The other may say that the overflow is in an arm that is not taken.
+        passed, doubtful = out.fresh("b"), out.fresh("b")
+        out.do(f"br i1 {out[source.lhs]}, label %{passed}, label %{doubtful}, {LIKELY}")
+        out.start(doubtful)
+        out.keep_branch()
+        out.raise_unless(out[source.rhs], op, op.error, op.message, op.details)
+        out.do(f"br label %{passed}")
+        out.start(passed)
+    else:
+        out.raise_unless(out[op.ok], op, op.error, op.message, op.details)
 
 
 @row(checks.Guard)

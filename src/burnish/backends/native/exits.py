@@ -10,7 +10,8 @@ from __future__ import annotations
 from burnish.backends.native.writer import Writer
 from burnish.dialects import flow, ints
 from burnish.dialects.core import Select
-from burnish.ir import Block, Value, i1
+from burnish.ir import Block, Value, i1, i64
+from burnish.ir.interfaces import Pure, Terminator
 
 
 def deciders(loop: flow.Loop) -> dict[Block, Value]:
@@ -32,6 +33,19 @@ def deciders(loop: flow.Loop) -> dict[Block, Value]:
         elif value.type is i1:
             found[op.parent] = value
     return found
+
+
+def selectors_beside(out: Writer, branch: flow.If) -> list[Select]:
+    """The selects before a branch that only note which way it goes. They are better given by its two edges."""
+    selects = (op for op in branch.condition_value.users if isinstance(op, Select) and op.parent is branch.parent)
+    return [
+        op
+        for op in selects
+        if op.result.type is i64
+        and None not in (op.if_true.constant, op.if_false.constant)
+        and all(isinstance(user, Pure | Terminator) for user in op.result.users)  # A point's values are written last.
+        and out.names.keys() >= {op.result, op.if_true, op.if_false}
+    ]
 
 
 def _negated(value: Value) -> Value | None:
