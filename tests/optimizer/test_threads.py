@@ -196,6 +196,35 @@ def test_a_count_between_two_ways_out_is_shared():
     assert threaded_lines(walks, RNG.random(3000)) == {2}
 
 
+def keeps_last(x):
+    out = np.empty(len(x))
+    for i in range(len(x)):
+        wave = np.sqrt(x[i]) / (1 + x[i])
+        out[i] = wave
+    return out, wave, i
+
+
+@pytest.mark.parametrize("count", [20_000, 70_001])
+def test_a_value_from_the_last_iteration_comes_from_the_last_part(count):
+    assert threaded_lines(keeps_last, RNG.random(count)) == {2}
+    check(keeps_last, *((RNG.random(each),) for each in (count, 1, 0)))
+
+
+def turns(x, out, shift):
+    total = 0
+    for i in range(len(x)):
+        out[(i + shift) % len(x)] += np.sqrt(x[i])
+        total += x[i] > 0.5
+    return total
+
+
+def test_stores_that_go_round_the_end_are_shared():
+    x = RNG.random(20_000)
+    assert 2 in threaded_lines(turns, x, np.zeros(20_000), 17)
+    check(turns, *((x[:size], np.ones(size), shift) for size in (20_000, 9, 1, 0) for shift in (17, 0, -3, 40_000)))
+    check(turns, (x, np.zeros(19_000), 17))
+
+
 def sums_python_ints(grid):
     total = 0
     for row in grid:

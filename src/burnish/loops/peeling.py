@@ -11,7 +11,7 @@ from functools import partial
 
 from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow, ints
-from burnish.dialects.buffers import MAX_EXTENT, Access
+from burnish.dialects.buffers import MAX_EXTENT, Access, Store
 from burnish.ir import FunctionDefinition, Op, Value, i64
 from burnish.passes.affine import Affine
 from burnish.passes.manager import PassContext, function_pass
@@ -31,11 +31,20 @@ class Margins(NamedTuple):
 
 @function_pass("peel")
 def peel(function: FunctionDefinition, context: PassContext) -> None:
+    if remainders := [op for op in function.walk() if type(op) is ints.Mod and _places_a_store(op.result)]:
+        from burnish.loops.rotation import cut_at_turns
+
+        cut_at_turns(function, context, remainders)
     loops = [op for op in function.walk() if isinstance(op, flow.For) and op.takes_every_index]
     prover = Prover.of(function) if loops else Prover()
     margins = {loop: found for loop in loops if (found := _margins(loop, prover))}
     if margins:
         _Peeler(function, context, margins).rebuild()
+
+
+def _places_a_store(value: Value) -> bool:
+    places = [value, *(op.result for op in value.users if isinstance(op, checks.WrapIndex))]
+    return any(isinstance(op, Store) and place in op.subscripts for place in places for op in place.users)
 
 
 def _margins(loop: flow.For, prover: Prover) -> Margins | None:

@@ -8,9 +8,10 @@ from burnish.declaring import NamedTuple
 from burnish.dialects import arrays, buffers, floats, flow, ints
 from burnish.dialects.buffers import DENSE, BufferType
 from burnish.dialects.core import Select
-from burnish.ir import FloatType, Op, Rewriter, Value
+from burnish.ir import FloatType, IntType, Op, Rewriter, Value
 from burnish.loops.narrow_extremes import compare_narrowly
 from burnish.loops.reductions import Reduction, chain_of, origin_of, reduction_of, strangers
+from burnish.passes.merges import may_be_undefined
 from burnish.passes.rebuilder import LoopBody, Rebuilder
 
 MOST_PARTS = 64
@@ -24,7 +25,12 @@ class Follower(NamedTuple):
     order: str  # The strict comparison of a winning item with the best so far.
 
 
-Totals = Sequence[Reduction | Follower]
+class Latest:
+    """A value that each iteration sets afresh, and that only the code after the loop reads."""
+
+
+Total = Reduction | Follower | Latest
+Totals = Sequence[Total]
 
 
 def in_parts(
@@ -41,25 +47,30 @@ def in_parts(
     layouts = [BufferType(value.type, 1, (0,), DENSE) for value in initial]
     found = [build.insert(buffers.Alloc([build.constant(MOST_PARTS)], False, type=each)).result for each in layouts]
 
+    def start(kind: Total, value: Value) -> Value:
+        if isinstance(kind, Latest):
+            return build.constant(0, value.type)
+        return kind.start(build, value.type) if isinstance(kind, Reduction) else value
+
     def run_part(part: Value, _: object) -> Sequence[Value]:
         begin = build.minimum(build.mul(part, length), count)
         end = build.minimum(build.add(begin, length), count)
         for bound in (begin, end):
             build.assume(build.affine(bound))
-        starts = [
-            kind.start(build, value.type) if isinstance(kind, Reduction) else value
-            for kind, value in zip(totals, initial)
-        ]
-        for buffer, total in zip(found, run(begin, end, starts)):
+        for buffer, total in zip(found, run(begin, end, list(map(start, totals, initial)))):
             build.store(total, buffer, [part])
         return ()
 
     def merge(part: Value, sums: Sequence[Value]) -> Sequence[Value]:
         items = [build.load(buffer, [part]) for buffer in found]
+
+        def wins(kind: Follower | Latest) -> Value:
+            if isinstance(kind, Latest):
+                return build.compare("lt", build.mul(part, length), count)
+            return build.make(kind.test(kind.order, items[kind.best], sums[kind.best]))
+
         return [
-            kind.combine(build, total, item)
-            if isinstance(kind, Reduction)
-            else build.select(build.make(kind.test(kind.order, items[kind.best], sums[kind.best])), item, total)
+            kind.combine(build, total, item) if isinstance(kind, Reduction) else build.select(wins(kind), item, total)
             for kind, total, item in zip(totals, sums, items)
         ]
 
@@ -67,15 +78,21 @@ def in_parts(
     return build.repeat(0, parts, initial, merge)
 
 
-def exact_totals(loop: flow.For, reassociate: bool) -> list[Reduction | Follower | None]:
+def exact_totals(loop: flow.For, reassociate: bool) -> list[Total | None]:
     """How to merge each carried value so that it ends as it would in order, where that can be done."""
-    found: dict[Value, Reduction | Follower | None] = {
-        value: reduction_of(loop, value, reassociate) for value in loop.carried
+    found: dict[Value, Total | None] = {
+        value: reduction_of(loop, value, reassociate) or _latest(value, following)
+        for value, following in zip(loop.carried, loop.following)
     }
     for value in loop.carried:
         if not found[value] and (contest := _contest(loop, value)) and (follower := _follower(loop, contest)):
             found |= dict.fromkeys((contest.best, *contest.followers), follower)
     return list(found.values())
+
+
+def _latest(carried: Value, following: Value) -> Latest | None:
+    is_number = isinstance(carried.type, IntType | FloatType)
+    return Latest() if is_number and not (carried.users or may_be_undefined(following)) else None
 
 
 def _follower(loop: flow.For, contest: _Contest) -> Follower | None:
