@@ -213,7 +213,7 @@ def test_a_value_from_the_last_iteration_comes_from_the_last_part(count):
 def turns(x, out, shift):
     total = 0
     for i in range(len(x)):
-        out[(i + shift) % len(x)] += np.sqrt(x[i])
+        out[(i + shift) % len(x)] += np.sqrt(x[i]) / (1 + x[i]) / (2 + x[i])
         total += x[i] > 0.5
     return total
 

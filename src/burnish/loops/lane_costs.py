@@ -179,7 +179,7 @@ def _tail_cost(plan: Plan, ops: list[Op], vector: float) -> float:
     in_place = any(isinstance(op, buffers.Store) and op.buffer in loaded for op in ops)
     is_users_row = plan.source.parent_op is not None and not plan.loop.independent
     if is_users_row and (in_place or plan.ordered) and not any(isinstance(op, flow.Loop) for op in ops):
-        return STALL * in_place + 1.5 * vector * bool(plan.ordered)
+        return 2 * STALL * in_place + 1.5 * vector * bool(plan.ordered)
     has_scalar_loop = plan.may_fail or bool(plan.stretches)  # One more copy of the body has to earn its compile time.
     return STALL * (has_scalar_loop and plan.tail_apart)
 
