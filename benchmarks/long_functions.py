@@ -57,6 +57,17 @@ def loop_stores(lines):
     return _module(["for i in range(n):", *(f"    a[i + {i}] += b[i + {i // 2}] * x" for i in range(lines))])
 
 
+def inner_loops(lines):
+    body = [f"    for i in range(n):\n        b[i] += a[i + t] * {i}\n        x += b[i]" for i in range(lines // 3)]
+    return _module(["for t in range(n):", *body])
+
+
+def columns(lines):
+    """No iteration touches the row of another."""
+    body = [f"    u[i, {i}] = u[i, {i + 1}] * a[i] + x" for i in range(lines)]
+    return _module(["u = np.outer(a[:n], b)", "for i in range(n):", *body], "u")
+
+
 def calls(lines):
     helpers = [f"def g{i}(a, x):\n    return x * {i} if x < a[0] else x - a[1]" for i in range(lines // 4)]
     return _module([f"x = g{i // 2}(a, x)" for i in range(2 * len(helpers))], helpers=helpers)
@@ -91,4 +102,5 @@ def attempts(lines):
 
 
 SHAPES = [scalars, integers, elements, one_expression, array_statements, branches, early_returns, elif_chain]
-SHAPES += [loops, loop_body, loop_stores, calls, variables, lists, many_lists, temporaries, attempts]
+SHAPES += [loops, loop_body, loop_stores, inner_loops, columns, calls, variables, lists, many_lists, temporaries]
+SHAPES += [attempts]

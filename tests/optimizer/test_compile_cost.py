@@ -6,9 +6,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
+from differential import check
 
 import burnish
 from burnish.dialects import arrays
+from burnish.passes.accesses import Accesses
 
 FIRST_COMPILE = """
 import sys
@@ -46,3 +49,31 @@ def test_a_stage_breaks_up_the_last_one_without_the_collector():
         assert whole() == before
     finally:
         gc.enable()
+
+
+def own_rows(a):
+    for i in range(len(a)):
+        a[i, 0] = a[i, 1] + 1
+        a[i, 2] = a[i, 3] * a[i, 4]
+
+
+def own_records(a):
+    flat = a.ravel()
+    for i in range(len(a)):
+        flat[5 * i] = flat[5 * i + 4] + 1
+        flat[5 * i + 2] = flat[5 * i + 3] * 2
+
+
+def into_the_next_record(a):
+    flat = a.ravel()
+    for i in range(len(a) - 1):
+        flat[5 * i + 5] = flat[5 * i] + 1
+
+
+@pytest.mark.parametrize("function", [own_rows, own_records, into_the_next_record])
+def test_accesses_to_one_strip_are_not_compared_in_pairs(function, monkeypatch):
+    pairs, compare = [], Accesses.own_iterations
+    monkeypatch.setattr(Accesses, "own_iterations", lambda *arguments: pairs.append(1) or compare(*arguments))
+    burnish.explain(function, grid := np.arange(500.0).reshape(100, 5))
+    assert bool(pairs) == (function is into_the_next_record)
+    check(function, grid)

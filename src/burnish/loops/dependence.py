@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
+from functools import cache, partial
 
 from burnish.dialects import buffers, flow, heap
 from burnish.dialects.buffers import Access
+from burnish.ir import Value
 from burnish.ir.interfaces import Checks, HasEffects
 from burnish.loops.obstacles import dependence, may_overlap, not_arithmetic
 from burnish.passes.accesses import Accesses
@@ -49,28 +51,41 @@ def _reads_whole_arrays(loop: flow.For, accesses: Accesses) -> Obstacle | None:
 
 
 def meeting_accesses(
-    loop: flow.For, accesses: Accesses, in_lockstep: bool = False, rivals_of: Collection[Access] | None = None
+    loop: flow.For,
+    accesses: Accesses,
+    in_lockstep: bool = False,
+    rivals_of: Collection[Access] | None = None,
+    one_for_each_buffer: bool = False,
 ) -> Iterator[tuple[buffers.Store, Access]]:
     """Each store with each access that may touch its item in another iteration.
 
     With `rivals_of`, only the pairs of two stores that have one of those in them.
     """
-    aliases = accesses.aliases
+    aliases, wanted = accesses.aliases, Access if rivals_of is None else buffers.Store
     shared = [
-        op for op in loop.body.walk() if isinstance(op, Access) and not all(map(loop.defines, aliases.roots(op.buffer)))
+        op for op in loop.body.walk() if isinstance(op, wanted) and not all(map(loop.defines, aliases.roots(op.buffer)))
     ]
+    strips = cache(partial(accesses.own_strips, loop=loop))
+
+    def may_meet(store: Access, other: Access) -> bool:
+        if loop.defines(store.buffer) or loop.defines(other.buffer):  # A view, which may move between iterations.
+            return aliases.may_share_roots(store.buffer, other.buffer)
+        return aliases.may_alias(store.buffer, other.buffer) and (
+            not accesses.comparable(store, other) or strips(store).isdisjoint(strips(other))
+        )
+
+    # Stores to one strip of a buffer share this list, which keeps the time linear where no pair meets.
+    suspects: dict[Hashable, list[tuple[int, Access]]] = {}
+    finished: set[Value] = set()
     for at, store in enumerate(shared):
-        if not isinstance(store, buffers.Store):
+        if not isinstance(store, buffers.Store) or store.buffer in finished:
             continue
-        for position, other in enumerate(shared):
+        if (kind := (store.buffer, strips(store))) not in suspects:
+            suspects[kind] = [(position, other) for position, other in enumerate(shared) if may_meet(store, other)]
+        for position, other in suspects[kind]:
             if position < at and isinstance(other, buffers.Store):
                 continue
-            if rivals_of is not None and (other.results or not (store in rivals_of or other in rivals_of)):
-                continue
-            if loop.defines(store.buffer) or loop.defines(other.buffer):  # A view, which may move between iterations.
-                if not aliases.may_share_roots(store.buffer, other.buffer):
-                    continue
-            elif not aliases.may_alias(store.buffer, other.buffer):
+            if rivals_of is not None and not (store in rivals_of or other in rivals_of):
                 continue
             if not loop.defines(store.buffer) and accesses.comparable(store, other):
                 if accesses.own_iterations(store, other, loop, loop.index) or accesses.always_apart(store, other, loop):
@@ -80,3 +95,6 @@ def meeting_accesses(
                 if distance and (distance < 0) == (position < at):
                     continue
             yield store, other
+            if one_for_each_buffer:
+                finished.add(store.buffer)
+                break

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property, reduce
 from math import gcd
 
@@ -176,6 +176,18 @@ class Accesses:
                 if all(self._gap_exceeds(*pair, loop.defines, margin) for pair in ((rest_x, rest_y), (rest_y, rest_x))):
                     return True
         return self._mirrored(a, b, loop, index)
+
+    def own_strips(self, access: Access, loop: flow.For) -> frozenset[Hashable]:
+        """Two accesses that have one of these in common keep to their `own_iterations`.
+
+        Each stands for the subscripts on one axis from `scale * (index + k) + rest` up to those of the next `k`.
+        """
+        collapsed = self._collapsed_axes(access)
+        return frozenset(
+            (axis, frozenset(form.terms.items()), form.constant // form.terms[loop.index])
+            for axis, form in enumerate(map(self.prover.affine, access.subscripts))
+            if axis not in collapsed and [*filter(loop.defines, form.terms)] == [loop.index]
+        )
 
     def _mirrored(self, a: Access, b: Access, loop: Op, index: Value) -> bool:
         """Whether neither can meet the other in a later iteration, as with `d[i, j]` and `d[j, i]` for `j >= i`."""
