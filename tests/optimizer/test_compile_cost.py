@@ -64,16 +64,16 @@ def own_records(a):
         flat[5 * i + 2] = flat[5 * i + 3] * 2
 
 
-def into_the_next_record(a):
+def into_a_later_record(a):
     flat = a.ravel()
-    for i in range(len(a) - 1):
-        flat[5 * i + 5] = flat[5 * i] + 1
+    for i in range(len(a) - 9):
+        flat[5 * i + 45] = flat[5 * i] + 1
 
 
-@pytest.mark.parametrize("function", [own_rows, own_records, into_the_next_record])
+@pytest.mark.parametrize("function", [own_rows, own_records, into_a_later_record])
 def test_accesses_to_one_strip_are_not_compared_in_pairs(function, monkeypatch):
     pairs, compare = [], Accesses.own_iterations
     monkeypatch.setattr(Accesses, "own_iterations", lambda *arguments: pairs.append(1) or compare(*arguments))
     burnish.explain(function, grid := np.arange(500.0).reshape(100, 5))
-    assert bool(pairs) == (function is into_the_next_record)
-    check(function, grid)
+    assert bool(pairs) == (function is into_a_later_record)
+    check(function, (grid,))

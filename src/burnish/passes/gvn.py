@@ -2,7 +2,7 @@
 
 Method: one walk in dominance order with a scoped table. Each piece of memory has a version, which any write that may
 reach it ends, and a load is filed under that version. Merges that are replaced are left for `dce` to remove.
-Limits: ops with regions are never shared, and only the `MAX_TRACKED` latest pieces of memory have a version.
+Limits: ops with regions are never shared, and only the `MAX_VERSIONS` latest pieces of memory have a version.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ from burnish.passes.congruence import redundant_merges
 from burnish.passes.manager import PassContext, function_pass
 from burnish.passes.merges import Merges, used_values
 
-MAX_TRACKED = 32  # Every write is compared with each of these.
+MAX_VERSIONS = 32  # Every write is compared with each of these.
 MAX_WRITTEN = 64  # A loop of blocks that writes to more pieces of memory is taken to write to all.
 
 Versions = dict[Value | None, object]  # By memory value. None stands for all memory.
@@ -61,7 +61,7 @@ def _common(states: Sequence[Versions]) -> Versions:
 
 def _version(memory: Value | None, versions: Versions) -> object:
     if memory not in versions:
-        if len(versions) == MAX_TRACKED:
+        if len(versions) == MAX_VERSIONS:
             del versions[next(iter(versions))]
         versions[memory] = object()
     return versions[memory]
