@@ -106,11 +106,13 @@ def test_room_is_found_from_a_small_or_a_deep_stack():
         dive(600, lambda: with_room(lambda: 1 / 0))
 
 
-def test_catching_an_interrupt_is_refused():
+def test_catching_an_interrupt_under_another_name_is_refused():
+    stop = KeyboardInterrupt
+
     def function(x):
         try:
-            return x
-        except (ValueError, KeyboardInterrupt):
+            return 1 / x
+        except (ValueError, stop):
             return 0
 
-    assert "KeyboardInterrupt" in refusal(function, 1)
+    assert "KeyboardInterrupt" in refusal(function, 0)

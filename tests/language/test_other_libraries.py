@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from differential import refused
+from differential import check, refused
 
 import burnish
 
@@ -81,6 +81,33 @@ def test_a_mapped_array_is_read_and_written(backend, mapped):
     view.flush()
     assert np.array_equal(np.load(mapped.filename), plain)
     assert type(compiled(plain)[1]) is np.ndarray and type(compiled(mapped[:, ::-1])[1]) is np.memmap
+
+
+def views_and_copies(a, k):
+    row, plain = a[1], np.asarray(a)
+    views = a.T, a[k:], a[:0], a[[0]], row, np.flip(a), a.reshape(-1), *np.split(a, 3), plain, plain[1:], np.array(a)
+    copies = a.copy(), a.copy()[1:], row.copy(), a[[0]].copy(), np.copy(a), np.zeros_like(a), a.astype(int), np.sort(a)
+    return views, copies, a + 1, a.sum(0), a.argmax(0), np.take(plain, [0]), np.cumsum(a), np.asanyarray(a)
+
+
+def through_loops(a, k):
+    out, last, state = np.empty_like(a), None, a.copy()
+    for last, row in zip(a, out):
+        row[:] = last
+    for _ in range(k):
+        state = state * 0.5
+    out += 1
+    return out, last, state, np.add(a, 1, out=np.ones_like(a)), np.array(list(a)), np.vstack((a, out))
+
+
+@pytest.mark.parametrize("function", [views_and_copies, through_loops])
+def test_what_is_made_from_a_mapped_array_has_numpys_class(function, mapped):
+    check(function, lambda: (mapped, 1), lambda: (mapped, 0), lambda: (mapped, 3), lambda: (mapped.copy(), 1))
+
+
+def test_a_class_that_cannot_be_told_is_refused_only_in_a_result(mapped):
+    refused(lambda a: np.diag(a), mapped, match="whether this array is a `np.memmap`")
+    check(lambda a: np.diag(a) + 1, lambda: (mapped,))
 
 
 def test_a_file_that_is_mapped_for_reading_is_not_written(mapped):

@@ -271,6 +271,95 @@ def test_a_list_has_what_was_appended_before_the_signal():
     assert items == [7, 0, 1000, 2000, 3000]
 
 
+def cleans_up(a, n):
+    steps = 0
+    try:
+        for _ in range(n):
+            steps += 1
+            for i in range(2, len(a)):
+                a[i] += 1.0
+    finally:
+        a[0] = steps
+        a[1] = 1.0
+
+
+def cleans_up_after_a_call(a, n):
+    try:
+        return while_loop(a, n)
+    finally:
+        a[1] = 1.0
+
+
+def cleans_up_after_numpy(a, n):
+    try:
+        for _ in range(n):
+            a[2:] = np.fft.fft(a[2:] * 0).real + GENERATOR.random()
+    except ValueError:
+        a[1] = 2.0
+    finally:
+        a[1] = 1.0
+
+
+def cleans_up_twice(a, n):
+    try:
+        cleans_up(a, n)
+    finally:
+        a[1] *= a[0] > 0
+
+
+def interrupted_once(compiled, array):
+    """One signal, since a second goes past every clause."""
+
+    def stop(number, frame):
+        raise KeyboardInterrupt
+
+    compiled(array.copy(), 2)
+    with handling(stop, [0.02]):
+        try:
+            return compiled(array, 2**31 - 1)  # A larger one would need another variant.
+        finally:
+            assert signal.getsignal(signal.SIGVTALRM) is stop
+
+
+@pytest.mark.parametrize("function", [cleans_up, cleans_up_after_a_call, cleans_up_after_numpy, cleans_up_twice])
+def test_finally_runs_after_a_signal(function):
+    array = np.zeros(100)
+    with pytest.raises(KeyboardInterrupt):
+        interrupted_once(burnish.jit(function, strict=True), array)
+    assert array[1] == 1
+    if function is cleans_up:
+        assert array[0] > 0 and (array[2:] == array[0]).all()
+
+
+def test_an_interrupt_can_be_caught():
+    def until_stopped(a, n):
+        history = []
+        try:
+            for step in range(n):
+                a += 1
+                if step < 3:
+                    history.append(step)
+        except KeyboardInterrupt:
+            return history, step
+
+    array = np.zeros(100)
+    history, step = interrupted_once(burnish.jit(until_stopped, strict=True), array)
+    assert history == [0, 1, 2] and (array == step).all()
+
+
+def test_a_second_signal_stops_a_loop_that_does_not_look_for_the_first():
+    def endless_inner_loop(a, n):
+        try:
+            for _ in range(n):
+                a[0] = scalar_loop(a, n)
+        finally:
+            a[1] = 1.0
+
+    compiled, before = burnish.jit(endless_inner_loop, strict=True), signal.getsignal(signal.SIGINT)
+    interrupted(compiled, np.zeros(2), ENDLESS)
+    assert signal.getsignal(signal.SIGINT) is before
+
+
 def fails_before_an_endless_iteration(a, index):
     result = np.zeros(8)
     for i in prange(8):

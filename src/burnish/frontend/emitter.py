@@ -28,12 +28,13 @@ class Routine:
     places: dict[str, Location]  # Of the parameters.
     source: Source
     nested: list[Routine] = field(default_factory=list)
+    holds_signals: bool = False  # Whether it has a `try` that has to see what a signal handler raises.
 
 
 class Cleanup(NamedTuple):
     """What must run on the way out of a block, such as a `finally`, and the surroundings that it runs in."""
 
-    run: Callable[[], None]
+    run: Callable[[], object]
     handler: Block | None
     loop_depth: int
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from burnish.dialects import py
 from burnish.dialects.cf import Unreachable
@@ -39,6 +40,7 @@ class Statements(Patterns):
         self.loops: list[tuple[Block, Block]] = []  # Where `continue` and `break` go.
         self.dead_end: Block | None = None  # The block after the latest jump.
         self.handling: list[Value] = []  # The exceptions that a bare `raise` would raise again.
+        self.tests_signals = False  # Whether loops have to.
 
     def nested_function(self, node: FunctionNode) -> Value:
         defaults = [self.evaluate(default) for default in (*node.args.defaults, *node.args.kw_defaults) if default]
@@ -164,16 +166,27 @@ class Statements(Patterns):
     def run_Try(self, node: ast.Try) -> None:
         if not node.finalbody:
             return self._try_except(node)
+        body = partial(self._try_except, node) if node.handlers else partial(self.run, node.body)
+        self._try_finally(node, partial(self._holding_signals, node, body), partial(self.run, node.finalbody))
+
+    def _holding_signals(self, node: ast.Try, body: Callable[[], None]) -> None:
+        """Translate some code so that what a signal handler raises meanwhile reaches the clauses around it."""
+        outer, self.tests_signals, self.routine.holds_signals = self.tests_signals, True, True
+        self.construct(node, "hold signals", self.literal(1))
+        self._try_finally(node, body, lambda: self.construct(node, "hold signals", self.literal(-1)))
+        self.tests_signals = outer
+
+    def _try_finally(self, node: ast.Try, body: Callable[[], None], final: Callable[[], object]) -> None:
         before, done = set(self.assigned), self.new_block()
-        self.cleanups.append(Cleanup(lambda: self.run(node.finalbody), self.handler, len(self.loops)))
-        handler = self._guarded(lambda: self._try_except(node) if node.handlers else self.run(node.body))
+        self.cleanups.append(Cleanup(final, self.handler, len(self.loops)))
+        handler = self._guarded(body)
         self.cleanups.pop()
-        self.run(node.finalbody)
+        final()
         self.jump(done)
         after = self.assigned
         self.block, self.assigned = handler, before
         self.handling.append(handler.arguments[0])
-        self.run(node.finalbody)
+        final()
         self._throw(node, self.handling.pop())
         self.jump(done)
         self.block, self.assigned = done, after
@@ -188,12 +201,12 @@ class Statements(Patterns):
         return handler
 
     def _try_except(self, node: ast.Try) -> None:
-        for clause in node.handlers:
-            if "KeyboardInterrupt" in _class_names(clause):  # It can come where no op raises.
-                self.refuse(clause.type or node, "`except KeyboardInterrupt`")
+        body = partial(self.run, node.body)
+        if any("KeyboardInterrupt" in _class_names(clause) for clause in node.handlers):
+            body = partial(self._holding_signals, node, body)
         before, done = set(self.assigned), self.new_block()
         outer, self.sees_exit = self.sees_exit, self.sees_exit or any(map(_may_catch_exit, node.handlers))
-        handler = self._guarded(lambda: self.run(node.body))
+        handler = self._guarded(body)
         self.sees_exit = outer
         self.run(node.orelse)
         self.jump(done)
@@ -306,6 +319,8 @@ class Statements(Patterns):
     def _loop(self, node: ast.For | ast.While, header: Block, exhausted: Block, assigned: set[str]) -> None:
         done = self.new_block() if node.orelse else exhausted
         self.loops.append((header, done))
+        if self.tests_signals:
+            self.construct(node, "test signals")
         self.run(node.body)
         self.loops.pop()
         self.jump(header)

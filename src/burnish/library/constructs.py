@@ -6,9 +6,10 @@ import contextlib
 from typing import Any
 
 from burnish.frontend.stepping import DONE
-from burnish.specialize import Specializer, catching, resuming
+from burnish.specialize import Specializer, catching, interrupts, resuming
 from burnish.specialize.registry import primitive
 from burnish.specialize.values import (
+    NONE,
     POISON,
     Abstract,
     Closure,
@@ -65,6 +66,18 @@ def match_class(cx: Specializer, subject: Abstract, pattern: Abstract, keys: Abs
 @primitive("<raise kept>")
 def raise_kept(cx: Specializer, iterable: Abstract) -> Abstract:
     return catching.raise_kept(cx, iterable)
+
+
+@primitive("<hold signals>")
+def hold_signals(cx: Specializer, change: Abstract) -> Abstract:
+    interrupts.change_depth(cx, cx.static(change, "a count"))
+    return NONE
+
+
+@primitive("<test signals>")
+def test_signals(cx: Specializer) -> Abstract:
+    interrupts.test(cx)
+    return NONE
 
 
 @primitive("<suppressed>", takes_unions=True)

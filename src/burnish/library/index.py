@@ -10,8 +10,9 @@ INDEX = {
         cmath.sin cmath.sinh cmath.sqrt cmath.tan cmath.tanh
     """,
     "constructs": """
-        statement.advance statement.finish statement.iterable statement.match_class statement.match_sequence
-        statement.put_off statement.raise_kept statement.suppressed statement.suspend
+        statement.advance statement.finish statement.hold_signals statement.iterable statement.match_class
+        statement.match_sequence statement.put_off statement.raise_kept statement.suppressed statement.suspend
+        statement.test_signals
     """,
     "containers.adapters": """
         Counter.__contains__ Counter.__delitem__ Counter.__getitem__ Counter.__iter__ Counter.__len__

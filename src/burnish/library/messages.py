@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from burnish import printing
-from burnish.dialects import host
 from burnish.ir import Location
 from burnish.specialize import Specializer, handles, texts
 from burnish.specialize.numbers import cast
@@ -191,9 +190,6 @@ def print_(
     if not is_none(file):
         return handles.ask(cx, "print to a file", _print_to, [file, sep, end, flush, *values], None)
     if not printing.is_used_by(cx.signature.objects):
-        takes, gives = cx.export(Record(tuple, ()), [], []), cx.export(NONE, [], [])
-        begin = host.HostCall((), cx.host(printing.begin, "begin_printing"), takes, gives, 0, 0, location=cx.location)
-        cx.scopes[1].block.insert(begin, cx.scopes[1].block.first)
-        cx.harmless_calls.add(begin.callee)
+        cx.call_host_first(printing.begin, cx.export(NONE, [], []))
     cx.harmless_calls.add(cx.call_host(printing.show, [sep, end, flush, *values], pure=False).callee)
     return NONE

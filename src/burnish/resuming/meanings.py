@@ -42,7 +42,7 @@ def _is_exact(op: Op) -> bool:
     if isinstance(op, py.Operator):
         return hasattr(operator, op.function)
     if isinstance(op, py.Construct):
-        return op.step == "raise kept"
+        return op.step in ("raise kept", "hold signals", "test signals")
     if isinstance(op, py.Global):
         return op.variable not in _SEE_THE_FRAME
     if isinstance(op, py.Display):  # CPython may build a set of literals in another order.
@@ -161,7 +161,8 @@ class _Guarded:
             raise StopIteration from None
 
 
-def _raise_kept(op: py.Construct, frame: Frame, items: Any) -> None:
+def _raise_kept(op: py.Construct, frame: Frame, items: Any = None) -> None:
+    """The other steps do nothing here, where signal handlers run as in any Python."""
     if isinstance(items, _Guarded) and items.kept:
         raise items.kept
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from burnish import boundary, printing
+from burnish import boundary, printing, signals
 from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, checks, flow, heap, mem
 from burnish.dialects.checks import Point
 from burnish.dialects.core import MAX_CALL_DEPTH, Call
-from burnish.dialects.host import HostCall
+from burnish.dialects.host import HostCall, Poke
 from burnish.ir import Block, FunctionDefinition, Op, Value
 from burnish.ir.interfaces import Carries, EffectKind, own_effects
 from burnish.passes import Aliases, PassContext
@@ -55,12 +55,15 @@ class Placement:
             stores = any(change.buffer for change in self._in_calls)
             outside = [change for change in self._in_calls if change.buffer is None]
             return [*outside, *(Change(op, value) for value in given if stores)]
-        if isinstance(op, heap.Manages) or self._callee(op) is printing.begin:
+        if isinstance(op, heap.Manages) or self._callee(op) is printing.begin or self._serves_signals(op):
             return ()
         written = (effect.target for effect in own_effects(op) if effect.kind is EffectKind.WRITE)
         return [Change(op, target if target and _is_buffer(target) else None) for target in written]
 
-    def _callee(self, op: Op) -> object:
+    def _serves_signals(self, op: Op) -> bool:
+        return self._callee(op.address.op if isinstance(op, Poke) else op) in (signals.open_gate, signals.run_handlers)
+
+    def _callee(self, op: Op | None) -> object:
         return self.specializer.signature.objects.get(op.callee) if isinstance(op, HostCall) else None
 
     def _is_visible(self, change: Change) -> bool:

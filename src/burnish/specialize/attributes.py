@@ -72,7 +72,7 @@ def _of_builtin(cx: Protocols, value: Abstract, name: str) -> Abstract | None:
     if callable(getattr(kind, name)):
         return Method(cx.scopes[-1].block, value, name)
     getter = cx.find(AttributeOf(cx.owner_of(value), name))
-    return getter and cx.invoke(getter, [value], {})
+    return getter and cx.invoke_as(name, getter, [value])
 
 
 def _of_record(cx: Protocols, record: Record, name: str) -> Abstract | None:

@@ -65,6 +65,16 @@ class Calls(Protocols):
         return None
 
     def call(self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract] = {}) -> Abstract:
+        if self.takes_mapped:
+            from burnish.specialize import mapped
+
+            if (name := mapped.name_of(callee)) is not None:
+                return mapped.called(self, name, callee, arguments, keywords)
+        return self.call_plainly(callee, arguments, keywords)
+
+    def call_plainly(
+        self, callee: Abstract, arguments: Sequence[Abstract], keywords: Mapping[str, Abstract]
+    ) -> Abstract:
         if isinstance(callee, Constant):
             return self._call_object(callee.value, arguments, keywords)
         if isinstance(callee, Method):

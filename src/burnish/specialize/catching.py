@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 
+from burnish import signals
 from burnish.boundary import Form
 from burnish.declaring import NamedTuple
 from burnish.dialects import checks, flow, host, ints
@@ -46,7 +47,7 @@ from burnish.specialize.values import (
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
 
-NEVER_CAUGHT = (KeyboardInterrupt, MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
+NEVER_CAUGHT = (MemoryError, RecursionError, Warning)  # Compiled code has no check for these.
 
 # The starts of the library's messages that are CPython's or NumPy's to the letter.
 _EXACT: tuple[str, ...] = (
@@ -102,6 +103,17 @@ class FailedExactly(Failed):
         return cls.stands_for(cls.message(*items)) if cls.sites[0].message else cls.stands_for()
 
 
+class Interruption(handles.Handle):
+    """What a signal handler has raised. Only the clauses that would take a `KeyboardInterrupt` are asked about it."""
+
+    stands_for = Unknown
+
+    @staticmethod
+    def raise_again(cx: Protocols, caught: Record) -> NoReturn:
+        cx.call_host(signals.raise_again, [caught])
+        raise Diverges
+
+
 def attempt(cx: Protocols, action: Callable[[], Abstract]) -> tuple[Value, Abstract, Abstract]:
     """Whether the action raised, the exception if it did, and the result if it did not."""
     outer = cx.recall(exceptions.IN_TRY)
@@ -150,10 +162,22 @@ def _given(value: Abstract) -> Abstract:
 
 def catches(cx: Protocols, exception: Abstract, classes: Abstract) -> Abstract:
     kinds = cx.static(classes, "the class of an `except` clause")
+    unseen = NEVER_CAUGHT if cx.holds_signals else (KeyboardInterrupt, *NEVER_CAUGHT)
     for kind in kinds if isinstance(kinds, tuple) else (kinds,):
-        if not (isinstance(kind, type) and issubclass(kind, BaseException)) or issubclass(kind, NEVER_CAUGHT):
+        if not (isinstance(kind, type) and issubclass(kind, BaseException)) or issubclass(kind, unseen):
             cx.refuse(f"catching {getattr(kind, '__name__', kind)} cannot be compiled")
-    return cx.result_of(isinstance, exception, classes)
+
+    def is_caught(option: Abstract) -> Abstract:
+        passes = isinstance(option, Record) and option.kind is Interruption and not issubclass(KeyboardInterrupt, kinds)
+        return cx.lift(False) if passes else cx.result_of(isinstance, option, classes)
+
+    if not isinstance(exception, Union):
+        return cx.cases(exception, is_caught)
+    tests = []  # One term for each type, from which `narrowing` can tell those that reach the clause.
+    for position, option in enumerate(exception.options):
+        is_this = cx.compare("eq", exception.tag, position)
+        tests.append(cx.both(is_this, cx.truth(cx.branch(is_this, partial(is_caught, option), lambda: POISON))))
+    return python_bool(cx.either(*tests))
 
 
 def harmless_iterable(cx: Protocols, iterable: Abstract) -> Abstract:
@@ -241,8 +265,9 @@ def _failure(cx: Protocols, op: Op, families: dict[Hashable, Rebuild]) -> tuple[
         address, owner, *results = _watched_call(cx, build, op).results
         check = build.insert(checks.Check(build.value(ints.Compare("eq", address, build.constant(0, i64))), (), "", ""))
         op.replace_with(results)
-        family, details = Unknown, [address, owner]
-        rebuild = lambda found: handles.received(cx, handles.handle_kind(Unknown), *found)  # noqa: E731
+        is_signal = cx.signature.objects[op.callee] in (signals.run_handlers, signals.raise_again)
+        family, details = Interruption if is_signal else handles.handle_kind(Unknown), [address, owner]
+        rebuild = lambda found: handles.received(cx, family, *found)  # noqa: E731
     families.setdefault(family, rebuild)
     return check, Failure(list(families).index(family), details)
 

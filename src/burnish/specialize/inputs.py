@@ -30,6 +30,7 @@ from burnish.specialize.values import (
     Constant,
     Container,
     Instance,
+    Mapped,
     Record,
     Scalar,
     is_supported,
@@ -250,11 +251,11 @@ class Inputs(Results):
         self.array_inputs[buffer] = len(self.signature.inputs)
         self.signature.inputs.append(Input(source, expected))
         if expected.is_mapped:
-            self._mapped.append(self.array_inputs[buffer])
+            self.takes_mapped = True
             self._keep_mapped_unseen()
         self.examples[buffer] = value
         array = views.array_over(self, buffer, value.dtype, True, expected.writeable)
-        array.born = None
+        array.born, array.mapped = None, Mapped(self.array_inputs[buffer]) if expected.is_mapped else None
         for extent in array.shape:
             self.guard_small(extent)
         return array
@@ -262,7 +263,7 @@ class Inputs(Results):
     def _keep_mapped_unseen(self, named: Any = None) -> None:
         if named is np.memmap or named is type or named is hasattr or named is getattr or named is repr:
             self._asks_for_classes = True
-        if self._mapped and self._asks_for_classes:
+        if self.takes_mapped and self._asks_for_classes:
             reason = "asking for an object's class or attributes cannot be compiled beside a `np.memmap`"
             self.refuse(reason, "pass `np.asarray(...)` of it")
 

@@ -353,8 +353,8 @@ class Interpreter(Calls):
         written = type(op.condition_value.op) is py.Truth and not self.frame.in_library
         if written and condition.value.constant is not None:
             self.note("fold", "known-condition")
-        frame, left = self.frame, []
-        unions = narrowing.tested_unions(op.condition_value, frame.values) if written else {}
+        frame, left, narrows = self.frame, [], written or type(op.condition_value.op) is py.Catches
+        unions = narrowing.tested_unions(op.condition_value, frame.values) if narrows else {}
 
         def narrow(truth: bool) -> None:
             for name, union in unions.items():
@@ -402,6 +402,8 @@ class Interpreter(Calls):
             }
             independent = bool(bounds) and type(operands[0]) is ParallelRange
             unknown = {cell: at for at, cell in enumerate(cells) if carried.get(cell) == () and cell not in unread}
+            if self.holds_signals and not frame.in_library:
+                step = partial(self._step_with_signals, op, independent, step)
             self.loop(bounds, step, carried, unread, independent, self._guesses(frame, op, unknown))
             frame.widened |= {
                 name: carried[cell]
@@ -421,6 +423,14 @@ class Interpreter(Calls):
         else:
             repeat(None, lambda _: body())
         return [self.state.pop(cell) for cell in cells]
+
+    def _step_with_signals(
+        self, loop: flow.Loop, independent: bool, step: Callable[[Value], Value], index: Value
+    ) -> Value:
+        from burnish.specialize import interrupts
+
+        interrupts.begin_iteration(self, loop, independent)
+        return step(index)
 
     def _guesses(self, frame: Frame, loop: flow.Loop, positions: dict[Cell, int]) -> dict[Cell, Guess]:
         def holds(position: int, dtype: DType) -> bool:

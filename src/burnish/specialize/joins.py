@@ -24,6 +24,7 @@ from burnish.specialize.values import (
     Container,
     DType,
     Local,
+    Mapped,
     Record,
     Scalar,
     Tracked,
@@ -64,6 +65,7 @@ class ArrayMould(NamedTuple):
     layout: BufferType
     writeable: bool
     shape: tuple[Value | None, ...]  # The extents that are the same on every path.
+    mapped: Mapped | None = None
 
 
 class RecordMould(NamedTuple):
@@ -90,7 +92,7 @@ def moulds_of(build: Speculator, value: Abstract) -> Moulds:
     if isinstance(value, Scalar):
         return (ScalarMould(value.dtype, value.python),)
     if isinstance(value, Array):
-        return (ArrayMould(value.dtype, views.layout_of(build, value), value.writeable, value.shape),)
+        return (ArrayMould(value.dtype, views.layout_of(build, value), value.writeable, value.shape, value.mapped),)
     if isinstance(value, Record):
         return (RecordMould(value.kind, tuple(moulds_of(build, item) for item in value.items)),)
     if isinstance(value, Union):
@@ -147,7 +149,7 @@ def confined(build: Speculator, moulds: Moulds, keep_extents: bool = True) -> Mo
 def _alternative(mould: Mould) -> object:
     """Equal for moulds that merge into one alternative."""
     if isinstance(mould, ArrayMould):
-        return mould.dtype.str, mould.layout.order, mould.writeable
+        return mould.dtype.str, mould.layout.order, mould.writeable, mould.mapped
     if isinstance(mould, RecordMould):
         return mould.kind, len(mould.items)
     if isinstance(mould, ContainerMould):
@@ -346,5 +348,5 @@ def _rebuild_one(build: Speculator, mould: Mould, values: Iterator[Value]) -> Ab
         shape = [extent or build.extent(buffer, axis) for axis, extent in enumerate(known)]
         buffer = build.make(Shaped(buffer, shape))
     array = views.array_over(build, buffer, mould.dtype, whole, mould.writeable)
-    array.born = None
+    array.born, array.mapped = None, mould.mapped
     return array

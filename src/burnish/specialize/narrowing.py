@@ -20,7 +20,7 @@ def tested_unions(condition: Value, values: Mapping[Value, Abstract]) -> dict[Va
     for name in work:
         if isinstance(value := values.get(name), Union):
             found[name] = value
-        if isinstance(name.op, py.Truth | py.Operator | py.Call | py.Bound) and len(work) < MAX_DEPTH:
+        if isinstance(name.op, py.Truth | py.Operator | py.Call | py.Bound | py.Catches) and len(work) < MAX_DEPTH:
             work += name.op.operands
     return found
 

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from burnish.boundary import Header
+from burnish.boundary import Form, Header
 from burnish.dialects import host
 from burnish.dialects.checks import TOO_WIDE
 from burnish.errors import UnsupportedError
-from burnish.ir import Value, i1
+from burnish.ir import Type, Value, i1
 from burnish.specialize import attributes, exceptions, families, resuming, storage
 from burnish.specialize.inputs import Inputs, is_immutable
 from burnish.specialize.limits import MAX_STEPS, too_many_steps
@@ -65,6 +65,7 @@ class UnknownLength(UnsupportedError):
 
 class Protocols(Inputs):
     collecting = False  # Whether a generator is being run to make a tuple or a list.
+    holds_signals = False  # Whether a `try` has been met that has to see what a signal handler raises.
     copies = 1  # How many times the loops that are being written out will repeat the op at hand.
     find: Callable[[Hashable], Implementation | None]
     harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
@@ -96,7 +97,17 @@ class Protocols(Inputs):
 
     def operate(self, function: str, *operands: Abstract) -> Abstract:
         target = self.find(getattr(operator, function))
-        return self.invoke(target, operands, {}) if target else self.refuse(f"`{function}` cannot be compiled")
+        if target is None:
+            self.refuse(f"`{function}` cannot be compiled")
+        return self.invoke_as(function, target, operands)
+
+    def invoke_as(self, name: str, target: Implementation, operands: Sequence[Abstract]) -> Abstract:
+        """Invoke an operator or an attribute's getter, on whose name the class of a new array depends."""
+        if not self.takes_mapped or name == "setitem":
+            return self.invoke(target, operands, {})
+        from burnish.specialize import mapped
+
+        return mapped.applied(self, name, operands, lambda values: self.invoke(target, values, {}))
 
     def options(self, value: Abstract) -> Sequence[Abstract]:
         return value.options if isinstance(value, Union) else (value,)
@@ -200,6 +211,14 @@ class Protocols(Inputs):
         takes, gives = self.export(tuple_of(arguments), operands, []), self.export(NONE, [], [])
         kind = host.HostCompute if pure else host.HostCall
         self.insert(call := kind(operands, self.host(function, function.__name__), takes, gives, 0, 0))
+        return call
+
+    def call_host_first(self, function: Callable[[], object], gives: Form, types: Sequence[Type] = ()) -> host.HostCall:
+        """Have CPython call a function as the call starts, to prepare for others."""
+        name, takes = self.host(function, function.__name__), self.export(tuple_of(()), [], [])
+        call = host.HostCall((), name, takes, gives, 0, 0, types=types, location=self.location)
+        self.scopes[1].block.insert(call, self.scopes[1].block.first)
+        self.harmless_calls.add(name)
         return call
 
     def defer(self, kind: type, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Deferred:

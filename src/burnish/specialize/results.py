@@ -39,7 +39,7 @@ class Results(Control):
 
     def __init__(self, function: FunctionDefinition, context: PassContext) -> None:
         super().__init__(function, context, speculate=True)
-        self._mapped: list[int] = []  # The inputs that are a `np.memmap`.
+        self.takes_mapped = False  # Whether some input is a `np.memmap`.
         self._family_numbers: dict[Family, int] = {}
 
     def sharing(self, family: Family) -> tuple[int, bool]:
@@ -68,8 +68,10 @@ class Results(Control):
             arrays.append(value)
             leaves += views.as_buffer(self, value), value.whole
             form = "array", value.dtype.str, value.rank, bool(value.writeable)
-            if self._mapped and results is not None:
-                return ("tuple", self.host(_mapped_view, "view"), form, *(("input", each) for each in self._mapped))
+            if value.mapped and results is not None:
+                from burnish.specialize import mapped
+
+                return mapped.form_with_class(self, form, value.mapped)
             return form
         if isinstance(value, Union):
             leaves.append(value.tag)
@@ -146,14 +148,3 @@ def _dict_of(keys: Sequence[Any], values: Sequence[Any]) -> dict[Any, Any]:
 
 def _spread(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     return function(*arguments)
-
-
-def _mapped_view(items: Sequence[Any]) -> Any:
-    """An array that leaves compiled code, and then the mapped inputs. A view of one of those is a `memmap` too."""
-    array, *inputs = items
-    for each in inputs if type(array) is np.ndarray else ():
-        if np.may_share_memory(array, each):
-            view = array.view(np.memmap)
-            view.__array_finalize__(each)
-            return view
-    return array

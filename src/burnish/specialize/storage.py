@@ -196,7 +196,7 @@ class Item:
             return mould.value
         buffer, whole = self.cx.insert(heap.Unpack(self.get(place.pointer), types=(mould.layout, i1))).results
         array = views.array_over(self.cx, buffer, mould.dtype, whole, mould.writeable)
-        array.born = None
+        array.born, array.mapped = None, mould.mapped
         return array
 
     def write(self, moulds: Moulds, place: Place, value: Abstract) -> None:
@@ -281,6 +281,10 @@ def form_of(cx: Inputs, kind: type, family: Family, sharing: Sharing, around: tu
             return ("at", place.pointer, form_of(cx, mould.kind, mould.family, sharing, (*around, root)))
         if isinstance(mould, Fixed):
             return cx.export(mould.value, [], [])
+        if mould.mapped and sharing(root):
+            cx.refuse(
+                "a container that may hold a `np.memmap` cannot leave compiled code", "use `np.asarray`"
+            )
         array = ("array", mould.dtype.str, mould.layout.rank, mould.writeable)
         return ("at", place.pointer, ("packed", array, mould.layout.order, mould.layout.packing))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from burnish.boundary import NO_VALUE, UNREACHED
-from burnish.declaring import dataclass, field, replace
+from burnish.declaring import NamedTuple, dataclass, field, replace
 from burnish.dialects.buffers import BufferType, buffer_type
 from burnish.ir import Block, FloatType, IntType, Type, Value, i1
 
@@ -138,6 +138,19 @@ def python_bool(value: Value) -> Scalar:
 Moves = tuple[tuple[int, Value], ...]  # How one step along an axis moves the buffer's subscripts: (axis, amount).
 
 
+ALWAYS, IF_FILE, IF_SHARED, UNKNOWN = "always", "if the input has a file", "if it has items of the file", "unknown"
+
+
+class Mapped(NamedTuple):
+    """An array comes from this input, a `np.memmap`. `rule` says when it is one too: see `mapped`."""
+
+    input: int
+    rule: str = ALWAYS
+
+    def indexed(self) -> Mapped:
+        return self if self.rule == UNKNOWN else Mapped(self.input, IF_SHARED)
+
+
 @dataclass(slots=True, eq=False, repr=False)
 class Array(Abstract):
     """A view of a buffer, as an affine map from its indices to the buffer's subscripts. One instance is one object."""
@@ -150,6 +163,7 @@ class Array(Abstract):
     whole: Value  # Whether this is the array that owns the memory, as opposed to a view of it.
     writeable: bool = True
     born: Block | None = None  # Where it was made, for as long as no other instance may be the same object.
+    mapped: Mapped | None = None
 
     @property
     def rank(self) -> int:

@@ -40,7 +40,8 @@ def view_of(
 ) -> Array:
     origin = array.origin if origin is None else tuple(origin)
     whole, block = build.constant(0, i1), build.scopes[-1].block
-    return Array(array.buffer, array.dtype, tuple(shape), origin, tuple(moves), whole, array.writeable, block)
+    mapped = array.mapped and array.mapped.indexed()
+    return Array(array.buffer, array.dtype, tuple(shape), origin, tuple(moves), whole, array.writeable, block, mapped)
 
 
 def transposed(build: Simplifier, array: Array, axes: Sequence[int]) -> Array:
