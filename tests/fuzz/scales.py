@@ -27,6 +27,7 @@ SMALL = {
         "WIDEST_GAP": 5,
         "HUGE": 40,
     },
+    "specialize.inputs": {"LARGE_ARRAY": 8},
     "loops.distribution": {"STRIP_ITEMS": 12, "FEWEST_ROWS": 3, "FEWEST_TRIPS": 2, "ADVANTAGE": 0.01},
     "loops.lane_costs": {"MIN_GAIN": 0.3, "MIN_SKIMMED_GAIN": 0.3},
     "loops.skewing": {"ROWS": 3, "BLOCK": 2, "SHORT_ROW": 2},

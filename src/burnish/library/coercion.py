@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from burnish.dialects import casts, floats
 from burnish.dialects.checks import INT64, TOO_WIDE
+from burnish.errors import UnsupportedError
 from burnish.ir import Value, i1, i64
 from burnish.library import nests, orders
 from burnish.specialize import Specializer, views
+from burnish.specialize.joins import MIXED_ITEMS, NeedsAnotherWay
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.values import (
     INT,
@@ -265,17 +267,27 @@ def _common_dtype(cx: Specializer, leaves: Sequence[Abstract]) -> DType:
     for leaf in leaves:
         if is_big_int(leaf):
             leaf = number(cx, 0, supported(cx, np.asarray(cx.static(leaf, "an int")).dtype))
+        leaf = cx.recall((MIXED_ITEMS, leaf)) or leaf
         options = [option for option in cx.options(leaf) if isinstance(option, Array | Scalar)]
         if len(options) < len(cx.options(leaf)):
-            cx.refuse(f"an array of {leaf.describe()} cannot be compiled")
+            _refuse_objects(cx, leaf)
         dtypes = list(dict.fromkeys(option.dtype for option in options))
         possible += dtypes
         certain.append(dtypes)
     widest = np.result_type(*possible) if possible else np.dtype(float)
     sure = [dtypes[0] for dtypes in certain if len(dtypes) == 1]
     if len(sure) < len(certain) and not (sure and np.result_type(*sure) == widest):
-        cx.refuse("the dtype of this array depends on the path that led here", "give it a `dtype`")
+        reason = "the dtype of this array depends on the path that led here"
+        raise NeedsAnotherWay(cx.users_site(MIXED_ITEMS), UnsupportedError(reason, cx.location, "give it a `dtype`"))
     return supported(cx, widest)
+
+
+def _refuse_objects(cx: Specializer, leaf: Abstract) -> NoReturn:
+    """On a branch, what started as None has seldom stayed so. If it has, CPython finishes the call."""
+    reason = f"an array of {leaf.describe()} cannot be compiled"
+    if is_none(leaf) and len(cx.scopes) > 2:
+        cx.only_if(cx.constant(0, i1), reason)
+    cx.refuse(reason)
 
 
 def weak_example(value: Array | Scalar) -> Any:

@@ -100,7 +100,7 @@ INDEX = {
         _functools.reduce builtins.next itertools.accumulate itertools.chain itertools.combinations
         itertools.combinations_with_replacement itertools.compress itertools.count itertools.cycle itertools.dropwhile
         itertools.filterfalse itertools.from_iterable itertools.islice itertools.pairwise itertools.permutations
-        itertools.product itertools.repeat itertools.starmap itertools.takewhile itertools.zip_longest
+        itertools.product itertools.repeat itertools.starmap itertools.takewhile itertools.zip_longest statement.spread
     """,
     "joining": """
         ndarray.repeat numpy.append numpy.block numpy.column_stack numpy.concatenate numpy.diff numpy.dstack
@@ -114,6 +114,9 @@ INDEX = {
         numpy.linalg.outer numpy.linalg.pinv numpy.linalg.qr numpy.linalg.slogdet numpy.linalg.solve numpy.linalg.svd
         numpy.linalg.svdvals numpy.linalg.tensordot numpy.linalg.tensorinv numpy.linalg.tensorsolve numpy.linalg.trace
         numpy.linalg.vecdot numpy.linalg.vector_norm
+    """,
+    "logs": """
+        logging.critical logging.debug logging.error logging.info logging.warning
     """,
     "maths": """
         math.acos math.acosh math.asin math.asinh math.atan math.atan2 math.atanh math.cbrt math.ceil math.comb
@@ -191,8 +194,8 @@ INDEX = {
     "reflection": """
         BaseException.args EnumType.__call__ EnumType.__getitem__ EnumType.__iter__ EnumType.__len__ _operator.concat
         _operator.inv attrgetter.__call__ builtins.callable builtins.getattr builtins.hasattr builtins.super
-        functools.partial functools.wraps itemgetter.__call__ operator.attrgetter operator.itemgetter partial.__call__
-        range.__getitem__ slice.indices
+        dataclasses.replace functools.partial functools.wraps itemgetter.__call__ operator.attrgetter
+        operator.itemgetter partial.__call__ range.__getitem__ slice.indices
     """,
     "rounding": """
         ndarray.round number.round numpy.angle numpy.around numpy.fix numpy.iscomplex numpy.iscomplexobj numpy.isreal

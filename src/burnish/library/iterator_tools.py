@@ -11,9 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from burnish.specialize import Specializer, exceptions, resuming
+from burnish.specialize import Specializer, displays, exceptions, resuming, storage
+from burnish.specialize.joins import ContainerMould, RecordMould
 from burnish.specialize.registry import implements, intrinsic, primitive
-from burnish.specialize.values import NONE, POISON, Abstract, Array, Iterator, is_tuple, python_bool, tuple_of
+from burnish.specialize.values import (
+    NONE,
+    POISON,
+    Abstract,
+    Array,
+    Constant,
+    Container,
+    Iterator,
+    is_tuple,
+    python_bool,
+    tuple_of,
+)
 
 NOTHING = object()
 
@@ -84,6 +96,51 @@ def _zip_in_steps(iterators: tuple[Any, ...], strict: bool) -> Items[Any]:
 
 def _has_more(iterators: tuple[Any, ...]) -> bool:
     return any(step(each)[0] for each in iterators)
+
+
+@primitive("<spread>", takes_unions=True)
+def spread(cx: Specializer, callee: Constant, items: Abstract, is_unpacked: Abstract) -> Abstract:
+    """`callee(*items)`, if it can take any number of them and that is not a small constant. Otherwise None."""
+    if not (callee.value is zip or callee.value is itertools.chain):
+        return NONE
+    if not isinstance(items, Array) and displays.are_few(cx, [items]):
+        return NONE
+    if isinstance(items, Array) and (items.rank < 2 or items.shape[0].constant is not None):
+        return NONE
+    rows = cx.use(list, items)
+    if callee.value is itertools.chain:
+        return cx.result_of(chain_from, rows)
+    if not isinstance(rows, Container):
+        return cx.call(callee, cx.items(rows))
+    kinds = rows.family.root.parts[0]
+    rows.family.root.relied_on = True
+    if any(isinstance(kind, ContainerMould) and kind.kind not in (list, tuple) for kind in kinds):
+        cx.refuse("`zip` of any number of sets or dicts cannot be compiled")
+    row = kinds[0] if len(kinds) == 1 and cx.static(is_unpacked, "a flag") else None
+    if isinstance(row, RecordMould) and issubclass(row.kind, tuple):
+        return _named_columns(cx, rows, len(row.items))
+    return cx.result_of(_columns, rows)
+
+
+def _named_columns(cx: Specializer, rows: Container, count: int) -> Abstract:
+    """For `xs, ys = zip(*pairs)`, where each column keeps a type of its own."""
+    cx.expect("ge", cx.as_index(cx.use(len, rows)), 1, ValueError, "not enough values to unpack")
+    columns = [storage.new_at(cx, tuple, cx.site(tuple, at)) for at in range(count)]
+    cx.use(_deal, rows, tuple_of(Container(list, each.handle, each.family) for each in columns))
+    return tuple_of(columns)
+
+
+def _deal(rows: list[tuple[Any, ...]], columns: tuple[list[Any], ...]) -> None:
+    for row in rows:
+        for column, item in zip(columns, row):
+            column.append(item)
+
+
+def _columns(rows: list[Any]) -> Items[tuple[Any, ...]]:
+    at = 0
+    while rows and all(at < len(row) for row in rows):
+        yield tuple([row[at] for row in rows])
+        at += 1
 
 
 def numbered(items: Iterable[Any], number: int) -> Items[tuple[int, Any]]:

@@ -15,6 +15,7 @@ import numpy as np
 from burnish import printing
 from burnish.ir import Location
 from burnish.specialize import Specializer, handles, texts
+from burnish.specialize.joins import GROWING_TEXT
 from burnish.specialize.numbers import cast
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -135,6 +136,9 @@ def _is_int(value: Abstract) -> bool:
 
 def combine(cx: Specializer, function: str, text: Abstract, other: Abstract) -> Abstract:
     """`text % other`, `text + other` or `text * other`."""
+    if function == "add" and GROWING_TEXT in cx.findings.on_heap:  # Two constants would give one more.
+        texts.leave_loops_to_cpython(cx, "growing a string")
+        return texts.made_at_once(cx, operator.add, [text, other])
     sure = function != "mod" or (isinstance(text, Constant) and not _MAY_FAIL_FOR_SOME.search(text.value))
     return text_of(cx, getattr(operator, function), [text, other], sure)
 

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from burnish.boundary import ArrayOf
+from burnish.dialects import buffers
 from burnish.ir import Value, i1
 from burnish.library import nests
 from burnish.specialize import Specializer, views
@@ -84,6 +85,15 @@ def order_of_copy(cx: Specializer, array: Array) -> nests.Order:
     if isinstance(source, np.ndarray) and ArrayOf.describe(source).broadcast:
         return by_stride(cx, views.strides(cx, array)) or order
     return tuple(sorted(order, key=lambda axis: not (array.moves[axis] or views.is_one(cx, array.shape[axis]))))
+
+
+def has_no_strides(cx: Specializer, array: Array) -> bool:
+    """Whether its memory is known to be empty. NumPy makes such an array with strides of 0, which ask for no order."""
+    root = views.root(cx, array)[0]
+    extents = [cx.extent(root, axis) for axis in range(buffers.buffer_type(root).rank)]
+    if cx.ensures(*(cx.affine(extent) - 1 for extent in extents)):
+        return False
+    return bool(cx.decide(cx.either(*(cx.compare("eq", extent, 0) for extent in extents))))
 
 
 def order_of_strides(cx: Specializer, arrays: Sequence[Array]) -> nests.Order:

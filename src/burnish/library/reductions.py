@@ -12,6 +12,7 @@ from burnish.library import assignment, nests
 from burnish.library.attributes import methods
 from burnish.library.coercion import as_array, as_axes, as_dtype, as_item, refuse_to_drop_imaginary, supported
 from burnish.library.elements import choose
+from burnish.library.orders import has_no_strides
 from burnish.library.ufuncs import as_mask, own_ufunc, require_shape
 from burnish.loops.reducing import LONG_ROW
 from burnish.specialize import Specializer, views
@@ -133,6 +134,9 @@ def _reduce_afresh(
 
     order = (*stubs, *(place[axis] for axis in memory))
     result_order = tuple(kept.index(axis) for axis in memory if axis in kept)
+    long = [at for at in result_order if not views.is_one(cx, box[at])]
+    if long != sorted(long) and has_no_strides(cx, array):
+        result_order = nests.c_order(len(kept))
     result = reduction(cx, kind, box, len(kept), order, dtype, item, result_order)
     if isinstance(result, Scalar) and keep and array.rank:
         return nests.new_map(cx, [one] * array.rank, nests.c_order(array.rank), dtype, lambda _: result)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import operator
 from collections.abc import Callable, Sequence
@@ -68,6 +69,21 @@ def _renamed(cx: Specializer, wrapper: Abstract) -> Abstract:
     return (
         wrapper if isinstance(wrapper, Closure) else cx.refuse("`wraps` of a function from outside cannot be compiled")
     )
+
+
+@primitive(dataclasses.replace, takes_unions=True)
+def replace(cx: Specializer, original: Abstract, /, **changes: Abstract) -> Abstract:
+    def changed(each: Abstract) -> Abstract:
+        kind = each.python_type
+        if not dataclasses.is_dataclass(kind):
+            cx.fail(TypeError, "replace() should be called on dataclass instances")
+        names = [field.name for field in dataclasses.fields(kind) if field.init]
+        if len(names) < len(kind.__dataclass_fields__):
+            cx.refuse(f"`replace` of a `{kind.__name__}`, whose fields are not just its arguments, cannot be compiled")
+        kept = {name: cx.attribute(each, name) for name in names if name not in changes}
+        return cx.result_of(kind, **changes, **kept)
+
+    return cx.cases(original, changed)
 
 
 def _getter(kind: Any, get: Callable[[Specializer, Abstract, Abstract], Abstract]) -> None:

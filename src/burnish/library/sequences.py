@@ -16,6 +16,7 @@ from burnish.passes.simplifier import Index
 from burnish.specialize import Specializer, displays
 from burnish.specialize.attributes import field_names
 from burnish.specialize.families import NeedsHeap
+from burnish.specialize.joins import GROWING_TEXT
 from burnish.specialize.protocols import MAX_COLLECTED
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -54,7 +55,8 @@ def contents(cx: Specializer, value: Abstract) -> list[Abstract]:
 def operate(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
     """An operator on what are not all numbers."""
     a, b = operands[0], operands[-1]
-    if all(map(_is_plain, operands)):
+    may_grow = function == "add" and a.python_type is str and GROWING_TEXT in cx.findings.on_heap
+    if all(map(_is_plain, operands)) and not may_grow:
         return python_numbers.fold(cx, function, [cx.static(each, "an operand") for each in operands]) or NONE
     if holds_items(a) and holds_items(b) and isinstance(a, List) == isinstance(b, List):
         if function == "add":
@@ -110,13 +112,19 @@ def _is_container(value: Abstract) -> bool:
 
 
 def _repeated(cx: Specializer, items: Abstract, count: Abstract) -> Abstract | None:
+    """A list's count is fixed by a guard only once something has needed its items, as a shape does."""
+    site, could_pin = cx.site("repeated"), False
     if holds_items(items) and count.python_type is int:
         times = cx.as_index(count)
-        known = cx.pinned(times) if is_tuple(items) and (cx.examples.get(times) or 0) <= MAX_WRITTEN_OUT else None
+        could_pin = (example := cx.examples.get(times)) is not None and example <= MAX_WRITTEN_OUT
+        known = cx.pinned(times) if could_pin and (is_tuple(items) or site in cx.findings.tracked) else None
         known = times.constant if known is None else known
         if known is not None and known <= MAX_WRITTEN_OUT:
             return _like(cx, items, contents(cx, items) * known)
-    return cx.special(items, "__mul__", count) if _is_container(items) else None
+    made = cx.special(items, "__mul__", count) if _is_container(items) else None
+    if could_pin and isinstance(made, Container):
+        made.family.root.by_choice.add(site)
+    return made
 
 
 def _on_containers(cx: Specializer, function: str, operands: Sequence[Abstract]) -> Abstract | None:
@@ -235,6 +243,30 @@ def extend(cx: Specializer, target: List, items: Abstract) -> Abstract:
     else:
         cx.change(target, tuple_of(longer))
     return NONE
+
+
+def _rearranging(name: str, counts: range, inserts: bool = False) -> None:
+    """A method that keeps a list tracked, if it is given a constant position. That is how shapes are edited."""
+
+    def call(cx: Specializer, target: List, /, *arguments: Abstract) -> Abstract:
+        items, keys = contents(cx, target), arguments[: len(arguments) - inserts]
+        positions = [key.known if isinstance(key, Scalar) and key.python_type is int else None for key in keys]
+        if None in positions or len(arguments) not in counts or len(items) >= MAX_WRITTEN_OUT:
+            raise NeedsHeap([target.cell.site])
+        try:
+            result = getattr(items, name)(*positions, *arguments[len(keys) :])
+        except IndexError as error:
+            cx.fail_like(error)
+        cx.change(target, tuple_of(items))
+        return result or NONE
+
+    primitive(MethodOf(List, name), takes_unions=True)(call)
+
+
+_rearranging("insert", range(2, 3), inserts=True)
+_rearranging("pop", range(2))
+_rearranging("reverse", range(1))
+_rearranging("__delitem__", range(1, 2))
 
 
 @primitive(tuple)

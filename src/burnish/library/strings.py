@@ -19,9 +19,9 @@ from burnish.ir import Value, i64
 from burnish.library import indexing, python_numbers
 from burnish.library.messages import text_of
 from burnish.library.sequences import position_in
-from burnish.specialize import Specializer
+from burnish.specialize import Specializer, displays
 from burnish.specialize.registry import MethodOf, primitive
-from burnish.specialize.texts import Character
+from burnish.specialize.texts import Character, made_at_once
 from burnish.specialize.values import (
     INT,
     NONE,
@@ -205,6 +205,8 @@ def _method(name: str) -> Callable[..., Abstract]:
 
 @primitive(MethodOf(str, "join"))
 def join(cx: Specializer, separator: Abstract, parts: Abstract, /) -> Abstract:
+    if cx.context.target.numpy and not displays.are_few(cx, [parts]):
+        return made_at_once(cx, str.join, [separator, cx.use(list, parts)])
     items = tuple_of(cx.items(parts))
     return _folded(cx, str.join, separator, items) or text_of(cx, str.join, [separator, items])
 

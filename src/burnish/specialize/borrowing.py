@@ -26,7 +26,7 @@ from burnish.specialize import joins, storage
 from burnish.specialize.control import Diverges
 from burnish.specialize.exceptions import IN_TRY
 from burnish.specialize.families import MAX_TRACKED, Family, Restart, Site
-from burnish.specialize.inputs import _types, is_immutable
+from burnish.specialize.inputs import expected_types, is_immutable
 from burnish.specialize.joins import Moulds, RecordMould, ScalarMould
 from burnish.specialize.registry import MethodOf, primitive
 from burnish.specialize.values import (
@@ -233,7 +233,7 @@ def finish(cx: Inputs, borrowed: Sequence[Borrowed]) -> None:
         form = _form_of(cx, each.items if _are_numbers(each.items) else ())
         inputs[each.input] = inputs[each.input]._replace(expected=boundary.BorrowedOf(each.kind, form))
     # Then that variant has given a call like this one up.
-    has_failed = any(_types(other.inputs) == _types(inputs) for other in cx.earlier)
+    has_failed = any(expected_types(other.inputs) == expected_types(inputs) for other in cx.earlier)
     aliases = Aliases(cx.function)
     first_seen = next((at for at, op in enumerate(ops) if _is_visible(cx, aliases, op)), len(ops))
     for each in borrowed:

@@ -16,7 +16,8 @@ import numpy as np
 from burnish import boundary
 from burnish.errors import UnsupportedError
 from burnish.frontend import Routine, is_library
-from burnish.specialize import exceptions, handles, limits, objects, routines
+from burnish.specialize import exceptions, handles, joins, limits, objects, routines
+from burnish.specialize.families import Site
 from burnish.specialize.inputs import is_compiled_function, is_plain_class, is_plain_namedtuple
 from burnish.specialize.protocols import MAX_COLLECTED, Protocols, from_numba
 from burnish.specialize.registry import EXTENSIONS, Implementation, MethodOf, registered
@@ -30,6 +31,7 @@ from burnish.specialize.values import (
     Container,
     Dict,
     Keys,
+    List,
     Method,
     Record,
     Scalar,
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
 
 _CALLED_BY_CLASS = ("functools", "operator", "enum")  # The library knows the classes of their callable objects.
 _SPECIAL = {"__getitem__": operator.getitem, "__contains__": operator.contains, "__len__": len, "__next__": next}
-FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy", "functools")
+FOREIGN_PACKAGES = ("numpy", "numba", "heapq", "copy", "functools", "dataclasses", "logging")
 
 
 class Calls(Protocols):
@@ -59,6 +61,10 @@ class Calls(Protocols):
         arguments: Sequence[Abstract],
         consumer: Consumer | None = None,
     ) -> Abstract:
+        raise NotImplementedError
+
+    def users_site(self, *tags: Hashable) -> Site:
+        """The `site` of the innermost op that is not the library's."""
         raise NotImplementedError
 
     def call_out_of_line(self, function: FunctionType, arguments: Sequence[Abstract]) -> Abstract | None:
@@ -206,6 +212,11 @@ class Calls(Protocols):
         values: Sequence[Abstract] = [*arguments, *keywords.values()]
         if self.adapt_arguments:
             values = self.adapt_arguments(function, values)
+        has_items = self.findings.on_heap and any(type(each) in (List, Record) for each in values)
+        if has_items and self.users_site(joins.MIXED_ITEMS) in self.findings.on_heap:
+            from burnish.specialize import mixtures
+
+            return self.all_cases(values, lambda given: mixtures.by_dtype(self, given, partial(go, given)))
         return go(values) if target.takes_unions else self.all_cases(values, go)
 
     def _for_each_axis(self, axis: Abstract, rank: int, action: Callable[[Abstract], Abstract]) -> Abstract:

@@ -87,13 +87,19 @@ def keep_alive(cx: Inputs, handle: Abstract) -> None:
 
 
 def call(
-    cx: Inputs, name: str, function: Callable[..., Any], arguments: Sequence[Abstract], gives: Any, types: list[Type]
+    cx: Inputs,
+    name: str,
+    function: Callable[..., Any],
+    arguments: Sequence[Abstract],
+    gives: Any,
+    types: list[Type],
+    effects: type[host.HostCall] = host.HostCall,
 ) -> host.HostCall:
     if not cx.context.target.numpy:
         cx.refuse(f"`{name}` needs Python at run time")
     operands: list[Value] = []
     takes = cx.export(tuple_of(arguments), operands, [])
-    cx.insert(op := host.HostCall(operands, cx.host(function, name), takes, gives, 0, 0, types=types))
+    cx.insert(op := effects(operands, cx.host(function, name), takes, gives, 0, 0, types=types))
     return op
 
 
@@ -120,11 +126,17 @@ def received(cx: Inputs, kind: type[Handle], address: Value, owner: Value) -> Re
     return Record(kind, (python_int(address), views.array_over(cx, owner, BYTE, True)))
 
 
-def make(cx: Inputs, kind: type, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Record:
+def make(
+    cx: Inputs,
+    kind: type,
+    function: Callable[..., Any],
+    arguments: Sequence[Abstract],
+    effects: type[host.HostCall] = host.HostCall,
+) -> Record:
     """Have CPython make an object of this type."""
     forms, types = handle_form(cx)
     gives = ("tuple", cx.host(tuple, "tuple"), *forms)
-    op = call(cx, kind.__name__, partial(_made, function), arguments, gives, types)
+    op = call(cx, kind.__name__, partial(_made, function), arguments, gives, types, effects)
     return received(cx, handle_kind(kind), *op.results)
 
 

@@ -58,7 +58,7 @@ _HARMLESS_METHODS = {
 
 
 _HEAP_TYPE = 1 << 9
-_PROTOCOLS = ("__array__", "__array_ufunc__", "__bool__", "__call__", "__getattr__", "__index__", "__len__")
+_PROTOCOLS = ("__array__", "__array_ufunc__", "__bool__", "__getattr__", "__index__")
 
 
 def is_plain_class(kind: type) -> bool:
@@ -124,8 +124,8 @@ class Inputs(Results):
             self.location = places[position]
             values.append(self.observe(boundary.Argument(position), value))
         self._is_taking_arguments = False
-        mine = _types(self.signature.inputs)
-        variants = sum(_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
+        mine = expected_types(self.signature.inputs)
+        variants = sum(expected_types(other.inputs)[: len(mine)] == mine for other in self.earlier)
         self.speculate = variants < MAX_SPECULATIVE_VARIANTS and self.context.enabled("guard-sizes")
         self.signature.is_widened |= variants >= MAX_SPECULATIVE_VARIANTS
         for value, example in zip(values, arguments):
@@ -231,7 +231,7 @@ class Inputs(Results):
             if taken := callables.observe(self, source, value):
                 return taken
         is_passed = isinstance(source, boundary.Argument | boundary.Item | boundary.Value | boundary.Field)
-        if is_passed and is_plain_class(type(value)):
+        if is_passed and is_plain_class(type(value)) and not callable(value):
             inputs.append(Input(source, boundary.InstanceOf(type(value))))
             return Instance(value, len(inputs) - 1)
         if type(value) in (str, bytes, int, range) or isinstance(value, np.dtype):
@@ -298,6 +298,6 @@ def is_immutable(value: Any) -> bool:
     )
 
 
-def _types(inputs: Sequence[Input]) -> list[Any]:
+def expected_types(inputs: Sequence[Input]) -> list[Any]:
     """What the arguments were expected to be, leaving out objects that may not compare."""
     return [id(each.expected.value) if isinstance(each.expected, boundary.Same) else each.expected for each in inputs]

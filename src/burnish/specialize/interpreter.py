@@ -39,6 +39,7 @@ from burnish.specialize.values import (
     ParallelRange,
     Record,
     Scalar,
+    Tracked,
     Union,
     python_bool,
     tuple_of,
@@ -149,7 +150,16 @@ class Interpreter(Calls):
                 frame.forget_narrowing(narrowed)
 
     def site(self, *tags: Hashable) -> Site:
-        places, frame = [], self.frame
+        return self._site_in(self.frame, tags)
+
+    def users_site(self, *tags: Hashable) -> Site:
+        frame = self.frame
+        while frame is not NO_FRAME and frame.in_library:
+            frame = frame.outer
+        return self._site_in(frame, tags)
+
+    def _site_in(self, frame: Frame, tags: Sequence[Hashable]) -> Site:
+        places = []
         while frame is not NO_FRAME:
             places.append(frame.place)
             frame = frame.outer
@@ -269,6 +279,20 @@ class Interpreter(Calls):
         return unpacked.items
 
     def on_call(self, op: py.Call, callee: Abstract, *values: Abstract) -> Abstract:
+        result = self._spread_call(op, callee, values[0]) if op.names == ("*",) else NONE
+        result = self._listed_call(op, callee, values) if result is NONE else result
+        if type(result) is Iterator and not self.frame.in_library:
+            resuming.note_uses(self, op.result, result)
+        return result
+
+    def _spread_call(self, op: py.Call, callee: Abstract, items: Abstract) -> Abstract:
+        """`callee(*items)` for any number of them, or `NONE` if they are to be listed."""
+        if self.frame.in_library or isinstance(items, Record | Tracked) or not isinstance(callee, Constant):
+            return NONE
+        is_unpacked = all(type(user) is py.Unpack for user in op.result.users)
+        return self.call(Constant("<spread>"), [callee, items, self.lift(is_unpacked)])
+
+    def _listed_call(self, op: py.Call, callee: Abstract, values: Sequence[Abstract]) -> Abstract:
         arguments: list[Abstract] = []
         keywords: dict[str, Abstract] = {}
         for name, value in zip(op.names, values):
@@ -279,10 +303,7 @@ class Interpreter(Calls):
                 if keyword in keywords:
                     self.fail(TypeError, f"got multiple values for keyword argument '{keyword}'")
                 keywords[keyword] = item
-        result = self.call(callee, arguments, keywords)
-        if type(result) is Iterator and not self.frame.in_library:
-            resuming.note_uses(self, op.result, result)
-        return result
+        return self.call(callee, arguments, keywords)
 
     def on_make_function(self, op: py.MakeFunction, *defaults: Abstract) -> Abstract:
         routine = self.frame.routine.nested[op.position]

@@ -6,6 +6,7 @@ A *mould* says what all the objects that meet have in common. The rest goes thro
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NoReturn
 
 from burnish.declaring import NamedTuple
 from burnish.dialects import heap
@@ -13,7 +14,7 @@ from burnish.dialects.buffers import DENSE, ROWS, STRIDED, BufferType, Shaped
 from burnish.errors import UnsupportedError
 from burnish.ir import FloatType, Type, Value, i1, i64
 from burnish.specialize import views
-from burnish.specialize.families import Family, NeedsHeap
+from burnish.specialize.families import Family, NeedsHeap, Site
 from burnish.specialize.numbers import cast_part
 from burnish.specialize.speculation import Speculator
 from burnish.specialize.values import (
@@ -38,6 +39,16 @@ from burnish.specialize.values import (
 MAX_OPTIONS = 12
 MAX_NESTED_UNIONS = 4
 PACKINGS = (DENSE, ROWS, STRIDED)
+GROWING_TEXT: Site = (str,)  # Once this is found, CPython makes each string at once.
+MIXED_ITEMS = "mixed items"  # Tags the site of a call that makes an array of numbers whose types vary.
+
+
+class NeedsAnotherWay(NeedsHeap):
+    """What a site names is to be compiled in a costlier way. If it already is, the `refusal` stands."""
+
+    def __init__(self, site: Site, refusal: UnsupportedError) -> None:
+        super().__init__([site])
+        self.refusal = refusal
 
 
 class Fixed:
@@ -174,10 +185,24 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
     if len(joined) > MAX_OPTIONS:
         if tracked := tracked_in(tuple(joined)):
             raise NeedsHeap(each.cell.site for each in tracked)
-        raise UnsupportedError(f"a value here can be any of more than {MAX_OPTIONS} types", build.location)
+        _refuse_types(build, joined, f"a value here can be any of more than {MAX_OPTIONS} types")
     if len(joined) > 1 and _union_depth(joined) > MAX_NESTED_UNIONS:
-        raise UnsupportedError("tuples that nest deeper and deeper cannot be compiled", build.location, "use a list")
+        _refuse_types(build, joined, "tuples that nest deeper and deeper cannot be compiled", "use a list")
     return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
+
+
+def _refuse_types(build: Speculator, moulds: Sequence[Mould], reason: str, help: str | None = None) -> NoReturn:
+    """Strings have a type for each way of putting them together, unless CPython makes them."""
+    refusal = UnsupportedError(reason, build.location, help)
+    if build.context.target.numpy and any(map(_is_text, within(tuple(moulds)))):
+        raise NeedsAnotherWay(GROWING_TEXT, refusal)
+    raise refusal
+
+
+def _is_text(mould: Mould) -> bool:
+    if isinstance(mould, RecordMould):
+        return getattr(mould.kind, "stands_for", None) is str
+    return isinstance(mould, Fixed) and isinstance(mould.value, Constant) and type(mould.value.value) is str
 
 
 def _union_depth(moulds: Sequence[Mould]) -> int:

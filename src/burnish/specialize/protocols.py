@@ -66,6 +66,7 @@ class UnknownLength(UnsupportedError):
 class Protocols(Inputs):
     collecting = False  # Whether a generator is being run to make a tuple or a list.
     holds_signals = False  # Whether a `try` has been met that has to see what a signal handler raises.
+    is_strict = True  # Whether a refusal is an error, where otherwise CPython would run the function.
     copies = 1  # How many times the loops that are being written out will repeat the op at hand.
     find: Callable[[Hashable], Implementation | None]
     harmless_calls: set[str]  # Host functions that are taken not to raise, and that a second run makes up for.
@@ -194,7 +195,11 @@ class Protocols(Inputs):
         """The result of a special method, or None if the library has none for this type."""
         if isinstance(receiver, Instance) or is_object(receiver):
             own = getattr_static(receiver.python_type, name, None)
-            return self.call(self.attribute(receiver, name), arguments) if isinstance(own, FunctionType) else None
+            result = self.call(self.attribute(receiver, name), arguments) if isinstance(own, FunctionType) else None
+            if result is None or name != "__len__":
+                return result
+            self.expect("ge", length := self.as_index(result), 0, ValueError, "__len__() should return >= 0")
+            return python_int(length)
         found = hasattr(receiver.python_type, name) and self._find_method(receiver, name)
         return self.invoke(found, [receiver, *arguments], {}) if found else None
 

@@ -126,6 +126,7 @@ def specialize(
     observe: routines.Observer | None = None,
     kind: type[Specializer] = Specializer,
     findings: Findings | None = None,
+    strict: bool = True,
 ) -> Specializer:
     """Add the typed function for one call to the context's module. `arguments` ends with the `keywords`' values.
 
@@ -137,7 +138,7 @@ def specialize(
     for restarts in range(MAX_RESTARTS):
         findings.restarts = restarts
         specializer = kind(function.__name__, context, find, earlier)
-        specializer.findings = findings
+        specializer.findings, specializer.is_strict = findings, strict
         context.module.add(specializer.function)
         try:
             specializer.specialize_call(function, arguments, keywords, observe)
@@ -145,6 +146,8 @@ def specialize(
                 return specializer
         except NeedsHeap as needed:
             if findings.on_heap.issuperset(needed.sites):
+                if isinstance(needed, joins.NeedsAnotherWay):
+                    raise needed.refusal from None
                 raise UnsupportedError("a container here cannot be compiled", specializer.location) from None
             findings.on_heap.update(needed.sites)
         except Restart:

@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from burnish.dialects import host
 from burnish.ir import Value
+from burnish.passes.simplifier import Kind
 from burnish.specialize import handles
 from burnish.specialize.inputs import is_immutable
+from burnish.specialize.joins import GROWING_TEXT
 from burnish.specialize.values import Abstract, Constant, Record, Scalar, StandIn, Union
 
 if TYPE_CHECKING:
@@ -52,9 +55,22 @@ def is_settled(value: Abstract) -> bool:
 
 def spelled(cx: Protocols, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Abstract:
     """The string `function(*arguments)`. It is made late or never, so that call must not be able to fail."""
+    if GROWING_TEXT in cx.findings.on_heap:
+        return made_at_once(cx, function, arguments)
     if all(map(is_settled, arguments)):
         return Record(_kind_for(function), tuple(arguments))
     return cx.defer(str, function, arguments)
+
+
+def made_at_once(cx: Protocols, function: Callable[..., Any], arguments: Sequence[Abstract]) -> Abstract:
+    """The same string as an object of CPython's. That costs a call, but has one type whatever it was made from."""
+    return handles.make(cx, str, function, arguments, host.HostCompute)
+
+
+def leave_loops_to_cpython(cx: Protocols, what: str) -> None:
+    """For a step that takes several calls into Python, where CPython itself would take a tenth of the time."""
+    if not cx.is_strict and any(scope.kind is Kind.LOOP for scope in cx.scopes):
+        cx.refuse(f"{what} in a loop is quicker in CPython", "use numbers, or `strict=True` to compile it even so")
 
 
 def escaped(text: str) -> str:

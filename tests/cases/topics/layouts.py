@@ -148,3 +148,22 @@ def reinterpret_bits(a):
     first = a[-1]
     bits[-1] ^= np.uint64(1) << np.uint64(63)
     return first, a[-1], bits
+
+
+@case(*[lambda k=k: (np.ones((3, 4, 5), order="F"), k) for k in (2, 0, 1)])
+def reduction_of_an_empty_temporary(a, k):
+    return (a[:k] * 2).sum(0), (a[:k] > 0).any(0), a[:k].sum(0)
+
+
+@case(lambda: (np.ones((3, 4, 5), order="F"),), lambda: (np.ones((0, 4, 5), order="F"),))
+def reduction_of_an_empty_argument(a):
+    return a.prod(0)
+
+
+@case(lambda: (np.ones((2, 4)), 3), lambda: (np.ones((2, 2)), 2))
+def shapes_edited_as_lists(a, bits):
+    shape = list(a.shape)
+    shape.insert(0, shape.pop() + 1)
+    shape.reverse()
+    del shape[0]
+    return np.zeros(shape), a.reshape([2] * bits)

@@ -1,6 +1,6 @@
 """Instances that compiled code makes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from cases import case_of
@@ -159,3 +159,36 @@ def methods_of_a_base_class(a):
     for x in a:
         total.add(x)
     return total.mean, total.n
+
+
+class Scale:
+    def __init__(self, weight):
+        self.weight, self.seen = weight, None
+
+    def __call__(self, x):
+        self.seen = x
+        return x * self.weight
+
+    def __len__(self):
+        return len(self.weight) - 1
+
+
+@case_of(np.arange(3.0), np.ones(1), np.zeros(0))
+def callable_with_a_length(a):
+    layer = Scale(a)
+    for step in range(len(a) + 2):
+        if step:
+            layer.weight = layer.weight - layer.seen
+        a = layer(a)
+    return a, len(layer), bool(layer)
+
+
+@dataclass(frozen=True)
+class Settings:
+    step: float = 0.1
+    count: int = 2
+
+
+@case_of((Settings(), 3))
+def replaced_fields(settings, count):
+    return replace(settings, count=count), replace(replace(settings), step=settings.step / 2).step

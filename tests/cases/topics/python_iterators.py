@@ -322,3 +322,15 @@ def captures(n):
 def inner_sees_rebinding(n):
     g = captures(n)
     return [next(g) for _ in range(n + 2)]
+
+
+@case_of(np.arange(40.0), np.ones(1), np.zeros(2))
+def unzip_pairs(a):
+    positions, values = zip(*((i, v) for i, v in enumerate(a) if v > 0))
+    return a[list(positions)], np.array(values), positions
+
+
+@case_of(40, 1, 0)
+def rows_of_any_number(n):
+    rows = [list(range(i, i + 2 + i % 3)) for i in range(n)]
+    return list(zip(*rows)), list(itertools.chain(*rows)), list(zip(*np.ones((n, 2))))

@@ -142,3 +142,24 @@ def zero_messages(z, x):
         return x % z
     except ZeroDivisionError as e:
         return str(e)
+
+
+@case_of(np.array([1.0, -2.0, 3.0]), np.zeros(0))
+def string_that_grows(a):
+    signs, dashes = "", "|"
+    for v in a:
+        signs += "+" if v > 0 else "-"
+        dashes = dashes + "-"
+    return signs, dashes, len(signs), signs[::-1], signs.count("+-")
+
+
+@case_of(np.arange(20.0), np.zeros(1))
+def keys_made_at_run_time(a):
+    named = {f"x{i % 7}": v for i, v in enumerate(a)}
+    named["x1"] = 5
+    return named, named.get("x2"), {str(int(v) // 5) for v in a}, named["x3"]
+
+
+@case_of(np.arange(20.0), np.zeros(0))
+def join_of_any_length(a):
+    return ",".join(f"{v:.1f}" for v in a), " ".join(map(str, range(len(a))))

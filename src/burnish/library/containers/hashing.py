@@ -14,7 +14,7 @@ from burnish.library.intrinsics import lookup, to_bits
 from burnish.specialize import Specializer, handles
 from burnish.specialize.inputs import is_immutable
 from burnish.specialize.registry import primitive
-from burnish.specialize.texts import Character
+from burnish.specialize.texts import Character, leave_loops_to_cpython
 from burnish.specialize.values import Abstract, Constant, Record, Scalar
 
 MODULUS, BITS = sys.hash_info.modulus, sys.hash_info.modulus.bit_length()
@@ -41,6 +41,11 @@ def _hash_of(cx: Specializer, value: Abstract) -> Abstract:
     if isinstance(value, Record) and value.kind is Character:
         cx.signature.is_salted = True
         return cx.result_of(_of_character, *value.items)
+    if kind is str:
+        from burnish.library.strings import by_cpython
+
+        leave_loops_to_cpython(cx, "hashing a new string")
+        return by_cpython(cx, hash, int, value)
     if issubclass(kind, tuple) or kind is frozenset:
         return cx.result_of(_of_frozenset if kind is frozenset else _of_tuple, value)
     if kind.__hash__ is None:
