@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from differential import compare_outcomes, observe
+from differential import check, compare_outcomes, observe
 
 from burnish.backends import tape
 from burnish.loops import lane_costs
@@ -67,3 +68,23 @@ def test_an_argument_with_gaps_is_read_no_further_than_its_last_item(agrees, dty
         return spaced, np.flip(spaced).copy()
 
     assert "vectorize" in agrees(sums_and_matches, make).optimizer
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.bool_, np.complex128])
+def test_code_for_one_stride_is_not_used_for_another(dtype):
+    def spaced(step):
+        memory = (np.arange(1000) % 7).astype(dtype)
+        packed = np.zeros(90, [("tag", "u1"), ("item", dtype)])  # Its stride is no multiple of an item.
+        packed["item"] = memory[:90]
+        return memory[::step][:90] if step else packed["item"], memory[3:93].copy()
+
+    check(sums_and_matches, *(partial(spaced, step) for step in (2, 3, 7, -1, 0, 2)))
+
+
+def so_far(a):
+    return np.logical_or.accumulate(a), np.minimum.accumulate(~a), np.cumsum(a * 3, dtype=bool)
+
+
+@pytest.mark.parametrize("first", [0, 37, 99])
+def test_running_truths_are_found_in_lanes(agrees, first):
+    assert "vectorize" in agrees(so_far, lambda: (np.arange(70) == first,)).optimizer

@@ -10,7 +10,7 @@ import numpy as np
 
 from burnish.library import advanced_indexing, nests
 from burnish.library.attributes import methods
-from burnish.library.blocks import along, axis_index, known, replaced, unchecked
+from burnish.library.blocks import along, axis_index, flat, known, replaced, unchecked
 from burnish.library.coercion import as_array, as_axis
 from burnish.library.elements import element
 from burnish.library.powers import require_no_negative_power
@@ -22,6 +22,10 @@ from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import MethodOf, implements, intrinsic, primitive
 from burnish.specialize.values import INT, NONE, Abstract, Array, Constant, DType, Scalar, is_none, is_tuple
 
+# What these do to truths. Vector lanes can work out a running extreme of integers together.
+_AS_EXTREMES = dict.fromkeys(("maximum", "logical_or", "bitwise_or", "add"), "maximum")
+_AS_EXTREMES |= dict.fromkeys(("minimum", "logical_and", "bitwise_and", "multiply"), "minimum")
+
 
 def _scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DType) -> Array:
     """Each item is the ufunc of the one before it on `axis` and the input, strictly in order."""
@@ -29,6 +33,9 @@ def _scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DTyp
     result = nests.allocate(cx, array.shape, order, dtype)
     zero = cx.constant(0)
     outer, inner = order[: order.index(axis)], order[order.index(axis) + 1 :]
+    name, carried = ufunc.__name__, dtype
+    if dtype.kind == "b" and not inner and name in _AS_EXTREMES:
+        name, carried = _AS_EXTREMES[name], np.dtype(np.int32)
 
     def line(fixed: nests.Indices) -> None:
         def at(position: Any, rest: nests.Indices = ()) -> list[Any]:
@@ -37,9 +44,9 @@ def _scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DTyp
 
         def put(position: Any, previous: Callable[[nests.Indices], Scalar] | None) -> None:
             def one(rest: nests.Indices) -> None:
-                item = cast(cx, views.load(cx, array, at(position, rest)), dtype)
-                item = element(cx, ufunc.__name__, previous(rest), item) if previous else item
-                views.store(cx, result, at(position, rest), item)
+                item = cast(cx, cast(cx, views.load(cx, array, at(position, rest)), dtype), carried)
+                item = element(cx, name, previous(rest), item) if previous else item
+                views.store(cx, result, at(position, rest), cast(cx, item, dtype))
                 if not inner:
                     cx.state[running] = item
 
@@ -51,7 +58,7 @@ def _scan(cx: Specializer, ufunc: np.ufunc, array: Array, axis: int, dtype: DTyp
         def step(position: Any) -> None:
             put(position, partial(previous, position))
 
-        running = cx.new_cell(number(cx, 0, dtype))
+        running = cx.new_cell(number(cx, 0, carried))
         put(zero, None)
         cx.loop((1, array.shape[axis]), step, {running: ()})
 
@@ -99,7 +106,7 @@ def _cumulative(ufunc: np.ufunc) -> Callable[..., Abstract]:
             cx.fail(TypeError, "'tuple' object cannot be interpreted as an integer")
         a = as_array(cx, a)
         if is_none(axis) or not a.rank:
-            a, axis = cx.use(np.ravel, a), cx.lift(0) if is_none(axis) else axis
+            a, axis = cx.use(flat, a), cx.lift(0) if is_none(axis) else axis
         return accumulate(cx, Constant(ufunc), a, axis, dtype, out)
 
     return function
