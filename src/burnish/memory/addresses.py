@@ -31,9 +31,16 @@ class Descriptor(NamedTuple):
 
 
 def lower_buffers(function: FunctionDefinition, context: PassContext, plan: MemoryPlan) -> None:
-    if plan.zones or any(isinstance(op, host.HostCall | heap.Pack) for op in function.walk()):
+    if plan.zones or any(map(_needs_lowering, function.walk())):
         _Lowering(function, context, plan).rebuild()
     list_roots(function)
+
+
+def _needs_lowering(op: Op) -> bool:
+    """Even in a function that touches no array."""
+    if isinstance(op, Undefined):
+        return isinstance(op.result.type, BufferType)
+    return isinstance(op, host.HostCall | heap.Pack)
 
 
 class _Lowering(Rebuilder):
