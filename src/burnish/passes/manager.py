@@ -34,7 +34,7 @@ class PassContext:
     prepared: dict[Any, tuple[Any, list[Fired]]] = field(default_factory=dict)
     changes: int = 0
     _analyses: dict[tuple[Any, Any], Any] = field(default_factory=dict)
-    _declined: set[Decline] = field(default_factory=set)
+    _declined: dict[Decline, int] = field(default_factory=dict)  # Where in the trace each was put.
     _is_sharing: bool = False
 
     def enabled(self, keyword: str) -> bool:
@@ -57,9 +57,11 @@ class PassContext:
 
     def declined(self, keyword: str, where: Op | Location, code: str, reason: str | Reason) -> None:
         decline = Decline(self.trace.backend, keyword, reason, _location(where), code)
-        if decline not in self._declined or decline not in self.trace.declines:  # The trace can be cut back.
-            self._declined.add(decline)
-            self.trace.declines.append(decline)
+        declines, at = self.trace.declines, self._declined.get(decline)
+        # The trace can be cut back. A search is the last resort, as one for each loop would take quadratic time.
+        if at is None or (decline not in declines[at : at + 1] and decline not in declines):
+            self._declined[decline] = len(declines)
+            declines.append(decline)
 
     def analysis(self, compute: Callable[[Any], Analysis], subject: Any) -> Analysis:
         """`compute(subject)`, remembered until a pass ends that changed something and does not preserve it."""
