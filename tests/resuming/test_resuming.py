@@ -342,3 +342,47 @@ def test_a_loop_that_may_resume_is_still_vectorized_and_copies_nothing():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < large.nbytes // 100
+
+
+PAYLOADS = [
+    lambda a, k: a[::2],
+    lambda a, k: a * 2,
+    lambda a, k: [at for at in range(len(a))],  # noqa: C416
+    lambda a, k: [a for _ in range(len(a))],
+    lambda a, k: a if k > 3 else None,
+    lambda a, k: str(k),
+    lambda a, k: a[k] * 1j,
+]
+
+
+@BACKENDS
+@pytest.mark.parametrize("payload", PAYLOADS)
+def test_the_result_of_a_return_that_was_not_taken_is_not_handed_over(payload, backend):
+    def may_return_early(a, counts, n, k):
+        x = 2**58 + k
+        if n % 3 == 1:
+            counts[:2] += 1
+            if k > 1:
+                return x, payload(a, k)
+        for _ in range(n):
+            x = (x ^ n) * 4
+        counts[2] = x % 1000
+        return ()
+
+    cases = [(np.arange(10.0), np.zeros(3, int), n, k) for n, k in ((17, 0), (16, 0), (16, 2))]
+    assert finished_by(may_return_early, *cases, backend=backend) == {"tape"}
+
+
+@BACKENDS
+def test_the_result_of_a_step_that_has_raised_is_not_handed_over(backend):
+    def goes_on(a, counts, n):
+        x, found = 2**58, [0]
+        try:
+            found = [0] * int(np.random.default_rng(0).integers(n, 5))
+        except ValueError:
+            counts[0] += 1
+        for _ in range(n):
+            x = (x ^ n) * 4
+        return x, found
+
+    assert finished_by(goes_on, (np.arange(10.0), np.zeros(3, int), 17), backend=backend) == {"tape"}

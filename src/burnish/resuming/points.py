@@ -66,6 +66,7 @@ class Resumable(Specializer):
         self._running: list[_Running | None] = []  # None for a frame in which the tape cannot go on.
         self._writes = 0
         self._covered: dict[Block | None, int] = {}  # For a block of untyped ops, the count at its latest point.
+        self._uncovered: set[Op] = set()  # Branches that have left it to their arms to make a point.
         self.live_at, self._can_run = cache(_live_at), cache(meanings.can_run)
         self.reach = self._reach
         super().__init__(*arguments)
@@ -96,8 +97,15 @@ class Resumable(Specializer):
             return
         running.frame, running.op = self.frame, op
         if op.prev is None:
-            self._covered[block] = -1 if isinstance(op.parent_op, flow.Loop) else self._writes
-        if self._covered[block] != self._writes and not isinstance(op.parent_op, py.Attempt):
+            starts_bare = isinstance(op.parent_op, flow.Loop) or op.parent_op in self._uncovered
+            self._covered[block] = -1 if starts_bare else self._writes
+        self._uncovered.discard(op)
+        if self._covered[block] == self._writes or isinstance(op.parent_op, py.Attempt):
+            return
+        if not op.name.startswith("py."):
+            # A jump may be pending here, and then what is meant for its other targets is undefined.
+            self._uncovered.add(op)
+        else:
             try:
                 self.insert(_Handover(self).point([each for each in self._running if each]))
                 self._covered[block] = self._writes
