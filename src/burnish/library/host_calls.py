@@ -10,11 +10,12 @@ import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from burnish.boundary import Form, HostFunction
+from burnish.declaring import NamedTuple
 from burnish.dialects import buffers, host
 from burnish.ir import Type, Value, i1
 from burnish.library.coercion import supported

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from burnish.backends.cores import start_elsewhere, thread_count
+from burnish.backends.cores import compiling_threads, start_elsewhere
 from burnish.backends.native import layouts, machine
 from burnish.backends.native.support import checking, loader
 from burnish.backends.native.support.loader import c_function, immortal
@@ -123,8 +123,11 @@ def warming_up() -> Iterator[None]:
         yield
         return
     checking.require_known_layouts()
-    needed, interval = threading.Event(), sys.getswitchinterval()
-    helper = threading.Thread(target=_warm_up, args=(needed,), name="burnish start-up")
+    needed, interval, has_pool = threading.Event(), sys.getswitchinterval(), compiling_threads() > 1
+    # Passing the GIL to and fro at each read of a file would cost more than the reading.
+    for unit in (UNIT, _pool().UNIT) if has_pool else (UNIT,):
+        loader.prepare(unit)
+    helper = threading.Thread(target=_warm_up, args=(needed, has_pool), name="burnish start-up")
     # After each of its calls into LLVM the helper waits for the GIL, which the compiler would keep for 5 ms.
     sys.setswitchinterval(min(interval, WARM_UP_SWITCH_SECONDS))
     try:
@@ -141,12 +144,12 @@ def warming_up() -> Iterator[None]:
         sys.setswitchinterval(interval + 1e-9)  # CPython rounds down to microseconds.
 
 
-def _warm_up(needed: threading.Event) -> None:
+def _warm_up(needed: threading.Event, has_pool: bool) -> None:
     """If there is time to spare, it goes on to the pool's code. An error will come again when the caller asks."""
     with suppress(Exception):
         machine.warm_up()
         functions()
-        if not needed.is_set() and thread_count() > 1:
+        if has_pool and not needed.is_set():
             _pool().functions()
 
 
