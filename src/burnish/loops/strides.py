@@ -210,7 +210,7 @@ class Strides:
         if is_plain(layout):
             is_row = step == 1 and axis == layout.order[-2] and not last.terms and 0 <= last.constant < size
             self.plan.woven[op] = Weave(step * size, last.constant if is_row else None)
-        elif op.results:
+        elif op.results and not (layout.parts > 1 and self.plan.reductions):  # That gain is too slight for short sums.
             self.plan.woven[op] = Weave(step * size * layout.parts)
 
     def _pack(self, op: Access) -> None:
