@@ -229,7 +229,9 @@ def _compile(
         started = perf_counter()
 
     def specialized(kind: type[Specializer], findings: Findings | None = None) -> tuple[Specializer, Pipeline]:
-        specializer = specialize(function, arguments, keywords, context, library.find, earlier, record, kind, findings)
+        specializer = specialize(
+            function, arguments, keywords, context, library.find, earlier, record, kind, findings, strict
+        )
         if observe:
             observe("specialized", "specialize", context.module)
         if dce(specializer.function, context) and observe:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from differential import assert_same, compare_outcomes, observe
-from fuzz import kernels, lanes, ordered, overflows, products, programs, puzzles, solvers
+from fuzz import keepers, kernels, lanes, ordered, overflows, pranges, products, programs, puzzles, solvers
 from fuzz.inputs import arguments, calls_for
 from fuzz.scales import scaled_down
 
@@ -35,6 +35,8 @@ GENERATORS = (
     products.generate,
     lanes.generate,
     solvers.generate,
+    pranges.generate,
+    keepers.generate,
 )
 OPTIONAL = [name for name, keyword in KEYWORDS.items() if keyword.stage == OPTIMIZER and not keyword.required]
 
@@ -81,7 +83,7 @@ def trial_for(seed, backend="native"):
 def load(source):
     name = f"<fuzz {hash(source):x}>"
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-    space = {"np": np, "math": math, "__name__": "fuzzed"}
+    space = {"np": np, "math": math, "prange": burnish.prange, "__name__": "fuzzed"}
     exec(compile(source, name, "exec"), space)
     return space["f"]
 

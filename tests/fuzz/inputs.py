@@ -85,7 +85,8 @@ def arguments(program, call):
         if key not in blocks:
             blocks[key] = _items(numbers, parameter, room, call)
         start = MARGIN + rng.choice([0, 0, 0, 1, -1, 3, 8])
-        arrays.append(_laid_out(blocks[key][start:], shape, parameter.layout))
+        array = _laid_out(blocks[key][start:], shape, parameter.layout)
+        arrays.append({"": array, "items": [array], "table": {1: array}}[parameter.holder])
     return (*arrays, call.n, call.m, call.k, rng.choice([0.0, 0.75, -1.3, 2.0])), list(blocks.values())
 
 

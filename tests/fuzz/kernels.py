@@ -3,10 +3,8 @@
 Most of a general program is declined for some plain reason. Here the dependence tests are what decides.
 """
 
-import random
-
 import numpy as np
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 MARGIN = 3  # Loops and slices keep this far from the ends, so that a subscript can be moved.
 
@@ -15,10 +13,9 @@ def generate(seed):
     return _Kernel(seed).program()
 
 
-class _Kernel:
+class _Kernel(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.dims = self.pick(["n", "n", "nm", "nm", "nn", "nm3"])
         self.dtype = self.pick(["f8", "f8", "f4", "i8", "i8", "i4", "u1"])
         self.arrays = self.pick(["a", "ab", "ab", "abc"])
@@ -29,15 +26,15 @@ class _Kernel:
         layout = self.pick("CCCCFP")
         parameters = tuple(Parameter(name, self.dtype, self.dims, layout) for name in self.arrays)
         start = Statement(f"s = t = np.{np.dtype(self.dtype).name}(1)"), Statement("at = 0")
-        if self.random.random() < 0.55:
+        if self.chance(0.55):
             body = self.loops({})
         else:
             body = tuple(self.array_statement({}) for _ in range(self.random.randint(1, 4)))
-        results = ("s", "t", "at", *(name for name in self.values if self.random.random() < 0.5))
+        results = ("s", "t", "at", *(name for name in self.values if self.chance(0.5)))
         return Program(self.seed, parameters, (*start, *body), results, frozenset(self.work))
 
     def shift(self):
-        return self.pick([-3, -2, -1, -1, 1, 1, 2, 3]) if self.random.random() < self.shifty else 0
+        return self.pick([-3, -2, -1, -1, 1, 1, 2, 3]) if self.chance(self.shifty) else 0
 
     def subscript(self, axis, counters):
         """`counters` has the name of the loop over each axis, where there is one."""
@@ -72,14 +69,14 @@ class _Kernel:
         self.work.add(("".join(self.dims[each] for each in inner), ""))
         body = [self.statement(inner) for _ in range(self.pick([0, 0, 1] if len(free) > 1 else [1, 1, 2, 3]))]
         if len(free) > 1:
-            nested = self.loops(inner) if self.random.random() < 0.7 else [self.array_statement(inner) for _ in "12"]
+            nested = self.loops(inner) if self.chance(0.7) else [self.array_statement(inner) for _ in "12"]
             at = self.random.randint(0, len(body))
             body[at:at] = nested
         return (Statement(f"for {inner[axis]} in range({'3' if dim == '3' else self.pick(ranges)}):", tuple(body)),)
 
     def statement(self, counters):
         def leaf():
-            return self.pick("st") if self.random.random() < 0.05 else self.item(counters)
+            return self.pick("st") if self.chance(0.05) else self.item(counters)
 
         roll, name = self.random.random(), self.pick("st")
         if roll < 0.2:
@@ -109,7 +106,7 @@ class _Kernel:
 
     def array_statement(self, counters):
         def leaf():
-            named = self.values and not counters and self.random.random() < 0.4
+            named = self.values and not counters and self.chance(0.4)
             text, roll = self.pick(self.values) if named else self.window(counters), self.random.random()
             if roll < 0.25:
                 axis = self.pick([0, -1, -1, None])

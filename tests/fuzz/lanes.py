@@ -1,9 +1,7 @@
 """Random loops for the vectorizer's harder cases: searches, records, uneven inner loops, edges and short rows."""
 
-import random
-
 import numpy as np
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 WHILE_LOOPS = [
     ("0", "i < n", 1),
@@ -18,10 +16,9 @@ def generate(seed):
     return _Loop(seed).program()
 
 
-class _Loop:
+class _Loop(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.dtype = self.pick(["f8", "f8", "f8", "f4", "i8", "i8", "i4", "u1"])
         self.width = self.pick("234")
         self.work = {("", "nm"), ("n", "")}
@@ -34,16 +31,16 @@ class _Loop:
         start = [f"s = t = {one}", f"at = {self.pick('001')}", "seen = []", "u = np.zeros_like(b)"]
         bounds = self.pick(["n"] * 4 + ["1, n", "1, n - 1", "k, n", "n - 1, -1, -1", "n // 2"])
         loop = Statement(f"for i in range({bounds}):", self.block(["a[i]"], 0))
-        if self.random.random() < 0.2 and "continue" not in "".join(loop.lines("")):
+        if self.chance(0.2) and "continue" not in "".join(loop.lines("")):
             first, test, step = self.pick(WHILE_LOOPS)
             start.append(f"i = {first}")
             loop = Statement(
                 f"while {test}{self.pick(['', '', ' and a[i] < 3.9'])}:", (*loop.body, Statement(f"i += {step}"))
             )
             loop = Statement("if n >= 0:", (loop, Statement("at += i")))
-        elif self.random.random() < 0.3:
+        elif self.chance(0.3):
             loop = self.pick([self.sweep, self.pairs, self.scratch, self.updates])()
-        if self.random.random() < 0.15:
+        if self.chance(0.15):
             loop = Statement("for r in range(k + 1):", (loop,))
             self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
         parameters = (*arrays, Parameter("ix", "i8", "n", "C", "n"))
@@ -108,7 +105,7 @@ class _Loop:
         return Statement("for i in range(n):", (inner,))
 
     def is_odd(self):
-        return self.random.random() < self.odd
+        return self.chance(self.odd)
 
     def subscript(self, i="i"):
         edges = [f"min(max({i} + k, 0), n - 1)", f"max({i} - 2, 0)", f"({i} + k) % n", f"({i} - 1 if {i} else 1)"]

@@ -1,18 +1,15 @@
 """Random loops with costly free work and a little that must run in order: sums, recurrences, scatters, compaction."""
 
-import random
-
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 
 def generate(seed):
     return _Loop(seed).program()
 
 
-class _Loop:
+class _Loop(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.dtype = self.pick(["f8", "f8", "f8", "f4"])
         self.work = {("", "n"), ("n", "")}
         self.raises = self.random.random() < 0.4  # Whether it has checks that cannot be hoisted.
@@ -30,7 +27,7 @@ class _Loop:
             self.seed,
             (*arrays, *others),
             statements,
-            ("s", "t", "at", "u", "v", "d", *["w"] * (self.random.random() < 0.1)),
+            ("s", "t", "at", "u", "v", "d", *["w"] * (self.chance(0.1))),
             frozenset(self.work),
         )
 
@@ -58,9 +55,9 @@ class _Loop:
     def free(self, names, counters):
         self.count += 1
         name, (x, y) = f"x{self.count}", (names[-1], self.pick(names))
-        if counters == "i" and self.random.random() < 0.25:
+        if counters == "i" and self.chance(0.25):
             yield from self.with_scratch(name, x)
-        elif counters == "i" and self.random.random() < 0.5:
+        elif counters == "i" and self.chance(0.5):
             self.work.add(("nm", ""))
             yield Statement(f"{name} = a[i] + {x}")
             yield Statement("for l in range(m):", (Statement(f"{name} = {name} / (2 + c[i, l] * c[i, l]) + {y}"),))

@@ -1,8 +1,6 @@
 """Random programs whose Python ints outgrow 64 bits, before and after stores, and then reach all kinds of op."""
 
-import random
-
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 PARAMETERS = (Parameter("a", "i8", "n", "C"), Parameter("b", "f8", "m", "S"), Parameter("c", "i8", "nm", "C"))
 HELPER = Statement(
@@ -12,7 +10,7 @@ HELPER = Statement(
 
 
 def generate(seed):
-    writer = _Writer(seed)
+    writer = _Overflows(seed)
     start = [f"x = {writer.large()} + k", f"y = {writer.large()} - n", "f = 0.5", "t = np.zeros(4)", "v = a[::2]"]
     start += [f"{name} = {text}" for name, text in writer.extras.items()]
     statements = (*map(Statement, start), *[HELPER] * writer.has_helper, *writer.block(["k", "n"], 0))
@@ -20,11 +18,10 @@ def generate(seed):
     return Program(seed, PARAMETERS, statements, results, frozenset({("n3", "3"), ("m3", "")}))
 
 
-class _Writer:
+class _Overflows(Writer):
     def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.pick = self.random.choice
-        self.has_helper = self.random.random() < 0.3
+        super().__init__(seed)
+        self.has_helper = self.chance(0.3)
         self.extras = self.pick([{}, {}, {}, {"items": "[1]"}, {"seen": "{}"}, {"pair": "(n, a)"}])
 
     def large(self):
@@ -60,11 +57,11 @@ class _Writer:
             heads += [f"for {i} in range({bounds}):" for bounds in ("n", "n", "m", "n - 1, 0, -2")]
             heads += [f"for {i}, e in enumerate(a):", f"for {i}, e in zip(range(9), reversed(b)):"]
         head, body = self.pick(heads), self.block([*names, i], depth + 1)
-        if self.random.random() < 0.15:
+        if self.chance(0.15):
             return [Statement(f"{i} = 0"), Statement(f"while {i} < 4:", (Statement(f"{i} += 1"), *body))]
         if ", e in" in head:
             body += (Statement("f += float(e)"),)
-        return [Statement(head, body, (Statement(self.growth(names)),) * (self.random.random() < 0.1))]
+        return [Statement(head, body, (Statement(self.growth(names)),) * (self.chance(0.1)))]
 
     def block(self, names, depth):
         statements = []
@@ -75,7 +72,7 @@ class _Writer:
             elif roll > 0.85 and depth < 3:
                 test = self.pick([f"{self.small(names)} > 1", "x > y", "abs(x) > 2**66", f"y % 3 == {self.pick('01')}"])
                 leave = self.pick(["break", "continue", "return x, t"] if looping else ["return y, v"])
-                body = (Statement(leave),) if self.random.random() < 0.3 else self.block(names, depth + 2)
+                body = (Statement(leave),) if self.chance(0.3) else self.block(names, depth + 2)
                 statements.append(Statement(f"if {test}:", body))
             else:
                 statements.append(Statement(self.pick([self.growth, self.effect])(names)))

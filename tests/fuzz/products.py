@@ -3,9 +3,7 @@
 Every item is a small whole number, so each order of the terms gives the same answer.
 """
 
-import random
-
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 SHAPES = {"a": "nm", "b": "nm", "c": "mn", "x": "m", "y": "n"}
 
@@ -14,10 +12,9 @@ def generate(seed):
     return _Products(seed).program()
 
 
-class _Products:
+class _Products(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.dtype = self.pick(["f8", "f8", "f8", "f4", "i8", "i4", "c16"])
         self.values = {}  # The dims of each.
         self.work = {("", "nm")}
@@ -30,7 +27,7 @@ class _Products:
         whole = [f"{name}[...] = np.where({name}.real > 1, 2, ({name}.real > 0) * 1)" for name in written]
         # Adding 0 settles the sign of a zero, which the order of the terms may change.
         ends = [f"{name} += 0" for name in SHAPES if any(each.text.startswith(name) for each in _all(body))]
-        results = tuple(f"{name} + 0" for name in self.values if self.random.random() < 0.8)
+        results = tuple(f"{name} + 0" for name in self.values if self.chance(0.8))
         statements = (*map(Statement, whole), *body, *map(Statement, ends))
         return Program(self.seed, parameters, statements, results, frozenset(self.work))
 
@@ -60,7 +57,7 @@ class _Products:
         span = self.pick([":", ":", "i:", "i + 1:", ":i", ":i + 1", "k:", ":n - i"])
         row = self.pick(["i"] * 5 + ["n - 1 - i", "i - 1", "i + k", "i // 2"])
         vector = self.pick([f"a[{row}]", f"c[:, {row}]", f"(a[{row}] + x)", f"(y[i] * b[{row}])"])
-        if self.random.random() < 0.3:
+        if self.chance(0.3):
             self.work.add(("nn", "m"))
             item = f"out[i, j] += {vector} @ {self.pick(['b[j]', 'c[:, j]', 'a[j]', 'b[n - 1 - j]'])}"
             body = [Statement(f"for j in range({self.pick(['n', 'i', 'i + 1, n', 'k, n'])}):", (Statement(item),))]
@@ -69,7 +66,7 @@ class _Products:
             uses = [f"out[i, {span}] = t", f"out[{span}, i] += t", "out[i, i] = t.sum()", "out[i, 0] = t[k]"]
             body = [Statement(f"t = {product}"), *map(Statement, self.random.sample(uses, self.pick([1, 2])))]
         others = ["a[i] = 1", "c[0, n - 1 - i] = 2", "b[i, 0] = 0", "y[i] = 1", "s += out[i, k]"]
-        if self.random.random() < 0.4:
+        if self.chance(0.4):
             body.insert(self.pick([0, len(body)]), Statement(self.pick(others)))
         start = self.made("nn", "np.zeros((n, n), a.dtype)"), self.made("", "a.dtype.type(0)")
         loop = Statement(f"for i in range({self.pick(['n', 'n', 'n - 1', '1, n', 'k, n', 'n + 1'])}):", tuple(body))

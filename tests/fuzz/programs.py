@@ -49,6 +49,7 @@ class Parameter(NamedTuple):
     dims: str
     layout: str
     indexes: str = ""  # The dim that its items are indices into.
+    holder: str = ""  # "items" if it is passed in a list, and "table" if in a dict.
 
 
 class Statement(NamedTuple):
@@ -78,6 +79,17 @@ class Program(NamedTuple):
         return "\n".join(Statement(f"def f({names}, n, m, k, z):", body).lines("")) + "\n"
 
 
+class Writer:
+    """What every generator starts from: choices that follow from the seed."""
+
+    def __init__(self, seed):
+        self.seed, self.random = seed, random.Random(seed)
+        self.pick = self.random.choice
+
+    def chance(self, odds):
+        return self.random.random() < odds
+
+
 @dataclass
 class Scope:
     arrays: list[Array]
@@ -105,10 +117,9 @@ def _kind(dtype):
     return dtype[0].replace("u", "i")
 
 
-class _Generator:
+class _Generator(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.names, self.work = 0, set()
         self.array_style = self.pick([0.05, 0.05, 0.5, 0.95, 0.95])
         self.wildness = self.pick([0, 0, 0.1, 0.3])  # How often a subscript may be out of range.
@@ -123,9 +134,6 @@ class _Generator:
         self.dims += "nm" * ("p" in self.dims)
         self.scope = Scope([Array(each.name, _kind(each.dtype), _whole(each.dims)) for each in self.parameters])
         self.table = Parameter("ix", self.pick(["i8", "i4"]), self.pick(self.dims), "C", self.pick(self.dims))
-
-    def chance(self, probability):
-        return self.random.random() < probability
 
     def fresh(self, prefix):
         self.names += 1

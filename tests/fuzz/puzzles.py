@@ -1,8 +1,6 @@
 """Random programs of integer arithmetic, whose comparisons and subscripts are nearly, but not always, provable."""
 
-import random
-
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 PARAMETERS = (Parameter("a", "i8", "n", "C"), Parameter("b", "i8", "p", "C"), Parameter("c", "i8", "nm", "C"))
 COMPARISONS = ["<", "<=", ">", ">=", "==", "!="]
@@ -15,10 +13,9 @@ def generate(seed):
     return Program(seed, PARAMETERS, (Statement("seen = 0"), *body), ("seen",), work)
 
 
-class _Puzzle:
+class _Puzzle(Writer):
     def __init__(self, seed):
-        self.random = random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.count = 0
         self.earlier = []  # Expressions come back with small changes, so that what was learned of them is put to use.
 
@@ -27,10 +24,10 @@ class _Puzzle:
 
     def number(self, names, depth=2):
         known = [text for text, scope in self.earlier if scope <= set(names)]
-        if known and self.random.random() < 0.3:
+        if known and self.chance(0.3):
             return self.pick(["{}", "{}", "({} + 1)", "({} - 1)"]).format(self.pick(known))
         if depth == 0:
-            return self.name(names) if self.random.random() < 0.8 else self.pick(["0", "1", "2", "-1", "5"])
+            return self.name(names) if self.chance(0.8) else self.pick(["0", "1", "2", "-1", "5"])
         x, y = self.number(names, depth - 1), self.number(names, self.random.randrange(depth))
         small, size = self.pick([1, 2, 3, 4, 8, -2]), self.pick(["n", "m", "len(a)"])
         forms = [x, x, f"({x} + {y})", f"({x} - {y})", f"({x} + {small})", f"({x} - {small})", f"({x} * {small})"]

@@ -1,18 +1,15 @@
 """Random solvers: array statements that shift, roll, pad, join, copy and swap, mostly inside a time loop."""
 
-import random
-
-from fuzz.programs import Parameter, Program, Statement
+from fuzz.programs import Parameter, Program, Statement, Writer
 
 
 def generate(seed):
     return _Solver(seed).program()
 
 
-class _Solver:
+class _Solver(Writer):
     def __init__(self, seed):
-        self.seed, self.random = seed, random.Random(seed)
-        self.pick = self.random.choice
+        super().__init__(seed)
         self.dims = self.pick(["n", "n", "nm", "nm", "nm", "nn", "3n", "nm3"])
         self.dtype = self.pick(["i8", "i8", "i4", "u1", "f8"])
         self.arrays = list(self.pick(["ab", "ab", "abc"]))
@@ -26,9 +23,6 @@ class _Solver:
         self.kinds = plain * self.pick([0, 1, 1]) + self.random.sample(others + plain, 4)
         joins = [self.rolled] * 3 + [self.padded, self.joined, self.outer, self.mirrored, self.masked, self.flat]
         self.terms = [self.name] * 3 + self.random.sample(joins, self.pick([0, 1, 1, 2]))
-
-    def chance(self, odds):
-        return self.random.random() < odds
 
     def program(self):
         layout = self.pick("CCCCCFP")

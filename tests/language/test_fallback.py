@@ -115,3 +115,14 @@ def test_nothing_runs_before_a_refusal():
 
 def test_a_reason_stays_on_one_line():
     assert len(str(burnish.UnsupportedError("a\n" * 30, None, "b\nc")).splitlines()) == 2
+
+
+def test_a_loop_over_new_strings_is_left_to_cpython():
+    def counts(a):
+        found = {}
+        for v in a:
+            found[f"{v:.0f}"] = v
+        return found
+
+    with pytest.warns(burnish.FallbackWarning, match="quicker in CPython"):
+        assert burnish.jit(counts)(np.arange(40.0)) == counts(np.arange(40.0))

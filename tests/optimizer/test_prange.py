@@ -254,3 +254,17 @@ def test_no_result_depends_on_the_threads():
         for count in ("1", "3")
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("shift", [0, 1, 3])
+def test_overlapping_arguments_give_pythons_answer(shift):
+    def clipped(source, target):
+        for i in prange(len(target)):
+            if source[i] < 1:
+                target[i] = source[i] + 0.5
+
+    def overlapping():
+        memory = noise(5000 + shift)
+        return memory[:5000], memory[shift:]
+
+    check(clipped, overlapping)

@@ -16,6 +16,7 @@ from burnish.loops.lane_costs import choose_lanes
 from burnish.loops.plans import Plan
 from burnish.loops.totals import MOST_PARTS, Totals, free_totals, in_parts
 from burnish.passes.accesses import Accesses
+from burnish.passes.aliases import Aliases
 from burnish.passes.manager import PassContext
 from burnish.passes.prover import Prover
 from burnish.passes.rebuilder import Rebuilder
@@ -35,7 +36,11 @@ class _Reach(IntEnum):
 def use_promises(function: FunctionDefinition, context: PassContext) -> bool:
     loops = _promised(function)
     for loop in loops:
-        if _shares_items(loop) or _reads_another_iteration(loop, function):
+        if (
+            _shares_items(loop)
+            or _reads_another_iteration(loop, function)
+            or _meets_by_overlap(loop, function, context)
+        ):
             loop.attrs = (loop.step, False)
     if not any(loop.independent and loop.results for loop in loops):
         return False
@@ -74,6 +79,20 @@ def _shares_items(loop: flow.For) -> bool:
         elif any(given):
             reach |= dict.fromkeys(op.results, _Reach.SCATTERED)
     return False
+
+
+def _meets_by_overlap(loop: flow.For, function: FunctionDefinition, context: PassContext) -> bool:
+    """Whether it writes an argument that overlaps one that it uses. The promise was made of separate arrays."""
+    aliases = Aliases.of(function, context)
+    if not aliases.overlapping:
+        return False
+
+    def reached(kind: type[buffers.Access]) -> set[int]:
+        roots = {root for op in loop.body.walk() if isinstance(op, kind) for root in aliases.roots(op.buffer)}
+        return {at for at, parameter in enumerate(function.parameters) if parameter in roots}
+
+    written, used = reached(buffers.Store), reached(buffers.Access)
+    return any(used.issuperset(pair) and not written.isdisjoint(pair) for pair in aliases.overlapping)
 
 
 def _reads_another_iteration(loop: flow.For, function: FunctionDefinition) -> bool:

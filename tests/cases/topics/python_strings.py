@@ -163,3 +163,11 @@ def keys_made_at_run_time(a):
 @case_of(np.arange(20.0), np.zeros(0))
 def join_of_any_length(a):
     return ",".join(f"{v:.1f}" for v in a), " ".join(map(str, range(len(a))))
+
+
+@case_of("", "GA")
+def string_that_never_gets_to_grow(letters):
+    text, at = "", len(letters)
+    while at:
+        text, at = letters[at - 1] + text, at - 1
+    return text
