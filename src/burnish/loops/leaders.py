@@ -12,7 +12,7 @@ from burnish.dialects import buffers, checks, flow
 from burnish.dialects.core import Select
 from burnish.ir import Builder, FloatType, IntType, Op, Rewriter, Value, clone_op
 from burnish.ir.interfaces import Pure
-from burnish.loops.promotion import if_it_runs, unchanged
+from burnish.loops.promotion import if_it_runs, is_unseen, unchanged
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 
@@ -68,5 +68,4 @@ def _can_go_first(loop: flow.For, steps: Sequence[Op]) -> bool:
     """Whether nothing that could be seen, or that keeps them in range, comes before any of them."""
     last = next(op for op in reversed(steps) if not isinstance(op, Pure))
     ops = loop.body.walk()
-    passed = (op for op in ops[: ops.index(last)] if op not in steps)
-    return all(isinstance(op, Pure | buffers.Load | flow.If | flow.Yield | checks.Point) for op in passed)
+    return all(op in steps or is_unseen(op) for op in ops[: ops.index(last)])

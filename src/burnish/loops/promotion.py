@@ -65,6 +65,10 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
                 if not any(isinstance(result.type, buffers.BufferType) for result in op.results):
                     op.replace_with([Rewriter(op).value(Select(op.condition_value, *pair)) for pair in pairs])
         _hoist_loads(loop, accesses, context)
+        if context.enabled("hoist-checks") and any(_is_fixed_check(op, loop) for op in loop.body):
+            from burnish.loops.early_checks import check_early
+
+            check_early(loop, accesses, context)
         for position in filter(_is_remembered_position, loop.carried):
             from burnish.loops.leaders import carry_items
 
@@ -73,6 +77,13 @@ def promote(function: FunctionDefinition, context: PassContext) -> None:
 
 def _users_loops(function: FunctionDefinition) -> list[flow.For]:
     return [op for op in function.walk() if isinstance(op, flow.For) and not op.independent]
+
+
+def _is_fixed_check(op: Op, loop: flow.For) -> bool:
+    if not isinstance(op, checks.WrapIndex | checks.Check):
+        return False
+    tested = op.operands[0]
+    return not any(map(loop.defines, tested.op.operands if isinstance(tested.op, Pure) else [tested]))
 
 
 def _is_remembered_position(value: Value) -> bool:
@@ -250,6 +261,11 @@ def _first_item(loop: flow.For, store: buffers.Store, item: list[Affine], build:
             total = build.value(ints.ExactAdd(total, term))
         subscripts.append(total)
     return [build.value(buffers.Load(store.buffer, store.part, 0, 1, subscripts, type=store.accessed_type))]
+
+
+def is_unseen(op: Op) -> bool:
+    """Whether nobody could tell if an error had been raised before it or after it. Its regions are not looked at."""
+    return isinstance(op, Pure | buffers.Load | flow.If | flow.Yield | checks.Point)
 
 
 def if_it_runs(loop: flow.For, location: Location, make: Callable[[Builder], Sequence[Value]]) -> Sequence[Value]:
