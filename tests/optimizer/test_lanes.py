@@ -285,6 +285,27 @@ def thawed(ground, days):
     return depths
 
 
+def surprise(x):
+    level, trend, total = 1.0, 0.0, 0.0
+    for i in range(len(x)):
+        level, trend = level + trend, 0.5 * trend + x[i] / 99
+        total += math.sqrt(level) * np.sqrt(abs(x[i])) / np.sqrt(1 + level) / (9 + x[i]) / level
+    return level, total
+
+
+def draws(out, state):
+    for i in range(len(out)):
+        state = state * 2 + 1
+        out[i] = np.sqrt(np.sqrt(state & 1023) + 1) / (2 + out[i]) / (9 + out[i])
+    return state
+
+
+def rated(picks, table):
+    for n in range(len(picks)):
+        for k in range(table.shape[1]):
+            table[picks[n], k] += 1
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -321,6 +342,8 @@ CASES = [
     (nearest_place, "vectorize", 1, lambda n: (with_nan(wave(n)), 0.5, {64: -1, 33: 16, 17: 17}.get(n, 0))),
     (crossings, "peel", 2, lambda n: (wave(n), wave(n - (n == 33))[::-1].copy())),
     (thawed, "vectorize", 2, lambda n: (wave(n, 7), 3)),
+    (surprise, "vectorize", 2, lambda n: (wave(n) - (n == 33) * 2,)),
+    (rated, "hoist-checks", 3, lambda n: (wave(9, dtype=int) * (1 + (n in (33, 5))), wave(4, n * (n != 5)))),
     (relaxed, "skew", 2, lambda n: (wave(12, n), 55)),
 ]
 each_case = pytest.mark.parametrize(
@@ -346,6 +369,12 @@ def test_it_fires_with_masks_and_touches_nothing_outside_its_arrays(function, ke
 @each_case
 def test_it_agrees_at_every_size(function, keyword, line, make):
     check(function, *(make(size) for size in SIZES))
+
+
+def test_a_recurrence_in_lanes_overflows_where_python_would_need_more_bits():
+    assert "vectorize" in explain(draws, wave(40), 1).trace.optimizer
+    check(draws, (wave(40), 1), (wave(62), 1))
+    check(draws, (wave(40), 1), (wave(90), 1), strict=False)
 
 
 def test_a_collapsed_loop_is_not_packed_by_its_axes():
@@ -447,6 +476,17 @@ def climbs(x):
         if x[top + 1] > x[top]:
             top += 1
     return top
+
+
+def marks_then_reads(picks, table, marks):
+    for n in range(len(picks)):
+        for k in range(table.shape[1]):
+            marks[n] = 1
+            table[picks[n], k] += 1
+
+
+def test_a_check_is_not_made_before_a_store_that_it_follows():
+    check(marks_then_reads, (np.array([0, 1, 7]), wave(4, 9), np.zeros(3)))
 
 
 def counts_in_range(picks, counts):

@@ -11,6 +11,7 @@ from burnish.loops.plans import Plan
 from burnish.loops.reductions import Reduction, chain_of, contest_for, origin_of, reduction_of
 
 MAX_STEP = 2**32
+COSTLY_BODY = 20
 
 
 def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
@@ -39,10 +40,28 @@ def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
 
             if (scan := scan_for(loop, value)) and all(map(_can_run_early, scan.steps)):
                 plan.scans[value] = scan
-    early: dict[Op | Value, None] = {}
-    bound += [value for value in plan.previous if real_users(value) and not _bring_forward(plan, value, early, ())]
-    plan.order = [*early, *(op for op in loop.body if op not in early and op is not loop.body.last)]
-    return bound
+    tied = _settle_order(plan)
+    if tied and not bound and _is_costly(plan):
+        from burnish.loops.recurrences import recurrence_of
+
+        plan.recurrence = recurrence_of(loop, tied, [*plan.scans])
+        tied = tied if not plan.recurrence or _settle_order(plan) else []
+    return bound + tied
+
+
+def _settle_order(plan: Plan) -> list[Value]:
+    """Gives the `previous` values that cannot be known before they are read."""
+    body, early = plan.loop.body, dict[Op | Value, None]()
+    tied = [value for value in plan.previous if real_users(value) and not _bring_forward(plan, value, early, ())]
+    plan.order = [*early, *(op for op in body if op not in early and op is not body.last)]
+    return tied
+
+
+def _is_costly(plan: Plan) -> bool:
+    """Whether there may be enough beside a recurrence for vectors to gain on."""
+    loop = plan.loop
+    cost = sum(op.cost for op in loop.body if isinstance(op, Pure))
+    return cost >= COSTLY_BODY and loop is plan.source and loop.is_innermost
 
 
 def _ordered_total(loop: flow.For, carried: Value) -> Reduction | None:
@@ -83,7 +102,8 @@ def _bring_forward(plan: Plan, value: Value, early: dict[Op | Value, None], wait
     if op is None:
         if value not in plan.previous:
             return True
-        scan = plan.scans.get(value)
+        joint = plan.recurrence if plan.recurrence and value in plan.recurrence.members else None
+        scan = joint or plan.scans.get(value)
         needed = scan.inputs if scan else [loop.following[loop.carried.index(value)]]
     elif _can_run_early(op):
         needed = [each for inner in op.walk() for each in inner.operands if not op.defines(each)]

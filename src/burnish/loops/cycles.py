@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from burnish.dialects import buffers, casts, checks, floats, flow, ints
 from burnish.dialects.buffers import Access, buffer_type
 from burnish.dialects.core import PureCall, Select
@@ -34,8 +36,8 @@ def gain_inside(loop: flow.For, target: Target, gains: dict[flow.For, float]) ->
     return sum(cycles.values()) / sum(cycles[op] / max(gain, 1) for op, gain in gains.items())
 
 
-def recurrence(loop: flow.Loop) -> float:
-    """The cycles from one iteration's carried values to the next one's, however many others run beside it."""
+def recurrence(loop: flow.Loop, ends: Sequence[Value] = ()) -> float:
+    """The cycles from one iteration's carried values to the next one's, or to some `ends` among those."""
     ready = dict.fromkeys(loop.carried, 0.0)
 
     def follow(block: Block) -> None:
@@ -49,7 +51,7 @@ def recurrence(loop: flow.Loop) -> float:
                 ready.update(dict.fromkeys(op.results, max(waits) + latency(op)))
 
     follow(loop.body)
-    return max((ready.get(value, 0) for value in loop.following), default=0)
+    return max((ready.get(value, 0) for value in ends or loop.following), default=0)
 
 
 def is_latency_bound(loop: flow.For) -> bool:
@@ -88,6 +90,11 @@ class Costs:
             )
             scalar = max(scalar, chain + 2 * is_conditional)  # A scalar total also waits for the choice.
             vector = max(vector + 0.6 * lanes * len(plan.ordered), lanes * chain)
+        if joint := plan.recurrence:
+            lanes, wait = plan.lanes * self.registers, recurrence(plan.loop, joint.ends)
+            moves = len(joint.members) + len(plan.varying.intersection(joint.inputs))
+            each = sum(self._op(op)[0] for op in joint.steps) + 0.6 * moves
+            scalar, vector = max(scalar, wait), max(vector + lanes * each, lanes * wait)
         if plan.scans:
             scalar = max(scalar, recurrence(plan.loop))
             for scan in plan.scans.values():

@@ -12,6 +12,7 @@ from burnish.loops.widening import Widener
 
 class Iteration(Widener):
     expected: dict[Value, Value]  # What each scan should come to.
+    ends: dict[Value, Value]  # The vectors that the recurrence has come to.
 
     def run(self, first: Value, carried: Sequence[Value]) -> Sequence[Value]:
         """Whether every lane passed, and the carried values. If one failed, nothing has been stored.
@@ -24,9 +25,10 @@ class Iteration(Widener):
         def rest(start: int) -> Sequence[Value]:
             for at, op in enumerate(plan.order[start:], start):
                 if isinstance(op, Value):
-                    self._hand_on(op, carried[op.index - 1])
+                    self._hand_on(op, carried)
                     continue
                 self.copy(op)
+                build.mapping.update((each, self.ends[each]) for each in op.results if each in self.ends)
                 for value, expected in self.expected.items():
                     if (following := plan.loop.following[value.index - 1]).op is op:
                         self._fail(self.within_mask(self.differ(self.wide(build.mapping[following]), expected)))
@@ -66,7 +68,7 @@ class Iteration(Widener):
 
     def _begin(self, first: Value, carried: Sequence[Value]) -> None:
         build, plan, loop = self.build, self.plan, self.plan.loop
-        self.failed, self.rows, self.held, self.expected = [], {}, {}, {}
+        self.failed, self.rows, self.held, self.expected, self.ends = [], {}, {}, {}, {}
         for store in plan.held:
             if store.parent is not loop.body:
                 kinds = VectorType(i1, self.lanes), VectorType(store.accessed_type, self.lanes)
@@ -81,10 +83,15 @@ class Iteration(Widener):
         number = 1.0 if self.plan.ordered[total].kind == "prod" else -0.0
         return self.build.constant(number, VectorType(total.type, self.lanes))
 
-    def _hand_on(self, carried: Value, before: Value) -> None:
+    def _hand_on(self, carried: Value, state: Sequence[Value]) -> None:
         """Each lane takes what the lane before it has computed."""
-        build = self.build
-        if carried in self.plan.scans:
+        build, joint, before = self.build, self.plan.recurrence, state[carried.index - 1]
+        if joint and carried in joint.members:
+            from burnish.loops.recurrences import in_turn
+
+            self.ends = self.ends or in_turn(self, joint, [state[each.index - 1] for each in joint.members])
+            following = self.ends[joint.ends[joint.members.index(carried)]]
+        elif carried in self.plan.scans:
             from burnish.loops.scans import scanned
 
             following = self.expected[carried] = scanned(self, carried, before)

@@ -14,6 +14,7 @@ from burnish.passes.affine import Affine
 
 if TYPE_CHECKING:
     from burnish.loops.packing import Packing
+    from burnish.loops.recurrences import Recurrence
     from burnish.loops.scans import Scan
 
 
@@ -39,6 +40,7 @@ class Plan:
         self.ordered: dict[Value, Reduction] = {}  # These take in the lanes one by one.
         self.inductions: list[Value] = []  # Each grows by a constant.
         self.scans: dict[Value, Scan] = {}  # Those of the next that do depend on themselves, in a way that composes.
+        self.recurrence: Recurrence | None = None  # Those that do so in any other way, and go lane by lane.
         self.previous: list[Value] = []  # Each holds what the iteration before computed without it.
 
         # Integers that grow evenly from lane to lane.
