@@ -306,6 +306,14 @@ def rated(picks, table):
             table[picks[n], k] += 1
 
 
+def spaced_peaks(x):
+    places, count, last = np.zeros(len(x), np.int64), 0, -9
+    for i in range(1, len(x) - 1):
+        if x[i] > x[i - 1] and x[i] > x[i + 1] and i - last > 5:
+            places[count], count, last = i, count + 1, i
+    return places
+
+
 def with_nan(x):
     x[len(x) // 2] = np.nan
     return x
@@ -344,6 +352,7 @@ CASES = [
     (thawed, "vectorize", 2, lambda n: (wave(n, 7), 3)),
     (surprise, "vectorize", 2, lambda n: (wave(n) - (n == 33) * 2,)),
     (rated, "hoist-checks", 3, lambda n: (wave(9, dtype=int) * (1 + (n in (33, 5))), wave(4, n * (n != 5)))),
+    (spaced_peaks, "skim", 2, lambda n: (wave(n),)),
     (relaxed, "skew", 2, lambda n: (wave(12, n), 55)),
 ]
 each_case = pytest.mark.parametrize(
@@ -375,6 +384,11 @@ def test_a_recurrence_in_lanes_overflows_where_python_would_need_more_bits():
     assert "vectorize" in explain(draws, wave(40), 1).trace.optimizer
     check(draws, (wave(40), 1), (wave(62), 1))
     check(draws, (wave(40), 1), (wave(90), 1), strict=False)
+
+
+def test_a_test_of_counters_does_not_decide_which_lanes_are_visited():
+    _, trace = compiled_for(replace(tape.target(), vector_bytes=64, masks=True), spaced_peaks, (wave(70),))
+    assert [each.how for each in trace.fired if each.opt == "skim"] == ["visit"]
 
 
 def test_a_collapsed_loop_is_not_packed_by_its_axes():

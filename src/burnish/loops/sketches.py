@@ -16,7 +16,7 @@ from burnish.dialects.core import Select
 from burnish.ir import Block, Builder, Op, Value, i1, i64
 from burnish.ir.interfaces import Checks, EffectKind, Folds, Pure, folded, own_effects
 from burnish.loops.lanes import IN_LANES
-from burnish.loops.plans import Plan
+from burnish.loops.plans import Plan, varying_values
 from burnish.passes.accesses import Accesses
 
 MAX_DEPTH = 12  # Of the choices that are looked through.
@@ -42,7 +42,16 @@ def sketches_of(failed: Plan) -> Iterator[Plan]:
         if real_users(carried) and carried not in failed.reductions and _may_be(following, carried, 0):
             _keep(following, carried, usual)
     if len(usual) > to_go_on and not any(map(_tests_a_subscript, list(usual)[to_go_on:])):
+        _leave_it_to_the_data(loop, usual, list(usual)[to_go_on:])
         yield from _planned(loop, usual, True)
+
+
+def _leave_it_to_the_data(loop: flow.For, usual: Usual, conditions: list[Value]) -> None:
+    """In `if x[i] > limit and i - last > 5`, what seldom passes is the test of the item, not that of the counters."""
+    items = [op.result for op in loop.body.walk() if isinstance(op, buffers.Load)]
+    for condition in conditions if varying_values(loop.body, items).isdisjoint(conditions) else ():
+        if condition.op and loop.defines(condition) and _avoid(condition.op, loop, usual):
+            del usual[condition]
 
 
 def _planned(loop: flow.For, usual: Usual, skims: bool) -> Iterator[Plan]:
