@@ -11,7 +11,6 @@ from burnish.backends.native.writer import Writer
 from burnish.dialects import flow, ints
 from burnish.dialects.core import Select
 from burnish.ir import Block, Value, i1, i64
-from burnish.ir.interfaces import Pure, Terminator
 
 
 def deciders(loop: flow.Loop) -> dict[Block, Value]:
@@ -37,13 +36,14 @@ def deciders(loop: flow.Loop) -> dict[Block, Value]:
 
 def selectors_beside(out: Writer, branch: flow.If) -> list[Select]:
     """The selects before a branch that only note which way it goes. They are better given by its two edges."""
+    assert branch.parent is not None
     selects = (op for op in branch.condition_value.users if isinstance(op, Select) and op.parent is branch.parent)
     return [
         op
         for op in selects
         if op.result.type is i64
         and None not in (op.if_true.constant, op.if_false.constant)
-        and all(isinstance(user, Pure | Terminator) for user in op.result.users)  # A point's values are written last.
+        and all(user is branch.parent.last for user in op.result.users)  # Others may take it from where it was made.
         and out.names.keys() >= {op.result, op.if_true, op.if_false}
     ]
 
