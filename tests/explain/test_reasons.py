@@ -58,8 +58,8 @@ def fibonacci(n):
 
 def keeps_last(x):
     for i in range(len(x)):  # A comment.
-        half = x[i] / 2
-        x[i] = half
+        half = x[i] / 2 if x[i] else None
+        x[i] /= 2
     return half
 
 

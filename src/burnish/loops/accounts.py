@@ -13,8 +13,8 @@ from burnish.dialects import checks, flow
 from burnish.ir import FunctionDefinition, Location, Module, Op
 from burnish.loops.lane_costs import choose_lanes
 from burnish.loops.obstacles import carried_obstacle
-from burnish.loops.reductions import reduction_of
 from burnish.loops.threads import thread_obstacle
+from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses
 from burnish.passes.manager import PassContext
 from burnish.trace import BackendOptimizationTrace, Obstacle, Reason
@@ -99,6 +99,6 @@ def _not_on_threads(loops: Sequence[flow.Loop], accesses: Accesses, context: Pas
     loop = loops[0]
     if not isinstance(loop, flow.For):
         return UNCOUNTED
-    if not loop.independent and not all(reduction_of(loop, value, context.fastmath) for value in loop.carried):
+    if not loop.independent and None in exact_totals(loop, context.fastmath):
         return carried_obstacle(loop, context.fastmath)
     return thread_obstacle(loop, accesses) or (TOO_DEEP if _around(loop) else TOO_LITTLE)

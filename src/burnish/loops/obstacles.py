@@ -9,6 +9,7 @@ from burnish.dialects.buffers import Access, BufferType
 from burnish.dialects.core import Call, Select
 from burnish.ir import Location, Op, Value
 from burnish.loops.reductions import reduction_of
+from burnish.loops.totals import exact_totals
 from burnish.passes.accesses import Accesses, unshaped
 from burnish.trace import Obstacle, Reason
 from burnish.trace.quotes import Carried, Role
@@ -42,7 +43,7 @@ def not_arithmetic(op: Op) -> Obstacle:
 
 def carried_obstacle(loop: flow.For, reassociate: bool) -> Obstacle:
     """For a loop in which some carried value is not a reduction. One that `fastmath` would not free comes first."""
-    bound = [value for value in loop.carried if not reduction_of(loop, value, reassociate)]
+    bound = [value for value, total in zip(loop.carried, exact_totals(loop, reassociate)) if not total] or loop.carried
     return carried_value(loop, min(bound, key=lambda value: reduction_of(loop, value, True) is not None))
 
 

@@ -282,9 +282,7 @@ def form_of(cx: Inputs, kind: type, family: Family, sharing: Sharing, around: tu
         if isinstance(mould, Fixed):
             return cx.export(mould.value, [], [])
         if mould.mapped and sharing(root):
-            cx.refuse(
-                "a container that may hold a `np.memmap` cannot leave compiled code", "use `np.asarray`"
-            )
+            cx.refuse("a container that may hold a `np.memmap` cannot leave compiled code", "use `np.asarray`")
         array = ("array", mould.dtype.str, mould.layout.rank, mould.writeable)
         return ("at", place.pointer, ("packed", array, mould.layout.order, mould.layout.packing))
 
