@@ -40,6 +40,7 @@ class Division:
     def __init__(self, loop: flow.For, accesses: Accesses) -> None:
         self.loop, self.accesses = loop, accesses
         self.ops = loop.body.walk()
+        self._written = {op.buffer for op in self.ops if isinstance(op, buffers.Store)}
         self.ordered: set[Op] = set()  # With all that is inside them.
         self.late: set[Value] = set()  # Known only to the ops in order.
         self.shared: set[Op] = set()  # Branches and loops with a part on each side.
@@ -57,7 +58,8 @@ class Division:
         for carried, total in zip(loop.carried, exact_totals(loop, reassociate)):
             if total is None:
                 self._spread(self._carry(loop, carried))
-        self._order(op for pair in meeting_accesses(loop, accesses) for op in pair)
+        # The other accesses to those buffers follow, as they share memory.
+        self._order(op for pair in meeting_accesses(loop, accesses, one_for_each_buffer=True) for op in pair)
         while entangled := self._sharing_memory() or self._unshareable_loops():
             self._order(entangled)
         return self if self.late | self.ordered and self._keeps_errors() and self._find_handed() else None
@@ -129,7 +131,7 @@ class Division:
                     self.shared.add(owner)
                     owner = owner.parent_op
         loops = [op for op in self.ops if op in self.shared and isinstance(op, flow.Loop)]
-        nested = [op for op in loops if any(op.is_inside(other) for other in loops if other is not op)]
+        nested = {inner for op in loops for inner in op.body.walk()}
         self.widths = {op: width for op in loops if op not in nested and (width := self._width(op))}
         return [op for op in loops if op not in self.widths]
 
@@ -191,7 +193,7 @@ class Division:
             return self._is_at_hand(value)
         if isinstance(op, buffers.Load):
             meet = self.accesses.aliases.may_share_roots
-            is_simple = not any(isinstance(each, buffers.Store) and meet(each.buffer, op.buffer) for each in self.ops)
+            is_simple = not any(meet(buffer, op.buffer) for buffer in self._written)
         else:
             is_simple = isinstance(op, Pure) and op.cost <= 1 and not isinstance(value.type, FloatType)
         return is_simple and depth > 0 and all(self._is_cheap(operand, depth - 1) for operand in op.operands)
