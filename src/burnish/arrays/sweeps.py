@@ -15,6 +15,7 @@ from math import prod
 
 from burnish.arrays.building import Indexer, shift_index
 from burnish.arrays.siblings import allocate_for, as_each
+from burnish.arrays.tiling import Row, row_of, used_ops
 from burnish.dialects import arrays, buffers, floats, ints
 from burnish.dialects.buffers import DENSE, Access, BufferType, buffer_type
 from burnish.ir import Block, FloatType, FunctionDefinition, Op, Rewriter, Value
@@ -31,8 +32,6 @@ NARROW = 4  # With no more totals than this, vectors run along the rows, and ban
 ROW_MULTIPLE = 16  # Of a part's totals, so that no two parts share a line of cache.
 MAX_NESTS = 16
 
-Row = tuple[int, Affine]  # The axis of a buffer that follows the rows, and the constant distance between them.
-
 
 def sweep_rows(function: FunctionDefinition, context: PassContext) -> set[Op]:
     """Gives the loops that it has made."""
@@ -46,10 +45,6 @@ def sweep_rows(function: FunctionDefinition, context: PassContext) -> set[Op]:
 def _adds_rows(total: arrays.Reduce) -> bool:
     """Whether it is a sum over one axis, which memory does not run along."""
     return total.kind in ("sum", "dot") and total.order[-1] < total.kept == len(total.box) - 1
-
-
-def _used(op: Op) -> set[Op | None]:
-    return {value.op for inner in op.walk() for value in inner.operands}
 
 
 class _Sweeper:
@@ -75,12 +70,8 @@ class _Sweeper:
         return rows if self.accesses.prover.proves(rows - 2 * MIN_PART_ROWS) else None
 
     def touches(self, nest: arrays.Nest) -> list[tuple[Access, Row | None]]:
-        index, found = nest.body.arguments[self.axis(nest) or 0], list[tuple[Access, Row | None]]()
-        for op in nest.body.walk():
-            if isinstance(op, Access):
-                forms = enumerate(map(self.accesses.prover.affine, op.subscripts))
-                found.append((op, next(((at, ZERO + f.constant) for at, f in forms if f.terms == {index: 1}), None)))
-        return found
+        index = nest.body.arguments[self.axis(nest) or 0]
+        return [(op, row_of(op, index, self.accesses.prover)) for op in nest.body.walk() if isinstance(op, Access)]
 
     def visit(self, block: Block) -> None:
         start = block.first
@@ -100,7 +91,7 @@ class _Sweeper:
         best: tuple[list[arrays.Nest], list[Op]] = [], []
         op = first if rows else None
         while isinstance(op, arrays.Nest | Pure | buffers.Alloc) and len(group) + len(later) < MAX_NESTS:
-            used = _used(op)
+            used = used_ops(op)
             if not isinstance(op, arrays.Nest):
                 later += [op] * (not used.isdisjoint([*group, *later]))
             elif self.rows(op) == rows and used.isdisjoint(later) and self._can_join(op, group, later):

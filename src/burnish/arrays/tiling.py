@@ -64,6 +64,15 @@ def _filled_by_columns(nests: Sequence[Op]) -> list[buffers.Alloc]:
     return list(found)
 
 
+def row_of(access: Access, index: Value, prover: Prover) -> Row | None:
+    forms = enumerate(map(prover.affine, access.subscripts))
+    return next(((axis, ZERO + form.constant) for axis, form in forms if form.terms == {index: 1}), None)
+
+
+def used_ops(op: Op) -> set[Op | None]:
+    return {value.op for inner in op.walk() for value in inner.operands}
+
+
 def is_total(op: Op) -> bool:
     """Whether it is a reduction to numbers."""
     return isinstance(op, arrays.Reduce) and not isinstance(op.results[0].type, BufferType)
@@ -160,7 +169,7 @@ class Tiler:
         group, waiting = Group(), list[Op]()
         op: Op | None = first
         while op is not None and len(group.nests) + len(waiting) < MAX_NESTS:
-            used = {value.op for each in op.walk() for value in each.operands}
+            used = used_ops(op)
             must_wait = not used.isdisjoint([*filter(is_total, group.ops), *group.later, *waiting])
             if is_plain_check(op) and not must_wait and all(each.results for each in group.ops):
                 pass  # If it raises, nobody can tell that they have not run.
@@ -290,17 +299,11 @@ class Tiler:
         """Each access, with the row that it keeps to for each axis that could be cut."""
         if nest not in self._touches:
             self._touches[nest] = [
-                (op, [self._row(op, nest.body.arguments[axis]) for axis in self.axes(nest)])
+                (op, [row_of(op, nest.body.arguments[axis], self.prover) for axis in self.axes(nest)])
                 for op in nest.body.walk()
                 if isinstance(op, Access)
             ]
         return self._touches[nest]
-
-    def _row(self, access: Access, index: Value) -> Row | None:
-        for axis, form in enumerate(map(self.prover.affine, access.subscripts)):
-            if form.terms == {index: 1}:
-                return axis, ZERO + form.constant
-        return None
 
     def _shared_depth(self, ops: Sequence[Op], nests: Sequence[arrays.Nest]) -> int:
         depth = 0
