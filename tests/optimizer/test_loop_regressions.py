@@ -155,3 +155,16 @@ def drifts(x, total, step):
 def test_a_step_that_is_not_taken_cannot_overflow():
     check(drifts, (np.sin(np.arange(50)) * 2, 2**62, 2**40), (np.zeros(9), 2**63 - 1, 2**62))
     check(drifts, (np.ones(9), 2**62, 2**61), (np.full(9, -2.0), -(2**62), 2**61), strict=False)
+
+
+def shifts(x, counts):
+    out = np.zeros((len(counts), len(x)), x.dtype)
+    for row, count in enumerate(counts):
+        for i in range(1, len(x)):
+            out[row, i] = (x[i] << count) ^ (out[row, i - 1] >> count) ^ (x[i] >> count)
+    return out, x << counts[1], x >> counts[-1]
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u1"])
+def test_a_count_that_a_loop_does_not_change_may_shift_everything_out(dtype):
+    check(shifts, (np.arange(-90, 90).astype(dtype), np.array([0, 3, 7, 8, 63, 64, 100], dtype)))

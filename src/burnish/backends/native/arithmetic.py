@@ -153,6 +153,10 @@ def shift(out: Writer, op: ints.Shift) -> str:
     name = "shl" if isinstance(op, ints.Shl) else "ashr" if signedness(op) == "s" else "lshr"
     if op.rhs.constant is not None and 0 <= op.rhs.constant < do.bits:
         return do(name, value, count)
+    if op.rhs.constant is None and out.loop and not out.loop.defines(op.rhs):
+        with out.where_defined(op.rhs):  # A light loop does not get LLVM's own code motion.
+            most, kept = do.intrinsic("umin", count, do.bits - 1), do.select(do("icmp ult", count, do.bits), -1, 0)
+        return do(name, value, most) if name == "ashr" else do("and", do(name, value, most), kept)
     if name == "ashr":
         return do(name, value, do.intrinsic("umin", count, do.bits - 1))
     return do.select(do("icmp ult", count, do.bits), do(name, value, count), 0)
