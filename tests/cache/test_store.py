@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import burnish
+from burnish.cache.recipes import by_name
 from burnish.cache.store import Store, digest_of
 from burnish.cli import app
 
@@ -164,3 +165,8 @@ def test_a_bad_size(folder, monkeypatch):
         hits()
     result = CliRunner().invoke(app, ["cache"])
     assert (result.exit_code, result.output.count("\n")) == (2, 1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_method_of_a_builtin_class_is_not_looked_for_in_numpy():
+    assert by_name(str.format) == ["name", "builtins", "str.format"]

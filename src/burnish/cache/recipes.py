@@ -165,7 +165,8 @@ def by_name(value: Any) -> Recipe:
     if value is type(None):
         return ["call", ["name", "builtins", "type"], None]
     name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
-    places = [(getattr(value, "__module__", None) or "numpy", name), *_NAMELESS]
+    owner = getattr(value, "__objclass__", value)  # A method of a builtin class has no module of its own.
+    places = [(getattr(owner, "__module__", None) or "numpy", name), *_NAMELESS]
     for module, path in places:
         if isinstance(path, str) and is_standard(module):
             found = named(module, path)
