@@ -20,7 +20,7 @@ OTHERS = (
     "grids", "counting", "linear_algebra", "windows", "rounding", "missing", "signals", "contractions",
     "iteration", "placing", "index_tricks", "splitting", "padding", "ranges", "sharing", "applying",
     "delegated", "complex_maths", "transforms", "randomness",
-    "broadcasting", "constructs", "python_random", "iterator_tools", "strings", "reflection", "logs",
+    "broadcasting", "constructs", "python_random", "iterator_tools", "strings", "reflection", "logs", "structured",
     "containers.lists", "containers.dicts", "containers.sets", "containers.hashing", "containers.ordering",
     "containers.arrays", "containers.adapters",
 )  # fmt: skip

@@ -116,7 +116,8 @@ def bool_(cx: Specializer, value: Abstract = NONE) -> Abstract:
         value = first()
     if isinstance(value, Scalar):
         return python_bool(is_nonzero(cx, value))
-    if not isinstance(value, Constant | Local) and hasattr(value.python_type, "__len__"):
+    is_sized = hasattr(value.python_type, "__len__") and value.python_type not in (np.ndarray, np.void)
+    if is_sized and not isinstance(value, Constant | Local):
         return cx.result_of(bool, cx.use(len, value))
     if isinstance(value, Constant) and (type(value.value) in (str, bytes, int) or isinstance(value.value, Enum | None)):
         return cx.lift(bool(value.value))

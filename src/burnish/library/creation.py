@@ -17,7 +17,7 @@ from burnish.library.orders import KEEP, C, is_contiguous, letter_of, order_for
 from burnish.specialize import Specializer
 from burnish.specialize.numbers import cast, number
 from burnish.specialize.registry import implements, primitive
-from burnish.specialize.values import NONE, Abstract, Array, DType, Scalar, is_none, python_int
+from burnish.specialize.values import NONE, Abstract, Array, Constant, DType, Scalar, is_none, python_int
 
 
 def _filled(
@@ -53,8 +53,13 @@ def _new(
     return _filled(cx, extents, order_for(cx, order, len(extents), like, "K" if like else "C"), dtype, value)
 
 
-def _makers(value: int | None) -> tuple[Callable[..., Array], Callable[..., Array]]:
-    def make(cx: Specializer, shape: Abstract, dtype: Abstract = NONE, order: Abstract = C) -> Array:
+def _makers(value: int | None) -> tuple[Callable[..., Abstract], Callable[..., Array]]:
+    def make(cx: Specializer, shape: Abstract, dtype: Abstract = NONE, order: Abstract = C) -> Abstract:
+        given = dtype.value if isinstance(dtype, Constant) else None
+        if isinstance(given, np.dtype) and given.names and order is C and not value:
+            from burnish.library import structured
+
+            return structured.new(cx, shape, given, zeroed=value == 0)
         return _new(cx, shape, as_dtype(cx, dtype, float), order, value)
 
     def make_like(

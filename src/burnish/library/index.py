@@ -236,6 +236,10 @@ INDEX = {
         str.replace str.rfind str.rjust str.rpartition str.rsplit str.rstrip str.split str.splitlines str.startswith
         str.strip str.swapcase str.title str.upper str.zfill
     """,
+    "structured": """
+        Structured.__getitem__ Structured.__iter__ Structured.__len__ Structured.__setitem__ Structured.copy
+        Structured.dtype Structured.ndim Structured.shape Structured.size
+    """,
     "transforms": """
         numpy.fft.fft numpy.fft.fft2 numpy.fft.fftfreq numpy.fft.fftn numpy.fft.fftshift numpy.fft.hfft numpy.fft.ifft
         numpy.fft.ifft2 numpy.fft.ifftn numpy.fft.ifftshift numpy.fft.ihfft numpy.fft.irfft numpy.fft.irfft2

@@ -29,6 +29,7 @@ from burnish.specialize.values import (
     Array,
     Constant,
     Container,
+    DType,
     Instance,
     Mapped,
     Record,
@@ -243,18 +244,33 @@ class Inputs(Results):
             self.refuse(f"{what} of type {type(value).__name__} cannot be compiled", _advice(value))
         return self.lift(value)
 
-    def _observe_array(self, source: boundary.Source, value: np.ndarray[Any, Any]) -> Array:
+    def _observe_array(self, source: boundary.Source, value: np.ndarray[Any, Any]) -> Abstract:
+        if value.dtype.names:
+            from burnish.specialize import structures
+
+            return structures.observe(self, source, value)
         if not is_supported(value.dtype):
             self.refuse(f"an array of dtype {value.dtype} cannot be compiled", "convert it with `astype`")
         expected = boundary.ArrayOf.describe(value)
-        buffer = self.function.entry.add_argument(typed_buffer(value.dtype, expected.order, expected.packing))
+        return self.array_input(source, value, expected, value.dtype, expected.packing)
+
+    def array_input(
+        self,
+        source: boundary.Source,
+        value: np.ndarray[Any, Any],
+        expected: boundary.ArrayOf,
+        dtype: DType,
+        packing: str,
+    ) -> Array:
+        """Add an input whose buffer has items of this dtype."""
+        buffer = self.function.entry.add_argument(typed_buffer(dtype, expected.order, packing))
         self.array_inputs[buffer] = len(self.signature.inputs)
         self.signature.inputs.append(Input(source, expected))
         if expected.is_mapped:
             self.takes_mapped = True
             self._keep_mapped_unseen()
         self.examples[buffer] = value
-        array = views.array_over(self, buffer, value.dtype, True, expected.writeable)
+        array = views.array_over(self, buffer, dtype, True, expected.writeable)
         array.born, array.mapped = None, Mapped(self.array_inputs[buffer]) if expected.is_mapped else None
         for extent in array.shape:
             self.guard_small(extent)

@@ -43,6 +43,7 @@ from burnish.specialize.values import (
     Method,
     Record,
     Scalar,
+    StandIn,
     Tracked,
     Union,
     is_object,
@@ -164,6 +165,8 @@ class Protocols(Inputs):
         """The key under which the library lists an object's methods."""
         if isinstance(value, Scalar):
             return "number"
+        if isinstance(value, Record) and issubclass(value.kind, StandIn) and value.kind.owner:
+            return value.kind.owner
         kind = value.python_type
         return tuple if is_tuple(value) else BaseException if issubclass(kind, BaseException) else kind
 
@@ -200,7 +203,8 @@ class Protocols(Inputs):
                 return result
             self.expect("ge", length := self.as_index(result), 0, ValueError, "__len__() should return >= 0")
             return python_int(length)
-        found = hasattr(receiver.python_type, name) and self._find_method(receiver, name)
+        has_it = hasattr(receiver.python_type, name) or (name == "__iter__" and receiver.python_type is np.void)
+        found = has_it and self._find_method(receiver, name)
         return self.invoke(found, [receiver, *arguments], {}) if found else None
 
     def throw(self, exception: Abstract) -> Abstract:

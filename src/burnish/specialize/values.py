@@ -203,6 +203,7 @@ class StandIn:
     """The kind of a record that stands for an object of another type."""
 
     stands_for: ClassVar[type]
+    owner: ClassVar[type | None] = None  # Under which its methods are listed, if it cannot use that type's.
 
 
 class MadeHere(StandIn):
