@@ -39,7 +39,18 @@ class _Loop(Writer):
             )
             loop = Statement("if n >= 0:", (loop, Statement("at += i")))
         elif self.chance(0.3):
-            loop = self.pick([self.sweep, self.pairs, self.scratch, self.updates])()
+            loop = self.pick(
+                [
+                    self.sweep,
+                    self.pairs,
+                    self.scratch,
+                    self.updates,
+                    self.remembers,
+                    self.light,
+                    self.recurs,
+                    self.picks,
+                ]
+            )()
         if self.chance(0.15):
             loop = Statement("for r in range(k + 1):", (loop,))
             self.work = {(loops + "3" * bool(loops), items) for loops, items in self.work}
@@ -80,6 +91,48 @@ class _Loop(Writer):
         return Statement(
             "for i in range(n):", (made, *(Statement("for j in range(1, m):", (each,)) for each in (step, back)))
         )
+
+    def remembers(self):
+        """A position is kept: that of the best item so far, or of the one before."""
+        key = self.pick(["a[{}]", "a[{}]", "abs(b[{}] - t)", "p[{}, 1]", "a[{0}] * b[{0}]", "a[{} - 1]"]).format
+        rival = self.pick(["i"] * 4 + ["ix[i]", "i - k", "at + 1"])
+        test = f"if {key(rival)} {self.pick(['<', '>', '<=', '!='])} {key('at')}:"
+        choice = Statement(test, (Statement(f"at = {rival}"),))
+        follows = Statement(f"u[i] = {key('at')} - a[i]; at = {self.pick(['i', 'i', 'i - 1', 'i + 1'])}")
+        body = [self.pick([choice, choice, follows]), *[self.effect("a[i]", 0)] * self.is_odd()]
+        self.random.shuffle(body)
+        return Statement(f"for i in range({self.pick(['n', '1, n', 'k, n'])}):", tuple(body))
+
+    def recurs(self):
+        """A short recurrence feeds costly work."""
+        item, decay = self.item(), "* 0.5" if self.dtype[0] == "f" else self.pick(["// 2", "* 3"])
+        steps = [f"s = s {decay} + {item}", f"s, t = t, s - {item}", f"s = s - t if s > {item} else s + t"]
+        steps += [f"at = at * {self.pick([3, 2**9])} + 1{self.pick(['', ' & 1023'])}", f"t = s; s = t {decay} - a[i]"]
+        work = f"x = np.sqrt(np.sqrt(abs(s + 1.0)) + np.sqrt(at % 8 + 1.0)) / (1.5 + np.sqrt(abs({self.item()} + 1.0)))"
+        body = [
+            Statement(self.pick(steps)),
+            Statement(f"{work}; {self.pick(['u[i] = x > 1', 'z += x', 'b[i] = x > 1'])}"),
+        ]
+        body += [self.effect("a[i]", 0)] * self.is_odd()
+        self.random.shuffle(body)
+        return Statement("for i in range(n):", tuple(body))
+
+    def picks(self):
+        """An inner loop works on a row that the data pick."""
+        self.work.add(("nm", ""))
+        row = self.pick(["ix[i]", "ix[i]", "ix[i] + k", "ix[ix[i]]"])
+        steps = [f"c[{row}, j] += a[i]", f"s += c[{row}, j] * b[ix[i]]", "u[i] = c[i, j]", "t += a[j]", "ix[i] = 0"]
+        body = tuple(map(Statement, self.random.sample(steps, 2)))
+        return Statement(
+            "for i in range(n):", (Statement(f"for j in range({self.pick(['m', 'k, m', 'min(i, m)'])}):", body),)
+        )
+
+    def light(self):
+        """Little work, with a check, a store that goes round the end, or a value that is wanted afterwards."""
+        place = self.pick(["i", "i", "(i + k) % n", "(i - k) % n", "(i + ix[0]) % n", "(i + k) % (n - 1)"])
+        item = self.pick(["a[i]", "a[ix[i]]", "a[ix[i] + k]", "b[ix[i]]", "1 / float(a[i])", self.item()])
+        steps = f"{self.pick('bbu')}[{place}] {self.pick(['=', '=', '+='])} {item}", self.pick(["pass", "s = a[i]"])
+        return Statement(f"for i in range({self.pick(['n', 'n', '1, n', 'k, n'])}):", tuple(map(Statement, steps)))
 
     def updates(self):
         """One row is updated again and again."""
@@ -165,6 +218,7 @@ class _Loop(Writer):
             whole = f"(int({x}) * {self.pick([3, 128, 129, 2**23 + 1])} {self.pick('+-*&')} int({self.item()}))"
             small = self.pick([f"{whole} % 200", f"min(abs({whole}), 99)", f"{whole} >> 3 & 127", f"{whole} > 7"])
             choices += [f"u[i] = {small}"] * 6
+        choices += [f"at = at * {self.pick([2, 10, 2**20])} + int({x} > 1) - 1", f"at += int({x} > 0) - k"]
         if depth:
             choices += ["break", "break", f"s = {x}; at = i; break", f"return ({x}, t, i, u, 0)", "continue"]
             choices += [f"{name} = {x}; at = i", "seen.append(i)", f"u[0] = {x}"]
