@@ -34,10 +34,11 @@ HEADER = """\
 
 `python scripts/generate_supported.py` writes this page from the library's registry.
 
-Arrays and NumPy scalars may be bool, any signed or unsigned integer, float32, float64, complex64 or complex128. A
-function that is not listed, or a keyword that its implementation lacks, is refused: the call runs in CPython with a
-warning, or raises `UnsupportedError` under `strict=True`. An option that decides the type of a result, such as `axis`,
-`keepdims` or `dtype`, must be a constant or follow from the arguments.
+Arrays and NumPy scalars may be bool, any signed or unsigned integer, float32, float64, complex64 or complex128, and
+an array may be [structured](containers.md#structured-arrays). A function that is not listed, or a keyword that its
+implementation lacks, is refused: the call runs in CPython with a warning, or raises `UnsupportedError` under
+`strict=True`. An option that decides the type of a result, such as `axis`, `keepdims` or `dtype`, must be a constant or
+follow from the arguments.
 
 A name marked † is run by NumPy, called from the compiled code. It gives NumPy's own bits and random stream, does not
 fuse with its neighbours, and appears in the trace as a `numpy-call` decline. So do large matrix products, the matrix

@@ -46,13 +46,15 @@ def _field(cx: Specializer, value: Record, key: Abstract) -> Array | None:
         return None
     if key.python_type is not int:
         cx.refuse(f"indexing a record by {key.describe()} cannot be compiled")
-    return fields[cx.static(python_int(position_in(cx, key, len(fields), "record")), "the position of a field")]
+    position = python_int(position_in(cx, key, len(fields), "record"))
+    return fields[int(cx.static(position, "the position of a field"))]
 
 
 def _selected(cx: Specializer, value: Record, keys: Sequence[Abstract], may_copy: bool = True) -> Record:
     are_plain = all(isinstance(key, Scalar | Array) or indexing.is_slice(key) for key in keys)
     copies = any(isinstance(key, Array) for key in keys)
-    if not are_plain or (copies and not (may_copy and len(keys) == 1 and getattr(keys[0], "rank", 0))):
+    is_gather = may_copy and len(keys) == 1 and isinstance(keys[0], Array) and keys[0].rank > 0
+    if not are_plain or (copies and not is_gather):
         cx.refuse("this index of a structured array cannot be compiled")
     if sum(map(indexing.axes_taken, keys)) > len(_shape(value)):
         cx.fail(IndexError, "too many indices for array")
