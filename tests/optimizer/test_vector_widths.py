@@ -88,3 +88,21 @@ def so_far(a):
 @pytest.mark.parametrize("first", [0, 37, 99])
 def test_running_truths_are_found_in_lanes(agrees, first):
     assert "vectorize" in agrees(so_far, lambda: (np.arange(70) == first,)).optimizer
+
+
+def row_of_a_new_low(c, passes):
+    low = c[0, 0]
+    for i in range(len(c)):
+        step = c[i, 0]
+        for _ in range(passes):
+            step = step / 2 + np.float64(1)
+        low += step
+        for j in range(c.shape[1]):
+            x = c[i, j] * c[i, j]
+            x = np.sqrt(3 + x) / 3 + np.sqrt(4 + x) / 5 + np.sqrt(5 + x) / 7 + np.sqrt(6 + x) / 9 - c[i, j]
+            at, low = (i, x) if x < low else (at, low)  # noqa: F821
+    return at
+
+
+def test_a_scan_that_waits_for_a_recurrence_becomes_part_of_it(agrees):
+    agrees(row_of_a_new_low, lambda: (np.sin(np.arange(1, 361, dtype=np.float32)).reshape(9, 40), 17))

@@ -44,6 +44,7 @@ def sort_carried(plan: Plan, reassociate: bool) -> list[Value]:
     if tied and not bound and _is_costly(plan):
         from burnish.loops.recurrences import recurrence_of
 
+        plan.scans = {value: scan for value, scan in plan.scans.items() if value not in tied}
         plan.recurrence = recurrence_of(loop, tied, [*plan.scans])
         tied = tied if not plan.recurrence or _settle_order(plan) else []
     return bound + tied
