@@ -51,6 +51,8 @@ Form = tuple[Any, ...]
 DENSE, ROWS, STRIDED = "dense", "rows", "strided"
 # The `error` of a check that fails where Python would go on with a number that compiled code cannot hold.
 OVERFLOW = "int-overflow"
+MAX_DETAILS = 128  # The numbers in the message of a check. Enough for two shapes of NumPy's highest rank.
+HEAP_TYPE = 1 << 9  # CPython's flag for a class that is made at run time, as every one written in Python is.
 
 # What a suspended call hands over for a variable with no value, and for one from a path that was not taken.
 NO_VALUE, UNREACHED = object(), object()

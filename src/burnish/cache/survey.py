@@ -30,10 +30,10 @@ from typing import Any
 
 import numpy as np
 
+from burnish.boundary import HEAP_TYPE
 from burnish.cache.store import digest_of
 from burnish.matching import MISSING
 
-_HEAP_TYPE = 1 << 9
 _VALID_VERSION_TAG = 1 << 19  # A flag that comes and goes with CPython's own cache of attributes.
 _LIBRARY = os.path.dirname(os.__file__)
 _ATOMS = frozenset((type(None), bool, str, bytes, range, type(...), type(NotImplemented)))
@@ -78,7 +78,7 @@ def named(module: str, path: str) -> Any:
 
 
 def _is_standard_class(kind: type) -> bool:
-    is_fixed = not kind.__flags__ & _HEAP_TYPE
+    is_fixed = not kind.__flags__ & HEAP_TYPE
     return is_standard(kind.__module__) and (is_fixed or named(kind.__module__, kind.__qualname__) is kind)
 
 
@@ -287,7 +287,7 @@ def _may_be_read(base: type, value: Any) -> bool:
 
 def _is_written_in_python(kind: type) -> bool:
     """Whether it is a class of the user's, whose instances hide nothing."""
-    return bool(kind.__flags__ & _HEAP_TYPE) and not _is_standard_class(kind)
+    return bool(kind.__flags__ & HEAP_TYPE) and not _is_standard_class(kind)
 
 
 def _require_no_methods(kind: type) -> None:

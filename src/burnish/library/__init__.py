@@ -26,7 +26,9 @@ OTHERS = (
 )  # fmt: skip
 
 # Others import these, and seldom use them. They register nothing but what is called through them.
-defer_modules(__name__, "advanced_indexing", "assignment", "blocks", "orders", "powers", "python_formulas")
+defer_modules(
+    __name__, "advanced_indexing", "assignment", "blocks", "object_operators", "orders", "powers", "python_formulas"
+)
 
 _PARTS = {"linalg": ".linalg", "fft": ".fft", "scimath": ".emath"}  # They repeat names that NumPy itself has.
 _MODULE_OF = {name: module for module, names in INDEX.items() for name in names.split()}

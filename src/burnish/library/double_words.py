@@ -22,7 +22,6 @@ from burnish.specialize.values import INT, Scalar
 
 LIMIT = 2**127
 MAX_DEPTH = 4
-UINT = np.dtype(np.uint64)
 
 WRAPPING: dict[type[Op], type[Op]] = {
     checks.CheckedAdd: ints.Add,

@@ -155,14 +155,14 @@ def _positions(a: Any, key: Any) -> Any:
     return np.where(positions < 0, positions + a.size, positions)
 
 
-def _is_integer(key: Any) -> bool:
+def is_integer(key: Any) -> bool:
     return isinstance(key, (int, np.integer)) and not isinstance(key, bool)
 
 
 @implements(MethodOf(np.flatiter, "__getitem__"))
 def flat_item(iterator: Any, key: Any) -> Any:
     a = _base(iterator)
-    if _is_integer(key):
+    if is_integer(key):
         return a[unraveled(a, key)]
     if key is ... or isinstance(key, slice):
         return a.ravel()[key].copy()
@@ -195,7 +195,7 @@ def set_flat_item(iterator: Any, key: Any, value: Any) -> None:
     a = _base(iterator)
     if not a.flags.writeable:
         raise ValueError("underlying array is read-only")
-    if _is_integer(key):
+    if is_integer(key):
         a[unraveled(a, key)] = value
     else:
         set_flat(a, _positions(a, key), value)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from burnish.dialects import buffers, heap
-from burnish.library import indexing, python_numbers, sequences, ufuncs
+from burnish.library import indexing, object_operators, python_numbers, sequences, ufuncs
 from burnish.library.coercion import is_big_int
 from burnish.specialize import Specializer
 from burnish.specialize.control import put_on_heap
@@ -83,7 +83,7 @@ def arithmetic(cx: Specializer, function: str, *operands: Abstract) -> Abstract:
             function, operands = "square", (first,)
         result: Abstract = ufuncs.apply(cx, UFUNCS.get(function, np.square), operands, scalar_math=not has_array)
         return result
-    return sequences.operate(cx, function, *operands)
+    return object_operators.operate(cx, function, *operands)
 
 
 def _is_object(value: Abstract) -> bool:

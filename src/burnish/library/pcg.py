@@ -20,11 +20,10 @@ from burnish.library.intrinsics import from_bits, lookup, straight, to_bits
 from burnish.specialize import Specializer, handles
 from burnish.specialize.numbers import number
 from burnish.specialize.registry import intrinsic
-from burnish.specialize.values import FLOAT, Abstract, Scalar, tuple_of
+from burnish.specialize.values import FLOAT, UINT, Abstract, Scalar, tuple_of
 
 MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 LAYERS = 256
-UINT = np.dtype(np.uint64)
 
 
 @intrinsic

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from burnish.library.blocks import along, axis_index, flat, left_to_numpy, replaced, unchecked, unsupported
-from burnish.library.iteration import cycled, set_flat, unraveled
+from burnish.library.iteration import cycled, is_integer, set_flat, unraveled
 from burnish.library.selection import along_axis, in_mode
 from burnish.specialize.registry import MethodOf, implements
 
@@ -103,13 +103,9 @@ def _resized(a: Any, axis: int, change: int) -> Any:
     return np.empty(replaced(a.shape, axis, a.shape[axis] + change), a.dtype, order)
 
 
-def _is_integer(value: Any) -> bool:
-    return isinstance(value, (int, np.integer)) and not isinstance(value, bool)
-
-
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: Any = None) -> Any:
-    if not _is_integer(obj):
+    if not is_integer(obj):
         return left_to_numpy(np.delete, arr, obj, axis)
     a = flat(arr) if axis is None else np.asarray(arr)
     at, index = 0 if axis is None else axis_index(axis, a.ndim), operator.index(obj)
@@ -124,7 +120,7 @@ def delete(arr: Any, obj: Any, axis: Any = None) -> Any:
 
 @implements(np.insert)
 def insert(arr: Any, obj: Any, values: Any, axis: Any = None) -> Any:
-    if not _is_integer(obj):
+    if not is_integer(obj):
         return left_to_numpy(np.insert, arr, obj, values, axis)
     a = flat(arr) if axis is None else np.asarray(arr)
     at, index = 0 if axis is None else axis_index(axis, a.ndim), operator.index(obj)

@@ -24,6 +24,7 @@ from burnish.specialize.registry import MethodOf, registered
 from burnish.specialize.values import (
     FLOAT,
     INT,
+    UINT,
     Abstract,
     Array,
     Constant,
@@ -34,7 +35,6 @@ from burnish.specialize.values import (
     python_int,
 )
 
-UINT = np.dtype(np.uint64)
 LIMIT = 2**64
 
 _WRAPPING: dict[str, type[Op]] = {"add": ints.Add, "sub": ints.Sub, "mul": ints.Mul, "xor": ints.Xor, "or_": ints.Or}

@@ -19,14 +19,15 @@ from burnish.report.wording import duration, short_path, visible
 if TYPE_CHECKING:
     from burnish.report.explanation import Report
 
+PLAIN_WIDTH = 100
 BAR_WIDTH = 24
 
 _REMARKS = {"fallback": ("✗", "bold red"), "decline": ("✗", "yellow"), "aside": ("·", "dim")}
 _BARS = {"argument": "dim", "temporary": "blue", "result": "green"}
 
 
-def plain_text(report: Report, width: int = 100) -> str:
-    return text_for(report, Console(width=width, color_system=None, force_jupyter=False))
+def plain_text(report: Report) -> str:
+    return text_for(report, Console(width=PLAIN_WIDTH, color_system=None, force_jupyter=False))
 
 
 def text_for(report: Report, console: Console, everything: bool = False) -> str:

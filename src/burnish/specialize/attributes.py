@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from burnish import boundary
-from burnish.boundary import Input
+from burnish.boundary import HEAP_TYPE, Input
 from burnish.specialize import objects, storage
 from burnish.specialize.families import Restart
 from burnish.specialize.inputs import is_compiled_function, is_plain_namedtuple
@@ -36,7 +36,6 @@ from burnish.specialize.values import (
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
 
-_HEAP_TYPE = 1 << 9
 
 # Objects whose attributes are facts about types, and so can be read at compile time.
 _DESCRIPTIVE = (np.dtype, np.finfo, np.iinfo, np.ufunc, str)
@@ -169,7 +168,7 @@ def _of_object(cx: Protocols, constant: Constant, name: str) -> Abstract | None:
     if type(owner) is str and callable(getattr(str, name, None)):
         return Method(cx.scopes[-1].block, constant, name)
     if isinstance(owner, type | FunctionType) and name in ("__name__", "__qualname__", "__module__"):
-        is_stored = type(owner) is FunctionType or owner.__flags__ & _HEAP_TYPE
+        is_stored = type(owner) is FunctionType or owner.__flags__ & HEAP_TYPE
         found = getattr(owner, name)
         return cx.outside(boundary.Attribute(owner, name), found) if is_stored else cx.lift(found)
     if isinstance(owner, type) and name == "_make" and is_plain_namedtuple(owner):
@@ -210,7 +209,7 @@ def _class_dict(kind: type, name: str) -> dict[str, Any]:
 
 
 def _is_builtin_class(value: Any) -> bool:
-    return (isinstance(value, type) and not value.__flags__ & _HEAP_TYPE) or value is itertools.chain
+    return (isinstance(value, type) and not value.__flags__ & HEAP_TYPE) or value is itertools.chain
 
 
 def _make(kind: Any, iterable: Any) -> Any:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from burnish import boundary
-from burnish.boundary import LARGE_ARRAY, SHORT_AXIS, Input, Signature
+from burnish.boundary import HEAP_TYPE, LARGE_ARRAY, SHORT_AXIS, Input, Signature
 from burnish.dialects.checks import INT64
 from burnish.ir import FunctionDefinition, Location, Value
 from burnish.matching import MISSING
@@ -58,13 +58,12 @@ _HARMLESS_METHODS = {
 }
 
 
-_HEAP_TYPE = 1 << 9
 _PROTOCOLS = ("__array__", "__array_ufunc__", "__bool__", "__getattr__", "__index__")
 
 
 def is_plain_class(kind: type) -> bool:
     """Whether its instances are no more than their fields and methods."""
-    if kind is object or any(not base.__flags__ & _HEAP_TYPE for base in kind.__mro__[:-1]):
+    if kind is object or any(not base.__flags__ & HEAP_TYPE for base in kind.__mro__[:-1]):
         return kind is SimpleNamespace
     inherited = all(getattr(kind, name) is getattr(object, name) for name in ("__new__", "__getattribute__"))
     return inherited and not any(name in vars(base) for base in kind.__mro__ for name in _PROTOCOLS)

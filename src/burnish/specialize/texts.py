@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from burnish.boundary import MAX_DETAILS
 from burnish.dialects import host
 from burnish.ir import Value
 from burnish.passes.simplifier import Kind
@@ -16,8 +17,6 @@ from burnish.specialize.values import Abstract, Constant, Record, Scalar, StandI
 
 if TYPE_CHECKING:
     from burnish.specialize.protocols import Protocols
-
-MAX_DETAILS = 128
 
 
 class Spelled(StandIn):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 DType = np.dtype[Any]
 
 BOOL, INT, FLOAT, COMPLEX = map(np.dtype, (bool, np.int64, np.float64, np.complex128))
+UINT = np.dtype(np.uint64)
 PYTHON_DTYPES: dict[type, DType] = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX}
 PYTHON_TYPES = {dtype: kind for kind, dtype in PYTHON_DTYPES.items()}
 

@@ -9,12 +9,13 @@ from __future__ import annotations
 from ctypes import Structure, c_char, c_char_p, c_int, c_int16, c_int32, c_int64, c_uint8, c_ulong, c_void_p
 from typing import Any
 
+from burnish.boundary import MAX_DETAILS as MAX_DETAILS
+
 WORD = 8
 SPARE_LISTS = 24
 COSTS = 64
 SHELVES = 16
 ARENA = 1024  # Bytes.
-MAX_DETAILS = 128  # Enough for two shapes of NumPy's highest rank.
 
 # What compiled code returns. A positive status is the number of the failure site, counting from 1.
 OK, MISSED, RAISED = 0, -1, -2
