@@ -193,5 +193,5 @@ def test_only_long_chains_are_interleaved():
 
 def test_without_wasmtime_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "wasmtime", None)
-    with pytest.raises(burnish.UnsupportedError, match=r"burnish\[wasm\]"):
+    with pytest.raises(burnish.UnsupportedError, match="pip install wasmtime"):
         jit(lambda a: a + 1)(X)
