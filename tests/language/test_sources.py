@@ -25,6 +25,8 @@ FORMS = {
     "lambda in an f-string": "found = []\nf'{found.append(lambda x: x + 1)}'\nf = found[0]\n",
     "lambda in a comprehension": "f = [lambda x, k=k: x + k for k in range(3)][1]\n",
     "constant lambdas": "g, h = (lambda: 2), (lambda: 1)\ndef f(x): return x + h() * (g() - 1)\n",
+    "folded lambdas": "k = (lambda: 1), (lambda: -1.0), (lambda a: 1), (lambda: 2 - 3), (lambda: f)\n"
+    "def f(x): return x + k[0]() * k[3]() * -k[2](0)\n",
     "defined twice": "def f(x): return x + 1\ng = f\ndef f(x): return x\nf = g\n",
     "semicolons": "import math; f = lambda x: x + math.floor(1.5); g = lambda x: x\n",
     "numpy renamed": "import numpy as xp\nfrom numpy import add as p\ndef f(x): return int(p(x, xp.ones(1)[0]))\n",

@@ -9,7 +9,7 @@ import linecache
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -169,9 +169,18 @@ def _node_of(code: CodeType, statement: ast.stmt) -> FunctionNode | None:
         if isinstance(node, ast.FunctionDef | ast.Lambda) and _first_line(node) == code.co_firstlineno:
             if isinstance(node, ast.FunctionDef):
                 found = node if node.name == code.co_name else found
-            elif code.co_name == "<lambda>" and all(_covers(node.body, span) for span in _spans(code)):
+            elif code.co_name == "<lambda>" and _is_lambda_of(code, node):
                 found = node
     return found
+
+
+def _is_lambda_of(code: CodeType, node: ast.Lambda) -> bool:
+    """Python 3.12 gives no columns to a lambda that only returns a constant, so that one is told by its constant."""
+    if spans := list(_spans(code)):
+        return all(_covers(node.body, span) for span in spans)
+    *_, own = (each for each in compile(ast.Expression(node), "", "eval").co_consts if isinstance(each, CodeType))
+    meaning = attrgetter("co_code", "co_names", "co_varnames", "co_consts")
+    return repr(meaning(own)) == repr(meaning(code))  # As text, 1 is not 1.0.
 
 
 def _spans(code: CodeType) -> Iterator[tuple[int, ...]]:
