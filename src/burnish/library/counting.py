@@ -15,6 +15,7 @@ from burnish.specialize.values import Abstract
 BLOCK = 65536  # Each block is counted on its own, so threads can share the work and the sums do not depend on them.
 STRIP = 1024  # Items whose bins are estimated together, in vectors.
 FEW = 16  # A search of fewer items, or for fewer values, gains nothing from a guide.
+REJECTS_EMPTY_BINS = np.lib.NumpyVersion(np.__version__) >= "2.2.0"
 
 
 @intrinsic
@@ -248,9 +249,10 @@ def histogram(a: Any, bins: Any = 10, range: Any = None, density: Any = None, we
             raise ValueError("`bins` must be positive, when an integer")
         first, last = _outer_edges(a, range)
         edges = np.linspace(first, last, count + 1, dtype=np.result_type(first, last, a))
-        if np.any(edges[:-1] >= edges[1:]):
+        has_empty_bins = np.any(edges[:-1] >= edges[1:])
+        if REJECTS_EMPTY_BINS and has_empty_bins:
             raise ValueError("Too many bins for data range.")
-        if edges[1] - edges[0] < 2 * np.finfo(edges.dtype).tiny:
+        if has_empty_bins or edges[1] - edges[0] < 2 * np.finfo(edges.dtype).tiny:
             totals = unchecked(_in_subnormal_bins, a, weights, edges, first, last)
         else:
             totals = _in_even_bins(a, weights, edges, first, last)
