@@ -43,10 +43,14 @@ KEYWORDS = {
     ),
     "count": Keyword(OPTIMIZER, "Make a counted loop of a `while` that steps a counter to a bound.", done="counted"),
     "peel": Keyword(
-        OPTIMIZER, "Split off the ends of a loop, so that the rest needs no boundary tests.", done="peeled"
+        OPTIMIZER,
+        "Split off the ends of a loop, or cut it where an index comes round, so that the rest needs no boundary tests.",
+        done="peeled",
     ),
     "promote": Keyword(
-        OPTIMIZER, "Keep an item in a register while a loop updates it or hands it on.", done="in a register"
+        OPTIMIZER,
+        "Keep an item in a register while a loop updates it, hands it on or remembers its position.",
+        done="in a register",
     ),
     "contract": Keyword(
         OPTIMIZER, "Under `fastmath`, make a product and a sum one fused multiply-add.", done="contracted"
