@@ -148,7 +148,8 @@ def test_many_threads_call_and_compile_at_once():
     def work(number):
         assert burnish.jit(scaled_sum(number), strict=True)(np.ones(50_000, "fd"[number % 2])) == 50_000 * number
         for _ in range(3):
-            assert all(map(np.array_equal, compiled(arrays, 7 * 5000), expected))
+            for at, (got, want) in enumerate(zip(compiled(arrays, 7 * 5000), expected, strict=True)):
+                np.testing.assert_array_equal(got, want, f"array {at} in thread {number}", strict=True)
 
     with switching_often(), ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))
