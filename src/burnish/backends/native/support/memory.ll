@@ -78,7 +78,7 @@ new:
   ret ptr %made
 }
 
-; `drop_block`, with the GIL. Other holders are arrays, which need that too, or else this same thread.
+; `drop_block`, with the GIL. Any other holder must be an array, which needs that too, or else this same thread.
 define internal void @shelve(ptr %block) {
 start:
   %holders = load atomic i64, ptr %block[Block.holders] acquire, align 8
@@ -449,10 +449,19 @@ done:
   ret ptr %new
 }
 
-; NumPy frees with the GIL, as its own handler needs. It may reallocate without.
+; NumPy frees with the GIL, as its own handler needs. It may reallocate without. An array that was passed to Python may
+; die in any thread, while the call that still holds its block runs on without the GIL.
 define void @handler_free(ptr %context, ptr %data, i64 %size) {
+start:
   %block = getelementptr i8, ptr %data, i64 -$Block
   store ptr null, ptr %block[Block.array]
+  %holders = load atomic i64, ptr %block[Block.holders] acquire, align 8
+  %only = icmp eq i64 %holders, 1
+  br i1 %only, label %last, label %shared
+last:
   call void @shelve(ptr %block)
+  ret void
+shared:
+  call void @drop_block(ptr %block)
   ret void
 }
