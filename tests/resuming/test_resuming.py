@@ -386,3 +386,19 @@ def test_the_result_of_a_step_that_has_raised_is_not_handed_over(backend):
         return x, found
 
     assert finished_by(goes_on, (np.arange(10.0), np.zeros(3, int), 17), backend=backend) == {"tape"}
+
+
+def loses_its_check(a, n, m):
+    seen = 0
+    for i in range(-2, n + 2):
+        a[len(a) :] += 1
+        for j in range(n, -2, -1):
+            seen ^= len(a) + 1
+            if len(a) + 1 < len(a[m:j]):
+                seen += 110866 * (0 // len(a) < i - 8)
+
+
+def test_a_point_goes_with_the_last_check_that_needed_it():
+    report = burnish.explain(loses_its_check, np.ones(8), 8, 16)
+    assert "check.point" in report.ir("specialized") and "check.point" not in report.ir("lowered")
+    check(loses_its_check, (np.ones(8), 8, 16), strict=False)

@@ -126,8 +126,8 @@ class Placement:
         """Once no pass will move an effect or a check: the points stay if they will do, or the call is rewound."""
         anchors = self.anchors(latest=True)
         self.specializer.signature.resumes = bool(anchors and any(anchors))
+        self.keep_points(anchors)  # One whose check has gone may now be in a thread, where nothing can be handed over.
         if anchors is None:
-            self.keep_points(None)
             self._plan_rewinding()
 
     def _plan_rewinding(self) -> None:
