@@ -32,8 +32,8 @@ def iterable(cx: Specializer, y: Abstract) -> Abstract:
 
 
 def _placed(start: int, shape: Sequence[int], strides: Sequence[int], itemsize: int) -> Any:
-    """An array at a made-up address, whose items are never read."""
-    interface = {"data": (2**40 + start, True), "shape": shape, "strides": strides, "typestr": f"V{itemsize}"}
+    """An array at a made-up address, whose items are never read. NumPy 2.1.0 would copy those of a void dtype."""
+    interface = {"data": (2**40 + start, True), "shape": shape, "strides": strides, "typestr": f"S{itemsize}"}
     return np.asarray(type("Place", (), {"__array_interface__": interface | {"version": 3}})())
 
 
