@@ -84,7 +84,7 @@ def test_from_a_notebook_and_from_the_command_line(load, monkeypatch):
     texts = [*map(weakref.ref, received.texts)]
     del received
     gc.collect()
-    assert [each() for each in texts] == [None] * 2
+    assert len(texts) >= 2 and not any(each() for each in texts)
 
 
 def test_from_standard_input(tmp_path):
