@@ -82,11 +82,13 @@ test_broadcasting_and_promotion = properties(
     lambda a, k, x: (a + k, k * a, a - x, a == k, a >= x),
     lambda a, s: (a * s, s + a, s > a, s * s, s + 1, s * 0.5),
     lambda a, k: (a // k, a % k, divmod(a, 3)),
-    lambda a: (a < 2**70, a == -(2**70), a > 2**63),
     lambda a, b, m, k: (np.where(m, a, b), np.where(a, 1.5, b), np.where(m, k, 0)),
     dtypes=NUMBERS,
     ranks=(0, 1, 2, 3),
     examples=3,
+)
+test_comparison_with_a_huge_int = pytest.mark.skipif(np.__version__ == "2.1.0", reason="NumPy itself crashes")(
+    properties(lambda a: (a < 2**70, a == -(2**70), a > 2**63), dtypes=NUMBERS, ranks=(0, 1, 2, 3), examples=3)
 )
 
 test_options = properties(
