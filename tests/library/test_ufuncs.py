@@ -87,8 +87,16 @@ test_broadcasting_and_promotion = properties(
     ranks=(0, 1, 2, 3),
     examples=3,
 )
-test_comparison_with_a_huge_int = pytest.mark.skipif(np.__version__ == "2.1.0", reason="NumPy itself crashes")(
-    properties(lambda a: (a < 2**70, a == -(2**70), a > 2**63), dtypes=NUMBERS, ranks=(0, 1, 2, 3), examples=3)
+test_comparison_with_an_int_out_of_range = pytest.mark.skipif(
+    "2.1.0" <= np.lib.NumpyVersion(np.__version__) < "2.2.2", reason="NumPy itself crashes on a strided array"
+)(
+    properties(
+        lambda a: (a < 2**70, a == -(2**70), a > 2**63),
+        lambda a: (a < 300, a == -1),
+        dtypes=INTS + NUMBERS,
+        ranks=(0, 1, 2, 3),
+        examples=3,
+    )
 )
 
 test_options = properties(
@@ -139,7 +147,6 @@ test_integers = properties(
     lambda a, b: (a << b, a >> b, a & b, ~a),
     lambda a, b: (a // b, a % b, a // 7, a % 7),
     lambda a: a + 300,
-    lambda a: (a < 300, a == -1),
     dtypes=INTS,
     examples=3,
 )
