@@ -53,6 +53,11 @@ def loop_body(lines):
     return _module(["for i in range(n):", "    t = x", *body, "    b[i] = t"])
 
 
+def loop_exits(lines):
+    body = [f"    t += a[i + {i % 8}]\n    if t < -{i}:\n        x = t * {i}\n        break" for i in range(lines // 4)]
+    return _module(["for i in range(n):", "    t = b[i]", *body])
+
+
 def loop_stores(lines):
     return _module(["for i in range(n):", *(f"    a[i + {i}] += b[i + {i // 2}] * x" for i in range(lines))])
 
@@ -103,4 +108,4 @@ def attempts(lines):
 
 SHAPES = [scalars, integers, elements, one_expression, array_statements, branches, early_returns, elif_chain]
 SHAPES += [loops, loop_body, loop_stores, inner_loops, columns, calls, variables, lists, many_lists, temporaries]
-SHAPES += [attempts]
+SHAPES += [attempts, loop_exits]

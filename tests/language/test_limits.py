@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 import pytest
+from differential import check
 
 import burnish
 from burnish.runtime.stacks import with_room
@@ -84,6 +85,26 @@ def test_nesting_past_the_limit(defined):
 
 def test_many_loops_in_a_row_do_not_nest(defined):
     assert agrees(defined(["def f(x, n):", *["    while x < n: x += 1"] * 300, "    return x"]), 0.5, 3.0)
+
+
+@pytest.mark.parametrize("header", ["for x in items:", "while (x := items[passes]) >= 0:"])
+def test_many_ways_out_of_a_loop_are_not_types(defined, header):
+    leaving = ("return total + {}", "total -= {}; break", "return {} / 2", "total += {}; continue")
+    exits = [f"        if x == {n}: {leaving[n % 4].format(n)}" for n in range(48)]
+    start = ["def f(items):", "    total = passes = 0", f"    {header}", "        passes += 1"]
+    function = defined([*start, *exits, "        total += 100", "    return -total"])
+    compiled = burnish.jit(function, strict=True)
+    for taken in range(50):
+        items = np.array([70, 3, taken, 80, -1])
+        assert repr(compiled(items)) == repr(function(items))
+
+
+def test_a_call_resumes_among_many_ways_out(defined):
+    exits = [f"        if x == {n}: out[1] = {n}; n = n * n + {n}; break" for n in range(20)]
+    start = ["def f(out, n):", "    for x in range(out[0], 30):", "        out[2] += 1"]
+    function = defined([*start, *exits, "    return n % 1009"])
+    cases = [(np.array([first, 0, 0]), 2**40) for first in (0, 13, 19, 25)]
+    assert {fallback.target for fallback in check(function, *cases, strict=False).fallbacks} == {"tape"}
 
 
 def test_room_is_found_from_a_small_or_a_deep_stack():

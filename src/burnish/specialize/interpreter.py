@@ -35,6 +35,7 @@ from burnish.specialize.values import (
     Consumer,
     Contents,
     DType,
+    Exit,
     Iterator,
     ParallelRange,
     Record,
@@ -358,7 +359,7 @@ class Interpreter(Calls):
     # Control flow. Its selectors are kept as unions of labels, so a way out that is dead is known to be.
 
     def on_constant(self, op: Const) -> Abstract:
-        return self.lift(bool(op.value)) if op.result.type is i1 else Constant(f"exit {op.value}")
+        return self.lift(bool(op.value)) if op.result.type is i1 else Constant(Exit(op.value))
 
     def on_compare(self, op: ints.Compare, selector: Abstract, label: Abstract) -> Abstract:
         assert isinstance(label, Constant)

@@ -24,6 +24,7 @@ from burnish.specialize.values import (
     Constant,
     Container,
     DType,
+    Exit,
     Local,
     Mapped,
     Record,
@@ -170,19 +171,21 @@ def _alternative(mould: Mould) -> object:
 
 def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
     """Moulds that fit the objects of both. Numbers come in one order, so that a tag is passed on and not recomputed."""
-    joined = list(first)
+    if len(second) > max(len(first), MAX_OPTIONS // 2) and _is_exit(second[0]):  # A long chain keeps its numbers.
+        first, second = second, first
+    joined, alternatives = list(first), [*map(_alternative, first)]
     for mould in second:
-        alternatives = [_alternative(each) for each in joined]
-        if _alternative(mould) in alternatives:
-            position = alternatives.index(_alternative(mould))
+        if (alternative := _alternative(mould)) in alternatives:
+            position = alternatives.index(alternative)
             joined[position] = _merge(build, joined[position], mould)
         else:
             joined.append(mould)
+            alternatives.append(alternative)
     if kinds := {mould.kind for mould in joined if isinstance(mould, ContainerMould)}:  # One alternative will do.
         alike = [each for each in tracked_in(tuple(filter(_is_fixed, joined))) if each.python_type in kinds]
         if alike:
             raise NeedsHeap(each.cell.site for each in alike)
-    if len(joined) > MAX_OPTIONS:
+    if len(joined) > MAX_OPTIONS and not _is_exit(joined[0]):
         if tracked := tracked_in(tuple(joined)):
             raise NeedsHeap(each.cell.site for each in tracked)
         _refuse_types(build, joined, f"a value here can be any of more than {MAX_OPTIONS} types")
@@ -197,6 +200,10 @@ def _refuse_types(build: Speculator, moulds: Sequence[Mould], reason: str, help:
     if build.context.target.numpy and any(map(_is_text, within(tuple(moulds)))):
         raise NeedsAnotherWay(GROWING_TEXT, refusal)
     raise refusal
+
+
+def _is_exit(mould: Mould) -> bool:
+    return isinstance(mould, Fixed) and isinstance(mould.value, Constant) and type(mould.value.value) is Exit
 
 
 def _is_text(mould: Mould) -> bool:
@@ -319,6 +326,8 @@ def flatten(build: Speculator, value: Abstract, moulds: Moulds) -> list[Value]:
 
 
 def _flatten_union(build: Speculator, value: Union, moulds: Moulds) -> list[Value]:
+    if all(map(_is_exit, moulds)) and moulds_of(build, value) == moulds[: len(value.options)]:
+        return [value.tag]
     rows = [flatten(build, option, moulds) for option in value.options]
     result = rows[-1]
     for position in reversed(range(len(rows) - 1)):

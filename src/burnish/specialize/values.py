@@ -77,6 +77,12 @@ class Constant(Abstract):
         return type(self.value)
 
 
+class Exit(str):
+    """Names one of the places that a pending jump may go to. It is no object of the user's."""
+
+    __slots__ = ()
+
+
 NONE = Constant(None)
 UNBOUND = Constant(NO_VALUE)
 SPENT, FINISHED = Constant("spent"), Constant("finished")  # The states of an iterator, after None.

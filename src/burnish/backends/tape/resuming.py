@@ -86,7 +86,7 @@ class _Scene:
                 return self.objects[position]
             case states.Label(text):
                 label = self.make(text)
-                return int(label.split()[-1]) if isinstance(label, str) else UNDEFINED
+                return int(label) if isinstance(label, str) else UNDEFINED
             case states.Made(op, operands):
                 meaning = meaning_of(op)
                 assert meaning
