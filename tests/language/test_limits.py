@@ -107,6 +107,42 @@ def test_a_call_resumes_among_many_ways_out(defined):
     assert {fallback.target for fallback in check(function, *cases, strict=False).fallbacks} == {"tape"}
 
 
+def table(size):
+    functions = [f"def g{n}(x): return x * {n} + 1" for n in range(size)]
+    return [
+        *functions,
+        f"NAMES = {tuple(f'n{n}' for n in range(size))}",
+        f"STEPS = [{', '.join(f'g{n}' for n in range(size))}]",
+    ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["return [NAMES[x] for x in codes]"],
+        ["return sum(STEPS[x](x) for x in codes)"],
+        ["return sorted(NAMES[x] for x in codes)"],
+        ["text = ''", "for x in codes: text += NAMES[x]", "return text"],
+        ["seen = {}", "for x in codes: seen[NAMES[x]] = seen.get(NAMES[x], 0) + 1", "return seen"],
+        ["made = {}", "made[NAMES[codes[3]]] = 1", "return made"],
+        [
+            "made = []",
+            *(f"{'elif' if n else 'if'} codes[3] == {n}: made += [1] * {n}" for n in range(20)),
+            "return made",
+        ],
+        ["for x in codes:", *(f"    if x == {n + 5}: return 'k{n}', x" for n in range(15)), "return 'none', 0"],
+    ],
+)
+def test_a_table_may_have_more_entries_than_a_value_has_types(defined, body):
+    function = defined([*table(20), "def f(codes):", *(f"    {line}" for line in body)])
+    check(function, (np.arange(50) * 7 % 20,), (np.array([1, 0, 4, 19, 19]),), (np.array([0, 1, 2, 3]),))
+
+
+def test_too_many_known_objects(defined):
+    function = defined([*table(65), "def f(x): return STEPS[x](x)"])
+    assert "more than 64 known objects" in refusal(function, 1)
+
+
 def test_room_is_found_from_a_small_or_a_deep_stack():
     def dive(depth, action):
         return dive(depth - 1, action) if depth else action()

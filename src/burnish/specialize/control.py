@@ -19,7 +19,7 @@ from burnish.ir.interfaces import Pure
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index, Kind, Scope
 from burnish.specialize import joins, limits
-from burnish.specialize.families import Findings, NeedsHeap
+from burnish.specialize.families import NeedsHeap
 from burnish.specialize.joins import Moulds
 from burnish.specialize.speculation import Speculator
 from burnish.specialize.values import NONE, POISON, Abstract, Array, Cell, Contents, Record, Tracked, Union
@@ -44,7 +44,6 @@ class Control(Speculator):
     def __init__(self, function: FunctionDefinition, context: PassContext, speculate: bool) -> None:
         super().__init__(function, context, speculate)
         self.signature = Signature(0, ())
-        self.findings = Findings()
         self.state: dict[Cell, Abstract] = {}
         self.epoch = 0  # Counts the places where memory may change, so that what was read before can be told apart.
         self._opened: list[Block] = []
@@ -186,6 +185,7 @@ class Control(Speculator):
         self.state = dict(before)
         merged = self._merge(condition, blocks, rows, kind)
         self.state.update(zip(cells, merged[1:]))
+        put_on_heap(cell for cell in cells if _has_many_forms(cell, self.state[cell]))
         return merged[0]
 
     def _never(self, condition: Value, block: Block) -> None:
@@ -352,8 +352,17 @@ class Control(Speculator):
         return settled
 
 
+def _holds_items(cell: Cell) -> bool:
+    return isinstance(cell, Contents) and cell.site[0] in (list, dict)
+
+
+def _has_many_forms(cell: Cell, content: Abstract) -> bool:
+    """Whether a container has so many lengths or sets of keys that the next join might pass the limit on types."""
+    return isinstance(content, Union) and len(content.options) > joins.MAX_OPTIONS // 2 and _holds_items(cell)
+
+
 def _changes_length(cell: Cell, old: Abstract, new: Abstract) -> bool:
-    if not (isinstance(cell, Contents) and cell.site[0] in (list, dict)) or new is POISON:
+    if not _holds_items(cell) or new is POISON:
         return False
     if not (isinstance(old, Record) and isinstance(new, Record)):
         return True

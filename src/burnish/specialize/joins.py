@@ -38,6 +38,7 @@ from burnish.specialize.values import (
 )
 
 MAX_OPTIONS = 12
+MAX_KNOWN = 64
 MAX_NESTED_UNIONS = 4
 PACKINGS = (DENSE, ROWS, STRIDED)
 GROWING_TEXT: Site = (str,)  # Once this is found, CPython makes each string at once.
@@ -186,20 +187,32 @@ def join(build: Speculator, first: Moulds, second: Moulds) -> Moulds:
         if alike:
             raise NeedsHeap(each.cell.site for each in alike)
     if len(joined) > MAX_OPTIONS and not _is_exit(joined[0]):
-        if tracked := tracked_in(tuple(joined)):
-            raise NeedsHeap(each.cell.site for each in tracked)
-        _refuse_types(build, joined, f"a value here can be any of more than {MAX_OPTIONS} types")
+        _check_breadth(build, tuple(joined))
     if len(joined) > 1 and _union_depth(joined) > MAX_NESTED_UNIONS:
         _refuse_types(build, joined, "tuples that nest deeper and deeper cannot be compiled", "use a list")
     return tuple(sorted(joined, key=_precedence) if len(joined) > 1 else joined)
 
 
+def _check_breadth(build: Speculator, moulds: Moulds) -> None:
+    """Known objects, such as the names or the functions of a table, carry no values and so may be more than types."""
+    if tracked := tracked_in(moulds):
+        raise NeedsHeap(each.cell.site for each in tracked)
+    known = sum(is_constant((mould,)) for mould in moulds)
+    if known > MAX_KNOWN:
+        _refuse_types(build, moulds, f"a value here can be any of more than {MAX_KNOWN} known objects")
+    may_grow = _can_defer_text(build, moulds) and GROWING_TEXT not in build.findings.on_heap
+    if may_grow or len(moulds) - known > MAX_OPTIONS:
+        _refuse_types(build, moulds, f"a value here can be any of more than {MAX_OPTIONS} types")
+
+
 def _refuse_types(build: Speculator, moulds: Sequence[Mould], reason: str, help: str | None = None) -> NoReturn:
     """Strings have a type for each way of putting them together, unless CPython makes them."""
     refusal = UnsupportedError(reason, build.location, help)
-    if build.context.target.numpy and any(map(_is_text, within(tuple(moulds)))):
-        raise NeedsAnotherWay(GROWING_TEXT, refusal)
-    raise refusal
+    raise NeedsAnotherWay(GROWING_TEXT, refusal) if _can_defer_text(build, moulds) else refusal
+
+
+def _can_defer_text(build: Speculator, moulds: Sequence[Mould]) -> bool:
+    return bool(build.context.target.numpy) and any(map(_is_text, within(tuple(moulds))))
 
 
 def _is_exit(mould: Mould) -> bool:

@@ -17,6 +17,7 @@ from burnish.ir.interfaces import Folds, Pure
 from burnish.passes.affine import ZERO, Affine
 from burnish.passes.manager import PassContext
 from burnish.passes.simplifier import Index, Kind, Scope, Simplifier
+from burnish.specialize.families import Findings
 
 SMALL = 2**31  # The product of two such numbers leaves room to spare.
 
@@ -25,6 +26,7 @@ class Speculator(Simplifier):
     def __init__(self, function: FunctionDefinition, context: PassContext, speculate: bool) -> None:
         super().__init__(function, context)
         self.speculate = speculate
+        self.findings = Findings()
         self.examples: dict[Value, Any] = {}  # Of the parameters, and of the integers that follow from them.
         self.bypassed: list[Op] = []  # Worked out again in other bits. One that nothing uses needs no check.
         self._lower_bounds: dict[Value, tuple[Op, int]] = {}  # The guard on each value, and the least that it allows.
