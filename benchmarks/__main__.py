@@ -11,13 +11,14 @@ from rich.console import Console
 from rich.progress import track
 
 from benchmarks import report, results, worker
-from benchmarks.programs import PROGRAMS
+from benchmarks.programs import EVERY_PROGRAM, HELD_OUT, PROGRAMS
 from benchmarks.tools import BURNISH, PLAIN, TOOLS
 from burnish.bench.program import Size, Style
 
 
 def main(
     programs: Annotated[list[str] | None, typer.Argument(help="Programs to run; all by default.")] = None,
+    held_out: Annotated[bool, typer.Option("--held-out", help="The programs that were never tuned on.")] = False,
     style: Annotated[Style | None, typer.Option(help="Only the programs in this style.")] = None,
     tools: Annotated[str | None, typer.Option(help=f"A comma-separated choice of {', '.join(TOOLS)}.")] = None,
     size: Annotated[Size | None, typer.Option(help="Only this size.")] = None,
@@ -29,7 +30,8 @@ def main(
     timeout: Annotated[float, typer.Option(help="Seconds allowed for one program under one tool.")] = 180.0,
 ) -> None:
     """Run the benchmark programs under burnish and its peers, check the answers, and compare the costs."""
-    names = [name for name in _known(programs or PROGRAMS, PROGRAMS) if style in (None, PROGRAMS[name].style)]
+    asked = _known(programs or (HELD_OUT if held_out else PROGRAMS), EVERY_PROGRAM)
+    names = [name for name in asked if style in (None, EVERY_PROGRAM[name].style)]
     chosen = _known(tools.split(","), TOOLS) if tools else [] if load else list(TOOLS)
     sizes = [size] if size else list(Size)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from benchmarks.programs import PROGRAMS
+from benchmarks.programs import EVERY_PROGRAM
 from benchmarks.report import RUN_TIME, figures_of
 from benchmarks.results import Result
 from benchmarks.tools import BURNISH
@@ -31,7 +31,7 @@ def draw(results: Sequence[Result], path: Path) -> None:
         ]  # Loops in CPython are off the scale.
         ratios = {
             name: {tool: seconds[name, tool] / seconds[name, BURNISH] for tool in tools if (name, tool) in seconds}
-            for name, program in PROGRAMS.items()
+            for name, program in EVERY_PROGRAM.items()
             if program.style is style and (name, BURNISH) in seconds
         }
         names = sorted(ratios, key=lambda name: min(ratios[name].values(), default=0))

@@ -9,7 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.programs import PROGRAMS
+from benchmarks.programs import EVERY_PROGRAM
 from benchmarks.results import Result
 from benchmarks.tools import BURNISH, TOOLS
 from burnish.bench.program import Size, Style
@@ -67,7 +67,7 @@ def _show_table(title: str, metric: Metric, results: Sequence[Result], console: 
         return
     adapted = {(r.program, r.tool) for r in results if r.adapted}
     tools = [tool for tool in (*TOOLS, RIVAL) if any(key[1] == tool for key in figures)]
-    programs = [name for name in PROGRAMS if any(r.program == name for r in results)]
+    programs = [name for name in EVERY_PROGRAM if any(r.program == name for r in results)]
     ratios = {
         (name, tool): value / figures[name, BURNISH]
         for (name, tool), value in figures.items()
@@ -90,7 +90,7 @@ def _show_table(title: str, metric: Metric, results: Sequence[Result], console: 
     for tool in tools:
         table.add_column(tool, justify="right")
     for style in Style:
-        names = [name for name in programs if PROGRAMS[name].style is style]
+        names = [name for name in programs if EVERY_PROGRAM[name].style is style]
         for name in names:
             table.add_row(name, *(cell((name, tool)) for tool in tools))
         add_average(style, names)

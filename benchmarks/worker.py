@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks import cache, reference, results, tools
 from benchmarks.memory import PeakMemory
-from benchmarks.programs import PROGRAMS
+from benchmarks.programs import EVERY_PROGRAM
 from benchmarks.results import Result
 from burnish.bench.check import difference
 from burnish.bench.program import Program, Size
@@ -64,7 +64,7 @@ def _summary(error: Exception) -> str:
 def main(program: str, tool: str, output: str, *sizes: str) -> None:
     measured: list[Result] = []
     try:
-        for result in _measure_sizes(PROGRAMS[program], tool, [Size(size) for size in sizes]):
+        for result in _measure_sizes(EVERY_PROGRAM[program], tool, [Size(size) for size in sizes]):
             measured.append(result)
     except Exception as error:  # Each tool refuses a program with exceptions of its own.
         measured += [Result(program, tool, size, problem=_summary(error)) for size in sizes[len(measured) :]]

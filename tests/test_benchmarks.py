@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import burnish
 from benchmarks import report, results
-from benchmarks.programs import PROGRAMS
+from benchmarks.programs import EVERY_PROGRAM
 from benchmarks.results import Result
 from benchmarks.tools import source
 from burnish.bench.check import Answer, difference
@@ -18,7 +18,7 @@ from burnish.bench.program import Size
 from burnish.cli import app
 from burnish.examples import EXAMPLES
 
-each_program = pytest.mark.parametrize("program", PROGRAMS.values(), ids=list(PROGRAMS))
+each_program = pytest.mark.parametrize("program", EVERY_PROGRAM.values(), ids=list(EVERY_PROGRAM))
 
 
 def answer(function, program):

@@ -1,10 +1,21 @@
-"""Every benchmark program by name: the examples bundled with burnish, and those in this folder."""
+"""The benchmark programs by name: the examples bundled with burnish, those in this folder, and the held-out ones."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from pkgutil import iter_modules
 
+from burnish.bench.program import Program
 from burnish.examples import EXAMPLES
 
-_OWN = tuple(import_module(f"{__name__}.{module.name}").PROGRAM for module in iter_modules(__path__))
 
-PROGRAMS = {program.name: program for program in sorted(EXAMPLES + _OWN, key=lambda p: (p.style, p.name))}
+def _programs_in(package: str) -> list[Program]:
+    return [import_module(f"{package}.{each.name}").PROGRAM for each in iter_modules(import_module(package).__path__)]
+
+
+def _by_name(programs: Iterable[Program]) -> dict[str, Program]:
+    return {program.name: program for program in sorted(programs, key=lambda p: (p.style, p.name))}
+
+
+PROGRAMS = _by_name([*EXAMPLES, *_programs_in(__name__)])
+HELD_OUT = _by_name(_programs_in("benchmarks.held_out"))
+EVERY_PROGRAM = PROGRAMS | HELD_OUT
