@@ -16,7 +16,11 @@ class Target:
     resumes: bool = False  # Whether the backend can hand a `check.point` over. If not, an overflow rewinds the call.
     vector_registers: int = 16  # How many values of `vector_bytes` the registers hold.
     masks: bool = False  # Whether a vector load or store can leave out some lanes at no cost, as with AVX-512.
+    masked_loads: bool = False  # Whether at least a load of 32-bit or 64-bit lanes can, as with AVX2.
     # Hints for cutting work into blocks. No result depends on them.
     cores: int = 1
     first_cache: int = 32 * 1024  # Bytes for each core, as is the next.
     second_cache: int = 512 * 1024
+
+    def can_mask_load(self, bits: int) -> bool:
+        return self.masks or (self.masked_loads and bits >= 32)

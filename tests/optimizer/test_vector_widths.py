@@ -9,19 +9,26 @@ import pytest
 from differential import check, compare_outcomes, observe
 
 from burnish.backends import tape
+from burnish.dialects import masked
 from burnish.loops import lane_costs
 from burnish.passes import PassContext
 from burnish.pipeline import compile_call
 
+MACHINES = {
+    "16 bytes": {"vector_bytes": 16},
+    "32 with masked loads": {"vector_bytes": 32, "masked_loads": True},
+    "32 with masks": {"vector_bytes": 32, "masks": True},
+    "64 with masks": {"vector_bytes": 64, "masks": True},
+}
 
-@pytest.fixture(params=[(16, False), (32, True), (64, True)], ids=["16 bytes", "32 with masks", "64 with masks"])
+
+@pytest.fixture(params=MACHINES)
 def agrees(request, monkeypatch):
     """Compares a function with CPython, on the arguments that `make` gives, and returns the trace."""
-    vector_bytes, masks = request.param
     monkeypatch.setattr(lane_costs, "MIN_GAIN", 0.1)  # Legality must not rest on the cost model.
 
     def compare(function, make):
-        context = PassContext(target=replace(tape.target(), vector_bytes=vector_bytes, masks=masks))
+        context = PassContext(target=replace(tape.target(), **MACHINES[request.param]))
         program = compile_call(function, make(), (), context)
         run = tape.Variant(program.module, program.signature, context, function).entry(None)
         compare_outcomes(observe(function, make()), observe(run, make()))
@@ -36,6 +43,26 @@ def sums_of_quartets(x, n):
 
 def test_items_further_apart_than_a_vector_is_long_are_read_no_further_than_the_last(agrees):
     assert "vectorize" in agrees(sums_of_quartets, lambda: (np.arange(256), 64)).optimizer
+
+
+def best_with_shift(x, shift):
+    out = np.empty_like(x)
+    for i in range(len(x)):
+        out[i] = max(x[i], x[i - shift]) if shift <= i < len(x) + shift else x[i]
+    return out
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float32, np.uint8])
+@pytest.mark.parametrize("shift", [0, 3, -5, 36, 99])
+def test_a_load_that_a_condition_keeps_in_range_stays_there(agrees, dtype, shift):
+    agrees(best_with_shift, lambda: ((np.arange(37) * 7 % 11).astype(dtype), shift))
+
+
+@pytest.mark.parametrize(("dtype", "is_masked"), [(np.int64, True), (np.float32, True), (np.uint8, False)])
+def test_only_wide_items_are_loaded_under_a_mask_with_avx2(dtype, is_masked):
+    context = PassContext(target=replace(tape.target(), **MACHINES["32 with masked loads"]))
+    module = compile_call(best_with_shift, (np.zeros(99, dtype), 3), (), context).module
+    assert any(isinstance(op, masked.Load) for op in module.main.walk()) is is_masked
 
 
 def root_of_last_hit(out, marks, places, k):

@@ -152,6 +152,8 @@ class Strides:
                 self._weave(op, forms)
                 if op.results and op not in plan.woven and self.may_pack:
                     self._pack(op)
+        elif forms is not None and op.results and self.target.can_mask_load(op.accessed_type.scalar.bits):
+            self._runs_along(op, forms)
         if is_unsafe and isinstance(op, buffers.Store) and op not in plan.contiguous:
             return Obstacle("guarded-store", Reason("{0} is in range only under its condition, {0.line}", op))
         return None

@@ -255,10 +255,7 @@ class Widener(LaneMemory):
         plan, cost = self.plan, 0
         for op in block.walk():
             if isinstance(op, Access) and op not in plan.in_range:
-                if (
-                    not (self.build.context.target.masks and op in plan.contiguous and op in plan.unsafe)
-                    or op in plan.hopes
-                ):
+                if op not in plan.contiguous or op not in plan.unsafe or op in plan.hopes:
                     return False
             elif isinstance(op, PureCall | flow.Loop):
                 return False

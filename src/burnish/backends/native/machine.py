@@ -101,6 +101,7 @@ def host_target() -> Target:
         resumes=True,
         vector_registers=32 if masks or not x86 else 16,
         masks=masks,
+        masked_loads="AVX2" in features,
         **_sizes(),
     )
 
