@@ -17,10 +17,14 @@ DIVERGENCE = 1.6  # How much longer the slowest lane takes than the average one.
 ADD_LATENCY = 3
 CALL_COST = 40
 DIVISION_COST = 12  # Of integers in a vector, which goes by way of floats.
+MOVE_COST = 1.5  # Of taking an item out of its lane, and putting another back.
+PIECING_COST = 1.5
 MIN_WAIT = 5
 
 Cost = tuple[float, float]  # Of one scalar iteration, and of one in all lanes.
 
+# CPUs without masks piece these together on 64-bit lanes from several instructions.
+_PIECED = (ints.Shr, ints.FloorDiv, ints.Min, ints.Max, ints.UnsignedCompare)
 _LATENCIES: dict[type[Op], int] = {
     floats.Div: 14,
     floats.Sqrt: 18,
@@ -112,6 +116,8 @@ class Costs:
         if isinstance(op, flow.Loop):
             chain, diverges = recurrence(op), op.go_on in self.plan.varying or op in self.plan.uneven
             slowest = DIVERGENCE ** (1 + 3 * self._tries_divisors(op)) * self.registers**0.3 if diverges else 1
+            if diverges and not self.target.masks:  # Lanes that are done keep each value by a blend.
+                all_lanes += self.registers * len(op.results) / 2
             return INNER_TRIPS * max(one, chain), INNER_TRIPS * max(all_lanes, 1.5 * chain + 3 * diverges) * slowest
         if any(isinstance(each, PureCall) for each in op.walk()):
             # What is called out of line is rare, even if the call costs less than the usual arm.
@@ -159,10 +165,13 @@ class Costs:
         if isinstance(op, ints.Division) and op.cost > 1:
             return DIVISION_COST
         if is_lane_by_lane(op, self.target):
-            return one * self.plan.lanes * 1.5
+            return self.plan.lanes * max(1.5 * one, one + MOVE_COST)
         if isinstance(op, floats.Div | floats.Sqrt):  # The divider is only half as wide as the other units.
             return 2 * one
-        return one + isinstance(op, checks.CheckedArithmetic)
+        is_checked = isinstance(op, checks.CheckedArithmetic)
+        if not self.target.masks and (is_checked or isinstance(op, _PIECED)) and op.operands[0].type is i64:
+            return one + is_checked + PIECING_COST
+        return one + is_checked
 
 
 def is_lane_by_lane(op: Op, target: Target) -> bool:
