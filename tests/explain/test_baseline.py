@@ -129,6 +129,14 @@ def test_another_cpu_excuses_only_what_it_explains(check_after, run):
     assert "256-byte" in check_after(*scattered[:3], "x[i] = x[i - 1] * y[i]", status=1)
 
 
+@pytest.mark.parametrize(("keyword", "status"), [("pack", 0), ("promote", 0), ("fuse", 1)])
+def test_another_cpu_excuses_what_only_served_its_vectors(check_after, keyword, status):
+    edit_baseline(lambda document: document["calls"][0]["lines"][0]["fired"].append(keyword))
+    assert f"lost `{keyword}`" in check_after(status=1)
+    edit_baseline(lambda document: document["calls"][0]["machine"].update(vector_bytes=256))
+    assert f"lost `{keyword}`" in check_after(status=status)
+
+
 def test_what_a_later_release_may_add_is_passed_over(check_after):
     def add(document):
         document["note"] = document["calls"][0]["note"] = "new"

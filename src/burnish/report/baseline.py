@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "burnish-baseline", 1
 
+_BY_VECTORS = ("vectorize", "simd", "pack", "skim", "skew", "promote", "distribute", "block-products")
 _BY_COST = ("no-gain", "short", "outer-loop-chosen", "inner-loop-chosen", "float-order")  # Another CPU may differ.
 
 
@@ -228,10 +229,14 @@ def _is_down_to_cpu(opt: str, entry: Entry, observed: Observed, place: Place | N
     before, now = entry.machine, observed.entry.machine
     if opt == "contract":
         return before.fma and not now.fma
-    if opt not in ("vectorize", "simd") or (before.vector_bytes, before.fma) == (now.vector_bytes, now.fma):
+    if opt not in _BY_VECTORS or (before.vector_bytes, before.fma) == (now.vector_bytes, now.fma):
+        return False
+    if not observed.report.options.disabled.isdisjoint((opt, "vectorize")):
         return False
     declines = observed.declines(opt, place)
-    return bool(declines) and all(each.code in _BY_COST for each in declines)
+    # The others may go without a word, as the vectors that they serve do. A loop that is barred says so on its line.
+    is_silent = opt != "vectorize" and (place is None or place in observed.places.values())
+    return all(each.code in _BY_COST for each in declines) if declines else is_silent
 
 
 def _listed(keywords: Sequence[str]) -> str:
