@@ -64,6 +64,7 @@ def lag(function: Callable[..., Any], array: Any, delay: float) -> float:
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts a background job with it ignored.
     array = np.random.default_rng(0).random(5_000_000)
     for function in (scalar_loop, while_loop, recursion, one_statement, time_steps, parallel_loop):
         compiled = burnish.jit(function, strict=True)
