@@ -32,6 +32,16 @@ def test_results_keep_their_identity_and_their_memory():
     assert whole[:2].tolist() == [0, 2]
 
 
+def test_a_load_that_is_in_range_only_under_its_condition():
+    def best_with(best, weight, value):
+        out = np.empty_like(best)
+        for room in range(len(best)):
+            out[room] = max(best[room], best[room - weight] + value) if room >= weight else best[room]
+        return out
+
+    check(best_with, (np.arange(100) % 7, 30, 4))
+
+
 def test_containers_cross_both_ways():
     def tally(items, counts):
         for item in items:

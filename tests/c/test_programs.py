@@ -7,6 +7,8 @@ import pytest
 from c import compilers
 
 import burnish
+from benchmarks.programs import PROGRAMS
+from burnish.bench.program import Size
 
 
 def blur(a, out):
@@ -142,3 +144,11 @@ def test_lines_lead_back_to_python_and_only_needed_support_is_written(tmp_path):
     burnish.export(lambda a: a[0], np.ones(3), to=tmp_path / "small.c")
     texts = [(tmp_path / name).read_text() for name in ("k.c", "small.c")]
     assert [("malloc" in text, "sweep" in text) for text in texts] == [(True, False), (False, False)]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_every_benchmark_program_has_a_form_in_c(name, tmp_path):
+    """They bring out most of what the loop passes make for this CPU."""
+    program = PROGRAMS[name]
+    burnish.export(program.kernel, *program.arguments(Size.SMALL), to=tmp_path / "k.c")
+    assert f"{program.kernel.__name__}(" in (tmp_path / "k.h").read_text(encoding="utf-8")

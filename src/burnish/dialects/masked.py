@@ -1,4 +1,4 @@
-"""Vector accesses that touch only some lanes. Only a target with `masks` gets them.
+"""Vector accesses that touch only some lanes. Only a target with `masks` or `masked_loads` gets them.
 
 A lane that is switched off may be out of range. A load gives 0 in it.
 """

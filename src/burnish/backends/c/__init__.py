@@ -25,7 +25,7 @@ warming_up = nullcontext
 def target() -> Target:
     from burnish.backends.native.machine import host_target
 
-    return replace(host_target(), numpy=False, resumes=False, masks=False)
+    return replace(host_target(), numpy=False, resumes=False, masks=False, masked_loads=False)
 
 
 def export_target(cpu: str | None) -> Target:
